@@ -1,0 +1,34 @@
+//! unsnag's model, planner and safety policy: no I/O, no clock, and no cloud's name.
+//!
+//! An [`Inventory`] says what is there, [`Memory`] what earlier runs saw, and a [`Brief`] what was asked.
+//! [`plan`] turns them into verdicts and steps, and [`permit`] says which steps may run.
+
+mod brief;
+mod failure;
+mod id;
+mod inventory;
+mod memory;
+mod owner;
+mod permit;
+mod plan;
+mod planner;
+mod policy;
+mod reason;
+mod remedy;
+mod resource;
+#[cfg(test)]
+mod tests;
+
+pub use brief::{Brief, Focus, Intent, Source};
+pub use failure::{Cause, Failure};
+pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
+pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
+pub use memory::{KnownCluster, Memory, Watch};
+pub use owner::{Claim, Cluster, ClusterState, Proof, Workload, WorkloadKind, WorkloadList, WorkloadRef, Workloads};
+pub use permit::{CapExceeded, Permission, over_cap, permit};
+pub use plan::{Blockage, Blocked, Finding, Holder, Plan, Step, Verdict};
+pub use planner::{Situation, plan};
+pub use policy::{Caps, KEEP_MARK, Mode, Policy, RELEASE_MARK, Rule};
+pub use reason::Reason;
+pub use remedy::{Action, Remedy, StepKey};
+pub use resource::{Attachment, Presence, Protection, Resource, Role};

@@ -1,0 +1,43 @@
+//! What one run was asked to look at, and on whose word it may act.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use crate::{ClusterId, ResourceId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Brief {
+    pub focus: Focus,
+    /// Resources that someone tried to delete.
+    pub blocked: BTreeSet<ResourceId>,
+    pub intents: Vec<Intent>,
+    /// Clusters that the operator vouches are gone.
+    pub gone: BTreeSet<String>,
+}
+
+/// Which resources the run may change, besides those in the way of a blocked one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Focus {
+    #[default]
+    Everything,
+    /// What belongs to the clusters that answer to this id.
+    Cluster(ClusterId),
+    Resources(BTreeSet<ResourceId>),
+}
+
+/// Someone's wish that a resource be deleted, or its failed work completed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Intent {
+    pub resource: ResourceId,
+    pub source: Source,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// An approval, or a plan that the operator confirmed.
+    Operator,
+    /// A call seen in the audit trail. It counts only under a rule.
+    Request,
+}

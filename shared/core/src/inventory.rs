@@ -1,0 +1,91 @@
+//! Everything that was read about one scope.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Cluster, Failure, Remedy, Resource, ResourceId};
+
+/// The part of a cloud that one run reads.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Scope {
+    pub cloud: String,
+    /// The tenancy, project or account. With the region, it has one writer at a time.
+    pub account: String,
+    /// The part of the account that is read.
+    pub root: String,
+    pub region: Option<String>,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.cloud, self.root)?;
+        self.region.iter().try_for_each(|region| write!(f, " in {region}"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inventory {
+    pub scope: Scope,
+    /// The command-line words that make another run read the same things.
+    pub arguments: Vec<String>,
+    pub resources: Vec<Resource>,
+    pub edges: Vec<Edge>,
+    pub clusters: Vec<Cluster>,
+    /// Why `clusters` may lack a living one.
+    pub clusters_unread: Option<String>,
+    pub failures: Vec<Failure>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Inventory {
+    pub fn new(scope: Scope) -> Self {
+        let (arguments, resources, edges, clusters, failures, gaps) = Default::default();
+        Self { scope, arguments, resources, edges, clusters, clusters_unread: None, failures, gaps }
+    }
+}
+
+/// `user` must go before `used`, and while `user` stays, so does `used`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub user: ResourceId,
+    pub used: ResourceId,
+    pub relation: Relation,
+    /// The attachment through which the user holds on.
+    pub via: Option<ResourceId>,
+    /// How a user that stays can let go.
+    pub release: Option<Release>,
+    /// What a person should know or do about this hold.
+    pub advice: Vec<String>,
+}
+
+impl Edge {
+    pub fn new(user: ResourceId, relation: Relation, used: ResourceId) -> Self {
+        Self { user, used, relation, via: None, release: None, advice: Vec::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    /// The cloud refuses to delete what is used.
+    Blocks,
+    /// The cloud would allow it, and the user would break.
+    Needs,
+    /// What is used is the evidence of who owns the user.
+    ProvenBy,
+}
+
+/// Changes to a living resource, in order. They always need intent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Release {
+    pub remedies: Vec<Remedy>,
+}
+
+/// Something that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gap {
+    pub what: String,
+    pub error: String,
+    pub mend: Option<String>,
+}

@@ -1,0 +1,93 @@
+//! What earlier runs saw, and the cloud no longer shows.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    Claim, ClusterId, ClusterState, Inventory, OperationId, Proof, Resource, ResourceId, ServiceUid, StepKey,
+    WorkloadRef, Workloads,
+};
+
+/// How long a sighting of a vanished resource, an attempt or a request is remembered.
+const RETENTION: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    pub clusters: BTreeMap<ClusterId, KnownCluster>,
+    /// Since when each resource, by its identity, has been seen in a condition without a break.
+    pub sightings: BTreeMap<(Watch, String), Timestamp>,
+    pub services_deleted: BTreeMap<ServiceUid, Timestamp>,
+    /// When each of unsnag's own attempts at a step failed.
+    pub failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
+    /// The operations that unsnag started, which must never prompt it to act.
+    pub own_operations: BTreeMap<OperationId, Timestamp>,
+    /// What other callers' operations were for, as the cloud's audit trail gave it.
+    pub requests: BTreeMap<OperationId, (String, Timestamp)>,
+    /// The store's keep list.
+    pub keep: BTreeSet<ResourceId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KnownCluster {
+    pub name: String,
+    pub naming_ids: BTreeSet<String>,
+    pub services: BTreeSet<ServiceUid>,
+    /// It was once seen alive, so that its absence from a complete list can mean something.
+    pub seen_alive: bool,
+    pub gone: Option<Proof>,
+}
+
+/// A condition that must last before it counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Watch {
+    /// Stands in for a creation time that the cloud does not give.
+    Exists,
+    ServiceMissing,
+    Idle,
+    Leaving,
+}
+
+impl Memory {
+    /// Records proof, and which cluster holds which Services and naming ids.
+    pub fn learn(&mut self, inventory: &Inventory, now: Timestamp) {
+        for cluster in &inventory.clusters {
+            if matches!(cluster.state, ClusterState::Unproven { .. } | ClusterState::Unread { .. }) {
+                continue;
+            }
+            let known = self.clusters.entry(cluster.id.clone()).or_default();
+            known.name.clone_from(&cluster.name);
+            known.naming_ids.extend(cluster.naming_ids.iter().cloned());
+            if let ClusterState::Gone(proof) = &cluster.state {
+                known.gone.get_or_insert_with(|| Proof { at: proof.at.or(Some(now)), ..proof.clone() });
+            } else {
+                known.seen_alive = true;
+                known.gone = None;
+            }
+            if let ClusterState::Alive(Workloads::Listed(list)) = &cluster.state {
+                known.services.extend(list.items.iter().map(|workload| workload.uid.clone()));
+            }
+        }
+        // A marked resource ties its Service to the cluster, for the unmarked parts that may outlive it.
+        for resource in &inventory.resources {
+            if let Claim::Controller { cluster: Some(cluster), workload: Some(WorkloadRef::Uid(uid)) } = &resource.claim
+            {
+                self.clusters.entry(cluster.clone()).or_default().services.insert(uid.clone());
+            }
+        }
+    }
+
+    /// Starts the clock on what a plan is watching, and stops it on whatever else that plan saw.
+    pub fn watch(&mut self, inventory: &Inventory, watching: &BTreeSet<(Watch, String)>, now: Timestamp) {
+        let seen: HashSet<String> = inventory.resources.iter().map(Resource::identity).collect();
+        let recent = |at: &Timestamp| now.duration_since(*at) < RETENTION;
+        self.sightings.retain(|key, at| watching.contains(key) || (!seen.contains(&key.1) && recent(at)));
+        for key in watching {
+            self.sightings.entry(key.clone()).or_insert(now);
+        }
+        self.services_deleted.retain(|_, at| recent(at));
+        self.failed_attempts.retain(|_, times| times.iter().any(recent));
+        self.own_operations.retain(|_, at| recent(at));
+        self.requests.retain(|_, (_, at)| recent(at));
+    }
+}

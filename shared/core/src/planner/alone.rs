@@ -1,0 +1,127 @@
+//! Judges each resource without regard to what uses it.
+
+use std::collections::HashMap;
+
+use super::ownership::Owners;
+use super::{Judgement, Situation, Treatment, failures};
+use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
+
+pub(super) fn judge_all<'a>(situation: Situation<'a>, owners: &Owners<'a>) -> Vec<Judgement> {
+    let failed_deletions: HashMap<_, _> = (situation.inventory.failures.iter())
+        .filter(|failure| failure.subject == failure.host)
+        .map(|failure| (&failure.host, failure))
+        .collect();
+    let resources = situation.inventory.resources.iter();
+    resources.map(|resource| judge(situation, owners, resource, failed_deletions.get(&resource.id).copied())).collect()
+}
+
+fn judge<'a>(
+    situation: Situation<'a>,
+    owners: &Owners<'a>,
+    resource: &'a Resource,
+    failed_deletion: Option<&Failure>,
+) -> Judgement {
+    let mut judgement = match &resource.claim {
+        Claim::Foreign => Judgement::keep(Reason::Foreign),
+        Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
+        Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),
+    };
+    match &resource.presence {
+        Presence::Leaving { since } => return leaving(situation, resource, *since, judgement),
+        Presence::Creating => judgement.overrule(Judgement::keep(Reason::Creating)),
+        Presence::Stillborn { error } if judgement.verdict != Verdict::Orphaned => {
+            let allowed = situation.policy.rules.contains(&Rule::RemoveFailedBalancers)
+                && matches!(resource.claim, Claim::Controller { .. });
+            let verdict = if allowed { Verdict::Stuck } else { Verdict::Suspect };
+            judgement.overrule(Judgement::remove(verdict, Reason::Stillborn { error: error.clone() }));
+        }
+        Presence::Stillborn { .. } | Presence::Settled => {
+            if let Some(failure) = failed_deletion {
+                failures::weigh_failed_deletion(situation, failure, &mut judgement);
+            }
+        }
+    }
+    weigh_address(situation, owners, resource, &mut judgement);
+    guard(situation, resource, &mut judgement);
+    judgement
+}
+
+/// The checks that every removal passes, whatever argued for it: safety rules 1, 4, 6 and 9.
+pub(super) fn guard(situation: Situation<'_>, resource: &Resource, judgement: &mut Judgement) {
+    if let Some(protection) = situation.protection(resource) {
+        return judgement.overrule(Judgement::keep(Reason::Protected(protection)));
+    }
+    if judgement.treatment != Treatment::Remove {
+        return;
+    }
+    if let Some(why) = &resource.unread {
+        // What a failed run saw starts no clock.
+        judgement.watches.clear();
+        return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+    }
+    let born = resource.created.unwrap_or_else(|| {
+        judgement.watches.push(Watch::Exists);
+        situation.seen_since(Watch::Exists, resource)
+    });
+    if !situation.policy.grace.is_zero()
+        && let Some(of_age) = situation.running_until(born, Policy::MINIMUM_AGE)
+    {
+        return judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
+    }
+    match &resource.removal {
+        Some(removal) if situation.gave_up_on(&removal.key()) => judgement.doubt(Reason::GaveUp),
+        Some(_) => {}
+        None => {
+            let reason = Reason::ReportOnly(Box::new(judgement.reason.clone()));
+            judgement.overrule(Judgement::report(Verdict::Suspect, reason));
+        }
+    }
+}
+
+fn leaving(
+    situation: Situation<'_>,
+    resource: &Resource,
+    since: Option<jiff::Timestamp>,
+    by_owner: Judgement,
+) -> Judgement {
+    let since = since.unwrap_or_else(|| situation.seen_since(Watch::Leaving, resource));
+    let judgement = if situation.running_until(since, situation.policy.hang_limit).is_none() {
+        Judgement::report(Verdict::Stuck, Reason::Hanging { account: "its deletion".to_owned() })
+    } else if by_owner.verdict == Verdict::Orphaned && situation.protection(resource).is_none() {
+        Judgement { treatment: Treatment::Await, ..by_owner }.until(situation.soon())
+    } else {
+        Judgement { treatment: Treatment::Await, ..Judgement::keep(Reason::Leaving) }.until(situation.soon())
+    };
+    judgement.watching(Watch::Leaving)
+}
+
+/// Safety rule 5: reserved addresses cannot be had back.
+fn weigh_address(situation: Situation<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
+    let Role::Address { known_as, in_use, opted_in } = &resource.role else { return };
+    if let Some(workload) = owners.naming_address(known_as) {
+        return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload }));
+    }
+    if judgement.reason != Reason::Foreign {
+        if let Some(cluster) = owners.unread.first() {
+            judgement.doubt(Reason::AddressMayBeNamed { cluster: cluster.name.clone() });
+        }
+        if let Some(why) = &situation.inventory.clusters_unread
+            && judgement.treatment == Treatment::Remove
+        {
+            judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+        }
+        return;
+    }
+    if *in_use {
+        return judgement.overrule(Judgement::keep(Reason::AddressInUse));
+    }
+    let opted_in = *opted_in || situation.policy.release.contains(resource.id.as_str());
+    let idle_since = situation.seen_since(Watch::Idle, resource);
+    let idle_long_enough = situation.running_until(idle_since, Policy::IDLE_BEFORE_RELEASE).is_none();
+    *judgement = if opted_in && idle_long_enough {
+        Judgement::remove(Verdict::Orphaned, Reason::IdleAndOptedIn)
+    } else {
+        Judgement::remove(Verdict::Suspect, Reason::IdleAddress { opted_in })
+    }
+    .watching(Watch::Idle);
+}

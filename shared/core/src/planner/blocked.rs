@@ -1,0 +1,158 @@
+//! Resources whose deletion was refused: safety rule 3, and the tree of what holds them.
+
+use std::collections::{HashMap, HashSet};
+
+use super::graph::Graph;
+use super::{Judgement, Situation, Treatment, alone, focus, goes};
+use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Reason, Resource, Rule, Source, Step, Verdict};
+
+/// The positions, in order, of the resources that someone tried or asked to delete.
+pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize> {
+    let refused = situation.brief.blocked.iter().filter_map(|id| graph.position(id));
+    let named = situation.brief.intents.iter().filter_map(|intent| graph.position(&intent.resource)).filter(|&at| {
+        let resource = &situation.inventory.resources[at];
+        resource.finished_under.is_some() && resource.claim == Claim::Foreign
+    });
+    let mut targets: Vec<usize> = refused.chain(named).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    targets
+}
+
+/// Judges a blocked resource that is not Kubernetes', once its users are judged.
+pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judgements: &[Judgement]) -> Judgement {
+    let resources = &situation.inventory.resources;
+    let resource = &resources[at];
+    let staying: Vec<(usize, &Edge)> = graph.users[at].iter().copied().filter(|(at, _)| !goes(&judgements[*at])).collect();
+    let advice = staying.iter().flat_map(|(_, edge)| edge.advice.iter().cloned()).collect();
+
+    if let Some(&(holder, _)) = staying.iter().find(|(user, edge)| !can_release(situation, &resources[*user], edge)) {
+        let protected = matches!(judgements[holder].reason, Reason::Protected(_));
+        let reason = Reason::HeldBy { holder: resources[holder].label(), protected };
+        return Judgement { advice, ..Judgement::report(Verdict::Suspect, reason) };
+    }
+    let mut judgement = match (intent(situation, graph, at, !staying.is_empty()), staying.first()) {
+        (Some(source), _) => {
+            Judgement::remove(Verdict::Stuck, Reason::DeletionWanted { by_operator: source == Source::Operator })
+        }
+        (None, Some((holder, _))) => {
+            Judgement::remove(Verdict::Suspect, Reason::NeedsIntent { holder: resources[*holder].label() })
+        }
+        (None, None) => return Judgement::keep(Reason::Foreign),
+    };
+    (judgement.advice, judgement.released) = (advice, true);
+    let mut releases = staying.iter().filter_map(|(_, edge)| edge.release.as_ref()).flat_map(|it| &it.remedies);
+    if releases.any(|remedy| situation.gave_up_on(&remedy.key())) {
+        judgement.doubt(Reason::GaveUp);
+    }
+    alone::guard(situation, resource, &mut judgement);
+    Judgement { blocks: true, ..judgement }
+}
+
+fn can_release(situation: Situation<'_>, user: &Resource, edge: &Edge) -> bool {
+    edge.release.is_some() && situation.untouchable(user).is_none() && user.unread.is_none()
+}
+
+/// Whose word there is for deleting the resource, with or without changing its users.
+fn intent(situation: Situation<'_>, graph: &Graph<'_>, at: usize, changes_users: bool) -> Option<Source> {
+    let resources = &situation.inventory.resources;
+    let resource = &resources[at];
+    let rules = &situation.policy.rules;
+    let under_a_rule = match resource.finished_under? {
+        rule if changes_users => rule != Rule::FinishDeletions && rules.contains(&rule),
+        rule => rules.contains(&rule) || rules.contains(&Rule::FinishDeletions),
+    };
+    let involved = graph.users[at].iter().map(|(user, _)| &resources[*user]).chain([resource]);
+    let last_change = involved.flat_map(|it| [it.created, it.changed]).flatten().max();
+    let stands = |source| {
+        situation.intent(source, resource.id.as_str()).is_some_and(|at| last_change.is_none_or(|change| change <= at))
+    };
+    [Source::Operator].into_iter().chain(under_a_rule.then_some(Source::Request)).find(|source| stands(*source))
+}
+
+/// `freeing` gives, for each resource, the steps after which its users are gone or have let go.
+pub(super) fn describe(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    targets: &[usize],
+    judgements: &[Judgement],
+    freeing: &HashMap<usize, Vec<usize>>,
+    steps: &[Step],
+) -> Vec<Blocked> {
+    let resources = &situation.inventory.resources;
+    let present = targets.iter().map(|&at| {
+        let resource = &resources[at];
+        let freed_by = freeing.get(&at).cloned().unwrap_or_default();
+        let held = graph.stranger[at].is_some()
+            || (graph.users[at].iter())
+                .any(|(user, edge)| !(goes(&judgements[*user]) || judgements[at].released && edge.release.is_some()));
+        let status = match () {
+            () if held => Blockage::Held,
+            () if resource.unread.is_some() => Blockage::Unknown,
+            () if freed_by.is_empty() => Blockage::Free,
+            () if freed_by.iter().all(|&step| steps[step].remedy.action == Action::Wait) => Blockage::Clearing,
+            () => Blockage::Clearable,
+        };
+        let (id, kind, name) = (resource.id.clone(), resource.kind.clone(), resource.name.clone());
+        let (holders, order) = (tree(situation, graph, at, judgements), order(situation, graph, at, judgements));
+        Blocked { id, kind, name, status, holders, order, freed_by }
+    });
+    let absent = situation.brief.blocked.iter().filter(|id| graph.position(id).is_none()).map(|id| Blocked {
+        id: id.clone(),
+        kind: "resource".to_owned(),
+        name: id.to_string(),
+        status: if situation.inventory.gaps.is_empty() { Blockage::Gone } else { Blockage::Unknown },
+        holders: Vec::new(),
+        order: Vec::new(),
+        freed_by: Vec::new(),
+    });
+    present.chain(absent).collect()
+}
+
+/// What holds the target, depth first. A holder of several things is shown under the first.
+fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<Holder> {
+    let mut holders = Vec::new();
+    let mut shown = HashSet::from([target]);
+    let mut unshown_users = |at: usize, depth: usize| -> Vec<(usize, &Edge, usize)> {
+        let users = graph.users[at].iter().filter(|(user, _)| shown.insert(*user));
+        let mut users: Vec<_> = users.map(|(user, edge)| (*user, *edge, depth)).collect();
+        users.reverse();
+        users
+    };
+    let mut pending = unshown_users(target, 1);
+    while let Some((at, edge, depth)) = pending.pop() {
+        let resource = &situation.inventory.resources[at];
+        holders.push(Holder {
+            id: resource.id.clone(),
+            kind: resource.kind.clone(),
+            name: resource.name.clone(),
+            holds: edge.used.clone(),
+            via: edge.via.clone(),
+            depth,
+            verdict: judgements[at].verdict,
+            reason: judgements[at].reason.clone(),
+        });
+        pending.extend(unshown_users(at, depth + 1));
+    }
+    holders
+}
+
+fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<String> {
+    let involved = focus::holders_of(graph, &[target]);
+    let mut lines: Vec<String> = Vec::new();
+    for &at in graph.order.iter().filter(|&&at| involved[at]) {
+        let resource = &situation.inventory.resources[at];
+        let (label, id) = (resource.label(), &resource.id);
+        let hold = graph.users[target].iter().find(|(user, _)| *user == at).map(|(_, edge)| *edge);
+        match hold.filter(|edge| !goes(&judgements[at]) && (edge.release.is_some() || !edge.advice.is_empty())) {
+            Some(Edge { release: Some(release), .. }) => {
+                let new: Vec<_> = release.remedies.iter().map(|it| &it.summary).filter(|it| !lines.contains(it)).collect();
+                lines.extend(new.into_iter().cloned());
+            }
+            Some(_) => lines.push(format!("update {label} ({id}) so that it lets go")),
+            None if judgements[at].treatment == Treatment::Await => lines.push(format!("wait for {label} ({id}) to go")),
+            None => lines.push(format!("delete {label} ({id})")),
+        }
+    }
+    lines
+}

@@ -1,0 +1,99 @@
+//! Safety rules 3 and 9 for work that was accepted and then failed.
+
+use super::graph::Graph;
+use super::{Judgement, Situation, Treatment, goes};
+use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Source, Step, Verdict};
+
+/// What the failure alone argues for; nothing while it may still end by itself.
+fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
+    let account = failure.account.clone();
+    let wanted = situation.policy.rules.contains(&Rule::RetryFailedRequests)
+        && failure.at.is_some_and(|at| situation.is_fresh(at));
+    let judgement = match failure.cause {
+        Cause::Running if situation.running_until(failure.at?, situation.policy.hang_limit).is_some() => return None,
+        Cause::Running => Judgement::report(Verdict::Suspect, Reason::Hanging { account }),
+        Cause::Overtaken => return Some(Judgement::keep(Reason::Overtaken { account })),
+        Cause::Lasting => Judgement::remove(Verdict::Suspect, Reason::LastingFailure { account }),
+        Cause::Passing if failure.retry.is_some() && wanted => {
+            Judgement::remove(Verdict::Stuck, Reason::FreshFailure { account })
+        }
+        Cause::Passing if failure.retry.is_some() => Judgement::remove(Verdict::Suspect, Reason::StaleFailure { account }),
+        Cause::Passing | Cause::Unclear => Judgement::remove(Verdict::Suspect, Reason::UnclearFailure { account }),
+    };
+    Some(Judgement { advice: failure.advice.clone(), ..judgement })
+}
+
+/// Adds a failed deletion of the resource itself to what its owner's state says.
+pub(super) fn weigh_failed_deletion(situation: Situation<'_>, failure: &Failure, by_owner: &mut Judgement) {
+    let Some(by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+    let owner_has_the_last_word = match by_owner.reason {
+        Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } => true,
+        Reason::BehindGap { .. } | Reason::Adopted { .. } => true,
+        _ => by_owner.verdict == Verdict::Orphaned && failure.cause != Cause::Lasting,
+    };
+    if owner_has_the_last_word {
+        by_owner.advice.push(failure.account.clone());
+    } else {
+        by_owner.overrule(by_failure);
+    }
+}
+
+/// Adds the findings and steps for failed work on the parts of resources that stay.
+pub(super) fn add_for_parts(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    in_focus: &[bool],
+    judgements: &[Judgement],
+    plan: &mut Plan,
+) {
+    for failure in situation.inventory.failures.iter().filter(|failure| failure.subject != failure.host) {
+        let Some(position) = graph.position(&failure.host).filter(|&at| in_focus[at]) else { continue };
+        if goes(&judgements[position]) && judgements[position].verdict != Verdict::Suspect {
+            continue;
+        }
+        let host = &situation.inventory.resources[position];
+        let Some(mut judgement) = judge(situation, failure) else {
+            plan.look_again = plan.look_again.into_iter().chain(situation.soon()).min();
+            continue;
+        };
+        guard(situation, host, failure, &mut judgement);
+        if let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) {
+            let mut names = failure.aliases.iter().map(String::as_str).chain([failure.subject.as_str()]);
+            plan.steps.push(Step {
+                remedy: retry.clone(),
+                after: Vec::new(),
+                finding: failure.subject.clone(),
+                verdict: judgement.verdict,
+                approved: names.any(|name| situation.intent(Source::Operator, name).is_some()),
+                is_part: false,
+                chain: host.identity(),
+                target_busy: host.busy_since.is_some(),
+                attachments: Vec::new(),
+                permission: Permission::Withheld,
+            });
+        }
+        plan.findings.push(Finding {
+            id: failure.subject.clone(),
+            aliases: failure.aliases.clone(),
+            kind: failure.kind.clone(),
+            name: failure.name.clone(),
+            verdict: judgement.verdict,
+            reason: judgement.reason,
+            monthly_usd: 0.0,
+            link: host.link.clone(),
+            advice: judgement.advice,
+        });
+    }
+}
+
+fn guard(situation: Situation<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
+    let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
+    let listed = situation.is_on_keep_list(failure.subject.as_str()).then_some(crate::Protection::KeepList);
+    if let Some(protection) = situation.untouchable(host).or(listed) {
+        judgement.overrule(Judgement::keep(Reason::Protected(protection)));
+    } else if let Some(why) = &host.unread {
+        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+    } else if situation.gave_up_on(&retry.key()) {
+        judgement.doubt(Reason::GaveUp);
+    }
+}

@@ -1,0 +1,48 @@
+//! Narrows a run to the resources that its trigger is about.
+
+use super::Situation;
+use super::graph::Graph;
+use super::ownership::Owners;
+use crate::{Claim, Focus, Role};
+
+/// For each resource, whether this run may report and change it.
+pub(super) fn select<'a>(
+    situation: Situation<'a>,
+    graph: &Graph<'_>,
+    owners: &Owners<'a>,
+    targets: &[usize],
+) -> Vec<bool> {
+    let resources = &situation.inventory.resources;
+    let mut selected = holders_of(graph, targets);
+    for (at, resource) in resources.iter().enumerate() {
+        selected[at] |= match &situation.brief.focus {
+            Focus::Everything => true,
+            Focus::Resources(ids) => ids.contains(&resource.id),
+            Focus::Cluster(word) => match owners.cluster_of(resource) {
+                Some(cluster) => owners.answers_to(cluster, word.as_str()),
+                // What is tied to no cluster may have been this one's.
+                None => matches!(resource.claim, Claim::Controller { .. }),
+            },
+        };
+    }
+    // A resource brings its parts and its addresses.
+    for &user in &graph.order {
+        for &part in &graph.used[user] {
+            let belongs = resources[part].claim != Claim::Foreign || matches!(resources[part].role, Role::Address { .. });
+            selected[part] |= selected[user] && belongs;
+        }
+    }
+    selected
+}
+
+/// For each resource, whether it is one of the targets or holds one, however indirectly.
+pub(super) fn holders_of(graph: &Graph<'_>, targets: &[usize]) -> Vec<bool> {
+    let mut reached = vec![false; graph.order.len()];
+    let mut pending = targets.to_vec();
+    while let Some(at) = pending.pop() {
+        if !std::mem::replace(&mut reached[at], true) {
+            pending.extend(graph.users[at].iter().map(|(user, _)| user));
+        }
+    }
+    reached
+}

@@ -1,0 +1,47 @@
+//! Safety rule 4: whatever a survivor needs stays too.
+
+use super::graph::Graph;
+use super::{Judgement, Situation, Treatment, blocked, focus, goes};
+use crate::{Reason, Verdict};
+
+/// Revises each judgement in the light of its users', which are final by then.
+pub(super) fn settle(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    targets: &[usize],
+    in_focus: &[bool],
+    judgements: &mut [Judgement],
+) {
+    let resources = &situation.inventory.resources;
+    let in_the_way = focus::holders_of(graph, targets);
+    for &at in &graph.order {
+        let is_target = targets.binary_search(&at).is_ok();
+        judgements[at].blocks = in_the_way[at] && !is_target;
+        if is_target && judgements[at].reason == Reason::Foreign {
+            let judgement = blocked::judge(situation, graph, at, judgements);
+            judgements[at].overrule(judgement);
+        } else if is_target {
+            judgements[at].blocks = true;
+        }
+        if judgements[at].treatment != Treatment::Remove {
+            continue;
+        }
+        let users = || graph.users[at].iter().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
+        let released = judgements[at].released;
+        let survivor = users().find(|(_, user, edge)| !(goes(user) || released && edge.release.is_some()));
+        let survivor = survivor.map(|(user, ..)| user.label()).or(graph.stranger[at].map(ToString::to_string));
+        let suspect = users().find(|(_, user, _)| goes(user) && user.verdict == Verdict::Suspect);
+        let suspect = suspect.map(|(user, ..)| user.label());
+
+        let judgement = &mut judgements[at];
+        if let Some(user) = survivor {
+            judgement.overrule(Judgement::keep(Reason::NeededBy { user }));
+        } else if graph.in_cycle[at] {
+            judgement.overrule(Judgement::report(Verdict::Suspect, Reason::InCycle));
+        } else if !in_focus[at] {
+            judgement.treatment = Treatment::Leave;
+        } else if let Some(user) = suspect {
+            judgement.doubt(Reason::PartOfSuspect { user });
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The planner: a pure function from what is known to verdicts and steps.
+//!
+//! Each resource is first judged alone. Verdicts then flow along the edges, users first, so that nothing goes
+//! that a survivor needs. Steps follow the same order.
+
+mod alone;
+mod blocked;
+mod failures;
+mod focus;
+mod graph;
+mod holding;
+mod judgement;
+mod ownership;
+mod steps;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, Source, StepKey, Verdict, Watch,
+};
+use graph::Graph;
+use judgement::{Judgement, Treatment};
+
+/// All that the planner may know.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    pub inventory: &'a Inventory,
+    /// Must have learnt from this inventory.
+    pub memory: &'a Memory,
+    pub policy: &'a Policy,
+    pub brief: &'a Brief,
+    pub now: Timestamp,
+}
+
+/// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
+pub fn plan(situation: Situation<'_>) -> Plan {
+    let resources = &situation.inventory.resources;
+    let graph = Graph::new(situation.inventory);
+    let owners = ownership::Owners::new(situation);
+    let mut judgements = alone::judge_all(situation, &owners);
+    let watching = resources
+        .iter()
+        .zip(&judgements)
+        .flat_map(|(resource, judgement)| judgement.watches.iter().map(|watch| (*watch, resource.identity())))
+        .collect();
+
+    let targets = blocked::targets(situation, &graph);
+    let in_focus = focus::select(situation, &graph, &owners, &targets);
+    holding::settle(situation, &graph, &targets, &in_focus, &mut judgements);
+
+    let mut plan = Plan { watching, ..Plan::default() };
+    let freeing = steps::add(situation, &graph, &in_focus, &judgements, &mut plan);
+    plan.blocked = blocked::describe(situation, &graph, &targets, &judgements, &freeing, &plan.steps);
+    for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
+        if is_listed(resource, judgement, in_focus[index]) {
+            plan.findings.push(finding(resource, judgement));
+        }
+        if in_focus[index] {
+            plan.look_again = plan.look_again.into_iter().chain(judgement.look_again).min();
+        }
+    }
+    failures::add_for_parts(situation, &graph, &in_focus, &judgements, &mut plan);
+    plan.findings.sort_by_key(|finding| finding.verdict);
+    plan
+}
+
+fn is_listed(resource: &Resource, judgement: &Judgement, in_focus: bool) -> bool {
+    let kept = judgement.verdict == Verdict::Kept;
+    match resource.role {
+        Role::Balancer => in_focus || kept,
+        Role::Address { .. } => in_focus,
+        Role::Other => in_focus && (!kept || resource.claim != Claim::Foreign || judgement.blocks),
+    }
+}
+
+fn finding(resource: &Resource, judgement: &Judgement) -> Finding {
+    // Advice on something that stays is noise.
+    let own_advice = resource.advice.iter().filter(|_| judgement.verdict != Verdict::Kept);
+    Finding {
+        id: resource.id.clone(),
+        aliases: Vec::new(),
+        kind: resource.kind.clone(),
+        name: resource.name.clone(),
+        verdict: judgement.verdict,
+        reason: judgement.reason.clone(),
+        monthly_usd: resource.monthly_usd,
+        link: resource.link.clone(),
+        advice: judgement.advice.iter().chain(own_advice).cloned().collect(),
+    }
+}
+
+impl Situation<'_> {
+    /// Since when the resource has been seen in this condition; now, if this is the first sighting.
+    fn seen_since(&self, watch: Watch, resource: &Resource) -> Timestamp {
+        self.memory.sightings.get(&(watch, resource.identity())).copied().unwrap_or(self.now)
+    }
+
+    /// The end of a period that is still running.
+    fn running_until(&self, start: Timestamp, period: SignedDuration) -> Option<Timestamp> {
+        Some(start.checked_add(period).unwrap_or(Timestamp::MAX)).filter(|end| self.now < *end)
+    }
+
+    fn is_fresh(&self, at: Timestamp) -> bool {
+        // Clocks differ a little, but a time far ahead must not stay fresh for ever.
+        let age = self.now.duration_since(at);
+        -SignedDuration::from_mins(5) <= age && age < self.policy.intent_lifetime
+    }
+
+    /// The time of the latest intent from this source that names the resource and has not lapsed.
+    fn intent(&self, source: Source, name: &str) -> Option<Timestamp> {
+        let naming = self.brief.intents.iter().filter(|it| it.source == source && it.resource.as_str() == name);
+        naming.map(|intent| intent.at).filter(|at| self.is_fresh(*at)).max()
+    }
+
+    fn protection(&self, resource: &Resource) -> Option<Protection> {
+        let listed = self.is_on_keep_list(resource.id.as_str()) || self.policy.keep.contains(&resource.name);
+        if listed { Some(Protection::KeepList) } else { resource.protection }
+    }
+
+    fn is_on_keep_list(&self, id: &str) -> bool {
+        self.policy.keep.contains(id) || self.memory.keep.contains(&id.into())
+    }
+
+    /// A protection that forbids every change, not only deletion.
+    fn untouchable(&self, resource: &Resource) -> Option<Protection> {
+        self.protection(resource).filter(|protection| *protection != Protection::Cloud)
+    }
+
+    fn gave_up_on(&self, step: &StepKey) -> bool {
+        self.memory.failed_attempts.get(step).is_some_and(|times| times.len() >= Policy::ATTEMPTS)
+    }
+
+    fn is_busy(&self, resource: &Resource) -> bool {
+        resource.busy_since.is_some_and(|since| self.running_until(since, self.policy.hang_limit).is_some())
+    }
+
+    fn soon(&self) -> Option<Timestamp> {
+        self.running_until(self.now, SignedDuration::from_mins(1))
+    }
+}
+
+/// Whether the plan ends with the resource gone.
+fn goes(judgement: &Judgement) -> bool {
+    judgement.treatment != Treatment::Leave
+}

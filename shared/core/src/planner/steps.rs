@@ -1,0 +1,96 @@
+//! Turns final judgements into steps, ordered by the edges.
+
+use std::collections::HashMap;
+
+use super::graph::Graph;
+use super::{Judgement, Situation, Treatment, goes};
+use crate::{Action, Claim, Permission, Plan, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
+
+/// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
+pub(super) fn add(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    in_focus: &[bool],
+    judgements: &[Judgement],
+    plan: &mut Plan,
+) -> HashMap<usize, Vec<usize>> {
+    let resources = &situation.inventory.resources;
+    let mut step_of: Vec<Option<usize>> = vec![None; resources.len()];
+    let mut release_steps: HashMap<StepKey, usize> = HashMap::new();
+    let mut freeing = HashMap::new();
+    for &at in &graph.order {
+        let (resource, judgement) = (&resources[at], &judgements[at]);
+        let step = |remedy: Remedy, after: Vec<usize>| Step {
+            remedy,
+            after,
+            finding: resource.id.clone(),
+            verdict: judgement.verdict,
+            approved: situation.intent(Source::Operator, resource.id.as_str()).is_some(),
+            is_part: resource.claim != Claim::Foreign && resource.role != Role::Balancer,
+            chain: chain(resource),
+            target_busy: false,
+            attachments: Vec::new(),
+            permission: Permission::Withheld,
+        };
+
+        let mut after = Vec::new();
+        for (user, edge) in &graph.users[at] {
+            after.extend(step_of[*user]);
+            let Some(release) = edge.release.as_ref().filter(|_| judgement.released && !goes(&judgements[*user])) else {
+                continue;
+            };
+            let mut previous = None;
+            for remedy in &release.remedies {
+                previous = Some(*release_steps.entry(remedy.key()).or_insert_with(|| {
+                    let target_busy = remedy.target == edge.user && resources[*user].busy_since.is_some();
+                    plan.steps.push(Step { target_busy, ..step(remedy.clone(), Vec::from_iter(previous)) });
+                    plan.steps.len() - 1
+                }));
+            }
+            after.extend(previous);
+        }
+        after.sort_unstable();
+        after.dedup();
+        if !after.is_empty() {
+            freeing.insert(at, after.clone());
+        }
+
+        let holds_up_work = || graph.used[at].iter().any(|&used| judgements[used].treatment == Treatment::Remove);
+        let remedy = match (judgement.treatment, &resource.removal) {
+            (Treatment::Remove, Some(removal)) => removal.clone(),
+            (Treatment::Await, _)
+                if judgement.blocks || holds_up_work() || (in_focus[at] && judgement.verdict == Verdict::Orphaned) =>
+            {
+                wait_for(resource)
+            }
+            _ => continue,
+        };
+        step_of[at] = Some(plan.steps.len());
+        plan.steps.push(Step {
+            target_busy: remedy.action != Action::Wait && situation.is_busy(resource),
+            attachments: resource.attachments.iter().map(|attachment| attachment.id.clone()).collect(),
+            ..step(remedy, after)
+        });
+    }
+    freeing
+}
+
+fn wait_for(resource: &Resource) -> Remedy {
+    let summary = format!("wait for {} to go", resource.label());
+    match &resource.removal {
+        Some(removal) => Remedy { action: Action::Wait, summary, command: None, lock: None, ..removal.clone() },
+        None => Remedy::new(Action::Wait, resource.id.clone(), summary),
+    }
+}
+
+/// The headless parts of one workload are one chain.
+fn chain(resource: &Resource) -> String {
+    match &resource.claim {
+        _ if resource.role == Role::Balancer => resource.identity(),
+        Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => uid.as_str().to_owned(),
+        Claim::Controller { cluster: Some(cluster), workload: Some(WorkloadRef::Named(_, name)) } => {
+            format!("{cluster}/{name}")
+        }
+        _ => resource.identity(),
+    }
+}

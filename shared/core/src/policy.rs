@@ -1,0 +1,73 @@
+//! The operator's standing orders.
+
+use std::collections::BTreeSet;
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+
+/// The tag or label that protects a resource, whatever its value.
+pub const KEEP_MARK: &str = "unsnag-keep";
+/// The tag or label that lets an idle reserved address be released.
+pub const RELEASE_MARK: &str = "unsnag-release";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Report,
+    Ask,
+    Fix,
+}
+
+/// Work that a fresh request is intent enough for, once switched on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    RetryFailedRequests,
+    FinishDeletions,
+    Detach,
+    Repoint,
+    RemoveFailedBalancers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Caps {
+    pub per_run: usize,
+    pub per_day: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Policy {
+    /// Ids or names that are never changed.
+    pub keep: BTreeSet<String>,
+    /// Ids of reserved addresses that may be released once idle.
+    pub release: BTreeSet<String>,
+    pub rules: BTreeSet<Rule>,
+    /// How long the controller gets after a Service goes. Zero also waives the minimum age.
+    pub grace: SignedDuration,
+    pub intent_lifetime: SignedDuration,
+    /// How long an operation may run before it is reported as hanging.
+    pub hang_limit: SignedDuration,
+    pub caps: Caps,
+}
+
+impl Policy {
+    pub const MINIMUM_AGE: SignedDuration = SignedDuration::from_mins(5);
+    pub const IDLE_BEFORE_RELEASE: SignedDuration = SignedDuration::from_hours(7 * 24);
+    /// How often unsnag tries one step unasked.
+    pub const ATTEMPTS: usize = 3;
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            keep: BTreeSet::new(),
+            release: BTreeSet::new(),
+            rules: BTreeSet::from([Rule::RetryFailedRequests]),
+            grace: SignedDuration::from_mins(10),
+            intent_lifetime: SignedDuration::from_hours(1),
+            hang_limit: SignedDuration::from_mins(30),
+            caps: Caps { per_run: 25, per_day: 200 },
+        }
+    }
+}

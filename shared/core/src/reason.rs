@@ -1,0 +1,134 @@
+//! Why a verdict was given, as a value for tests and a sentence for people.
+
+use std::fmt;
+
+use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK};
+
+/// Strings name a cluster, workload or resource for people. No sentence holds the present time, so an unchanged
+/// finding reads the same on every run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    ClusterGone { cluster: String, evidence: String },
+    ServiceGone { cluster: String },
+    UnusedStandIn,
+    IdleAndOptedIn,
+
+    FreshFailure { account: String },
+    DeletionWanted { by_operator: bool },
+    Stillborn { error: String },
+    Hanging { account: String },
+
+    Unmarked { unread_clusters: usize },
+    ClusterUnproven { cluster: String, id: String, why: String },
+    SavedListOnly { cluster: String },
+    Adopted { cluster: String },
+    IdleAddress { opted_in: bool },
+    AddressMayBeNamed { cluster: String },
+    PartOfSuspect { user: String },
+    NeedsIntent { holder: String },
+    HeldBy { holder: String, protected: bool },
+    StaleFailure { account: String },
+    LastingFailure { account: String },
+    UnclearFailure { account: String },
+    GaveUp,
+    ReportOnly(Box<Reason>),
+
+    Foreign,
+    Protected(Protection),
+    ClusterAlive { cluster: String },
+    ServicesUnread { cluster: String, why: String },
+    ClusterDeleting { cluster: String },
+    WorkloadAlive { workload: String, cluster: String },
+    WorkloadTerminating { workload: String, cluster: String },
+    AddressNamed { workload: String },
+    AddressInUse,
+    Successor { cluster: String },
+    TooYoung,
+    InGrace,
+    Creating,
+    Leaving,
+    BehindGap { why: String },
+    NeededBy { user: String },
+    InCycle,
+    Overtaken { account: String },
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ClusterGone { cluster, evidence } => write!(f, "its cluster {cluster} is gone: {evidence}"),
+            Self::ServiceGone { cluster } => {
+                write!(f, "the Service or Ingress it was made for is missing from a complete list of cluster {cluster}")
+            }
+            Self::UnusedStandIn => f.write_str("it is a stand-in that unsnag made, and nothing uses it any more"),
+            Self::IdleAndOptedIn => f.write_str("it is opted in for release, and has been seen idle for 7 days"),
+            Self::FreshFailure { account } => write!(f, "{account}; that can pass, and the request is fresh"),
+            Self::DeletionWanted { by_operator: true } => f.write_str("the operator asked for its deletion"),
+            Self::DeletionWanted { by_operator: false } => {
+                f.write_str("its deletion was just refused, and the scope's rules allow finishing it")
+            }
+            Self::Stillborn { error } => write!(f, "its creation failed, so it never served: {error}"),
+            Self::Hanging { account } => write!(f, "{account} is hanging; only the cloud's support can end it"),
+            Self::Unmarked { unread_clusters } => {
+                f.write_str("it is named like a Kubernetes controller's work, but nothing ties it to a cluster")?;
+                match unread_clusters {
+                    0 => Ok(()),
+                    count => write!(f, "; it may belong to one of {count} living cluster(s) whose Services were not read"),
+                }
+            }
+            Self::ClusterUnproven { cluster, id, why } => {
+                write!(f, "its cluster {cluster} may be gone, but {why}; if you know that it is, pass --gone {id}")
+            }
+            Self::SavedListOnly { cluster } => {
+                write!(f, "its owner is missing from a saved list of cluster {cluster}, but may have been made since")
+            }
+            Self::Adopted { cluster } => {
+                write!(f, "its cluster {cluster} is gone, but it has healthy backends, so something else may use it")
+            }
+            Self::IdleAddress { opted_in: true } => {
+                f.write_str("nothing uses it; it is opted in, and goes once it has been seen idle for 7 days")
+            }
+            Self::IdleAddress { opted_in: false } => {
+                write!(f, "nothing uses it, but a released address cannot be had back; {RELEASE_MARK} opts it in")
+            }
+            Self::AddressMayBeNamed { cluster } => {
+                write!(f, "its owner is gone, but a Service of cluster {cluster}, which was not read, may name it")
+            }
+            Self::PartOfSuspect { user } => write!(f, "{user} needs it, and that is only suspect"),
+            Self::NeedsIntent { holder } => {
+                write!(f, "{holder} still uses it, and a refused deletion is no permission to change that")
+            }
+            Self::HeldBy { holder, protected: true } => write!(f, "its deletion is blocked by {holder}, which is kept"),
+            Self::HeldBy { holder, protected: false } => write!(f, "its deletion is blocked by {holder}"),
+            Self::StaleFailure { account } => write!(f, "{account}; it is retried only on your word"),
+            Self::LastingFailure { account } => write!(f, "{account}; the same request would fail again"),
+            Self::UnclearFailure { account } => f.write_str(account),
+            Self::GaveUp => write!(f, "unsnag's own attempts failed, and it makes at most {} unasked", Policy::ATTEMPTS),
+            Self::ReportOnly(reason) => write!(f, "{reason}; unsnag only reports this kind"),
+            Self::Foreign => f.write_str("nothing marks it as made by Kubernetes"),
+            Self::Protected(Protection::KeepMark) => write!(f, "it carries the {KEEP_MARK} mark"),
+            Self::Protected(Protection::KeepList) => f.write_str("it is on the keep list"),
+            Self::Protected(Protection::Cloud) => f.write_str("its deletion protection is on"),
+            Self::ClusterAlive { cluster } => write!(f, "its cluster {cluster} is alive"),
+            Self::ServicesUnread { cluster, why } => {
+                write!(f, "its cluster {cluster} is alive, and its Services were not read: {why}")
+            }
+            Self::ClusterDeleting { cluster } => write!(f, "its cluster {cluster} is still being deleted"),
+            Self::WorkloadAlive { workload, cluster } => write!(f, "{workload} is alive in cluster {cluster}"),
+            Self::WorkloadTerminating { workload, cluster } => {
+                write!(f, "{workload} is terminating in cluster {cluster}, and its finalizer has not finished")
+            }
+            Self::AddressNamed { workload } => write!(f, "{workload} names this address"),
+            Self::AddressInUse => f.write_str("it is a reserved address that is in use"),
+            Self::Successor { cluster } => write!(f, "it was made after cluster {cluster} went, so it is a successor's"),
+            Self::TooYoung => f.write_str("it is less than 5 minutes old"),
+            Self::InGrace => f.write_str("its Service is gone, but the controller still has time to remove it"),
+            Self::Creating => f.write_str("it is still being created"),
+            Self::Leaving => f.write_str("it is already going away"),
+            Self::BehindGap { why } => write!(f, "it cannot be judged: {why}"),
+            Self::NeededBy { user } => write!(f, "{user} stays, and needs it"),
+            Self::InCycle => f.write_str("it and another resource hold each other, so no order works"),
+            Self::Overtaken { account } => write!(f, "{account}; later changes have overtaken it"),
+        }
+    }
+}

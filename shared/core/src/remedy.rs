@@ -1,0 +1,67 @@
+//! A change that a cloud offers to carry out.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ResourceId;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Remedy {
+    pub action: Action,
+    /// The resource that is changed.
+    pub target: ResourceId,
+    /// Tells apart two like actions on one target, and a target from its namesake.
+    pub qualifier: Option<String>,
+    /// Steps that share a lock run one at a time.
+    pub lock: Option<ResourceId>,
+    /// What it does, as an order: "delete load-balancer web".
+    pub summary: String,
+    /// The same change with the vendor's command line, quoted for a shell.
+    pub command: Option<String>,
+    /// What to do if the cloud refuses it.
+    pub if_refused: Option<String>,
+    /// The cloud's own notes, which only it reads. They are journalled, so they hold no secret.
+    pub detail: serde_json::Value,
+}
+
+impl Remedy {
+    pub fn new(action: Action, target: ResourceId, summary: String) -> Self {
+        let detail = serde_json::Value::Null;
+        Self { action, target, qualifier: None, lock: None, summary, command: None, if_refused: None, detail }
+    }
+
+    pub fn key(&self) -> StepKey {
+        // Waiting for a deletion is the second half of that deletion, so a plan made midway names the same step.
+        let action = if self.action == Action::Wait { Action::Delete } else { self.action };
+        StepKey(format!("{action} {} {}", self.target, self.qualifier.as_deref().unwrap_or_default()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Delete,
+    Create,
+    Detach,
+    Repoint,
+    /// Changes nothing: the target is leaving by itself.
+    Wait,
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Delete => "delete",
+            Self::Create => "create",
+            Self::Detach => "detach",
+            Self::Repoint => "repoint",
+            Self::Wait => "wait",
+        })
+    }
+}
+
+/// Names one step in every plan that holds it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StepKey(String);

@@ -1,0 +1,124 @@
+//! One thing in a cloud, in terms that hold for every cloud.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Claim, Remedy, ResourceId, Rule};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resource {
+    pub id: ResourceId,
+    /// Tells this resource from a later one with the same id, where ids are names.
+    pub incarnation: Option<String>,
+    pub kind: String,
+    pub name: String,
+    pub role: Role,
+    /// Where in the scope it lives, so that a second read can skip the rest.
+    pub place: Option<String>,
+    pub created: Option<Timestamp>,
+    /// The last change by anyone but unsnag, where one was seen. It voids older intent.
+    pub changed: Option<Timestamp>,
+    pub presence: Presence,
+    /// When the oldest operation still running on it began.
+    pub busy_since: Option<Timestamp>,
+    pub claim: Claim,
+    pub protection: Option<Protection>,
+    /// It has healthy backends.
+    pub serving: bool,
+    /// What could not be read about it or about what uses it.
+    pub unread: Option<String>,
+    /// What the cloud removes by itself, some time after the resource.
+    pub attachments: Vec<Attachment>,
+    /// How to delete it. Without one it is only ever reported.
+    pub removal: Option<Remedy>,
+    /// The rule under which unsnag may finish someone's refused deletion of it.
+    pub finished_under: Option<Rule>,
+    /// What a person should know or do about it.
+    pub advice: Vec<String>,
+    pub monthly_usd: f64,
+    /// Its page in the cloud's console.
+    pub link: Option<String>,
+}
+
+impl Resource {
+    /// A settled resource that nobody claims and that unsnag cannot remove.
+    pub fn new(id: impl Into<ResourceId>, kind: &str, name: &str, role: Role) -> Self {
+        Self {
+            id: id.into(),
+            incarnation: None,
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            role,
+            place: None,
+            created: None,
+            changed: None,
+            presence: Presence::Settled,
+            busy_since: None,
+            claim: Claim::Foreign,
+            protection: None,
+            serving: false,
+            unread: None,
+            attachments: Vec::new(),
+            removal: None,
+            finished_under: None,
+            advice: Vec::new(),
+            monthly_usd: 0.0,
+            link: None,
+        }
+    }
+
+    /// An identity that a namesake does not share.
+    pub fn identity(&self) -> String {
+        match &self.incarnation {
+            Some(incarnation) => format!("{}#{incarnation}", self.id),
+            None => self.id.to_string(),
+        }
+    }
+
+    /// The kind and name, for sentences.
+    pub fn label(&self) -> String {
+        format!("{} {}", self.kind, self.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// The head of a chain. It is listed whoever owns it.
+    Balancer,
+    /// A reserved address, which cannot be had back.
+    Address {
+        /// The spellings by which a Service or an Ingress may name it.
+        known_as: Vec<String>,
+        in_use: bool,
+        /// It carries [`crate::RELEASE_MARK`].
+        opted_in: bool,
+    },
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    Creating,
+    Settled,
+    /// Its creation failed, so it never served.
+    Stillborn { error: String },
+    /// A deletion was accepted and has not ended.
+    Leaving { since: Option<Timestamp> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Protection {
+    KeepMark,
+    KeepList,
+    /// The cloud's own deletion protection, which does not forbid other changes.
+    Cloud,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub id: ResourceId,
+    pub kind: String,
+}

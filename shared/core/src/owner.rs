@@ -56,9 +56,13 @@ pub enum ClusterState {
     Deleting,
     Gone(Proof),
     /// The cloud answered, but its answer proves nothing.
-    Unproven { why: String },
+    Unproven {
+        why: String,
+    },
     /// The read failed.
-    Unread { why: String },
+    Unread {
+        why: String,
+    },
 }
 
 /// Why a cluster is known to be gone.

@@ -14,8 +14,8 @@ pub struct Plan {
     /// Each step comes after its predecessors.
     pub steps: Vec<Step>,
     pub blocked: Vec<Blocked>,
-    /// When time alone will change a verdict.
-    pub look_again: Option<Timestamp>,
+    /// When time alone will change the verdict on a resource.
+    pub look_again: Vec<(ResourceId, Timestamp)>,
     /// The conditions seen, for [`crate::Memory::watch`].
     pub watching: BTreeSet<(Watch, String)>,
 }

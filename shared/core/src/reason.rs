@@ -73,7 +73,9 @@ impl fmt::Display for Reason {
                 f.write_str("it is named like a Kubernetes controller's work, but nothing ties it to a cluster")?;
                 match unread_clusters {
                     0 => Ok(()),
-                    count => write!(f, "; it may belong to one of {count} living cluster(s) whose Services were not read"),
+                    count => {
+                        write!(f, "; it may belong to one of {count} living cluster(s) whose Services were not read")
+                    }
                 }
             }
             Self::ClusterUnproven { cluster, id, why } => {
@@ -103,7 +105,9 @@ impl fmt::Display for Reason {
             Self::StaleFailure { account } => write!(f, "{account}; it is retried only on your word"),
             Self::LastingFailure { account } => write!(f, "{account}; the same request would fail again"),
             Self::UnclearFailure { account } => f.write_str(account),
-            Self::GaveUp => write!(f, "unsnag's own attempts failed, and it makes at most {} unasked", Policy::ATTEMPTS),
+            Self::GaveUp => {
+                write!(f, "unsnag's own attempts failed, and it makes at most {} unasked", Policy::ATTEMPTS)
+            }
             Self::ReportOnly(reason) => write!(f, "{reason}; unsnag only reports this kind"),
             Self::Foreign => f.write_str("nothing marks it as made by Kubernetes"),
             Self::Protected(Protection::KeepMark) => write!(f, "it carries the {KEEP_MARK} mark"),
@@ -120,7 +124,9 @@ impl fmt::Display for Reason {
             }
             Self::AddressNamed { workload } => write!(f, "{workload} names this address"),
             Self::AddressInUse => f.write_str("it is a reserved address that is in use"),
-            Self::Successor { cluster } => write!(f, "it was made after cluster {cluster} went, so it is a successor's"),
+            Self::Successor { cluster } => {
+                write!(f, "it was made after cluster {cluster} went, so it is a successor's")
+            }
             Self::TooYoung => f.write_str("it is less than 5 minutes old"),
             Self::InGrace => f.write_str("its Service is gone, but the controller still has time to remove it"),
             Self::Creating => f.write_str("it is still being created"),

@@ -103,9 +103,13 @@ pub enum Presence {
     Creating,
     Settled,
     /// Its creation failed, so it never served.
-    Stillborn { error: String },
+    Stillborn {
+        error: String,
+    },
     /// A deletion was accepted and has not ended.
-    Leaving { since: Option<Timestamp> },
+    Leaving {
+        since: Option<Timestamp>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,30 @@
+//! Carries out plans: the executor, incidents and the store, and the traits that clouds and channels implement.
+
+mod channel;
+mod clock;
+mod cloud;
+mod engine;
+mod execute;
+mod incident;
+mod order;
+mod outbox;
+mod pace;
+mod platform;
+mod report;
+mod store;
+mod summary;
+mod survey;
+pub mod text;
+
+pub use channel::{Channel, ChannelError, Notice};
+pub use clock::{Clock, SystemClock};
+pub use cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Snapshot};
+pub use engine::{Budget, Engine, EngineError, Listener, Progress};
+pub use order::{Order, Trigger};
+pub use pace::{Pacer, Retryable, with_retries};
+pub use platform::{Environment, Platform, USER_AGENT, describe_error};
+pub use report::{
+    BlockedReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, Status, StepReport,
+};
+pub use store::{Store, StoreError};
+pub use survey::{SavedInventory, Survey};

@@ -23,7 +23,8 @@ pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize>
 pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judgements: &[Judgement]) -> Judgement {
     let resources = &situation.inventory.resources;
     let resource = &resources[at];
-    let staying: Vec<(usize, &Edge)> = graph.users[at].iter().copied().filter(|(at, _)| !goes(&judgements[*at])).collect();
+    let staying: Vec<(usize, &Edge)> =
+        graph.users[at].iter().copied().filter(|(at, _)| !goes(&judgements[*at])).collect();
     let advice = staying.iter().flat_map(|(_, edge)| edge.advice.iter().cloned()).collect();
 
     if let Some(&(holder, _)) = staying.iter().find(|(user, edge)| !can_release(situation, &resources[*user], edge)) {
@@ -146,11 +147,14 @@ fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements:
         let hold = graph.users[target].iter().find(|(user, _)| *user == at).map(|(_, edge)| *edge);
         match hold.filter(|edge| !goes(&judgements[at]) && (edge.release.is_some() || !edge.advice.is_empty())) {
             Some(Edge { release: Some(release), .. }) => {
-                let new: Vec<_> = release.remedies.iter().map(|it| &it.summary).filter(|it| !lines.contains(it)).collect();
+                let new: Vec<_> =
+                    release.remedies.iter().map(|it| &it.summary).filter(|it| !lines.contains(it)).collect();
                 lines.extend(new.into_iter().cloned());
             }
             Some(_) => lines.push(format!("update {label} ({id}) so that it lets go")),
-            None if judgements[at].treatment == Treatment::Await => lines.push(format!("wait for {label} ({id}) to go")),
+            None if judgements[at].treatment == Treatment::Await => {
+                lines.push(format!("wait for {label} ({id}) to go"))
+            }
             None => lines.push(format!("delete {label} ({id})")),
         }
     }

@@ -17,7 +17,9 @@ fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
         Cause::Passing if failure.retry.is_some() && wanted => {
             Judgement::remove(Verdict::Stuck, Reason::FreshFailure { account })
         }
-        Cause::Passing if failure.retry.is_some() => Judgement::remove(Verdict::Suspect, Reason::StaleFailure { account }),
+        Cause::Passing if failure.retry.is_some() => {
+            Judgement::remove(Verdict::Suspect, Reason::StaleFailure { account })
+        }
         Cause::Passing | Cause::Unclear => Judgement::remove(Verdict::Suspect, Reason::UnclearFailure { account }),
     };
     Some(Judgement { advice: failure.advice.clone(), ..judgement })
@@ -53,7 +55,7 @@ pub(super) fn add_for_parts(
         }
         let host = &situation.inventory.resources[position];
         let Some(mut judgement) = judge(situation, failure) else {
-            plan.look_again = plan.look_again.into_iter().chain(situation.soon()).min();
+            plan.look_again.extend(situation.soon().map(|at| (failure.subject.clone(), at)));
             continue;
         };
         guard(situation, host, failure, &mut judgement);

@@ -28,7 +28,8 @@ pub(super) fn select<'a>(
     // A resource brings its parts and its addresses.
     for &user in &graph.order {
         for &part in &graph.used[user] {
-            let belongs = resources[part].claim != Claim::Foreign || matches!(resources[part].role, Role::Address { .. });
+            let belongs =
+                resources[part].claim != Claim::Foreign || matches!(resources[part].role, Role::Address { .. });
             selected[part] |= selected[user] && belongs;
         }
     }

@@ -56,7 +56,7 @@ pub fn plan(situation: Situation<'_>) -> Plan {
             plan.findings.push(finding(resource, judgement));
         }
         if in_focus[index] {
-            plan.look_again = plan.look_again.into_iter().chain(judgement.look_again).min();
+            plan.look_again.extend(judgement.look_again.map(|at| (resource.id.clone(), at)));
         }
     }
     failures::add_for_parts(situation, &graph, &in_focus, &judgements, &mut plan);

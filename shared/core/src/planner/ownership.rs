@@ -118,7 +118,8 @@ impl<'a> Owners<'a> {
                 matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) && cluster.answers_to(word)
             })
         };
-        let vouched = self.situation.brief.gone.iter().any(|word| self.answers_to(id, word) && !names_a_living_one(word));
+        let vouched =
+            self.situation.brief.gone.iter().any(|word| self.answers_to(id, word) && !names_a_living_one(word));
         vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
     }
 

@@ -36,7 +36,8 @@ pub(super) fn add(
         let mut after = Vec::new();
         for (user, edge) in &graph.users[at] {
             after.extend(step_of[*user]);
-            let Some(release) = edge.release.as_ref().filter(|_| judgement.released && !goes(&judgements[*user])) else {
+            let Some(release) = edge.release.as_ref().filter(|_| judgement.released && !goes(&judgements[*user]))
+            else {
                 continue;
             };
             let mut previous = None;

@@ -1,0 +1,115 @@
+//! What the engine needs from a cloud.
+
+use std::fmt;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, Policy, Remedy, Scope};
+use uuid::Uuid;
+
+use crate::Retryable;
+
+/// One scope of one cloud. It reads and acts, and decides nothing.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    fn scope(&self) -> &Scope;
+
+    /// Reads resources first and their owners after. A failed read is a gap; only bad credentials are an error.
+    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError>;
+
+    /// Reads the full configuration of what the remedy changes.
+    async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError>;
+
+    /// Returns when the rate limit allows one more change.
+    async fn turn(&self);
+
+    /// Sends the change once, on condition that the snapshot still holds. A repeat carries the same token.
+    async fn start(&self, remedy: &Remedy, snapshot: &Snapshot, token: Uuid)
+    -> Result<Option<OperationId>, CloudError>;
+
+    async fn follow(&self, remedy: &Remedy, operation: &OperationId) -> Result<OperationState, CloudError>;
+
+    /// Whether a read shows the remedy done. A `Wait` may come with nothing but its target.
+    async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError>;
+}
+
+/// What to read. It never says what is there.
+#[derive(Clone, Copy)]
+pub struct Look<'a> {
+    pub brief: &'a Brief,
+    pub memory: &'a Memory,
+    pub policy: &'a Policy,
+    /// Set when reading again before a change. What cannot bear on this inventory's resources may be skipped.
+    pub earlier: Option<&'a Inventory>,
+}
+
+pub struct Snapshot {
+    /// May hold secrets: it goes to the backups and nowhere else.
+    pub configuration: serde_json::Value,
+    /// An etag, or whatever else makes the change conditional.
+    pub version: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum OperationState {
+    Running,
+    Succeeded,
+    Failed(CloudError),
+}
+
+#[derive(Clone, Debug)]
+pub struct CloudError {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub mend: Option<String>,
+    pub retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Throttling, a server's fault, or a lost connection.
+    Passing,
+    /// The resource changed or is in use: read it and judge again.
+    Conflict,
+    /// On some clouds this also means "forbidden".
+    NotFound,
+    Forbidden,
+    Credentials,
+    /// The request itself is wrong.
+    Lasting,
+}
+
+impl CloudError {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), mend: None, retry_after: None }
+    }
+
+    pub fn with_mend(self, mend: impl Into<String>) -> Self {
+        Self { mend: Some(mend.into()), ..self }
+    }
+
+    pub fn into_gap(self, what: impl Into<String>) -> Gap {
+        Gap { what: what.into(), error: self.message, mend: self.mend }
+    }
+}
+
+impl fmt::Display for CloudError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.mend {
+            Some(mend) => write!(f, "{}. {mend}", self.message.trim_end_matches('.')),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for CloudError {}
+
+impl Retryable for CloudError {
+    fn can_pass(&self) -> bool {
+        self.kind == ErrorKind::Passing
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+}

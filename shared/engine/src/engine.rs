@@ -1,0 +1,198 @@
+//! The one way through: lease, survey, execute, report.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use tracing::Instrument;
+use unsnag_core::{Blockage, Policy, Remedy, Scope};
+
+use crate::execute::{Execution, execute};
+use crate::incident::{Incident, Journal};
+use crate::store::Lease;
+use crate::summary::summarise;
+use crate::{Channel, Clock, Cloud, CloudError, Notice, Order, Outcome, Report, Store, StoreError, Trigger, outbox};
+
+/// An event's incident is closed after this long, whatever remains: the sweep reports that.
+const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
+const RESUME_WORK_AFTER_SECONDS: u64 = 30;
+const RESEND_AFTER_SECONDS: u64 = 300;
+
+/// Everything needed to work on one scope.
+#[derive(Clone)]
+pub struct Engine {
+    pub cloud: Arc<dyn Cloud>,
+    pub store: Store,
+    pub channels: Vec<Arc<dyn Channel>>,
+    pub clock: Arc<dyn Clock>,
+    pub policy: Policy,
+    pub listener: Option<Listener>,
+}
+
+pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+
+pub enum Progress<'a> {
+    Reading(&'a Scope),
+    WaitingForLease,
+    Executing { steps: usize },
+    StepEnded { remedy: &'a Remedy, outcome: Outcome },
+}
+
+/// How long a run may take before it returns "resume later".
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// No change starts, and no wait ends, after this.
+    pub deadline: Option<Timestamp>,
+    /// The longest that one step, or the lease, is waited for.
+    pub patience: SignedDuration,
+}
+
+impl Budget {
+    pub(crate) fn allows(&self, began: Timestamp, now: Timestamp, wait: Duration) -> bool {
+        let end = now + wait;
+        end.duration_since(began) <= self.patience && self.deadline.is_none_or(|deadline| end <= deadline)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    #[error(transparent)]
+    Cloud(#[from] CloudError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Engine {
+    /// Handles one trigger.
+    ///
+    /// # Guarantees
+    /// After any result, and after being cut off at any point, handling the same trigger again is safe, and
+    /// finishes what was begun.
+    pub async fn handle(&self, order: &Order, budget: Budget) -> Result<Report, EngineError> {
+        let scope = self.cloud.scope();
+        let Some(lease) = self.lease(budget).await? else { return self.leave_for_later(order).await };
+        let result = async {
+            let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;
+            let span = tracing::info_span!("incident", incident = incident.id, %scope);
+            self.work_on(&incident, order, &lease, budget).instrument(span).await
+        };
+        let result = result.await;
+        if let Err(error) = lease.release().await {
+            tracing::warn!(%error, "the lease was not released, and will run out by itself");
+        }
+        result
+    }
+
+    /// The triggers of the scope's unfinished incidents, for a sweep to handle again.
+    pub async fn unfinished(&self) -> Result<Vec<Trigger>, StoreError> {
+        let open = Incident::all_open(&self.store, self.cloud.scope()).await?;
+        Ok(open.into_iter().map(|incident| incident.trigger).collect())
+    }
+
+    pub(crate) fn tell(&self, progress: Progress<'_>) {
+        if let Some(listener) = &self.listener {
+            listener(progress);
+        }
+    }
+
+    async fn lease(&self, budget: Budget) -> Result<Option<Lease<'_>>, StoreError> {
+        let (began, interval) = (self.clock.now(), Duration::from_secs(1));
+        loop {
+            let lease = Lease::take(&self.store, self.cloud.scope(), self.clock.as_ref()).await?;
+            if lease.is_some() || !budget.allows(began, self.clock.now(), interval) {
+                return Ok(lease);
+            }
+            self.tell(Progress::WaitingForLease);
+            self.clock.sleep(interval).await;
+        }
+    }
+
+    /// Records the trigger, so that a sweep handles it even if this host never comes back.
+    async fn leave_for_later(&self, order: &Order) -> Result<Report, EngineError> {
+        let (scope, now) = (self.cloud.scope(), self.clock.now());
+        self.store.remember(scope, |known| order.trigger.teach(&mut known.memory, now)).await?;
+        Incident::open(&self.store, scope, &order.trigger, now).await?;
+        Ok(Report {
+            stopped: vec![format!("another run is working on {scope}")],
+            resume_after_seconds: Some(Lease::TERM.as_secs().unsigned_abs()),
+            ..Report::default()
+        })
+    }
+
+    async fn work_on(
+        &self,
+        incident: &Incident,
+        order: &Order,
+        lease: &Lease<'_>,
+        budget: Budget,
+    ) -> Result<Report, EngineError> {
+        let journal = Journal::load(&self.store, &incident.id).await?;
+        let survey = self.survey(order).await?;
+        let execution = Execution { engine: self, order, incident, journal: &journal, lease, budget };
+        let (mut endings, mut stopped) = (BTreeMap::new(), None);
+        if lease.hold().await? {
+            (endings, stopped) = execute(execution, &survey).await?;
+        }
+        let mut report = summarise(&survey, order.mode, &journal.steps, &endings);
+        report.stopped.extend(stopped);
+        report.store = Some(self.store.name().to_owned());
+
+        let waiting = endings.values().any(|ending| ending.outcome == Outcome::Waiting);
+        if !lease.hold().await? || waiting {
+            // One message tells the whole story, so it waits for the end.
+            report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
+        } else {
+            self.conclude(incident, &journal, &mut report).await?;
+        }
+        if journal.len() > 0 {
+            report.scopes.iter_mut().for_each(|scope| scope.incident = Some(incident.id.clone()));
+        }
+        report.unsent_messages = self.deliver().await?;
+        report.resume_within((report.unsent_messages > 0).then_some(RESEND_AFTER_SECONDS));
+        tracing::info!(
+            open_findings = report.open_findings().count(),
+            steps = report.steps.len(),
+            gaps = report.gaps.len(),
+            "run ended"
+        );
+        Ok(report)
+    }
+
+    /// Tells what is new, and closes the incident if nothing remains.
+    async fn conclude(
+        &self,
+        incident: &Incident,
+        journal: &Journal<'_>,
+        report: &mut Report,
+    ) -> Result<(), StoreError> {
+        let (scope, now) = (self.cloud.scope(), self.clock.now());
+        let facts = outbox::facts(report);
+        let came_free = !journal.facts.is_empty()
+            && report.blocked.iter().any(|it| it.status == Blockage::Free)
+            && facts.is_empty();
+        if came_free || !facts.is_subset(&journal.facts) {
+            let notice =
+                Notice { incident: incident.id.clone(), cause: incident.trigger.cause(), report: report.clone() };
+            self.queue(notice, journal.len()).await?;
+        }
+        if facts != journal.facts || journal.has_unreported_steps() {
+            journal.reported(now, facts, report).await?;
+        }
+
+        let blocked = report.blocked.iter().any(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
+        let remains = report.status() != crate::Status::Clean || blocked || report.resume_after_seconds.is_some();
+        let stays_open = match incident.trigger {
+            Trigger::Manual => false,
+            Trigger::Sweep => remains,
+            _ => remains && now.duration_since(incident.opened) < EVENT_INCIDENT_LIFE,
+        };
+        if !stays_open {
+            incident.close(&self.store, scope, journal.len() > 0, now).await?;
+        }
+        if incident.trigger == Trigger::Sweep {
+            Incident::expire_closed(&self.store, scope, now).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Safety rule 7: just before a change, read everything again and judge again.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jiff::Timestamp;
+use tokio::sync::Mutex;
+use unsnag_core::{
+    Action, Brief, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, Presence, Remedy, ResourceId, Situation,
+    Source, Step, StepKey, permit, plan,
+};
+
+use super::Execution;
+use crate::{EngineError, Look, StoreError, Survey};
+
+/// Steps that ask at about the same time share one reading, as long as it began after each of them asked.
+pub(super) struct Rechecker<'a> {
+    run: Execution<'a>,
+    survey: &'a Survey,
+    /// What the cloud is asked to read.
+    look: Brief,
+    /// What the planner is told. A part stays in focus and approved once the head of its chain has gone.
+    brief: Brief,
+    memory: Mutex<Memory>,
+    readings_begun: AtomicU64,
+    latest: Mutex<Option<(u64, Arc<Fresh>)>>,
+}
+
+/// A plan from a reading just made.
+pub(super) struct Fresh {
+    pub at: Timestamp,
+    steps: HashMap<StepKey, Step>,
+    reasons: HashMap<ResourceId, String>,
+    leaving: HashSet<ResourceId>,
+    /// A gap that the first reading did not have.
+    gap: Option<String>,
+}
+
+pub(super) enum Standing<'a> {
+    Due(&'a Remedy),
+    /// Its deletion has been accepted already.
+    Leaving,
+    NotYet(&'static str),
+    Withdrawn {
+        why: String,
+        behind_gap: bool,
+    },
+}
+
+impl<'a> Rechecker<'a> {
+    pub(super) fn new(run: Execution<'a>, survey: &'a Survey, plan: &Plan) -> Self {
+        let look = run.order.brief();
+        let mut brief = Brief { focus: Focus::Everything, ..look.clone() };
+        if let Some(at) = run.order.approvals.iter().map(|approval| approval.at).min() {
+            let parts = plan.steps.iter().filter(|step| step.approved && step.is_part);
+            brief.intents.extend(parts.map(|step| Intent {
+                resource: step.finding.clone(),
+                source: Source::Operator,
+                at,
+            }));
+        }
+        let mut memory = survey.memory.clone();
+        let on_record = run.journal.steps.iter().filter_map(|step| Some((step.operation.clone()?, step.started)));
+        memory.own_operations.extend(on_record);
+        Self { run, survey, look, brief, memory: memory.into(), readings_begun: 0.into(), latest: None.into() }
+    }
+
+    pub(super) async fn read(&self) -> Result<Arc<Fresh>, EngineError> {
+        let begun_before_asking = self.readings_begun.load(Ordering::SeqCst);
+        let mut latest = self.latest.lock().await;
+        if let Some((_, fresh)) = latest.as_ref().filter(|(number, _)| *number > begun_before_asking) {
+            return Ok(Arc::clone(fresh));
+        }
+        let number = self.readings_begun.fetch_add(1, Ordering::SeqCst) + 1;
+        let fresh = Arc::new(self.observe_and_plan().await?);
+        *latest = Some((number, Arc::clone(&fresh)));
+        Ok(fresh)
+    }
+
+    async fn observe_and_plan(&self) -> Result<Fresh, EngineError> {
+        let engine = self.run.engine;
+        let mut memory = self.memory.lock().await.clone();
+        let look =
+            Look { brief: &self.look, memory: &memory, policy: &engine.policy, earlier: Some(&self.survey.inventory) };
+        let inventory = engine.cloud.observe(look).await?;
+        memory.keep = engine.store.keep_list().await?;
+        let now = engine.clock.now();
+        memory.learn(&inventory, now);
+        let situation =
+            Situation { inventory: &inventory, memory: &memory, policy: &engine.policy, brief: &self.brief, now };
+        let plan = permit(plan(situation), self.run.order.mode);
+        let leaving = inventory.resources.iter().filter(|it| matches!(it.presence, Presence::Leaving { .. }));
+        let is_new = |gap: &&Gap| self.survey.inventory.gaps.iter().all(|earlier| earlier.what != gap.what);
+        Ok(Fresh {
+            at: now,
+            steps: plan.steps.into_iter().map(|step| (step.remedy.key(), step)).collect(),
+            reasons: plan
+                .findings
+                .into_iter()
+                .map(|it| (it.id, format!("it is now {}: {}", it.verdict, it.reason)))
+                .collect(),
+            leaving: leaving.map(|resource| resource.id.clone()).collect(),
+            gap: inventory.gaps.iter().find(is_new).map(|gap| format!("could not read {}: {}", gap.what, gap.error)),
+        })
+    }
+
+    pub(super) async fn note_own(&self, operation: OperationId) {
+        self.memory.lock().await.own_operations.insert(operation, self.run.engine.clock.now());
+    }
+
+    pub(super) async fn failed_attempts(&self, step: &StepKey) -> usize {
+        self.memory.lock().await.failed_attempts.get(step).map_or(0, Vec::len)
+    }
+
+    /// Stored at once, so that the bound on attempts holds across a crash.
+    pub(super) async fn note_failures(&self, step: StepKey, count: usize) -> Result<(), StoreError> {
+        let now = self.run.engine.clock.now();
+        self.memory.lock().await.failed_attempts.entry(step).or_default().extend(std::iter::repeat_n(now, count));
+        self.persist().await
+    }
+
+    pub(super) async fn persist(&self) -> Result<(), StoreError> {
+        let (engine, memory) = (self.run.engine, self.memory.lock().await);
+        let update = engine.store.remember(engine.cloud.scope(), |known| {
+            known.memory.own_operations.extend(memory.own_operations.clone());
+            known.memory.failed_attempts.extend(memory.failed_attempts.clone());
+        });
+        update.await.map(drop)
+    }
+}
+
+impl Fresh {
+    pub(super) fn standing(&self, remedy: &Remedy, finding: &ResourceId) -> Standing<'_> {
+        if remedy.action == Action::Delete && self.leaving.contains(&remedy.target) {
+            return Standing::Leaving;
+        }
+        match self.steps.get(&remedy.key()).filter(|step| step.permission == Permission::Granted) {
+            Some(step) if !step.after.is_empty() => Standing::NotYet("something still uses it"),
+            Some(step) if step.target_busy => Standing::NotYet("another operation is running on it"),
+            Some(step) => Standing::Due(&step.remedy),
+            None => {
+                let why = self.reasons.get(finding).or(self.gap.as_ref()).cloned();
+                let why = why.unwrap_or_else(|| "a fresh read no longer calls for it".to_owned());
+                Standing::Withdrawn { why, behind_gap: self.gap.is_some() }
+            }
+        }
+    }
+}

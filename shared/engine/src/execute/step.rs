@@ -1,0 +1,197 @@
+//! One step: save, re-read, act, read back.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use jiff::{SignedDuration, Timestamp};
+use unsnag_core::{Action, Policy, Remedy};
+
+use super::recheck::Standing;
+use super::{Ending, Executor, Task};
+use crate::store::digest;
+use crate::{CloudError, EngineError, ErrorKind, FindingReport, Outcome, Snapshot, StoreError, describe_error};
+
+/// A judgement older than this is made again before the call.
+const FRESH_FOR: SignedDuration = SignedDuration::from_secs(10);
+const RETRIES: usize = 4;
+
+/// Why an attempt did not end the step.
+pub(super) enum Setback {
+    /// Worth a bounded number of tries.
+    Passing {
+        why: String,
+        retry_after: Option<Duration>,
+    },
+    /// Worth waiting for, as long as the budget lasts.
+    NotYet(&'static str),
+    Final(Ending),
+}
+
+impl From<CloudError> for Setback {
+    fn from(error: CloudError) -> Self {
+        match error.kind {
+            ErrorKind::Passing | ErrorKind::Conflict => {
+                Self::Passing { why: error.to_string(), retry_after: error.retry_after }
+            }
+            _ => Self::Final(Ending::new(Outcome::Failed, error.to_string())),
+        }
+    }
+}
+
+impl From<StoreError> for Setback {
+    fn from(error: StoreError) -> Self {
+        Self::Passing { why: describe_error(&error), retry_after: None }
+    }
+}
+
+impl From<EngineError> for Setback {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Cloud(error) => error.into(),
+            EngineError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl Executor<'_> {
+    pub(super) async fn run_step(&self, task: &Task<'_>) -> Ending {
+        let _one_at_a_time = match task.remedy.lock.as_ref().and_then(|lock| self.locks.get(lock)) {
+            Some(lock) => Some(lock.lock().await),
+            None => None,
+        };
+        let ending = self.try_until_ended(task).await;
+        if ending.outcome != Outcome::Waiting
+            && (task.may_start || task.on_record.is_some())
+            && let Err(error) = self.run.journal.ended(self.now(), task.remedy.key(), &ending).await
+        {
+            tracing::warn!(error = describe_error(&error), "a step's end was not journalled");
+        }
+        ending
+    }
+
+    async fn try_until_ended(&self, task: &Task<'_>) -> Ending {
+        let began = self.now();
+        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_jitter();
+        let mut retries = backoff.with_max_times(RETRIES).build();
+        let mut waits = backoff.with_max_delay(Duration::from_secs(10)).without_max_times().build();
+        let mut unfollowed = task.on_record.and_then(|earlier| earlier.operation.as_ref());
+        loop {
+            let attempt = match (unfollowed.take(), &task.finding) {
+                (Some(operation), _) => self.confirm(task, task.remedy, Some(operation), began).await,
+                (None, Some(finding)) if task.may_start => self.attempt(task, finding, began).await,
+                (None, _) => self.follow_only(task, began).await,
+            };
+            let (why, wait) = match attempt {
+                Ok(()) => return Ending::DONE,
+                Err(Setback::Final(ending)) => return ending,
+                Err(Setback::NotYet(why)) => (why.to_owned(), waits.next().unwrap_or_default()),
+                Err(Setback::Passing { why, retry_after }) => match retries.next().filter(|_| task.may_start) {
+                    Some(wait) => (why, wait.max(retry_after.unwrap_or_default())),
+                    None => return Ending::new(Outcome::Failed, why),
+                },
+            };
+            if let Err(Setback::Final(ending)) = self.wait(began, wait, &why).await {
+                return ending;
+            }
+        }
+    }
+
+    /// For a wait, and for a change that may or may not have been sent before a run was cut off.
+    async fn follow_only(&self, task: &Task<'_>, began: Timestamp) -> Result<(), Setback> {
+        if task.remedy.action != Action::Wait && !self.run.engine.cloud.is_done(task.remedy).await? {
+            let fresh = self.rechecker.read().await?;
+            if !matches!(fresh.standing(task.remedy, &task.remedy.target), Standing::Leaving) {
+                let note = "an earlier run was cut off while sending it, and this run may not send it";
+                return Err(Setback::Final(Ending::new(Outcome::Skipped, note)));
+            }
+        }
+        self.confirm(task, task.remedy, None, began).await
+    }
+
+    async fn attempt(&self, task: &Task<'_>, finding: &FindingReport, began: Timestamp) -> Result<(), Setback> {
+        let cloud = &self.run.engine.cloud;
+        let snapshot = match cloud.save(task.remedy).await {
+            Ok(snapshot) => self
+                .run
+                .incident
+                .back_up(&self.run.engine.store, task.remedy, &snapshot)
+                .await
+                .map(|()| Ok(snapshot))?,
+            // Gone, or forbidden: the fresh read tells which.
+            Err(error) if error.kind == ErrorKind::NotFound => Err(error),
+            Err(error) => return Err(error.into()),
+        };
+        let mut fresh = self.rechecker.read().await?;
+        if matches!(fresh.standing(task.remedy, &finding.id), Standing::Due(_)) {
+            cloud.turn().await;
+            if self.now().duration_since(fresh.at) > FRESH_FOR {
+                fresh = self.rechecker.read().await?;
+            }
+        }
+        match fresh.standing(task.remedy, &finding.id) {
+            Standing::Due(remedy) => self.send(task, remedy, finding, &snapshot?, began).await,
+            Standing::Leaving => self.confirm(task, task.remedy, None, began).await,
+            Standing::NotYet(why) => Err(Setback::NotYet(why)),
+            // Behind a gap, "not found" may only mean that our rights were taken away.
+            Standing::Withdrawn { why, behind_gap } => match (cloud.is_done(task.remedy).await?, behind_gap) {
+                (true, false) => self.confirm(task, task.remedy, None, began).await,
+                (_, true) => Err(Setback::Passing { why, retry_after: None }),
+                (false, false) => Err(Setback::Final(Ending::new(Outcome::Skipped, why))),
+            },
+        }
+    }
+
+    async fn send(
+        &self,
+        task: &Task<'_>,
+        remedy: &Remedy,
+        finding: &FindingReport,
+        snapshot: &Snapshot,
+        began: Timestamp,
+    ) -> Result<(), Setback> {
+        let (run, key) = (self.run, remedy.key());
+        if run.budget.deadline.is_some_and(|deadline| self.now() > deadline) {
+            return Err(Setback::Final(Ending::new(Outcome::Waiting, "the run is near its deadline")));
+        }
+        run.journal.started(self.now(), remedy, task.attachments, finding).await?;
+        if let Some(why) = run.engine.store.paused().await {
+            return Err(Setback::Final(Ending::new(Outcome::Skipped, why)));
+        }
+        self.hold_lease().await?;
+
+        // The same token makes a repeat harmless; a new one after a failure makes the retry count.
+        let token = digest(&format!("{} {key:?} {}", run.incident.id, self.rechecker.failed_attempts(&key).await));
+        tracing::info!(step = remedy.summary, id = %remedy.target, "sending the change");
+        let operation = match run.engine.cloud.start(remedy, snapshot, token).await {
+            Ok(operation) => operation,
+            Err(error) if error.kind == ErrorKind::NotFound && run.engine.cloud.is_done(remedy).await? => None,
+            Err(error) if error.kind == ErrorKind::Lasting => return Err(self.count_failure(remedy, error).await),
+            Err(error) => return Err(error.into()),
+        };
+        if let Some(operation) = &operation {
+            self.rechecker.note_own(operation.clone()).await;
+            if let Err(error) = run.journal.accepted(self.now(), key, operation.clone()).await {
+                tracing::warn!(error = describe_error(&error), "an operation was not journalled");
+            }
+        }
+        self.confirm(task, remedy, operation.as_ref(), began).await
+    }
+
+    /// Safety rule 9: a failure that can pass uses up one attempt, and one that cannot uses up all.
+    pub(super) async fn count_failure(&self, remedy: &Remedy, error: CloudError) -> Setback {
+        let lasting = error.kind == ErrorKind::Lasting;
+        if let Err(error) = self.rechecker.note_failures(remedy.key(), if lasting { Policy::ATTEMPTS } else { 1 }).await
+        {
+            return Setback::Final(Ending::new(Outcome::Failed, describe_error(&error)));
+        }
+        if self.rechecker.failed_attempts(&remedy.key()).await < Policy::ATTEMPTS {
+            return error.into();
+        }
+        let error = CloudError { mend: remedy.if_refused.clone().filter(|_| lasting).or(error.mend), ..error };
+        Setback::Final(Ending::new(Outcome::Failed, error.to_string()))
+    }
+
+    pub(super) fn now(&self) -> Timestamp {
+        self.run.engine.clock.now()
+    }
+}

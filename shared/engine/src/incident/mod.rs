@@ -1,0 +1,114 @@
+//! Incidents: one occurrence of one cause in one scope.
+//!
+//! An open incident has a marker named after its cause, so a repeated event finds it, and a sweep finds it without
+//! reading history. It has a journal only once there is something to tell.
+
+mod journal;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use unsnag_core::{Remedy, Scope};
+use uuid::Uuid;
+
+use crate::store::{digest, writer};
+use crate::{Snapshot, Store, StoreError, Trigger};
+pub(crate) use journal::{Journal, StepOnRecord};
+
+/// How long a closed incident's journal and backups are kept.
+const RETENTION: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Incident {
+    pub id: String,
+    pub opened: Timestamp,
+    pub trigger: Trigger,
+    cloud: String,
+    account: String,
+    root: String,
+    region: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Backup<'a> {
+    resource: &'a str,
+    before: &'a str,
+    configuration: &'a serde_json::Value,
+}
+
+fn open_folder(scope: &Scope) -> String {
+    format!("open/{}/{}", writer(scope), digest(&scope.root))
+}
+
+fn marker(scope: &Scope, trigger: &Trigger) -> String {
+    format!("{}/{}.json", open_folder(scope), digest(&trigger.cause()))
+}
+
+impl Incident {
+    /// The open incident with this cause, or else a new one.
+    pub(crate) async fn open(
+        store: &Store,
+        scope: &Scope,
+        trigger: &Trigger,
+        now: Timestamp,
+    ) -> Result<Self, StoreError> {
+        let key = marker(scope, trigger);
+        for _ in 0..3 {
+            if let Some(open) = store.get(&key).await? {
+                return Ok(open);
+            }
+            let id = format!("{}-{:08x}", now.strftime("%Y%m%d-%H%M%S"), Uuid::new_v4().as_fields().0);
+            let Scope { cloud, account, root, region } = scope.clone();
+            let new = Self { id, opened: now, trigger: trigger.clone(), cloud, account, root, region };
+            if store.create(&key, &new).await? {
+                return Ok(new);
+            }
+        }
+        Err(store.contended(&key))
+    }
+
+    pub(crate) async fn all_open(store: &Store, scope: &Scope) -> Result<Vec<Self>, StoreError> {
+        let mut open = Vec::new();
+        for key in store.list(&open_folder(scope)).await? {
+            open.extend(store.get::<Self>(&key).await?);
+        }
+        Ok(open)
+    }
+
+    pub(crate) async fn close(
+        &self,
+        store: &Store,
+        scope: &Scope,
+        has_journal: bool,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        if has_journal {
+            store.create(&format!("closed/{}/{:012}_{}.json", writer(scope), now.as_second(), self.id), self).await?;
+        }
+        store.delete(&marker(scope, &self.trigger)).await
+    }
+
+    /// Backups can hold secrets, so they have a folder of their own that a policy can guard.
+    pub(crate) async fn back_up(&self, store: &Store, remedy: &Remedy, snapshot: &Snapshot) -> Result<(), StoreError> {
+        let (resource, configuration) = (remedy.target.as_str(), &snapshot.configuration);
+        let version = digest(&format!("{} {configuration}", remedy.summary));
+        let key = format!("backups/{}/{}-{version}.json", self.id, digest(resource));
+        store.create(&key, &Backup { resource, before: &remedy.summary, configuration }).await.map(drop)
+    }
+
+    pub(crate) async fn expire_closed(store: &Store, scope: &Scope, now: Timestamp) -> Result<(), StoreError> {
+        for key in store.list(&format!("closed/{}", writer(scope))).await? {
+            let name = key.rsplit('/').next().and_then(|name| name.strip_suffix(".json")?.split_once('_'));
+            let Some((Ok(closed), id)) = name.map(|(closed, id)| (closed.parse::<i64>(), id)) else { continue };
+            if now.as_second().saturating_sub(closed) < RETENTION.as_secs() {
+                break;
+            }
+            for folder in ["backups", "journal"] {
+                for object in store.list(&format!("{folder}/{id}")).await? {
+                    store.delete(&object).await?;
+                }
+            }
+            store.delete(&key).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! Why a run happens, and what the operator has said about it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unsnag_core::{
+    Brief, ClusterId, Focus, Intent, Memory, Mode, OperationId, ResourceId, ServiceUid, Source, StepKey,
+};
+
+/// Says where to look. Nothing in it is trusted as the present state. Open incidents store it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Trigger {
+    Sweep,
+    Manual,
+    ClusterDeleted {
+        cluster: ClusterId,
+    },
+    ServiceDeleted {
+        cluster: ClusterId,
+        uid: Option<ServiceUid>,
+        at: Timestamp,
+    },
+    DeletionRefused {
+        resource: ResourceId,
+        at: Timestamp,
+    },
+    WorkRequested {
+        resource: ResourceId,
+        operation: Option<OperationId>,
+        /// The call's method and path.
+        request: String,
+        at: Timestamp,
+    },
+}
+
+impl Trigger {
+    /// The same for every repeat of one cause, and readable in a message.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Sweep => "a sweep".to_owned(),
+            Self::Manual => "a manual run".to_owned(),
+            Self::ClusterDeleted { cluster } => format!("the deletion of cluster {cluster}"),
+            Self::ServiceDeleted { cluster, .. } => format!("a Service's deletion in cluster {cluster}"),
+            Self::DeletionRefused { resource, .. } => format!("a refused deletion of {resource}"),
+            Self::WorkRequested { resource, .. } => format!("a change to {resource}"),
+        }
+    }
+
+    /// Records what only the event knows.
+    pub(crate) fn teach(&self, memory: &mut Memory, now: Timestamp) {
+        match self {
+            Self::ServiceDeleted { uid: Some(uid), at, .. } => {
+                memory.services_deleted.entry(uid.clone()).or_insert(now.min(*at));
+            }
+            Self::WorkRequested { operation: Some(operation), request, .. } => {
+                memory.requests.entry(operation.clone()).or_insert_with(|| (request.clone(), now));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub trigger: Trigger,
+    pub mode: Mode,
+    /// Resources whose holders are to be traced.
+    pub blocked: BTreeSet<ResourceId>,
+    /// What the operator approved by name.
+    pub approvals: Vec<Intent>,
+    /// Clusters that the operator vouches are gone.
+    pub gone: BTreeSet<String>,
+    /// The steps that the operator saw and agreed to. When set, no other step starts.
+    pub confirmed: Option<BTreeSet<StepKey>>,
+    /// The operator approved this very plan although it is over a cap.
+    pub past_caps: bool,
+}
+
+impl Order {
+    pub fn new(trigger: Trigger, mode: Mode) -> Self {
+        let (blocked, approvals, gone) = Default::default();
+        Self { trigger, mode, blocked, approvals, gone, confirmed: None, past_caps: false }
+    }
+
+    pub fn approve(&mut self, resource: ResourceId, at: Timestamp) {
+        self.approvals.push(Intent { resource, source: Source::Operator, at });
+    }
+
+    pub(crate) fn brief(&self) -> Brief {
+        let (mut blocked, mut intents) = (self.blocked.clone(), self.approvals.clone());
+        let focus = match &self.trigger {
+            Trigger::Sweep | Trigger::Manual => Focus::Everything,
+            Trigger::ClusterDeleted { cluster } | Trigger::ServiceDeleted { cluster, .. } => {
+                Focus::Cluster(cluster.clone())
+            }
+            Trigger::WorkRequested { resource, .. } => Focus::Resources(BTreeSet::from([resource.clone()])),
+            Trigger::DeletionRefused { resource, at } => {
+                blocked.insert(resource.clone());
+                intents.push(Intent { resource: resource.clone(), source: Source::Request, at: *at });
+                Focus::Resources(BTreeSet::new())
+            }
+        };
+        Brief { focus, blocked, intents, gone: self.gone.clone() }
+    }
+}

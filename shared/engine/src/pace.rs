@@ -1,0 +1,70 @@
+//! Rate limits and retries, on the injected clock.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable as _};
+use governor::clock::Clock as _;
+use governor::middleware::NoOpMiddleware;
+use governor::state::{InMemoryState, NotKeyed};
+use governor::{Quota, RateLimiter};
+
+use crate::Clock;
+
+/// Lets calls through at a steady rate, after a burst of two seconds' worth.
+pub struct Pacer(RateLimiter<NotKeyed, InMemoryState, SinceEpoch, NoOpMiddleware<Duration>>);
+
+struct SinceEpoch(Arc<dyn Clock>);
+
+impl governor::clock::Clock for SinceEpoch {
+    type Instant = Duration;
+
+    fn now(&self) -> Duration {
+        self.0.now().as_duration().unsigned_abs()
+    }
+}
+
+impl Pacer {
+    pub fn new(per_second: NonZeroU32, clock: Arc<dyn Clock>) -> Self {
+        let quota = Quota::per_second(per_second).allow_burst(per_second.saturating_add(per_second.get()));
+        Self(RateLimiter::direct_with_clock(quota, SinceEpoch(clock)))
+    }
+
+    pub async fn turn(&self) {
+        while let Err(not_until) = self.0.check() {
+            let clock = self.0.clock();
+            clock.0.sleep(not_until.wait_time_from(clock.now())).await;
+        }
+    }
+}
+
+pub trait Retryable {
+    fn can_pass(&self) -> bool;
+    /// How long the server asked us to stay away.
+    fn retry_after(&self) -> Option<Duration>;
+}
+
+/// The longest wait that is sat out; a server that asks for more gets no retry.
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+/// Repeats a call that is safe to repeat, up to `retries` more times, while its failure can pass.
+pub async fn with_retries<T, E, Call>(
+    clock: &Arc<dyn Clock>,
+    retries: usize,
+    call: impl FnMut() -> Call,
+) -> Result<T, E>
+where
+    E: Retryable,
+    Call: Future<Output = Result<T, E>>,
+{
+    let clock = Arc::clone(clock);
+    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(retries);
+    call.retry(backoff.with_jitter())
+        .sleep(move |period| clock.sleep(period))
+        .when(E::can_pass)
+        .adjust(|error, delay| {
+            Some(delay?.max(error.retry_after().unwrap_or_default())).filter(|it| *it <= LONGEST_WAIT)
+        })
+        .await
+}

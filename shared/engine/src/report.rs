@@ -1,0 +1,205 @@
+//! The `--json` report. Programs depend on it: fields may be added, never changed.
+
+use serde::{Deserialize, Serialize};
+use unsnag_core::{Action, Blockage, Mode, ResourceId, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub format: u32,
+    pub scopes: Vec<ScopeReport>,
+    pub blocked: Vec<BlockedReport>,
+    pub findings: Vec<FindingReport>,
+    pub steps: Vec<StepReport>,
+    pub gaps: Vec<GapReport>,
+    /// What kept a scope or an event from being handled at all.
+    pub errors: Vec<String>,
+    /// Why no change was begun: a cap, the pause switch, or another run.
+    pub stopped: Vec<String>,
+    /// Set when running again after this long will get further.
+    pub resume_after_seconds: Option<u64>,
+    /// Chat messages that wait in the store for the next run.
+    pub unsent_messages: usize,
+    pub store: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScopeReport {
+    pub cloud: String,
+    pub id: String,
+    pub region: Option<String>,
+    pub mode: Mode,
+    pub incident: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlockedReport {
+    pub cloud: String,
+    pub id: ResourceId,
+    pub kind: String,
+    pub name: String,
+    pub status: Blockage,
+    pub holders: Vec<HolderReport>,
+    pub order: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HolderReport {
+    pub id: ResourceId,
+    pub kind: String,
+    pub name: String,
+    pub holds: ResourceId,
+    pub via: Option<ResourceId>,
+    pub depth: usize,
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FindingReport {
+    pub cloud: String,
+    pub id: ResourceId,
+    pub kind: String,
+    pub name: String,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub monthly_usd: f64,
+    /// All its steps are done.
+    pub resolved: bool,
+    pub link: Option<String>,
+    pub advice: Vec<String>,
+    /// The `unsnag` command that acts on it, where this run did not.
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepReport {
+    pub step: usize,
+    pub action: Action,
+    pub id: ResourceId,
+    pub after: Vec<usize>,
+    pub outcome: Outcome,
+    pub summary: String,
+    /// The finding that it serves.
+    pub finding: ResourceId,
+    /// Why it failed, was skipped or waits.
+    pub note: Option<String>,
+    /// The same change with the vendor's command line.
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Planned,
+    NeedsApproval,
+    Done,
+    Failed,
+    Skipped,
+    /// It will go on in a later run.
+    Waiting,
+}
+
+impl Outcome {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Planned => "planned",
+            Self::NeedsApproval => "needs approval",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+            Self::Waiting => "waiting",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GapReport {
+    pub cloud: String,
+    pub what: String,
+    pub error: String,
+    pub mend: Option<String>,
+}
+
+/// The command's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clean = 0,
+    Failed = 1,
+    FindingsRemain = 3,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        let (scopes, blocked, findings, steps, gaps, errors, stopped) = Default::default();
+        let (resume_after_seconds, unsent_messages, store) = Default::default();
+        Self {
+            format: 1,
+            scopes,
+            blocked,
+            findings,
+            steps,
+            gaps,
+            errors,
+            stopped,
+            resume_after_seconds,
+            unsent_messages,
+            store,
+        }
+    }
+}
+
+impl Report {
+    pub fn of_error(error: impl Into<String>) -> Self {
+        Self { errors: vec![error.into()], ..Self::default() }
+    }
+
+    /// Appends another report, and renumbers its steps.
+    pub fn absorb(&mut self, mut other: Self) {
+        let offset = self.steps.len();
+        for step in &mut other.steps {
+            step.step += offset;
+            step.after.iter_mut().for_each(|before| *before += offset);
+        }
+        self.scopes.append(&mut other.scopes);
+        self.blocked.append(&mut other.blocked);
+        self.findings.append(&mut other.findings);
+        self.steps.append(&mut other.steps);
+        self.gaps.append(&mut other.gaps);
+        self.errors.append(&mut other.errors);
+        self.stopped.append(&mut other.stopped);
+        self.resume_within(other.resume_after_seconds);
+        self.unsent_messages = self.unsent_messages.max(other.unsent_messages);
+        self.store = self.store.take().or(other.store);
+    }
+
+    pub(crate) fn resume_within(&mut self, seconds: Option<u64>) {
+        self.resume_after_seconds = self.resume_after_seconds.into_iter().chain(seconds).min();
+    }
+
+    /// The findings that still want someone's attention.
+    pub fn open_findings(&self) -> impl Iterator<Item = &FindingReport> {
+        self.findings.iter().filter(|finding| finding.verdict != Verdict::Kept && !finding.resolved)
+    }
+
+    /// What the resolved findings cost a month.
+    pub fn monthly_usd_saved(&self) -> f64 {
+        self.findings.iter().filter(|finding| finding.resolved).fold(0.0, |sum, finding| sum + finding.monthly_usd)
+    }
+
+    /// What the open findings cost a month.
+    pub fn monthly_usd_open(&self) -> f64 {
+        self.open_findings().fold(0.0, |sum, finding| sum + finding.monthly_usd)
+    }
+
+    pub fn status(&self) -> Status {
+        let step_failed = self.steps.iter().any(|step| step.outcome == Outcome::Failed);
+        if step_failed || !self.gaps.is_empty() || !self.errors.is_empty() {
+            Status::Failed
+        } else if self.open_findings().next().is_some() || !self.stopped.is_empty() {
+            Status::FindingsRemain
+        } else {
+            Status::Clean
+        }
+    }
+}

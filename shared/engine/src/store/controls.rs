@@ -1,0 +1,62 @@
+//! The operator's controls that live in the store: the pause switch and the keep list.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unsnag_core::ResourceId;
+
+use super::{Store, StoreError, digest};
+use crate::describe_error;
+
+const PAUSE: &str = "controls/pause.json";
+const KEEP: &str = "controls/keep";
+
+#[derive(Serialize, Deserialize)]
+struct Pause {
+    since: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Keep {
+    id: String,
+}
+
+impl Store {
+    pub async fn pause(&self, now: Timestamp) -> Result<(), StoreError> {
+        self.create(PAUSE, &Pause { since: now }).await.map(drop)
+    }
+
+    pub async fn resume(&self) -> Result<(), StoreError> {
+        self.delete(PAUSE).await
+    }
+
+    /// Why no change may start, if none may. A switch that cannot be read is on.
+    pub(crate) async fn paused(&self) -> Option<String> {
+        match self.get::<Pause>(PAUSE).await {
+            Ok(pause) => pause.map(|_| "unsnag is paused; `unsnag resume` ends that".to_owned()),
+            Err(error) => {
+                Some(format!("the pause switch is unreadable, so it counts as on: {}", describe_error(&error)))
+            }
+        }
+    }
+
+    pub async fn keep(&self, id: &ResourceId) -> Result<(), StoreError> {
+        self.create(&keep_key(id), &Keep { id: id.to_string() }).await.map(drop)
+    }
+
+    pub async fn stop_keeping(&self, id: &ResourceId) -> Result<(), StoreError> {
+        self.delete(&keep_key(id)).await
+    }
+
+    pub(crate) async fn keep_list(&self) -> Result<BTreeSet<ResourceId>, StoreError> {
+        let entries = stream::iter(self.list(KEEP).await?).map(|key| async move { self.get::<Keep>(&key).await });
+        let entries: Vec<Option<Keep>> = entries.buffer_unordered(16).try_collect().await?;
+        Ok(entries.into_iter().flatten().map(|keep| keep.id.into()).collect())
+    }
+}
+
+fn keep_key(id: &ResourceId) -> String {
+    format!("{KEEP}/{}.json", digest(id.as_str()))
+}

@@ -1,0 +1,130 @@
+//! The create-only store: four operations on immutable objects, over a folder or a bucket.
+
+mod controls;
+mod lease;
+mod memory;
+mod register;
+
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use object_store::path::Path;
+use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use unsnag_core::Scope;
+use uuid::Uuid;
+
+pub(crate) use lease::Lease;
+pub(crate) use memory::{Recollection, StoredMemory};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone)]
+pub struct Store {
+    objects: Arc<dyn ObjectStore>,
+    name: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("could not {verb} {key} in the store {store}")]
+    Access { verb: &'static str, key: String, store: String, source: Box<object_store::Error> },
+    #[error("{key} in the store {store} is damaged")]
+    Damaged { key: String, store: String, source: serde_json::Error },
+    #[error("{key} in the store {store} has format {found}; upgrade unsnag to read it")]
+    TooNew { key: String, store: String, found: u32 },
+    #[error("{key} in the store {store} kept changing while it was read")]
+    Contended { key: String, store: String },
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    body: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+impl Store {
+    /// `name` is what the operator would write to reach the same store.
+    pub fn new(objects: Arc<dyn ObjectStore>, name: impl Into<String>) -> Self {
+        Self { objects, name: name.into() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Writes the object unless the key is taken. Returns whether the key now holds this very value.
+    pub(crate) async fn create<T: Serialize>(&self, key: &str, body: &T) -> Result<bool, StoreError> {
+        let bytes =
+            serde_json::to_vec(&Versioned { format: FORMAT, body }).map_err(|error| self.damaged(key, error))?;
+        match self.objects.put_opts(&Path::from(key), bytes.clone().into(), PutMode::Create.into()).await {
+            Ok(_) => Ok(true),
+            // A retry whose first try landed loses to itself.
+            Err(object_store::Error::AlreadyExists { .. }) => Ok(self.bytes(key).await? == Some(bytes)),
+            Err(error) => Err(self.failed("write", key, error)),
+        }
+    }
+
+    pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
+        let Some(bytes) = self.bytes(key).await? else { return Ok(None) };
+        match serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))? {
+            Version { format: FORMAT } => serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error)),
+            Version { format } => {
+                Err(StoreError::TooNew { key: key.to_owned(), store: self.name.clone(), found: format })
+            }
+        }
+    }
+
+    /// The keys under a folder, in order.
+    pub(crate) async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        let listing = self.objects.list(Some(&Path::from(folder))).map_ok(|object| object.location.to_string());
+        let mut keys: Vec<String> = listing.try_collect().await.map_err(|error| self.failed("list", folder, error))?;
+        keys.retain(|key| key.ends_with(".json"));
+        keys.sort();
+        Ok(keys)
+    }
+
+    pub(crate) async fn delete(&self, key: &str) -> Result<(), StoreError> {
+        match self.objects.delete(&Path::from(key)).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(self.failed("delete", key, error)),
+        }
+    }
+
+    async fn bytes(&self, key: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        match async { self.objects.get(&Path::from(key)).await?.bytes().await }.await {
+            Ok(bytes) => Ok(Some(bytes.into())),
+            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            Err(error) => Err(self.failed("read", key, error)),
+        }
+    }
+
+    fn failed(&self, verb: &'static str, key: &str, source: object_store::Error) -> StoreError {
+        StoreError::Access { verb, key: key.to_owned(), store: self.name.clone(), source: Box::new(source) }
+    }
+
+    fn damaged(&self, key: &str, source: serde_json::Error) -> StoreError {
+        StoreError::Damaged { key: key.to_owned(), store: self.name.clone(), source }
+    }
+
+    pub(crate) fn contended(&self, key: &str) -> StoreError {
+        StoreError::Contended { key: key.to_owned(), store: self.name.clone() }
+    }
+}
+
+/// Stands for any text in a key, so that users' names never shape a path.
+pub(crate) fn digest(text: &str) -> Uuid {
+    Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes())
+}
+
+/// The folder of an account and region, which have one writer at a time.
+pub(crate) fn writer(scope: &Scope) -> String {
+    format!("{}-{}", scope.cloud, digest(&format!("{} {}", scope.account, scope.region.as_deref().unwrap_or_default())))
+}

@@ -1,0 +1,159 @@
+//! Writes the report of one scope from its plan and from how the steps ended.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use unsnag_core::{Action, Blockage, Blocked, Finding, Mode, Permission, ResourceId, Step, StepKey, Verdict};
+
+use crate::execute::Ending;
+use crate::incident::StepOnRecord;
+use crate::{
+    BlockedReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, StepReport, Survey, text,
+};
+
+/// `earlier` holds the steps that a cut-off or resumed run began, and that nobody has been told of.
+pub(crate) fn summarise(
+    survey: &Survey,
+    mode: Mode,
+    earlier: &[StepOnRecord],
+    endings: &BTreeMap<StepKey, Ending>,
+) -> Report {
+    let (plan, scope) = (&survey.plan, &survey.inventory.scope);
+    let (cloud, id, region) = (scope.cloud.clone(), scope.root.clone(), scope.region.clone());
+    let mut report =
+        Report { scopes: vec![ScopeReport { cloud, id, region, mode, incident: None }], ..Report::default() };
+    report.steps = steps(survey, mode, earlier, endings);
+
+    // What an earlier run acted on is reported as that run found it.
+    let acted_on: HashSet<&ResourceId> = earlier.iter().map(|step| &step.finding.id).collect();
+    let went_wrong = |id: &ResourceId| report.steps.iter().any(|it| it.finding == *id && it.outcome != Outcome::Done);
+    let mut listed = HashSet::new();
+    let present = plan
+        .findings
+        .iter()
+        .filter(|it| !acted_on.contains(&it.id) || it.verdict != Verdict::Kept && went_wrong(&it.id));
+    let findings = present.map(|finding| describe_finding(finding, &scope.cloud));
+    let findings = findings.chain(earlier.iter().map(|step| step.finding.clone()));
+    report.findings = findings.filter(|finding| listed.insert(finding.id.clone())).collect();
+    report.findings.sort_by_key(|finding| finding.verdict);
+    conclude_findings(survey, &mut report);
+
+    report.blocked = plan.blocked.iter().map(|blocked| describe_blocked(survey, blocked, endings)).collect();
+    report.gaps = (survey.inventory.gaps.iter().cloned())
+        .map(|gap| GapReport { cloud: scope.cloud.clone(), what: gap.what, error: gap.error, mend: gap.mend })
+        .collect();
+    let done: HashSet<&ResourceId> =
+        report.steps.iter().filter(|it| it.outcome == Outcome::Done).map(|it| &it.id).collect();
+    let next = plan.look_again.iter().filter(|(id, _)| !done.contains(id)).map(|(_, at)| *at).min();
+    report.resume_within(next.map(|at| at.duration_since(survey.at).as_secs_f64().ceil() as u64));
+    report
+}
+
+/// The steps of suspects that nobody approved are left out: they are no part of what would happen.
+fn steps(
+    survey: &Survey,
+    mode: Mode,
+    earlier: &[StepOnRecord],
+    endings: &BTreeMap<StepKey, Ending>,
+) -> Vec<StepReport> {
+    let mut reports: Vec<StepReport> = Vec::new();
+    let mut numbers: HashMap<StepKey, usize> = HashMap::new();
+    let recorded = earlier.iter().map(|step| (&step.remedy, &step.finding.id, None));
+    let granted = survey.plan.steps.iter().filter(|step| step.permission == Permission::Granted);
+    for (remedy, finding, step) in recorded.chain(granted.map(|step| (&step.remedy, &step.finding, Some(step)))) {
+        let key = remedy.key();
+        if numbers.contains_key(&key) {
+            continue;
+        }
+        let before = step.iter().flat_map(|step| &step.after).map(|&index| survey.plan.steps[index].remedy.key());
+        let after = before.filter_map(|key| numbers.get(&key).copied()).collect();
+        let unasked = mode == Mode::Ask && remedy.action != Action::Wait && step.is_some_and(|step| !step.approved);
+        let not_run = if unasked { Outcome::NeedsApproval } else { Outcome::Planned };
+        let ending = endings.get(&key);
+        numbers.insert(key, reports.len() + 1);
+        reports.push(StepReport {
+            step: reports.len() + 1,
+            action: remedy.action,
+            id: remedy.target.clone(),
+            after,
+            outcome: ending.map_or(not_run, |ending| ending.outcome),
+            summary: remedy.summary.clone(),
+            finding: finding.clone(),
+            note: ending.and_then(|ending| ending.note.clone()),
+            command: remedy.command.clone(),
+        });
+    }
+    reports
+}
+
+pub(crate) fn describe_finding(finding: &Finding, cloud: &str) -> FindingReport {
+    FindingReport {
+        cloud: cloud.to_owned(),
+        id: finding.id.clone(),
+        kind: finding.kind.clone(),
+        name: finding.name.clone(),
+        verdict: finding.verdict,
+        reason: finding.reason.to_string(),
+        monthly_usd: (finding.monthly_usd * 100.0).round() / 100.0,
+        resolved: false,
+        link: finding.link.clone(),
+        advice: finding.advice.clone(),
+        command: None,
+    }
+}
+
+/// Marks the findings whose steps are all done, and gives the others the command that acts on them.
+fn conclude_findings(survey: &Survey, report: &mut Report) {
+    let mut all_done: HashMap<&ResourceId, bool> = HashMap::new();
+    for step in &report.steps {
+        *all_done.entry(&step.finding).or_insert(true) &= step.outcome == Outcome::Done;
+    }
+    let plan = &survey.plan;
+    let changes = plan.steps.iter().filter(|step| step.remedy.action != Action::Wait);
+    let last_steps: HashMap<&ResourceId, &Step> = changes.map(|step| (&step.finding, step)).collect();
+    let blocked: HashSet<&ResourceId> = plan.blocked.iter().map(|blocked| &blocked.id).collect();
+    for finding in &mut report.findings {
+        finding.resolved = finding.verdict != Verdict::Kept && all_done.get(&finding.id) == Some(&true);
+        let Some(step) = last_steps.get(&finding.id).filter(|_| !finding.resolved) else { continue };
+        let needs_naming = step.verdict == Verdict::Suspect || step.approved || blocked.contains(&finding.id);
+        // A suspect's part goes by the command of the whole.
+        if needs_naming && step.is_part && step.after.iter().any(|&at| plan.steps[at].verdict == Verdict::Suspect) {
+            continue;
+        }
+        let include = needs_naming.then_some(["--include", finding.id.as_str()]).into_iter().flatten();
+        let arguments = survey.inventory.arguments.iter().map(String::as_str);
+        finding.command = Some(text::command(["unsnag", "fix"].into_iter().chain(arguments).chain(include)));
+    }
+}
+
+fn describe_blocked(survey: &Survey, blocked: &Blocked, endings: &BTreeMap<StepKey, Ending>) -> BlockedReport {
+    let steps = &survey.plan.steps;
+    let done = |step: &Step| endings.get(&step.remedy.key()).is_some_and(|ending| ending.outcome == Outcome::Done);
+    let deleted =
+        steps.iter().any(|it| it.remedy.action == Action::Delete && it.remedy.target == blocked.id && done(it));
+    let status = match blocked.status {
+        _ if deleted => Blockage::Gone,
+        Blockage::Clearing | Blockage::Clearable if blocked.freed_by.iter().all(|&at| done(&steps[at])) => {
+            Blockage::Free
+        }
+        status => status,
+    };
+    let holders = blocked.holders.iter().cloned().map(|holder| HolderReport {
+        id: holder.id,
+        kind: holder.kind,
+        name: holder.name,
+        holds: holder.holds,
+        via: holder.via,
+        depth: holder.depth,
+        verdict: holder.verdict,
+        reason: holder.reason.to_string(),
+    });
+    BlockedReport {
+        cloud: survey.inventory.scope.cloud.clone(),
+        id: blocked.id.clone(),
+        kind: blocked.kind.clone(),
+        name: blocked.name.clone(),
+        status,
+        holders: holders.collect(),
+        order: blocked.order.clone(),
+    }
+}

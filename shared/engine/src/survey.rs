@@ -1,0 +1,115 @@
+//! The read-only half of a run: observe, then plan.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use unsnag_core::{
+    Brief, CapExceeded, Inventory, Memory, Mode, Permission, Plan, Policy, ResourceId, Situation, StepKey, over_cap,
+    permit, plan,
+};
+
+use crate::store::{Recollection, StoredMemory};
+use crate::summary::summarise;
+use crate::{Engine, EngineError, Look, Order, Progress, Report};
+
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+pub struct Survey {
+    pub(crate) inventory: Inventory,
+    pub(crate) memory: Memory,
+    /// Permitted as in `fix` mode, whatever the order's mode is.
+    pub(crate) plan: Plan,
+    pub(crate) at: Timestamp,
+    /// The chains begun in the last day.
+    pub(crate) begun: BTreeSet<String>,
+}
+
+/// All that is needed to plan again without a cloud or a store.
+#[derive(Serialize, Deserialize)]
+pub struct SavedInventory {
+    taken: Timestamp,
+    inventory: Inventory,
+    memory: StoredMemory,
+    keep: BTreeSet<ResourceId>,
+    blocked: BTreeSet<ResourceId>,
+}
+
+impl Engine {
+    /// Reads the scope and plans. It changes nothing in the cloud, and records what it saw in the store.
+    pub async fn survey(&self, order: &Order) -> Result<Survey, EngineError> {
+        let (scope, brief) = (self.cloud.scope(), order.brief());
+        self.tell(Progress::Reading(scope));
+        let mut known = self.store.recall(scope).await?.memory;
+        order.trigger.teach(&mut known, self.clock.now());
+        let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None };
+        let inventory = self.cloud.observe(look).await?;
+        let keep = self.store.keep_list().await?;
+
+        let at = self.clock.now();
+        let learn_and_plan = |Recollection { memory, .. }: &mut Recollection| {
+            memory.keep.clone_from(&keep);
+            order.trigger.teach(memory, at);
+            memory.learn(&inventory, at);
+            let plan = plan_as_fix(&inventory, memory, &self.policy, &brief, at);
+            memory.watch(&inventory, &plan.watching, at);
+            plan
+        };
+        let (Recollection { memory, chains }, plan) = self.store.remember(scope, learn_and_plan).await?;
+        let begun = chains.into_iter().filter(|(_, begun)| at.duration_since(*begun) < DAY).map(|(chain, _)| chain);
+        Ok(Survey { inventory, memory, plan, at, begun: begun.collect() })
+    }
+}
+
+fn plan_as_fix(inventory: &Inventory, memory: &Memory, policy: &Policy, brief: &Brief, now: Timestamp) -> Plan {
+    permit(plan(Situation { inventory, memory, policy, brief, now }), Mode::Fix)
+}
+
+impl Survey {
+    /// Plans as of the time when the inventory was taken: time that passed unseen proves nothing.
+    pub fn from_saved(saved: SavedInventory, policy: &Policy, order: &Order) -> Self {
+        let SavedInventory { taken, inventory, memory, keep, blocked } = saved;
+        let memory = Memory { keep, ..Recollection::from(memory).memory };
+        let mut brief = order.brief();
+        brief.blocked.extend(blocked);
+        brief.intents.iter_mut().for_each(|intent| intent.at = taken);
+        let plan = plan_as_fix(&inventory, &memory, policy, &brief, taken);
+        Self { inventory, memory, plan, at: taken, begun: BTreeSet::new() }
+    }
+
+    pub fn into_saved(self) -> SavedInventory {
+        SavedInventory {
+            taken: self.at,
+            inventory: self.inventory,
+            keep: self.memory.keep.clone(),
+            memory: Recollection { memory: self.memory, ..Recollection::default() }.into(),
+            blocked: self.plan.blocked.into_iter().map(|blocked| blocked.id).collect(),
+        }
+    }
+
+    /// The findings, and the steps that `fix` would take.
+    pub fn report(&self) -> Report {
+        summarise(self, Mode::Report, &[], &Default::default())
+    }
+
+    /// The steps that `fix` would take.
+    pub fn steps(&self) -> BTreeSet<StepKey> {
+        let granted = self.plan.steps.iter().filter(|step| step.permission == Permission::Granted);
+        granted.map(|step| step.remedy.key()).collect()
+    }
+
+    pub fn over_cap(&self, policy: &Policy) -> Option<CapExceeded> {
+        over_cap(&self.plan, policy.caps, &self.begun)
+    }
+
+    /// Whether a finding has this id or alias.
+    pub fn knows(&self, name: &str) -> bool {
+        self.plan.findings.iter().any(|it| it.id.as_str() == name || it.aliases.iter().any(|alias| alias == name))
+    }
+}
+
+impl SavedInventory {
+    pub fn scope(&self) -> &unsnag_core::Scope {
+        &self.inventory.scope
+    }
+}

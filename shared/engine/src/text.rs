@@ -1,0 +1,66 @@
+//! Users' text on its way in and out.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Reads UTF-8, or UTF-16 with a byte order mark, and refuses more than `limit` bytes.
+pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
+    let mut text = String::new();
+    let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
+    if decoded.take(limit + 1).read_to_string(&mut text)? as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    Ok(text)
+}
+
+pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
+    read(std::fs::File::open(path)?, limit)
+}
+
+/// Spells out control and direction characters, so that text cannot steer a terminal or forge a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// A command line in which every word stays one word.
+pub fn command<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+    let quote = |word: S| {
+        let word = printable(word.as_ref());
+        shlex::try_quote(&word).map(Cow::into_owned).unwrap_or_default()
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// "1 step", "2 steps".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hostile_name_stays_one_inert_word() {
+        let line = command(["oci", "--name", "x'; rm -rf ~ $(id)\n\u{1b}[2J"]);
+        assert_eq!(shlex::split(&line).unwrap(), ["oci", "--name", "x'; rm -rf ~ $(id)\\n\\u{1b}[2J"]);
+    }
+
+    #[test]
+    fn byte_order_marks_and_utf16_read_as_plain_text() {
+        assert_eq!(read(&b"\xef\xbb\xbfa=1"[..], 99).unwrap(), "a=1");
+        assert_eq!(read(&b"\xff\xfea\0=\x001\0"[..], 99).unwrap(), "a=1");
+    }
+
+    #[test]
+    fn endless_input_is_refused_at_the_limit() {
+        assert_eq!(read(io::repeat(b'a'), 1 << 20).unwrap_err().to_string(), "it is larger than the limit of 1 MiB");
+    }
+}

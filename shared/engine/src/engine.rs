@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use tracing::Instrument;
-use unsnag_core::{Blockage, Policy, Remedy, Scope};
+use unsnag_core::{Action, Blockage, Policy, Remedy, Scope};
 
 use crate::execute::{Execution, execute};
 use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
-use crate::{Channel, Clock, Cloud, CloudError, Notice, Order, Outcome, Report, Store, StoreError, Trigger, outbox};
+use crate::{Channel, Clock, Cloud, CloudError, Notice, OperationState, Order, Outcome, Report, Store, StoreError, Trigger, outbox};
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
 const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
+const FOLLOW_REQUEST_FOR: SignedDuration = SignedDuration::from_secs(90);
 const RESUME_WORK_AFTER_SECONDS: u64 = 30;
 const RESEND_AFTER_SECONDS: u64 = 300;
 
@@ -71,6 +72,9 @@ impl Engine {
     /// finishes what was begun.
     pub async fn handle(&self, order: &Order, budget: Budget) -> Result<Report, EngineError> {
         let scope = self.cloud.scope();
+        if self.request_succeeds(&order.trigger, budget).await {
+            return Ok(Report::default());
+        }
         let Some(lease) = self.lease(budget).await? else { return self.leave_for_later(order).await };
         let result = async {
             let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;
@@ -93,6 +97,22 @@ impl Engine {
     pub(crate) fn tell(&self, progress: Progress<'_>) {
         if let Some(listener) = &self.listener {
             listener(progress);
+        }
+    }
+
+    /// Follows the work that an event announced. Nearly all of it succeeds, and then needs no lease and no survey.
+    async fn request_succeeds(&self, trigger: &Trigger, budget: Budget) -> bool {
+        let Trigger::WorkRequested { resource, operation: Some(operation), at, .. } = trigger else { return false };
+        let (wait, interval) = (Remedy::new(Action::Wait, resource.clone(), String::new()), Duration::from_secs(2));
+        let budget = Budget { patience: budget.patience.min(FOLLOW_REQUEST_FOR), ..budget };
+        let began = self.clock.now().min(*at);
+        loop {
+            match self.cloud.follow(&wait, operation).await {
+                Ok(OperationState::Running) if budget.allows(began, self.clock.now(), interval) => {
+                    self.clock.sleep(interval).await;
+                }
+                state => return matches!(state, Ok(OperationState::Succeeded)),
+            }
         }
     }
 

@@ -43,6 +43,21 @@ pub struct BlockedReport {
     pub order: Vec<String>,
 }
 
+impl BlockedReport {
+    /// The status, in words.
+    pub fn state(&self) -> &'static str {
+        match self.status {
+            Blockage::Free if self.holders.is_empty() => "nothing holds it, so deleting it will work",
+            Blockage::Free => "what held it has gone, so deleting it will work now",
+            Blockage::Clearing => "what holds it is going away by itself",
+            Blockage::Clearable => "it is held, and unsnag can clear the way",
+            Blockage::Held => "it is held by something that unsnag will not touch",
+            Blockage::Unknown => "not all that may hold it could be read",
+            Blockage::Gone => "it is gone, or these credentials may not see it",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HolderReport {
     pub id: ResourceId,

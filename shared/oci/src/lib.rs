@@ -1,1 +1,28 @@
+//! Oracle Cloud: its events, and reading and changing a compartment tree in one region.
 
+mod audit;
+mod auth;
+mod balancer;
+mod change;
+mod client;
+mod cloud;
+mod endpoint;
+mod error;
+mod events;
+mod kind;
+mod listener_spec;
+mod model;
+mod observe;
+mod wishes;
+mod work_request;
+
+pub use auth::{Credentials, SignIn};
+pub use client::Client;
+pub use cloud::Oci;
+pub use events::{Decoded, Event, decode};
+pub use kind::is_compartment;
+pub use listener_spec::ListenerSpec;
+pub use wishes::Wishes;
+
+/// This cloud's name in reports, flags and configuration.
+pub const CLOUD: &str = "oci";

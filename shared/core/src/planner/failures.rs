@@ -12,7 +12,7 @@ fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
     let judgement = match failure.cause {
         Cause::Running if situation.running_until(failure.at?, situation.policy.hang_limit).is_some() => return None,
         Cause::Running => Judgement::report(Verdict::Suspect, Reason::Hanging { account }),
-        Cause::Overtaken => return Some(Judgement::keep(Reason::Overtaken { account })),
+        Cause::Overtaken => Judgement::keep(Reason::Overtaken { account }),
         Cause::Lasting => Judgement::remove(Verdict::Suspect, Reason::LastingFailure { account }),
         Cause::Passing if failure.retry.is_some() && wanted => {
             Judgement::remove(Verdict::Stuck, Reason::FreshFailure { account })

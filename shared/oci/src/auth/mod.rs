@@ -1,0 +1,90 @@
+//! Signing in: an API key, a session token, a resource principal or an instance principal.
+
+mod instance;
+mod profile;
+mod resource;
+mod signer;
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use tokio::sync::Mutex;
+use unsnag_engine::{CloudError, ErrorKind, Platform};
+
+pub(crate) use signer::Signer;
+
+/// Tokens and their files are replaced under a running process, well within their lifetimes.
+const RELOAD_AFTER: SignedDuration = SignedDuration::from_mins(10);
+
+/// Spelt as the OCI command line's `--auth` spells them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SignIn {
+    ApiKey,
+    SecurityToken,
+    ResourcePrincipal,
+    InstancePrincipal,
+}
+
+pub struct Credentials {
+    platform: Platform,
+    sign_in: Option<SignIn>,
+    profile: Option<String>,
+    pub(crate) tenancy: String,
+    region: Option<String>,
+    current: Mutex<(Arc<Signer>, Timestamp)>,
+}
+
+struct Identity {
+    signer: Signer,
+    tenancy: String,
+    region: Option<String>,
+}
+
+impl Credentials {
+    /// With nothing chosen, takes what the `oci` command would, or the resource principal inside a function.
+    pub async fn load(platform: &Platform, sign_in: Option<SignIn>, profile: Option<&str>) -> Result<Self, CloudError> {
+        let Identity { signer, tenancy, region } = identify(platform, sign_in, profile).await?;
+        let current = Mutex::new((Arc::new(signer), platform.clock.now()));
+        Ok(Self { platform: platform.clone(), sign_in, profile: profile.map(str::to_owned), tenancy, region, current })
+    }
+
+    pub fn default_region(&self) -> Option<&str> {
+        self.region.as_deref()
+    }
+
+    pub(crate) async fn signer(&self) -> Result<Arc<Signer>, CloudError> {
+        let mut current = self.current.lock().await;
+        let now = self.platform.clock.now();
+        if now.duration_since(current.1) >= RELOAD_AFTER {
+            *current = (Arc::new(identify(&self.platform, self.sign_in, self.profile.as_deref()).await?.signer), now);
+        }
+        Ok(Arc::clone(&current.0))
+    }
+}
+
+async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<&str>) -> Result<Identity, CloudError> {
+    let environment = &platform.environment;
+    let sign_in = match (sign_in, environment.get("OCI_CLI_AUTH")) {
+        (None, Some(name)) => Some(serde_json::from_value(name.to_ascii_lowercase().into()).map_err(|error| {
+            problem(format!("OCI_CLI_AUTH is wrong: {error}"), "Correct or unset it")
+        })?),
+        (None, None) if profile.is_none() && environment.get(resource::VERSION).is_some() => Some(SignIn::ResourcePrincipal),
+        (chosen, _) => chosen,
+    };
+    match sign_in {
+        Some(SignIn::InstancePrincipal) => instance::identify(platform).await,
+        Some(SignIn::ResourcePrincipal) => resource::identify(environment),
+        _ => profile::identify(environment, profile, sign_in),
+    }
+}
+
+fn problem(message: impl Into<String>, mend: &str) -> CloudError {
+    CloudError::new(ErrorKind::Credentials, message).with_mend(mend)
+}
+
+fn read_secret(what: &str, path: &std::path::Path) -> Result<String, CloudError> {
+    let text = unsnag_engine::text::read_file(path, 1 << 20).map(|text| text.trim().to_owned());
+    text.map_err(|error| problem(format!("could not read {what} {}: {error}", path.display()), "Check the path and its permissions"))
+}

@@ -1,0 +1,254 @@
+//! Load balancers of both kinds: their fields, parts, owner and price.
+
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use unsnag_core::{Claim, ServiceUid, WorkloadRef};
+
+use crate::client::Route;
+use crate::kind::{CLUSTER, Kind, LOAD_BALANCER, NETWORK_LOAD_BALANCER};
+use crate::model::Item;
+
+const HOURS_A_MONTH: f64 = 730.0;
+const BASE_USD_AN_HOUR: f64 = 0.0113;
+const USD_PER_MBPS_HOUR: f64 = 0.0001;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Flavour {
+    Classic,
+    Network,
+}
+
+impl Flavour {
+    pub(crate) const BOTH: [Self; 2] = [Self::Classic, Self::Network];
+
+    pub(crate) fn of_id(id: &str) -> Option<Self> {
+        Self::BOTH.into_iter().find(|flavour| Kind::of_id(id) == Some(flavour.kind()))
+    }
+
+    pub(crate) fn kind(self) -> &'static Kind {
+        match self {
+            Self::Classic => &LOAD_BALANCER,
+            Self::Network => &NETWORK_LOAD_BALANCER,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Balancer {
+    shape_name: String,
+    shape_details: Option<Shape>,
+    pub is_delete_protection_enabled: bool,
+    subnet_id: Option<String>,
+    subnet_ids: Vec<String>,
+    pub network_security_group_ids: Vec<String>,
+    pub ip_addresses: Vec<Address>,
+    pub listeners: BTreeMap<String, Listener>,
+    pub backend_sets: BTreeMap<String, BackendSet>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Shape {
+    minimum_bandwidth_in_mbps: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Address {
+    pub ip_address: String,
+    pub reserved_ip: Option<ReservedIp>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct ReservedIp {
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Listener {
+    pub port: Option<u16>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct BackendSet {
+    pub backends: Vec<Backend>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Backend {
+    name: Option<String>,
+    ip_address: String,
+    pub port: u16,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct BackendSetHealth {
+    status: String,
+    total_backend_count: usize,
+    critical_state_backend_names: Vec<IgnoredAny>,
+    unknown_state_backend_names: Vec<IgnoredAny>,
+}
+
+impl BackendSetHealth {
+    /// A set is CRITICAL when under half its backends answer, so the status alone would miss the rest.
+    pub(crate) fn any_answers(&self) -> bool {
+        let silent = self.critical_state_backend_names.len() + self.unknown_state_backend_names.len();
+        matches!(self.status.as_str(), "OK" | "WARNING") || self.total_backend_count > silent
+    }
+}
+
+impl Balancer {
+    pub(crate) fn subnets(&self) -> impl Iterator<Item = &String> {
+        self.subnet_ids.iter().chain(&self.subnet_id)
+    }
+
+    /// List prices. A retired fixed shape is estimated as a flexible one of its bandwidth.
+    pub(crate) fn monthly_usd(&self, flavour: Flavour) -> f64 {
+        let fixed = self.shape_name.split_once("Mbps").and_then(|(bandwidth, _)| bandwidth.parse().ok());
+        let mbps = fixed.or(self.shape_details.as_ref().and_then(|shape| shape.minimum_bandwidth_in_mbps)).unwrap_or(10.0);
+        match flavour {
+            Flavour::Classic => HOURS_A_MONTH * (BASE_USD_AN_HOUR + USD_PER_MBPS_HOUR * mbps),
+            Flavour::Network => 0.0,
+        }
+    }
+
+    pub(crate) fn has(&self, part: &Part) -> bool {
+        match part {
+            Part::Listener(name) => self.listeners.contains_key(name),
+            Part::BackendSet(name) => self.backend_sets.contains_key(name),
+            Part::Backend { set, name } => self.backend_sets.get(set).is_some_and(|set| {
+                let named = |it: &Backend| it.name.clone().unwrap_or_else(|| format!("{}:{}", it.ip_address, it.port));
+                set.backends.iter().any(|backend| named(backend) == *name)
+            }),
+        }
+    }
+}
+
+impl Item<Balancer> {
+    /// The system tag is enough. The editable tag counts only beside a name that the controller would give.
+    pub(crate) fn claim(&self) -> Claim {
+        let uid = service_uid(self.name());
+        let creator = self.created_by().filter(|creator| Kind::of_id(creator) == Some(&CLUSTER));
+        let cluster = self.made_by_cluster().or(creator.filter(|_| uid.is_some()));
+        match (cluster, uid) {
+            (None, None) if creator.is_none() => Claim::Foreign,
+            (cluster, uid) => Claim::Controller { cluster: cluster.map(Into::into), workload: uid.map(WorkloadRef::Uid) },
+        }
+    }
+}
+
+/// The UID that ends a controller's name: `UID`, `PREFIX-UID` or `NAMESPACE/SERVICE/UID`.
+pub(crate) fn service_uid(name: &str) -> Option<ServiceUid> {
+    let (before, uid) = name.split_at_checked(name.len().checked_sub(36)?)?;
+    let well_placed = before.is_empty() || before.ends_with(['-', '/']);
+    uuid::Uuid::try_parse(uid).ok().filter(|_| well_placed).and_then(|_| ServiceUid::parse(uid))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Part {
+    Listener(String),
+    BackendSet(String),
+    Backend { set: String, name: String },
+}
+
+impl Part {
+    /// Reads the path segments that follow a load balancer's id.
+    pub(crate) fn from_segments(segments: &[String]) -> Option<Self> {
+        let is = |segment: &str, word: &str| segment.eq_ignore_ascii_case(word);
+        match segments {
+            [list, name] if is(list, "listeners") => Some(Self::Listener(name.clone())),
+            [list, name] if is(list, "backendSets") => Some(Self::BackendSet(name.clone())),
+            [sets, set, list, name] if is(sets, "backendSets") && is(list, "backends") => {
+                Some(Self::Backend { set: set.clone(), name: name.clone() })
+            }
+            _ => None,
+        }
+    }
+
+    fn segments(&self) -> Vec<&str> {
+        match self {
+            Self::Listener(name) => vec!["listeners", name],
+            Self::BackendSet(name) => vec!["backendSets", name],
+            Self::Backend { set, name } => vec!["backendSets", set, "backends", name],
+        }
+    }
+
+    pub(crate) fn route(&self, flavour: Flavour, balancer: &str) -> Route {
+        self.segments().into_iter().fold(flavour.kind().one(balancer), Route::join)
+    }
+
+    /// The id by which Terraform imports it.
+    pub(crate) fn id(&self, flavour: Flavour, balancer: &str) -> String {
+        format!("{}/{balancer}/{}", flavour.kind().collection, self.segments().join("/"))
+    }
+
+    pub(crate) fn kind(&self) -> &'static str {
+        match self {
+            Self::Listener(_) => "listener",
+            Self::BackendSet(_) => "backend-set",
+            Self::Backend { .. } => "backend",
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Listener(name) | Self::BackendSet(name) | Self::Backend { name, .. } => name,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::client::typed;
+
+    const UID: &str = "3f9c2b7e-51d4-4a08-b6e3-92c70d1f84a5";
+
+    #[test]
+    fn only_a_whole_uid_at_the_end_of_a_name_is_one() {
+        for name in [UID.to_owned(), format!("prod-{UID}"), format!("shop/web/{UID}")] {
+            assert_eq!(service_uid(&name), ServiceUid::parse(UID), "{name}");
+        }
+        for name in [format!("x{UID}"), format!("{UID}-copy"), UID.replace('-', "0"), "é".repeat(20), "web".into()] {
+            assert_eq!(service_uid(&name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn the_editable_tag_names_an_owner_only_beside_a_uid() {
+        let cluster_of = |name: &str| {
+            let tags = json!({"Oracle-Tags": {"CreatedBy": "ocid1.cluster.oc1.iad.a"}});
+            match typed::<Item<Balancer>>(json!({"id": "a", "displayName": name, "definedTags": tags})).unwrap().claim() {
+                Claim::Controller { cluster, .. } => cluster,
+                other => panic!("{other:?}"),
+            }
+        };
+        assert_eq!((cluster_of(UID), cluster_of("web")), (Some("ocid1.cluster.oc1.iad.a".into()), None));
+    }
+
+    #[test]
+    fn prices_match_the_list() {
+        let cents = |fields| (typed::<Balancer>(fields).unwrap().monthly_usd(Flavour::Classic) * 100.0).round();
+        assert_eq!(cents(json!({"shapeName": "flexible", "shapeDetails": {"minimumBandwidthInMbps": 10}})), 898.0);
+        assert_eq!(cents(json!({"shapeName": "100Mbps", "shapeDetails": null})), 1555.0);
+    }
+
+    #[test]
+    fn one_answering_backend_in_a_critical_set_counts() {
+        let health = |critical| {
+            let fields = json!({"status": "CRITICAL", "totalBackendCount": 3, "criticalStateBackendNames": critical});
+            typed::<BackendSetHealth>(fields).unwrap().any_answers()
+        };
+        assert_eq!((health(json!(["a", "b"])), health(json!(["a", "b", "c"]))), (true, false));
+    }
+}

@@ -1,0 +1,78 @@
+//! The fields that all of OCI's resources share.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_core::Presence;
+
+type Namespaced = BTreeMap<String, BTreeMap<String, Value>>;
+
+/// A resource, with the fields of its own kind in `own`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Item<T = Bare> {
+    pub id: String,
+    #[serde(default)]
+    pub compartment_id: String,
+    display_name: Option<String>,
+    name: Option<String>,
+    pub time_created: Option<Timestamp>,
+    #[serde(default)]
+    pub lifecycle_state: String,
+    #[serde(default)]
+    freeform_tags: BTreeMap<String, String>,
+    #[serde(default)]
+    defined_tags: Namespaced,
+    #[serde(default)]
+    system_tags: Namespaced,
+    #[serde(flatten)]
+    pub own: T,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Bare {}
+
+impl<T> Item<T> {
+    pub(crate) fn name(&self) -> &str {
+        self.display_name.as_ref().or(self.name.as_ref()).unwrap_or(&self.id)
+    }
+
+    /// It is still listed for a while, but holds nothing.
+    pub(crate) fn is_gone(&self) -> bool {
+        matches!(self.lifecycle_state.as_str(), "DELETED" | "TERMINATED" | "DETACHED")
+    }
+
+    pub(crate) fn presence(&self) -> Presence {
+        match self.lifecycle_state.as_str() {
+            "CREATING" | "PROVISIONING" => Presence::Creating,
+            "DELETING" | "TERMINATING" | "DETACHING" => Presence::Leaving { since: None },
+            _ => Presence::Settled,
+        }
+    }
+
+    /// A free-form tag. OCI ignores the case of tag keys.
+    pub(crate) fn tag(&self, key: &str) -> Option<&str> {
+        entry(&self.freeform_tags, key).map(String::as_str)
+    }
+
+    /// Whether a free-form tag, or a defined one in any namespace, has this key.
+    pub(crate) fn is_marked(&self, key: &str) -> bool {
+        self.tag(key).is_some() || self.defined_tags.values().any(|tags| entry(tags, key).is_some())
+    }
+
+    /// The cluster in the system tag, which users cannot write.
+    pub(crate) fn made_by_cluster(&self) -> Option<&str> {
+        entry(entry(&self.system_tags, "orcl-containerengine")?, "Cluster")?.as_str()
+    }
+
+    /// The principal in the tenancy's tag default, which users can edit.
+    pub(crate) fn created_by(&self) -> Option<&str> {
+        entry(entry(&self.defined_tags, "Oracle-Tags")?, "CreatedBy")?.as_str()
+    }
+}
+
+fn entry<'a, V>(map: &'a BTreeMap<String, V>, key: &str) -> Option<&'a V> {
+    map.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value)
+}

@@ -1,0 +1,57 @@
+//! What the operator wants things to be, which the cloud does not know.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use unsnag_terraform::{Action, Document, Format};
+
+use crate::ListenerSpec;
+
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    listeners: Vec<ListenerSpec>,
+    /// For a subnet, the security lists that it is to have once its last one comes off.
+    pub security_lists: BTreeMap<String, Vec<String>>,
+    /// For an instance configuration or a single pool, the configuration to use instead.
+    pub successors: BTreeMap<String, String>,
+}
+
+impl Wishes {
+    /// A later spec for the same listener replaces an earlier one, but what is known of the state stays.
+    pub fn want_listener(&mut self, mut spec: ListenerSpec) {
+        if let Some(at) = self.listeners.iter().position(|it| it.balancer == spec.balancer && it.name == spec.name) {
+            spec.in_state = spec.in_state.or(self.listeners.remove(at).in_state);
+        }
+        self.listeners.push(spec);
+    }
+
+    pub(crate) fn listeners_of<'a>(&'a self, balancer: &'a str) -> impl Iterator<Item = &'a ListenerSpec> {
+        self.listeners.iter().filter(move |spec| spec.balancer == balancer)
+    }
+
+    /// Takes listeners from a state or a plan. What a subnet or pool should use is taken from a plan only.
+    pub fn learn_from(&mut self, document: &Document) -> Result<(), String> {
+        for instance in &document.instances {
+            let (recorded, wanted) = (&instance.recorded, &instance.wanted);
+            let is_update = document.format == Format::Plan && instance.actions == [Action::Update];
+            match instance.kind.as_str() {
+                "oci_load_balancer_listener" | "oci_network_load_balancer_listener" => {
+                    let spec = ListenerSpec::from_terraform(instance).map_err(|why| format!("{}: {why}", instance.address))?;
+                    spec.into_iter().for_each(|spec| self.want_listener(spec));
+                }
+                "oci_core_subnet" if is_update => {
+                    let lists = wanted.0.get("security_list_ids").and_then(Value::as_array);
+                    let lists = lists.and_then(|lists| lists.iter().map(|id| id.as_str().map(str::to_owned)).collect());
+                    self.security_lists.extend(recorded.text("id").map(str::to_owned).zip(lists));
+                }
+                "oci_core_instance_pool" if is_update => {
+                    let change = recorded.text("instance_configuration_id").zip(wanted.text("instance_configuration_id"));
+                    let new = change.filter(|(old, new)| old != new).map(|(_, new)| new.to_owned());
+                    self.successors.extend(recorded.text("id").map(str::to_owned).zip(new));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

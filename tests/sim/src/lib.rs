@@ -1,1 +1,33 @@
+//! A strict, stateful simulator of the clouds, chat and hosts that unsnag talks to. See `docs/simulator.md`.
+//!
+//! It shares no types with the product, so that one misreading of an API cannot pass on both sides.
 
+mod calls;
+mod chat;
+mod clock;
+mod control;
+mod environment;
+mod faults;
+mod handle;
+mod json;
+mod lambda;
+mod oci;
+mod s3;
+mod server;
+mod settings;
+mod sim;
+#[cfg(test)]
+mod tests;
+mod time;
+mod wire;
+mod world;
+
+pub use calls::{Call, Service};
+pub use clock::Clock;
+pub use environment::is_credential_variable;
+pub use faults::Break;
+pub use handle::Handle;
+pub use oci::{AuditShape, DEFAULT_COMPARTMENT, DEFAULT_TENANCY, HOME_REGION};
+pub use sim::{Error, Sim};
+pub use time::parse_duration;
+pub use wire::Reply;

@@ -1,0 +1,74 @@
+use serde::Serialize;
+
+use crate::wire::Request;
+
+/// A simulated service. Calls to these are logged and subject to faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Service {
+    Oci,
+    Chat,
+    S3,
+}
+
+impl Service {
+    pub(crate) fn of(request: &Request) -> Self {
+        if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
+            Self::S3
+        } else if request.path.starts_with("/services/") {
+            Self::Chat
+        } else if crate::oci::serves(request) {
+            Self::Oci
+        } else {
+            Self::S3
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Oci => "oci",
+            Self::Chat => "chat",
+            Self::S3 => "s3",
+        }
+    }
+}
+
+impl PartialEq<&str> for Service {
+    fn eq(&self, name: &&str) -> bool {
+        self.name() == *name
+    }
+}
+
+/// One request that reached a service.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Call {
+    pub service: Service,
+    pub method: String,
+    /// Without the region prefix or the query.
+    pub path: String,
+    pub query: String,
+    pub region: Option<String>,
+    /// 0 if no reply was sent.
+    pub status: u16,
+}
+
+impl Call {
+    pub(crate) fn unanswered(request: &Request) -> Self {
+        let service = Service::of(request);
+        let home_region = (service == Service::Oci).then(|| crate::oci::HOME_REGION.to_owned());
+        Self {
+            service,
+            method: request.method.clone(),
+            path: request.path.clone(),
+            query: request.query.clone(),
+            region: request.region.clone().or(home_region),
+            status: 0,
+        }
+    }
+
+    /// The query is optional, so that `clusters$` finds a list call whatever its parameters.
+    pub(crate) fn matches(&self, pattern: &regex::Regex) -> bool {
+        let line = format!("{} {}", self.method, self.path);
+        pattern.is_match(&line) || !self.query.is_empty() && pattern.is_match(&format!("{line}?{}", self.query))
+    }
+}

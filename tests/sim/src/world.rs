@@ -1,0 +1,96 @@
+//! Everything that is simulated: loaded from one JSON document, and dumped as one.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use crate::calls::Service;
+use crate::chat::Chat;
+use crate::faults::{Faults, Refusal};
+use crate::oci::Oci;
+use crate::s3::S3;
+use crate::settings::Settings;
+use crate::wire::{Request, Response};
+
+/// Sections that the dump repeats as they were given.
+const VERBATIM_SECTIONS: [&str; 5] = ["settings", "description", "aws", "gcp", "kubernetes"];
+
+pub(crate) struct World {
+    pub oci: Oci,
+    pub chat: Chat,
+    pub s3: S3,
+    pub faults: Faults,
+    verbatim: Map<String, Value>,
+}
+
+impl World {
+    pub(crate) fn load(document: Value, now: Timestamp) -> Result<Self, String> {
+        let Value::Object(mut sections) = document else { return Err("a world is a JSON object".into()) };
+        let settings: Settings = match sections.get("settings") {
+            Some(given) => serde_json::from_value(given.clone()).map_err(|error| format!("settings: {error}"))?,
+            None => Settings::default(),
+        };
+        let oci = sections.remove("oci").unwrap_or_else(|| Map::new().into());
+        let mut oci = Oci::load(oci, sections.remove("tenancy"), settings.clone(), now)?;
+        let mut faults = Faults::default();
+        add_each(&mut sections, "faults", |fault| faults.add(fault))?;
+        add_each(&mut sections, "operationFaults", |fault| oci.add_operation_fault(fault))?;
+        if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
+            let known = VERBATIM_SECTIONS.join(", ");
+            return Err(format!("unknown section {unknown:?}; known are oci, faults, operationFaults, {known}"));
+        }
+        Ok(Self { oci, chat: Chat::default(), s3: S3::new(settings), faults, verbatim: sections })
+    }
+
+    /// Carries out whatever has come due.
+    pub(crate) fn advance_to(&mut self, now: Timestamp) {
+        self.oci.advance_to(now);
+        self.s3.now = now;
+    }
+
+    pub(crate) fn serve(&mut self, service: Service, request: &Request) -> Response {
+        match service {
+            Service::Oci => self.oci.serve(request),
+            Service::Chat => self.chat.serve(request),
+            Service::S3 => self.s3.serve(request),
+        }
+    }
+
+    /// Answers with an injected error. `applied` says that the request has been served already.
+    pub(crate) fn refuse(&mut self, service: Service, request: &Request, refusal: Refusal, applied: bool) -> Response {
+        let mut response = match service {
+            Service::Oci => self.oci.refuse(request, &refusal, applied),
+            Service::Chat => crate::chat::refuse(&refusal),
+            Service::S3 => crate::s3::refuse(&refusal),
+        };
+        response.headers.extend(refusal.headers);
+        response
+    }
+
+    pub(crate) fn insert(&mut self, cloud: &str, collection: &str, resource: Value) -> Result<String, String> {
+        match cloud {
+            "oci" => self.oci.insert(collection, resource),
+            _ => Err(format!("no cloud called {cloud:?} is simulated")),
+        }
+    }
+
+    pub(crate) fn dump(&self) -> Value {
+        let mut sections = self.verbatim.clone();
+        sections.insert("oci".into(), self.oci.dump());
+        sections.into()
+    }
+}
+
+fn add_each(
+    sections: &mut Map<String, Value>,
+    name: &str,
+    mut add: impl FnMut(Value) -> Result<(), String>,
+) -> Result<(), String> {
+    match sections.remove(name) {
+        None => Ok(()),
+        Some(Value::Array(items)) => items
+            .into_iter()
+            .enumerate()
+            .try_for_each(|(index, item)| add(item).map_err(|error| format!("{name}[{index}]: {error}"))),
+        Some(_) => Err(format!("{name} must be an array")),
+    }
+}

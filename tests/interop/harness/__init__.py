@@ -1,0 +1,1 @@
+"""Starts and drives the simulator, the product and the outside tools."""

@@ -1,0 +1,78 @@
+"""Child processes. What they print is printed again, so that pytest shows it when a test fails."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+Command = Sequence[str | Path]
+Environment = Mapping[str, str]
+Finished = subprocess.CompletedProcess[str]
+T = TypeVar("T")
+
+# Only a hang reaches this, even on a busy machine.
+PATIENCE_SECONDS = 300
+
+
+def run(command: Command, environment: Environment, folder: Path, status: int | None = 0) -> Finished:
+    """Runs a command to its end, and requires the exit status `status` unless that is None."""
+    words = [str(word) for word in command]
+    print("$", shlex.join(words))
+    pipe = subprocess.PIPE
+    with _started(words, environment, folder, stdout=pipe, stderr=pipe) as process:
+        stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
+    print(stdout + stderr)
+    if status is not None and process.returncode != status:
+        raise AssertionError(f"{shlex.join(words)} exited with {process.returncode}, not {status}:\n{stderr}")
+    return Finished(words, process.returncode, stdout, stderr)
+
+
+@contextmanager
+def background(command: Command, environment: Environment, log: Path) -> Iterator[subprocess.Popen[str]]:
+    """Keeps a server running in the log's folder until the block ends."""
+    try:
+        with (
+            log.open("w") as file,
+            _started(command, environment, log.parent, stdout=file.fileno(), stderr=file.fileno()) as process,
+        ):
+            yield process
+    finally:
+        print(f"{log}:\n{log.read_text()[-20_000:]}")
+
+
+@contextmanager
+def _started(
+    command: Command, environment: Environment, folder: Path, stdout: int, stderr: int
+) -> Iterator[subprocess.Popen[str]]:
+    # A group of its own, so that its children (a provider, for one) end with it.
+    with subprocess.Popen(
+        command,
+        env=environment,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=stderr,
+        text=True,
+        process_group=0,
+    ) as process:
+        try:
+            yield process
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_until(what: str, probe: Callable[[], T | None]) -> T:
+    """The first true value that `probe` gives."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        if value := probe():
+            return value
+        time.sleep(0.1)
+    raise TimeoutError(f"gave up waiting until {what}")

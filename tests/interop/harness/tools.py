@@ -1,0 +1,24 @@
+"""Where the programs are. One that is missing fails the run: no test is skipped."""
+
+import os
+from pathlib import Path
+
+INTEROP = Path(__file__).resolve().parents[1]
+REPOSITORY = INTEROP.parents[1]
+
+
+def built(name: str) -> Path:
+    path = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / name
+    return _existing(path, "cargo build --workspace --bins")
+
+
+def installed(environment: str, path: str) -> Path:
+    """A file or folder of the environment that `conda/ENVIRONMENT.txt` lists."""
+    tools = Path(os.environ.get("UNSNAG_TOOLS") or REPOSITORY / ".tools")
+    return _existing(tools / "conda" / environment / path, "tests/interop/install")
+
+
+def _existing(path: Path, mend: str) -> Path:
+    if not path.exists():
+        raise FileNotFoundError(f"{path} is missing. Run `{mend}`.")
+    return path

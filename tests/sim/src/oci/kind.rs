@@ -115,6 +115,8 @@ impl Kind {
             Self::LoadBalancer | Self::NetworkLoadBalancer => &["region", "goneAfter", "health"],
             Self::NetworkSecurityGroup => &["region", "securityRules"],
             Self::WorkRequest => &["region", "errors"],
+            Self::VnicAttachment => &["region", "goneAfter", "freeformTags", "definedTags"],
+            Self::DbNode => &["region", "goneAfter", "compartmentId", "displayName"],
             _ => &["region", "goneAfter"],
         }
     }

@@ -119,10 +119,11 @@ fn workflow_message(request: &Value, succeeded: bool) -> String {
     format!("{message:#}")
 }
 
+/// The balancer is the resource even when a part of it was created: Oracle's provider looks for it under that action.
 fn finished_resources(request: &Value) -> Vec<Value> {
-    let action = match request.text("operationType") {
-        "CREATE_NETWORK_LOAD_BALANCER" => "CREATED",
-        "DELETE_NETWORK_LOAD_BALANCER" => "DELETED",
+    let action = match request.text("operationType").split('_').next() {
+        Some("CREATE") => "CREATED",
+        Some("DELETE") => "DELETED",
         _ => "UPDATED",
     };
     let mut resources = request.items("resources").to_vec();

@@ -26,6 +26,11 @@ class Unsnag:
         return dict(json.loads(finished.stdout))
 
 
+def finding(report: Json, resource_id: str) -> Json:
+    [found] = [it for it in report["findings"] if it["id"] == resource_id]
+    return dict(found)
+
+
 @dataclass(frozen=True)
 class Function:
     simulator: Simulator

@@ -59,6 +59,25 @@ class Simulator:
     def audit(self) -> list[Json]:
         return list(self.control("GET", "audit?shape=logging"))
 
+    def last_audit_record(self, operation: str) -> Json:
+        return [record for record in self.audit() if record["data"]["eventName"] == operation][-1]
+
+    def backdate(self, *resource_ids: str) -> None:
+        """Makes OCI resources a day old, since unsnag deletes nothing that is younger than five minutes."""
+        for resource_id in resource_ids:
+            self.control("PATCH", f"resources/{resource_id}", {"timeCreated": "-1d"})
+
+    @contextmanager
+    def watch_changes(self) -> Iterator[list[str]]:
+        """Once the block ends, the list holds its calls to OCI other than reads, as `METHOD path status`."""
+        changes: list[str] = []
+        earlier = len(self.calls())
+        yield changes
+        for call in self.calls()[earlier:]:
+            if call["service"] == "oci" and call["method"] != "GET":
+                below_api_version = call["path"].split("/", 2)[2]
+                changes.append(f"{call['method']} {below_api_version} {call['status']}")
+
     def chat(self) -> list[Json]:
         return list(self.control("GET", "chat")["messages"])
 

@@ -23,7 +23,7 @@ class Tofu:
         self._program = tools.installed("opentofu", "bin/tofu")
         self.environment = {
             **environment,
-            "PATH": f"{self._program.parent}:{environment['PATH']}",
+            "PATH": f"{self._program.parent}:{tools.built('unsnag-sim').parent}:{environment['PATH']}",
             "TF_CLI_CONFIG_FILE": str(_mirror(folder, provider)),
             "TF_CLI_ARGS": "-no-color",
             "TF_IN_AUTOMATION": "1",

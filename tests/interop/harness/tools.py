@@ -5,6 +5,7 @@ from pathlib import Path
 
 INTEROP = Path(__file__).resolve().parents[1]
 REPOSITORY = INTEROP.parents[1]
+TOOLS = Path(os.environ.get("UNSNAG_TOOLS") or REPOSITORY / ".tools")
 
 
 def built(name: str) -> Path:
@@ -14,8 +15,11 @@ def built(name: str) -> Path:
 
 def installed(environment: str, path: str) -> Path:
     """A file or folder of the environment that `conda/ENVIRONMENT.txt` lists."""
-    tools = Path(os.environ.get("UNSNAG_TOOLS") or REPOSITORY / ".tools")
-    return _existing(tools / "conda" / environment / path, "tests/interop/install")
+    return _existing(TOOLS / "conda" / environment / path, "tests/interop/install")
+
+
+def oci_cli() -> Path:
+    return _existing(TOOLS / "oci-cli/bin/oci", "tests/interop/install")
 
 
 def _existing(path: Path, mend: str) -> Path:

@@ -12,7 +12,10 @@ use crate::execute::{Execution, execute};
 use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
-use crate::{Channel, Clock, Cloud, CloudError, Notice, OperationState, Order, Outcome, Report, Store, StoreError, Trigger, outbox};
+use crate::{
+    Channel, Clock, Cloud, CloudError, Notice, OperationState, Order, Outcome, Report, Store, StoreError, Trigger,
+    outbox,
+};
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
 const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -101,7 +104,7 @@ impl Engine {
     }
 
     /// Follows the work that an event announced. Nearly all of it succeeds, and then needs no lease and no survey.
-    async fn request_succeeds(&self, trigger: &Trigger, budget: Budget) -> bool {
+    pub async fn request_succeeds(&self, trigger: &Trigger, budget: Budget) -> bool {
         let Trigger::WorkRequested { resource, operation: Some(operation), at, .. } = trigger else { return false };
         let (wait, interval) = (Remedy::new(Action::Wait, resource.clone(), String::new()), Duration::from_secs(2));
         let budget = Budget { patience: budget.patience.min(FOLLOW_REQUEST_FOR), ..budget };

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable as _};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use governor::clock::Clock as _;
 use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
@@ -52,19 +52,22 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 pub async fn with_retries<T, E, Call>(
     clock: &Arc<dyn Clock>,
     retries: usize,
-    call: impl FnMut() -> Call,
+    mut call: impl FnMut() -> Call,
 ) -> Result<T, E>
 where
     E: Retryable,
     Call: Future<Output = Result<T, E>>,
 {
-    let clock = Arc::clone(clock);
     let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(retries);
-    call.retry(backoff.with_jitter())
-        .sleep(move |period| clock.sleep(period))
-        .when(E::can_pass)
-        .adjust(|error, delay| {
-            Some(delay?.max(error.retry_after().unwrap_or_default())).filter(|it| *it <= LONGEST_WAIT)
-        })
-        .await
+    let mut delays = backoff.with_jitter().build();
+    loop {
+        let error = match call().await {
+            Err(error) if error.can_pass() => error,
+            result => return result,
+        };
+        match delays.next().map(|delay| delay.max(error.retry_after().unwrap_or_default())) {
+            Some(delay) if delay <= LONGEST_WAIT => clock.sleep(delay).await,
+            _ => return Err(error),
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! The `--json` report. Programs depend on it: fields may be added, never changed.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Blockage, Mode, ResourceId, Verdict};
 
@@ -176,6 +178,13 @@ impl Report {
             step.step += offset;
             step.after.iter_mut().for_each(|before| *before += offset);
         }
+        // Two runs may see the same thing: the later view stands, unless the earlier one dealt with it.
+        let resolved: HashSet<_> = self.findings.iter().filter(|it| it.resolved).map(|it| it.id.clone()).collect();
+        other.findings.retain(|finding| !resolved.contains(&finding.id));
+        let seen_again: HashSet<_> = other.findings.iter().map(|finding| &finding.id).collect();
+        self.findings.retain(|finding| !seen_again.contains(&finding.id));
+        other.gaps.retain(|gap| !self.gaps.contains(gap));
+        other.errors.retain(|error| !self.errors.contains(error));
         self.scopes.append(&mut other.scopes);
         self.blocked.append(&mut other.blocked);
         self.findings.append(&mut other.findings);

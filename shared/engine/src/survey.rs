@@ -42,13 +42,13 @@ impl Engine {
         self.tell(Progress::Reading(scope));
         let mut known = self.store.recall(scope).await?.memory;
         order.trigger.teach(&mut known, self.clock.now());
+        known.keep = self.store.keep_list().await?;
         let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None };
         let inventory = self.cloud.observe(look).await?;
-        let keep = self.store.keep_list().await?;
 
         let at = self.clock.now();
         let learn_and_plan = |Recollection { memory, .. }: &mut Recollection| {
-            memory.keep.clone_from(&keep);
+            memory.keep.clone_from(&known.keep);
             order.trigger.teach(memory, at);
             memory.learn(&inventory, at);
             let plan = plan_as_fix(&inventory, memory, &self.policy, &brief, at);

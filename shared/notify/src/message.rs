@@ -51,7 +51,10 @@ impl Message {
             sections.push(Section::new(None, vec![rest]));
         }
         let kept = kept.iter().map(|it| format!("{} {}: {}", it.kind, it.name, it.reason));
-        let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.mend.as_deref().unwrap_or_default()));
+        let gaps = report
+            .gaps
+            .iter()
+            .map(|it| format!("{}: {}. {}", it.what, it.error, it.mend.as_deref().unwrap_or_default()));
         for (heading, lines) in [("Could not read", shortened(gaps)), ("Kept", shortened(kept))] {
             sections.extend((!lines.is_empty()).then(|| Section::new(Some(heading), lines)));
         }
@@ -66,7 +69,8 @@ impl Message {
 fn headline(report: &Report) -> String {
     let resolved = report.findings.iter().filter(|finding| finding.resolved).count();
     let open = report.open_findings().count();
-    let money = |verb: &str, usd: f64| if usd > 0.0 { format!(", {verb} about ${usd:.2} a month") } else { String::new() };
+    let money =
+        |verb: &str, usd: f64| if usd > 0.0 { format!(", {verb} about ${usd:.2} a month") } else { String::new() };
     let only_reports = report.scopes.iter().all(|scope| scope.mode == Mode::Report);
     let blocked = |status: Blockage| report.blocked.iter().any(|blocked| blocked.status == status);
     match (resolved, open) {
@@ -79,13 +83,20 @@ fn headline(report: &Report) -> String {
             format!("unsnag found {}{}{tail}", count(open, "problem"), money("costing", report.monthly_usd_open()))
         }
         (_, 0) => format!("unsnag fixed {}{}", count(resolved, "problem"), money("saving", report.monthly_usd_saved())),
-        _ => format!("unsnag fixed {}{}; {open} left", count(resolved, "problem"), money("saving", report.monthly_usd_saved())),
+        _ => format!(
+            "unsnag fixed {}{}; {open} left",
+            count(resolved, "problem"),
+            money("saving", report.monthly_usd_saved())
+        ),
     }
 }
 
 fn blocked(blocked: &BlockedReport) -> Section {
     let mut lines = vec![format!("{} {}: {}", blocked.kind, blocked.name, blocked.state())];
-    let holders = blocked.holders.iter().map(|it| format!("{}└ {} {}: {}", "   ".repeat(it.depth - 1), it.kind, it.name, it.reason));
+    let holders = blocked
+        .holders
+        .iter()
+        .map(|it| format!("{}└ {} {}: {}", "   ".repeat(it.depth - 1), it.kind, it.name, it.reason));
     lines.extend(shortened(holders));
     if blocked.status == Blockage::Held || blocked.status == Blockage::Clearable {
         lines.push("The order that works:".to_owned());

@@ -36,7 +36,9 @@ fn body(message: &Message) -> Value {
     for section in &message.sections {
         let new = section_blocks(section);
         let Some(left) = room.checked_sub(new.iter().map(|block| block.to_string().chars().count()).sum()) else {
-            blocks.push(json!({"type": "section", "text": plain("There is more; `unsnag scan` lists it.", SECTION_LIMIT)}));
+            blocks.push(
+                json!({"type": "section", "text": plain("There is more; `unsnag scan` lists it.", SECTION_LIMIT)}),
+            );
             break;
         };
         room = left;

@@ -98,14 +98,20 @@ impl Call {
     pub(crate) fn parse(request: &str) -> Self {
         let (method, path) = request.split_once(' ').unwrap_or_default();
         let is_version = |segment: &str| segment.len() == 8 && segment.bytes().all(|byte| byte.is_ascii_digit());
-        let after_version = path.split('/').skip_while(|segment| !is_version(segment)).skip(1).filter(|it| !it.is_empty());
+        let after_version =
+            path.split('/').skip_while(|segment| !is_version(segment)).skip(1).filter(|it| !it.is_empty());
         let segments = after_version.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned());
         Self { method: method.to_owned(), segments: segments.collect() }
     }
 }
 
 /// The changes that others made in a compartment, as far as Audit has processed them.
-pub(crate) async fn changes(client: &Client, compartment: &str, from: Timestamp, to: Timestamp) -> Result<Vec<Record>, CloudError> {
+pub(crate) async fn changes(
+    client: &Client,
+    compartment: &str,
+    from: Timestamp,
+    to: Timestamp,
+) -> Result<Vec<Record>, CloudError> {
     let whole_minute = |time: Timestamp, mode| {
         let rounded = time.round(TimestampRound::new().smallest(Unit::Minute).mode(mode));
         rounded.map(|time| time.to_string()).map_err(|error| CloudError::new(ErrorKind::Lasting, error.to_string()))
@@ -114,7 +120,8 @@ pub(crate) async fn changes(client: &Client, compartment: &str, from: Timestamp,
     let (start, end) = (whole_minute(from.min(to), RoundMode::Floor)?, whole_minute(end, RoundMode::Ceil)?);
     let query = [("compartmentId", compartment), ("startTime", &start), ("endTime", &end)];
     let mut changes = Vec::new();
-    let keep = |page: Vec<Record>| changes.extend(page.into_iter().filter(|it| it.is_accepted_change() && !it.is_ours()));
+    let keep =
+        |page: Vec<Record>| changes.extend(page.into_iter().filter(|it| it.is_accepted_change() && !it.is_ours()));
     let route = Route::new(Service::Audit, "auditEvents");
     client.each_page(&route, &query, MOST_PAGES, keep).await.map_err(needing("read audit-events"))?;
     Ok(changes)

@@ -109,10 +109,15 @@ impl Balancer {
         self.subnet_ids.iter().chain(&self.subnet_id)
     }
 
+    pub(crate) fn reserved_ips(&self) -> impl Iterator<Item = &String> {
+        self.ip_addresses.iter().filter_map(|address| address.reserved_ip.as_ref()?.id.as_ref())
+    }
+
     /// List prices. A retired fixed shape is estimated as a flexible one of its bandwidth.
     pub(crate) fn monthly_usd(&self, flavour: Flavour) -> f64 {
         let fixed = self.shape_name.split_once("Mbps").and_then(|(bandwidth, _)| bandwidth.parse().ok());
-        let mbps = fixed.or(self.shape_details.as_ref().and_then(|shape| shape.minimum_bandwidth_in_mbps)).unwrap_or(10.0);
+        let mbps =
+            fixed.or(self.shape_details.as_ref().and_then(|shape| shape.minimum_bandwidth_in_mbps)).unwrap_or(10.0);
         match flavour {
             Flavour::Classic => HOURS_A_MONTH * (BASE_USD_AN_HOUR + USD_PER_MBPS_HOUR * mbps),
             Flavour::Network => 0.0,
@@ -139,7 +144,9 @@ impl Item<Balancer> {
         let cluster = self.made_by_cluster().or(creator.filter(|_| uid.is_some()));
         match (cluster, uid) {
             (None, None) if creator.is_none() => Claim::Foreign,
-            (cluster, uid) => Claim::Controller { cluster: cluster.map(Into::into), workload: uid.map(WorkloadRef::Uid) },
+            (cluster, uid) => {
+                Claim::Controller { cluster: cluster.map(Into::into), workload: uid.map(WorkloadRef::Uid) }
+            }
         }
     }
 }
@@ -228,7 +235,8 @@ mod tests {
     fn the_editable_tag_names_an_owner_only_beside_a_uid() {
         let cluster_of = |name: &str| {
             let tags = json!({"Oracle-Tags": {"CreatedBy": "ocid1.cluster.oc1.iad.a"}});
-            match typed::<Item<Balancer>>(json!({"id": "a", "displayName": name, "definedTags": tags})).unwrap().claim() {
+            match typed::<Item<Balancer>>(json!({"id": "a", "displayName": name, "definedTags": tags})).unwrap().claim()
+            {
                 Claim::Controller { cluster, .. } => cluster,
                 other => panic!("{other:?}"),
             }

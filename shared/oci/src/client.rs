@@ -85,7 +85,11 @@ impl Client {
     }
 
     /// Every page, or an error: half a list is worse than none.
-    pub(crate) async fn list<T: DeserializeOwned>(&self, route: &Route, query: &[(&str, &str)]) -> Result<Vec<T>, CloudError> {
+    pub(crate) async fn list<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        query: &[(&str, &str)],
+    ) -> Result<Vec<T>, CloudError> {
         let mut items = Vec::new();
         self.each_page(route, query, MOST_PAGES, |page| items.extend(page)).await?;
         Ok(items)
@@ -176,8 +180,9 @@ impl Reply {
 /// OCI writes an absent field as null or not at all, so the models need only know the second.
 pub(crate) fn typed<T: DeserializeOwned>(mut value: Value) -> Result<T, CloudError> {
     drop_nulls(&mut value);
-    serde_path_to_error::deserialize(value)
-        .map_err(|error| CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner())))
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
+    })
 }
 
 fn drop_nulls(value: &mut Value) {

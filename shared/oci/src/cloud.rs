@@ -63,7 +63,12 @@ impl Cloud for Oci {
         self.client.changes.turn().await;
     }
 
-    async fn start(&self, remedy: &Remedy, snapshot: &Snapshot, token: Uuid) -> Result<Option<OperationId>, CloudError> {
+    async fn start(
+        &self,
+        remedy: &Remedy,
+        snapshot: &Snapshot,
+        token: Uuid,
+    ) -> Result<Option<OperationId>, CloudError> {
         Change::of(remedy)?.send(&self.client, snapshot, token).await
     }
 

@@ -40,7 +40,9 @@ impl Endpoints {
             2 | 3 => "oraclegovcloud.com".to_owned(),
             4 => "oraclegovcloud.uk".to_owned(),
             19 => "oraclecloud.eu".to_owned(),
-            known @ (8..=10 | 14 | 15 | 20 | 21 | 23 | 24 | 26 | 29 | 35 | 42 | 51 | 52) => format!("oraclecloud{known}.com"),
+            known @ (8..=10 | 14 | 15 | 20 | 21 | 23 | 24 | 26 | 29 | 35 | 42 | 51 | 52) => {
+                format!("oraclecloud{known}.com")
+            }
             other => return Err(format!("the realm oc{other} is not one that unsnag knows")),
         };
         let instead = instead.map(|url| url.trim_end_matches('/').replace("{region}", &region));

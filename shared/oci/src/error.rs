@@ -26,7 +26,10 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
     };
     let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     let words = format!("OCI answered {} {code}: {message}", status.as_u16());
-    CloudError { retry_after: seconds.map(Duration::from_secs), ..CloudError::new(kind, words.trim_end_matches([':', ' '])) }
+    CloudError {
+        retry_after: seconds.map(Duration::from_secs),
+        ..CloudError::new(kind, words.trim_end_matches([':', ' ']))
+    }
 }
 
 pub(crate) fn unanswered(error: reqwest::Error) -> CloudError {
@@ -37,7 +40,9 @@ pub(crate) fn unanswered(error: reqwest::Error) -> CloudError {
 /// Adds the policy statement that a refused call most likely lacks.
 pub(crate) fn needing(grant: &str) -> impl Fn(CloudError) -> CloudError {
     move |error| match error.kind {
-        ErrorKind::Forbidden | ErrorKind::NotFound => error.with_mend(format!("Check that a policy lets unsnag `{grant}`")),
+        ErrorKind::Forbidden | ErrorKind::NotFound => {
+            error.with_mend(format!("Check that a policy lets unsnag `{grant}`"))
+        }
         _ => error,
     }
 }

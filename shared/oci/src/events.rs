@@ -72,18 +72,29 @@ fn of_record(record: &Record) -> Result<Decoded, String> {
 
 /// The path is what was really called, so its OCID comes first.
 fn subject<'a>(record: &'a Record, call: &'a Call) -> Option<&'a str> {
-    call.segments.get(1).into_iter().chain(&record.data.resource_id).map(String::as_str).find(|id| id.starts_with("ocid1."))
+    call.segments
+        .get(1)
+        .into_iter()
+        .chain(&record.data.resource_id)
+        .map(String::as_str)
+        .find(|id| id.starts_with("ocid1."))
 }
 
 /// A work request as the API returns it, given by hand.
 fn of_work_request(record: &Value, balancer: &str) -> Result<Decoded, String> {
     let request: WorkRequest = typed(record.clone()).map_err(|error| error.message)?;
     let at = request.time_accepted.ok_or("it has no timeAccepted")?;
-    let trigger = Trigger::WorkRequested { resource: balancer.into(), operation: Some(request.id.into()), request: String::new(), at };
+    let trigger = Trigger::WorkRequested {
+        resource: balancer.into(),
+        operation: Some(request.id.into()),
+        request: String::new(),
+        at,
+    };
     event(trigger, record.get("compartmentId").and_then(Value::as_str), balancer)
 }
 
 fn event(trigger: Trigger, compartment: Option<&str>, resource: &str) -> Result<Decoded, String> {
-    let compartment = compartment.filter(|id| is_compartment(id)).ok_or("it has no compartment's OCID in compartmentId")?;
+    let compartment =
+        compartment.filter(|id| is_compartment(id)).ok_or("it has no compartment's OCID in compartmentId")?;
     Ok(Decoded::Event(Event { trigger, compartment: compartment.to_owned(), resource: resource.to_owned() }))
 }

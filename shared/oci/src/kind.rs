@@ -93,8 +93,9 @@ pub(crate) const SECURITY_LIST: Kind = Kind::new("security-list", "securitylist"
 pub(crate) const ROUTE_TABLE: Kind = Kind::new("route-table", "routetable", "routeTables", "route-tables")
     .deleted_by("network route-table delete --rt-id")
     .finished_under(Rule::FinishDeletions);
-pub(crate) const VCN: Kind =
-    Kind::new("vcn", "vcn", "vcns", "vcns").deleted_by("network vcn delete --vcn-id").finished_under(Rule::FinishDeletions);
+pub(crate) const VCN: Kind = Kind::new("vcn", "vcn", "vcns", "vcns")
+    .deleted_by("network vcn delete --vcn-id")
+    .finished_under(Rule::FinishDeletions);
 pub(crate) const INSTANCE_CONFIGURATION: Kind =
     Kind::new("instance-configuration", "instanceconfiguration", "instanceConfigurations", "instance-configurations")
         .deleted_by("compute-management instance-configuration delete --instance-configuration-id")
@@ -104,14 +105,16 @@ pub(crate) const PUBLIC_IP: Kind =
 pub(crate) const INSTANCE_POOL: Kind = Kind::new("instance-pool", "instancepool", "instancePools", "instance-pools");
 pub(crate) const INSTANCE: Kind = Kind::new("instance", "instance", "instances", "instances");
 pub(crate) const VNIC: Kind = Kind::new("vnic", "vnic", "vnics", "vnics");
-pub(crate) const VNIC_ATTACHMENT: Kind = Kind::new("vnic-attachment", "vnicattachment", "vnicAttachments", "vnic-attachments");
+pub(crate) const VNIC_ATTACHMENT: Kind =
+    Kind::new("vnic-attachment", "vnicattachment", "vnicAttachments", "vnic-attachments");
 pub(crate) const PRIVATE_IP: Kind = Kind::new("private-ip", "privateip", "privateIps", "private-ips");
 pub(crate) const DHCP_OPTIONS: Kind = Kind::new("dhcp-options", "dhcpoptions", "dhcps", NETWORK);
 pub(crate) const MOUNT_TARGET: Kind =
     Kind::new("mount-target", "mounttarget", "mountTargets", "mount-targets").of(Service::FileStorage);
 pub(crate) const DATABASE: Kind = Kind::new("database", "dbsystem", "dbSystems", "db-systems").of(Service::Database);
 pub(crate) const CLUSTER: Kind = Kind::new("cluster", "cluster", "clusters", "clusters").of(Service::Kubernetes);
-pub(crate) const COMPARTMENT: Kind = Kind::new("compartment", "compartment", "compartments", "compartments").of(Service::Identity);
+pub(crate) const COMPARTMENT: Kind =
+    Kind::new("compartment", "compartment", "compartments", "compartments").of(Service::Identity);
 
 pub(crate) const GATEWAYS: [&Kind; 5] = [
     &Kind::new("internet-gateway", "internetgateway", "internetGateways", NETWORK),

@@ -76,7 +76,8 @@ const NETWORK: &[Field] = &[
     ("udp_idle_timeout", "udpIdleTimeout", Shape::Number),
     ("l3ip_idle_timeout", "l3IpIdleTimeout", Shape::Number),
 ];
-const BALANCER_KEYS: [(&str, Flavour); 2] = [("load_balancer_id", Flavour::Classic), ("network_load_balancer_id", Flavour::Network)];
+const BALANCER_KEYS: [(&str, Flavour); 2] =
+    [("load_balancer_id", Flavour::Classic), ("network_load_balancer_id", Flavour::Network)];
 
 impl ListenerSpec {
     /// From the configuration or a manual invoke, where a misspelt key must not quietly drop TLS.
@@ -129,7 +130,9 @@ impl ListenerSpec {
         // The oldest providers recorded a listener under its bare name.
         match id {
             None => vec![import],
-            Some(id) if *id != self.id() && *id != self.name => vec![command([program, "state", "rm", address.as_str()]), import],
+            Some(id) if *id != self.id() && *id != self.name => {
+                vec![command([program, "state", "rm", address.as_str()]), import]
+            }
             Some(_) if *tainted => vec![command([program, "untaint", address.as_str()])],
             Some(_) => Vec::new(),
         }

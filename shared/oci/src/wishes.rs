@@ -36,7 +36,8 @@ impl Wishes {
             let is_update = document.format == Format::Plan && instance.actions == [Action::Update];
             match instance.kind.as_str() {
                 "oci_load_balancer_listener" | "oci_network_load_balancer_listener" => {
-                    let spec = ListenerSpec::from_terraform(instance).map_err(|why| format!("{}: {why}", instance.address))?;
+                    let spec =
+                        ListenerSpec::from_terraform(instance).map_err(|why| format!("{}: {why}", instance.address))?;
                     spec.into_iter().for_each(|spec| self.want_listener(spec));
                 }
                 "oci_core_subnet" if is_update => {
@@ -45,7 +46,8 @@ impl Wishes {
                     self.security_lists.extend(recorded.text("id").map(str::to_owned).zip(lists));
                 }
                 "oci_core_instance_pool" if is_update => {
-                    let change = recorded.text("instance_configuration_id").zip(wanted.text("instance_configuration_id"));
+                    let change =
+                        recorded.text("instance_configuration_id").zip(wanted.text("instance_configuration_id"));
                     let new = change.filter(|(old, new)| old != new).map(|(_, new)| new.to_owned());
                     self.successors.extend(recorded.text("id").map(str::to_owned).zip(new));
                 }

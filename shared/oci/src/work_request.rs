@@ -97,10 +97,13 @@ impl WorkRequest {
 
     /// Only an internal error is known to pass. A code that is not known is never retried unasked.
     pub(crate) fn cause(&self) -> Cause {
-        let codes: Vec<String> = self.error_details.iter().map(|it| it.code.replace('_', "").to_ascii_lowercase()).collect();
+        let codes: Vec<String> =
+            self.error_details.iter().map(|it| it.code.replace('_', "").to_ascii_lowercase()).collect();
         if codes.iter().any(|code| matches!(code.as_str(), "badinput" | "invalidparameter" | "limitexceeded")) {
             Cause::Lasting
-        } else if !codes.is_empty() && codes.iter().all(|code| matches!(code.as_str(), "internalerror" | "internalservererror")) {
+        } else if !codes.is_empty()
+            && codes.iter().all(|code| matches!(code.as_str(), "internalerror" | "internalservererror"))
+        {
             Cause::Passing
         } else {
             Cause::Unclear

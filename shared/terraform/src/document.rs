@@ -166,7 +166,9 @@ mod tests {
     #[test]
     fn shown_state_is_read_through_child_modules() {
         let resource = json!({"address": "module.a.l.web", "mode": "managed", "type": "l", "values": {"default_backend_set_name": "p"}});
-        let document = parse(json!({"format_version": "1.0", "values": {"root_module": {"child_modules": [{"resources": [resource]}]}}}));
+        let document = parse(
+            json!({"format_version": "1.0", "values": {"root_module": {"child_modules": [{"resources": [resource]}]}}}),
+        );
         assert_eq!((document.format, document.instances[0].address.as_str()), (Format::State, "module.a.l.web"));
     }
 
@@ -174,7 +176,8 @@ mod tests {
     fn a_partly_unknown_list_in_a_plan_is_not_taken_for_the_whole() {
         let change = json!({"actions": ["update"], "before": {"id": "s"}, "after": {"id": "s", "security_list_ids": ["a", null]},
             "after_unknown": {"security_list_ids": [false, true]}});
-        let change = json!({"address": "oci_core_subnet.s", "mode": "managed", "type": "oci_core_subnet", "change": change});
+        let change =
+            json!({"address": "oci_core_subnet.s", "mode": "managed", "type": "oci_core_subnet", "change": change});
         let document = parse(json!({"format_version": "1.2", "resource_changes": [change]}));
         assert_eq!(json!(document.instances[0].wanted.0), json!({"id": "s"}));
     }

@@ -156,7 +156,10 @@ impl Holds for Instance4 {
             return Vec::new();
         }
         let index = self.index_key.map(|key| format!("[{key}]")).unwrap_or_default();
-        vec![Instance { tainted: self.status.as_deref() == Some("tainted"), ..Instance::in_state(index, String::new(), attributes) }]
+        vec![Instance {
+            tainted: self.status.as_deref() == Some("tainted"),
+            ..Instance::in_state(index, String::new(), attributes)
+        }]
     }
 }
 
@@ -235,8 +238,18 @@ impl Holds for Change {
             return Vec::new();
         }
         // A list that is partly unknown must not pass for the whole list.
-        after.0.retain(|name, _| !after_unknown.0.get(name).and_then(|it| it.as_array()).is_some_and(|it| it.contains(&true.into())));
+        after.0.retain(|name, _| {
+            !after_unknown.0.get(name).and_then(|it| it.as_array()).is_some_and(|it| it.contains(&true.into()))
+        });
         let tainted = self.action_reason.as_deref() == Some("replace_because_tainted");
-        vec![Instance { address: self.address, kind: self.kind, provider: self.provider_name, tainted, actions, recorded: before, wanted: after }]
+        vec![Instance {
+            address: self.address,
+            kind: self.kind,
+            provider: self.provider_name,
+            tainted,
+            actions,
+            recorded: before,
+            wanted: after,
+        }]
     }
 }

@@ -30,7 +30,9 @@ pub(super) async fn identify(platform: &Platform) -> Result<Identity, CloudError
     let metadata = async |path: &str| {
         let read = async || {
             let request = direct.get(format!("{}/{path}", base.trim_end_matches('/'))).bearer_auth("Oracle");
-            Ok(String::from_utf8_lossy(&send(&direct, request.build().map_err(unanswered)?).await?.body).trim().to_owned())
+            Ok(String::from_utf8_lossy(&send(&direct, request.build().map_err(unanswered)?).await?.body)
+                .trim()
+                .to_owned())
         };
         with_retries(&platform.clock, 2, read).await.map_err(|error: CloudError| problem(error.message, MEND))
     };
@@ -45,9 +47,11 @@ pub(super) async fn identify(platform: &Platform) -> Result<Identity, CloudError
     .to_owned();
     let unusable = || problem("the instance's certificate is unusable", MEND);
     let certificate = pem::parse(metadata("identity/cert.pem").await?).map_err(|_| unusable())?.into_contents();
-    let intermediate = pem::parse(metadata("identity/intermediate.pem").await?).map_err(|_| unusable())?.into_contents();
+    let intermediate =
+        pem::parse(metadata("identity/intermediate.pem").await?).map_err(|_| unusable())?.into_contents();
     let tenancy = tenancy_of(&certificate).ok_or_else(unusable)?;
-    let fingerprint: Vec<String> = digest(&SHA256, &certificate).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    let fingerprint: Vec<String> =
+        digest(&SHA256, &certificate).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     let key = private_key(&metadata("identity/key.pem").await?, None, "the instance's key")?;
     let key_id = format!("{tenancy}/fed-x509-sha256/{}", fingerprint.join(":"));
     let instance = Signer { signs_host: false, ..Signer::new(key, key_id, MEND) };
@@ -66,12 +70,16 @@ pub(super) async fn identify(platform: &Platform) -> Result<Identity, CloudError
         instance.sign(&mut request, platform.clock.now())?;
         send(&platform.http, request).await?.parse::<Exchanged>()
     };
-    let Exchanged { token } = with_retries(&platform.clock, 2, exchange).await.map_err(|error| error.with_mend(MEND))?;
+    let Exchanged { token } =
+        with_retries(&platform.clock, 2, exchange).await.map_err(|error| error.with_mend(MEND))?;
     Ok(Identity { signer: Signer::new(session_key, format!("ST${token}"), MEND), tenancy, region: Some(region) })
 }
 
 fn tenancy_of(certificate: &[u8]) -> Option<String> {
     let subject = x509_cert::Certificate::from_der(certificate).ok()?.tbs_certificate.subject;
-    let mut values = subject.0.iter().flat_map(|name| name.0.iter()).filter_map(|part| str::from_utf8(part.value.value()).ok());
-    values.find_map(|value| value.strip_prefix("opc-tenant:").or(value.strip_prefix("opc-identity:"))).map(str::to_owned)
+    let mut values =
+        subject.0.iter().flat_map(|name| name.0.iter()).filter_map(|part| str::from_utf8(part.value.value()).ok());
+    values
+        .find_map(|value| value.strip_prefix("opc-tenant:").or(value.strip_prefix("opc-identity:")))
+        .map(str::to_owned)
 }

@@ -67,10 +67,13 @@ impl Credentials {
 async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<&str>) -> Result<Identity, CloudError> {
     let environment = &platform.environment;
     let sign_in = match (sign_in, environment.get("OCI_CLI_AUTH")) {
-        (None, Some(name)) => Some(serde_json::from_value(name.to_ascii_lowercase().into()).map_err(|error| {
-            problem(format!("OCI_CLI_AUTH is wrong: {error}"), "Correct or unset it")
-        })?),
-        (None, None) if profile.is_none() && environment.get(resource::VERSION).is_some() => Some(SignIn::ResourcePrincipal),
+        (None, Some(name)) => Some(
+            serde_json::from_value(name.to_ascii_lowercase().into())
+                .map_err(|error| problem(format!("OCI_CLI_AUTH is wrong: {error}"), "Correct or unset it"))?,
+        ),
+        (None, None) if profile.is_none() && environment.get(resource::VERSION).is_some() => {
+            Some(SignIn::ResourcePrincipal)
+        }
         (chosen, _) => chosen,
     };
     match sign_in {
@@ -86,5 +89,7 @@ fn problem(message: impl Into<String>, mend: &str) -> CloudError {
 
 fn read_secret(what: &str, path: &std::path::Path) -> Result<String, CloudError> {
     let text = unsnag_engine::text::read_file(path, 1 << 20).map(|text| text.trim().to_owned());
-    text.map_err(|error| problem(format!("could not read {what} {}: {error}", path.display()), "Check the path and its permissions"))
+    text.map_err(|error| {
+        problem(format!("could not read {what} {}: {error}", path.display()), "Check the path and its permissions")
+    })
 }

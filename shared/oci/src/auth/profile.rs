@@ -6,17 +6,23 @@ use unsnag_engine::{CloudError, Environment};
 use super::signer::private_key;
 use super::{Identity, SignIn, Signer, problem, read_secret};
 
-const SET_UP: &str = "Run `oci setup config`, or set OCI_CLI_TENANCY, OCI_CLI_USER, OCI_CLI_FINGERPRINT and OCI_CLI_KEY_FILE";
+const SET_UP: &str =
+    "Run `oci setup config`, or set OCI_CLI_TENANCY, OCI_CLI_USER, OCI_CLI_FINGERPRINT and OCI_CLI_KEY_FILE";
 
-pub(super) fn identify(environment: &Environment, name: Option<&str>, sign_in: Option<SignIn>) -> Result<Identity, CloudError> {
+pub(super) fn identify(
+    environment: &Environment,
+    name: Option<&str>,
+    sign_in: Option<SignIn>,
+) -> Result<Identity, CloudError> {
     let path = environment.get("OCI_CLI_CONFIG_FILE").or(environment.get("OCI_CONFIG_FILE")).unwrap_or("~/.oci/config");
     let path = environment.path(path);
     let name = name.or(environment.get("OCI_CLI_PROFILE")).unwrap_or("DEFAULT");
     let file = if path.exists() {
         // Windows paths hold backslashes, which are no escapes.
         let literal = ParseOption { enabled_quote: false, enabled_escape: false, ..ParseOption::default() };
-        Ini::load_from_str_opt(&read_secret("the OCI configuration", &path)?, literal)
-            .map_err(|error| problem(format!("{} is malformed at line {}", path.display(), error.line), "Correct that line"))?
+        Ini::load_from_str_opt(&read_secret("the OCI configuration", &path)?, literal).map_err(|error| {
+            problem(format!("{} is malformed at line {}", path.display(), error.line), "Correct that line")
+        })?
     } else if environment.get("OCI_CLI_TENANCY").is_some() {
         Ini::new()
     } else {
@@ -36,7 +42,8 @@ pub(super) fn identify(environment: &Environment, name: Option<&str>, sign_in: O
         environment.get(&variable).or(in_section(name, key)).or(in_section("DEFAULT", key))
     };
     let required = |key: &str| {
-        setting(key).ok_or_else(|| problem(format!("the OCI profile {name} in {} has no {key}", path.display()), SET_UP))
+        setting(key)
+            .ok_or_else(|| problem(format!("the OCI profile {name} in {} has no {key}", path.display()), SET_UP))
     };
 
     let tenancy = required("tenancy")?.to_owned();
@@ -49,13 +56,15 @@ pub(super) fn identify(environment: &Environment, name: Option<&str>, sign_in: O
         }
     };
     // A profile with a user of its own is not turned into a session by a token that it only inherits.
-    let has_session = in_section(name, "security_token_file").is_some() || setting("user").is_none() && setting("security_token_file").is_some();
+    let has_session = in_section(name, "security_token_file").is_some()
+        || setting("user").is_none() && setting("security_token_file").is_some();
     let signer = if sign_in.map_or(has_session, |sign_in| sign_in == SignIn::SecurityToken) {
         let token = read_secret("the OCI session token", &environment.path(required("security_token_file")?))?;
         Signer::new(key, format!("ST${token}"), "The session may have expired: run `oci session authenticate`")
     } else {
         let key_id = format!("{tenancy}/{}/{}", required("user")?, required("fingerprint")?.to_ascii_lowercase());
-        let mend = "Check that the profile's key, fingerprint, user and tenancy belong together, and this machine's clock";
+        let mend =
+            "Check that the profile's key, fingerprint, user and tenancy belong together, and this machine's clock";
         Signer::new(key, key_id, mend)
     };
     Ok(Identity { signer, tenancy, region: setting("region").map(str::to_owned) })

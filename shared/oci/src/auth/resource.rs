@@ -28,10 +28,16 @@ pub(super) fn identify(environment: &Environment) -> Result<Identity, CloudError
             content => Ok(content.map(str::to_owned)),
         }
     };
-    let required = |suffix| secret(suffix)?.ok_or_else(|| problem(format!("OCI_RESOURCE_PRINCIPAL_{suffix} is not set"), MEND));
+    let required =
+        |suffix| secret(suffix)?.ok_or_else(|| problem(format!("OCI_RESOURCE_PRINCIPAL_{suffix} is not set"), MEND));
     let token = required("RPST")?;
-    let key = private_key(&required("PRIVATE_PEM")?, secret("PRIVATE_PEM_PASSPHRASE")?.as_deref(), "the resource principal's key")?;
-    let payload = token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part.trim_end_matches('=')).ok());
+    let key = private_key(
+        &required("PRIVATE_PEM")?,
+        secret("PRIVATE_PEM_PASSPHRASE")?.as_deref(),
+        "the resource principal's key",
+    )?;
+    let payload =
+        token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part.trim_end_matches('=')).ok());
     let claims: Claims = (payload.and_then(|payload| serde_json::from_slice(&payload).ok()))
         .ok_or_else(|| problem("the resource principal's token names no tenancy", MEND))?;
     let region = environment.get("OCI_RESOURCE_PRINCIPAL_REGION").map(str::to_owned);

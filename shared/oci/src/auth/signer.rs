@@ -31,14 +31,18 @@ impl Signer {
         let signed = signed_headers(request, now, self.signs_host);
         let mut signature = vec![0; self.key.public_modulus_len()];
         let text = signing_string(&signed);
-        self.key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), text.as_bytes(), &mut signature).map_err(|_| failed())?;
+        self.key
+            .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), text.as_bytes(), &mut signature)
+            .map_err(|_| failed())?;
         let names = signed.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ");
         let authorization = format!(
             r#"Signature version="1",headers="{names}",keyId="{}",algorithm="rsa-sha256",signature="{}""#,
             self.key_id,
             BASE64_STANDARD.encode(signature)
         );
-        for (name, value) in signed.into_iter().filter(|(name, _)| *name != TARGET).chain([("authorization", authorization)]) {
+        for (name, value) in
+            signed.into_iter().filter(|(name, _)| *name != TARGET).chain([("authorization", authorization)])
+        {
             let mut value = HeaderValue::try_from(value).map_err(|_| failed())?;
             value.set_sensitive(name == "authorization");
             request.headers_mut().insert(name, value);
@@ -53,7 +57,10 @@ fn signed_headers(request: &Request, now: Timestamp, signs_host: bool) -> Vec<(&
     let (method, url) = (request.method(), request.url());
     let mut headers = vec![
         ("date", now.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string()),
-        (TARGET, format!("{} {}", method.as_str().to_ascii_lowercase(), &url[Position::BeforePath..Position::AfterQuery])),
+        (
+            TARGET,
+            format!("{} {}", method.as_str().to_ascii_lowercase(), &url[Position::BeforePath..Position::AfterQuery]),
+        ),
     ];
     headers.extend(signs_host.then(|| ("host", url[Position::BeforeHost..Position::AfterPort].to_owned())));
     if [Method::POST, Method::PUT, Method::PATCH].contains(method) {
@@ -78,13 +85,20 @@ pub(super) fn private_key(text: &str, passphrase: Option<&str>, source: &str) ->
     };
     let key = match block.tag() {
         _ if block.headers().get("DEK-Info").is_some() => {
-            return Err(unusable("is encrypted in OpenSSL's old format", "Convert it: openssl pkcs8 -topk8 -in OLD -out NEW"));
+            return Err(unusable(
+                "is encrypted in OpenSSL's old format",
+                "Convert it: openssl pkcs8 -topk8 -in OLD -out NEW",
+            ));
         }
         "RSA PRIVATE KEY" => RsaKeyPair::from_der(block.contents()),
         "ENCRYPTED PRIVATE KEY" => {
-            let passphrase = passphrase.ok_or_else(|| unusable("is encrypted", "Set pass_phrase in the profile, or OCI_CLI_PASSPHRASE"))?;
-            let plain = pkcs8::EncryptedPrivateKeyInfo::try_from(block.contents()).and_then(|key| key.decrypt(passphrase));
-            RsaKeyPair::from_pkcs8(plain.map_err(|_| unusable("could not be decrypted", "Check its pass phrase"))?.as_bytes())
+            let passphrase = passphrase
+                .ok_or_else(|| unusable("is encrypted", "Set pass_phrase in the profile, or OCI_CLI_PASSPHRASE"))?;
+            let plain =
+                pkcs8::EncryptedPrivateKeyInfo::try_from(block.contents()).and_then(|key| key.decrypt(passphrase));
+            RsaKeyPair::from_pkcs8(
+                plain.map_err(|_| unusable("could not be decrypted", "Check its pass phrase"))?.as_bytes(),
+            )
         }
         _ => RsaKeyPair::from_pkcs8(block.contents()),
     };
@@ -103,7 +117,10 @@ mod tests {
             hex::encode(digest(&SHA256, signing_string(&headers).as_bytes()))
         };
         let at = |path: &str| format!("https://iaas.us-ashburn-1.oraclecloud.com{path}").parse().unwrap();
-        let get = Request::new(Method::GET, at("/20170115/loadBalancers?compartmentId=ocid1.compartment.oc1..example&limit=50"));
+        let get = Request::new(
+            Method::GET,
+            at("/20170115/loadBalancers?compartmentId=ocid1.compartment.oc1..example&limit=50"),
+        );
         assert_eq!(hash(&get), "db9509a57f56b87c06a85ebf2c0e564f992ef2e104ee8cfb4de5d47720f59fdd");
         let mut put = Request::new(Method::PUT, at("/20160918/subnets/ocid1.subnet.oc1.iad.example"));
         *put.body_mut() = Some(r#"{"securityListIds":["ocid1.securitylist.oc1.iad.example"]}"#.into());

@@ -6,7 +6,7 @@ use unsnag_core::{Cause, OperationId};
 use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot};
 use uuid::Uuid;
 
-use super::{Change, STAND_IN_TAG, not_ours};
+use super::{Change, STAND_IN_SUFFIX, STAND_IN_TAG, not_ours};
 use crate::Client;
 use crate::balancer::{Balancer, Flavour, Part};
 use crate::client::{Conditions, Route};
@@ -20,7 +20,9 @@ impl Change {
     fn holder(&self) -> Result<(&'static Kind, Route), CloudError> {
         let (kind, id) = match self {
             Self::Delete { kind, id } => (Kind::named(kind).ok_or_else(|| not_ours(&format!("delete a {kind}")))?, id),
-            Self::DeletePart { flavour, balancer, .. } | Self::CreateListener { flavour, balancer, .. } => (flavour.kind(), balancer),
+            Self::DeletePart { flavour, balancer, .. } | Self::CreateListener { flavour, balancer, .. } => {
+                (flavour.kind(), balancer)
+            }
             Self::RemoveRule { group, .. } => (&NSG, group),
             Self::Detach { subnet, .. } => (&SUBNET, subnet),
             Self::CreateStandIn { configuration, .. } => (&INSTANCE_CONFIGURATION, configuration),
@@ -34,25 +36,37 @@ impl Change {
         let reply = client.read(&route, &[]).await.map_err(needing(&kind.grant("read")))?;
         let mut configuration = reply.json()?;
         if let Some(group) = configuration.as_object_mut().filter(|_| *kind == NSG) {
-            group.insert("securityRules".to_owned(), client.list::<Value>(&route.join("securityRules"), &[]).await?.into());
+            group.insert(
+                "securityRules".to_owned(),
+                client.list::<Value>(&route.join("securityRules"), &[]).await?.into(),
+            );
         }
         Ok(Snapshot { configuration, version: reply.header("etag") })
     }
 
-    pub(crate) async fn send(&self, client: &Client, snapshot: &Snapshot, token: Uuid) -> Result<Option<OperationId>, CloudError> {
+    pub(crate) async fn send(
+        &self,
+        client: &Client,
+        snapshot: &Snapshot,
+        token: Uuid,
+    ) -> Result<Option<OperationId>, CloudError> {
         let (kind, holder) = self.holder()?;
         let unchanged = Conditions { etag: snapshot.version.as_deref(), retry_token: None };
         let once = Conditions { retry_token: Some(token), ..unchanged };
         let saved = &snapshot.configuration;
         let (method, route, body, conditions) = match self {
             Self::Delete { .. } => (Method::DELETE, holder, None, unchanged),
-            Self::DeletePart { flavour, balancer, part } => (Method::DELETE, part.route(*flavour, balancer), None, unchanged),
+            Self::DeletePart { flavour, balancer, part } => {
+                (Method::DELETE, part.route(*flavour, balancer), None, unchanged)
+            }
             Self::CreateListener { body, .. } => (Method::POST, holder.join("listeners"), Some(body.clone()), once),
             Self::RemoveRule { rule, .. } => {
                 let route = holder.join("actions").join("removeSecurityRules");
                 (Method::POST, route, Some(json!({"securityRuleIds": [rule]})), Conditions::default())
             }
-            Self::Detach { list, instead, .. } => (Method::PUT, holder, Some(without(saved, list, instead)?), unchanged),
+            Self::Detach { list, instead, .. } => {
+                (Method::PUT, holder, Some(without(saved, list, instead)?), unchanged)
+            }
             Self::CreateStandIn { .. } => {
                 (Method::POST, kind.all(), Some(stand_in(saved)), Conditions { etag: None, ..once })
             }
@@ -61,7 +75,8 @@ impl Change {
             }
             Self::Repoint { .. } => return Err(changed("the pool")),
         };
-        let reply = client.change(method, &route, body.as_ref(), conditions).await.map_err(needing(&kind.grant("manage")))?;
+        let reply =
+            client.change(method, &route, body.as_ref(), conditions).await.map_err(needing(&kind.grant("manage")))?;
         Ok(reply.header("opc-work-request-id").filter(|_| flavour_of(kind).is_some()).map(Into::into))
     }
 
@@ -98,7 +113,8 @@ impl Change {
                 Ok(all.iter().any(|it| it.tag(STAND_IN_TAG) == Some(configuration)))
             }
             Self::Repoint { from, .. } => {
-                Ok(found(client.get::<Value>(&holder).await)?.is_none_or(|pool| pool["instanceConfigurationId"] != **from))
+                Ok(found(client.get::<Value>(&holder).await)?
+                    .is_none_or(|pool| pool["instanceConfigurationId"] != **from))
             }
         }
     }
@@ -134,7 +150,7 @@ fn stand_in(original: &Value) -> Value {
     json!({
         "source": "NONE",
         "compartmentId": original["compartmentId"],
-        "displayName": format!("{}-unsnag-stand-in", name.chars().take(200).collect::<String>()),
+        "displayName": format!("{}{STAND_IN_SUFFIX}", name.chars().take(200).collect::<String>()),
         "instanceDetails": original["instanceDetails"],
         "freeformTags": {STAND_IN_TAG: original["id"]},
         "definedTags": defined,

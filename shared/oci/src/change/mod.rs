@@ -14,27 +14,56 @@ pub(crate) use offer::Offers;
 
 /// The free-form tag on a stand-in. Its value is the OCID of the configuration that was copied.
 pub(crate) const STAND_IN_TAG: &str = "unsnag-stand-in-for";
+pub(crate) const STAND_IN_SUFFIX: &str = "-unsnag-stand-in";
 
 /// Journalled, so a later release must still read it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 pub(crate) enum Change {
-    Delete { kind: String, id: String },
-    DeletePart { flavour: Flavour, balancer: String, part: Part },
-    CreateListener { flavour: Flavour, balancer: String, name: String, body: Value },
-    RemoveRule { group: String, rule: String },
+    Delete {
+        kind: String,
+        id: String,
+    },
+    DeletePart {
+        flavour: Flavour,
+        balancer: String,
+        part: Part,
+    },
+    CreateListener {
+        flavour: Flavour,
+        balancer: String,
+        name: String,
+        body: Value,
+    },
+    RemoveRule {
+        group: String,
+        rule: String,
+    },
     /// `instead` is used only if the list is the subnet's last.
-    Detach { subnet: String, list: String, instead: Option<Vec<String>> },
-    CreateStandIn { configuration: String, compartment: String },
+    Detach {
+        subnet: String,
+        list: String,
+        instead: Option<Vec<String>>,
+    },
+    CreateStandIn {
+        configuration: String,
+        compartment: String,
+    },
     /// `to` is unset until the stand-in exists.
-    Repoint { pool: String, from: String, to: Option<String> },
+    Repoint {
+        pool: String,
+        from: String,
+        to: Option<String>,
+    },
 }
 
 impl Change {
     pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
         let id = remedy.target.to_string();
         match Kind::of_id(&id) {
-            Some(kind) if remedy.action == Action::Wait && remedy.detail.is_null() => Ok(Self::Delete { kind: kind.name.into(), id }),
+            Some(kind) if remedy.action == Action::Wait && remedy.detail.is_null() => {
+                Ok(Self::Delete { kind: kind.name.into(), id })
+            }
             _ => Self::deserialize(&remedy.detail).map_err(|_| not_ours(&remedy.summary)),
         }
     }

@@ -21,7 +21,9 @@ fn remedy(action: Action, target: &str, summary: String, change: Change) -> Reme
 
 impl Offers<'_> {
     fn command(self, words: &str, values: &[&str]) -> Option<String> {
-        Some(text::command(["oci"].into_iter().chain(words.split(' ')).chain(values.iter().copied()).chain(["--region", self.region])))
+        Some(text::command(
+            ["oci"].into_iter().chain(words.split(' ')).chain(values.iter().copied()).chain(["--region", self.region]),
+        ))
     }
 
     pub(crate) fn delete<T>(self, kind: &Kind, item: &Item<T>) -> Option<Remedy> {
@@ -46,7 +48,10 @@ impl Offers<'_> {
         let summary = format!("delete {} {} of {}", part.kind(), part.name(), balancer.name());
         let change = Change::DeletePart { flavour, balancer: balancer.id.clone(), part: part.clone() };
         Remedy {
-            command: self.command(&format!("{group} {} delete {id_flag}", part.kind()), &[vec![balancer.id.as_str()], names].concat()),
+            command: self.command(
+                &format!("{group} {} delete {id_flag}", part.kind()),
+                &[vec![balancer.id.as_str()], names].concat(),
+            ),
             lock: Some(balancer.id.as_str().into()),
             ..remedy(Action::Delete, &part.id(flavour, &balancer.id), summary, change)
         }
@@ -65,14 +70,23 @@ impl Offers<'_> {
     pub(crate) fn remove_rule<T>(self, group: &Item<T>, rule: &str, id: &str) -> Remedy {
         let change = Change::RemoveRule { group: group.id.clone(), rule: rule.to_owned() };
         Remedy {
-            command: self.command("network nsg rules remove --nsg-id", &[&group.id, "--security-rule-ids", &json!([rule]).to_string()]),
+            command: self.command(
+                "network nsg rules remove --nsg-id",
+                &[&group.id, "--security-rule-ids", &json!([rule]).to_string()],
+            ),
             lock: Some(group.id.as_str().into()),
             ..remedy(Action::Delete, id, format!("remove rule {rule} from {}", group.name()), change)
         }
     }
 
     /// `remaining` is the set as of this reading, for the command alone: the change itself works from a fresh read.
-    pub(crate) fn detach<S, L>(self, subnet: &Item<S>, list: &Item<L>, remaining: &[String], instead: Option<Vec<String>>) -> Remedy {
+    pub(crate) fn detach<S, L>(
+        self,
+        subnet: &Item<S>,
+        list: &Item<L>,
+        remaining: &[String],
+        instead: Option<Vec<String>>,
+    ) -> Remedy {
         let summary = format!("take security-list {} off subnet {}", list.name(), subnet.name());
         let if_refused = instead.as_ref().filter(|lists| lists.is_empty()).map(|_| {
             "OCI does not accept a subnet with no security list. In the configuration, add an oci_core_security_list \
@@ -82,7 +96,10 @@ impl Offers<'_> {
         let change = Change::Detach { subnet: subnet.id.clone(), list: list.id.clone(), instead };
         Remedy {
             qualifier: Some(list.id.clone()),
-            command: self.command("network subnet update --subnet-id", &[&subnet.id, "--security-list-ids", &json!(remaining).to_string()]),
+            command: self.command(
+                "network subnet update --subnet-id",
+                &[&subnet.id, "--security-list-ids", &json!(remaining).to_string()],
+            ),
             lock: Some(subnet.id.as_str().into()),
             if_refused,
             ..remedy(Action::Detach, &subnet.id, summary, change)
@@ -91,7 +108,10 @@ impl Offers<'_> {
 
     pub(crate) fn create_stand_in<T>(self, configuration: &Item<T>) -> Remedy {
         let summary = format!("copy instance-configuration {} as a stand-in", configuration.name());
-        let change = Change::CreateStandIn { configuration: configuration.id.clone(), compartment: configuration.compartment_id.clone() };
+        let change = Change::CreateStandIn {
+            configuration: configuration.id.clone(),
+            compartment: configuration.compartment_id.clone(),
+        };
         remedy(Action::Create, &configuration.id, summary, change)
     }
 

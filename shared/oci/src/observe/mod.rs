@@ -1,0 +1,42 @@
+//! Reads a compartment tree into an inventory: resources first, then their owners, then what only doubt calls for.
+
+mod addresses;
+mod balancers;
+mod blocked;
+mod clusters;
+mod compartments;
+mod failed_listeners;
+mod failed_requests;
+mod groups;
+mod interfaces;
+mod later_changes;
+mod pools;
+mod port_rules;
+mod reading;
+mod requests;
+mod security_lists;
+mod vcn;
+
+use unsnag_core::Inventory;
+use unsnag_engine::{CloudError, Look};
+
+use crate::Oci;
+use reading::Reading;
+
+pub(crate) async fn observe(oci: &Oci, look: Look<'_>) -> Result<Inventory, CloudError> {
+    let mut reading = Reading::begin(oci, look).await?;
+    reading.balancers().await;
+    let groups = reading.controller_groups().await;
+    reading.addresses().await;
+    reading.stand_ins().await;
+    reading.blocked_resources().await;
+
+    let owners = reading.clusters().await;
+
+    reading.members_of_doubted(&groups, &owners).await;
+    reading.work_requests(&owners).await;
+    reading.health(&owners).await;
+    reading.unmarked_port_rules(&owners).await;
+    reading.later_changes().await;
+    reading.finish()
+}

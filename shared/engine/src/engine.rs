@@ -75,9 +75,6 @@ impl Engine {
     /// finishes what was begun.
     pub async fn handle(&self, order: &Order, budget: Budget) -> Result<Report, EngineError> {
         let scope = self.cloud.scope();
-        if self.request_succeeds(&order.trigger, budget).await {
-            return Ok(Report::default());
-        }
         let Some(lease) = self.lease(budget).await? else { return self.leave_for_later(order).await };
         let result = async {
             let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;

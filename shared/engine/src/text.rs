@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::SignedDuration;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, and refuses more than `limit` bytes.
 pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
@@ -18,6 +19,13 @@ pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
 
 pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
     read(std::fs::File::open(path)?, limit)
+}
+
+/// A length of time from none to a year, such as `90s` or `1h 30m`.
+pub fn period(written: &str) -> Result<SignedDuration, String> {
+    let period = written.trim().to_lowercase().parse::<SignedDuration>().ok();
+    let possible = period.filter(|period| !period.is_negative() && period.as_hours() <= 365 * 24);
+    possible.ok_or_else(|| format!("{written:?} is not a period; write it like 0s, 10m or 24h"))
 }
 
 /// Spells out control and direction characters, so that text cannot steer a terminal or forge a line.

@@ -102,7 +102,7 @@ impl Reading<'_> {
                     owners.living_services.extend(list.items.iter().map(|workload| workload.uid.clone()));
                 }
                 ClusterState::Alive(_) | ClusterState::Deleting => {
-                    drop(owners.living.insert(cluster.id.clone(), false))
+                    owners.living.insert(cluster.id.clone(), false);
                 }
                 _ => {}
             }

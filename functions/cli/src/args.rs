@@ -1,0 +1,186 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use jiff::SignedDuration;
+use unsnag_app::Request;
+use unsnag_core::Mode;
+use unsnag_engine::text;
+
+const AFTER_HELP: &str = "\
+Examples:
+  unsnag scan --oci ocid1.compartment.oc1..aaaa    See what is stuck; changes nothing
+  unsnag fix --oci ocid1.compartment.oc1..aaaa     Show the plan, ask, and carry it out
+
+Exit status: 0 nothing left to do, 1 a failure or something unread, 2 wrong usage, 3 findings remain.";
+
+const SCAN_EXAMPLES: &str = "\
+Examples:
+  unsnag scan --oci $COMPARTMENT --region us-ashburn-1 --region eu-zurich-1
+  unsnag scan --oci $COMPARTMENT --blocked $SUBNET          What holds this subnet?
+  unsnag scan --oci $COMPARTMENT --save inventory.json
+  unsnag scan --from inventory.json --gone $CLUSTER         Plan again, offline";
+
+const FIX_EXAMPLES: &str = "\
+Examples:
+  unsnag fix --oci $COMPARTMENT --yes                       Only what is orphaned or stuck
+  unsnag fix --oci $COMPARTMENT --include $SECURITY_LIST    Take it off its subnets, then delete it
+  unsnag fix --oci $COMPARTMENT --terraform terraform.tfstate --include oci_load_balancer_listener.web";
+
+const HANDLE_EXAMPLES: &str = "\
+Examples:
+  unsnag handle audit-record.json                           In the configured mode; by default, report
+  unsnag handle - --mode fix < audit-records.json";
+
+/// Finishes the cloud deletions that Kubernetes and Terraform leave stuck
+#[derive(Parser)]
+#[command(name = "unsnag", version, after_help = AFTER_HELP, max_term_width = 120)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true, help_heading = "General")]
+    pub json: bool,
+    /// The configuration [default: $UNSNAG_CONFIG, else ./unsnag.toml]
+    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
+    pub config: Option<PathBuf>,
+    /// The store: a folder or a bucket's URL [default: $UNSNAG_STATE, else ~/.local/state/unsnag]
+    #[arg(long, global = true, value_name = "STORE", help_heading = "General")]
+    pub state: Option<String>,
+    /// List every kept resource, and log each step
+    #[arg(long, short, global = true, help_heading = "General")]
+    pub verbose: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Verb {
+    /// Show findings and the plan; change nothing in the cloud
+    #[command(after_help = SCAN_EXAMPLES)]
+    Scan(Scan),
+    /// Show the plan, ask, and carry it out
+    #[command(after_help = FIX_EXAMPLES)]
+    Fix(Fix),
+    /// Handle an event or a batch just as the function does
+    #[command(after_help = HANDLE_EXAMPLES)]
+    Handle(Handle),
+    /// Stop every run that shares the store from changing anything
+    #[command(after_help = "Example:\n  unsnag pause --state s3://my-bucket/unsnag")]
+    Pause,
+    /// End a pause
+    #[command(after_help = "Example:\n  unsnag resume --state s3://my-bucket/unsnag")]
+    Resume,
+}
+
+#[derive(Args)]
+pub(crate) struct Scan {
+    /// Write what was read to this file
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Plan from a saved inventory, without the cloud
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["save", "Scopes", "Specs"])]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub what: What,
+}
+
+#[derive(Args)]
+pub(crate) struct Fix {
+    /// Confirm what is orphaned or stuck without asking; never a suspect, never past a cap
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub what: What,
+}
+
+#[derive(Args)]
+pub(crate) struct Handle {
+    /// A JSON file, or - for standard input
+    #[arg(value_name = "EVENT.json")]
+    pub event: PathBuf,
+    /// report, ask or fix [default: $UNSNAG_MODE, else the configuration's, else report]
+    #[arg(long, value_parser = mode)]
+    pub mode: Option<Mode>,
+    #[command(flatten)]
+    pub scopes: Scopes,
+    #[command(flatten)]
+    pub specs: Specs,
+}
+
+#[derive(Args)]
+pub(crate) struct What {
+    /// Trace what holds this resource, whose deletion was refused
+    #[arg(long, value_name = "ID")]
+    blocked: Vec<String>,
+    /// Act on this suspect with its parts, or finish this blocked deletion
+    #[arg(long, value_name = "ID")]
+    include: Vec<String>,
+    /// Vouch that this cluster is gone
+    #[arg(long, value_name = "CLUSTER")]
+    gone: Vec<String>,
+    /// How long the controller gets after a Service goes; 0s also waives the 5-minute minimum age [default: 10m]
+    #[arg(long, value_name = "PERIOD", value_parser = text::period)]
+    grace: Option<SignedDuration>,
+    #[command(flatten)]
+    scopes: Scopes,
+    #[command(flatten)]
+    specs: Specs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scope (by default, those of the configuration)")]
+pub(crate) struct Scopes {
+    /// An OCI compartment or tenancy, with all below it
+    #[arg(long, value_name = "OCID")]
+    oci: Vec<String>,
+    /// An OCI region; may repeat [default: the profile's]
+    #[arg(long, value_name = "REGION")]
+    region: Vec<String>,
+    /// A profile of ~/.oci/config
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What things should be")]
+pub(crate) struct Specs {
+    /// Terraform state, or `terraform show -json` output: a file or a URL. Only ever read
+    #[arg(long, value_name = "FILE")]
+    terraform: Vec<String>,
+    /// The lists that a subnet is to have once its last one comes off; SUBNET= means none
+    #[arg(long, value_name = "SUBNET=LIST,…", value_parser = pair)]
+    security_lists: Vec<(String, String)>,
+    /// The instance configuration that replaces OLD, which may also be one pool
+    #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
+    successor: Vec<(String, String)>,
+}
+
+impl What {
+    pub(crate) fn request(self) -> Request {
+        let Self { blocked, include, gone, grace, scopes, specs } = self;
+        Request { blocked, include, gone, grace, ..request(scopes, specs) }
+    }
+}
+
+pub(crate) fn request(scopes: Scopes, specs: Specs) -> Request {
+    let split =
+        |lists: String| lists.split(',').map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned).collect();
+    Request {
+        oci: scopes.oci,
+        regions: scopes.region,
+        profile: scopes.profile,
+        terraform: specs.terraform,
+        security_lists: specs.security_lists.into_iter().map(|(subnet, lists)| (subnet, split(lists))).collect(),
+        successors: specs.successor.into_iter().collect(),
+        ..Request::default()
+    }
+}
+
+fn pair(written: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = written.split_once('=').ok_or("it needs an equals sign")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+fn mode(written: &str) -> Result<Mode, serde_json::Error> {
+    serde_json::from_value(written.to_lowercase().into())
+}

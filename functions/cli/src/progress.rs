@@ -1,0 +1,55 @@
+//! Shows long work on standard error: a spinner on a terminal, and a line for each step in a log.
+
+use std::io::{IsTerminal, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use unsnag_engine::text::printable;
+use unsnag_engine::{Listener, Progress as Event};
+
+#[derive(Clone, Default)]
+pub(crate) struct Progress(Arc<Mutex<Option<ProgressBar>>>);
+
+impl Progress {
+    pub(crate) fn listener(&self) -> Listener {
+        let progress = self.clone();
+        Arc::new(move |event| progress.on(&event))
+    }
+
+    pub(crate) fn clear(&self) {
+        self.replace(None);
+    }
+
+    fn on(&self, event: &Event<'_>) {
+        match event {
+            Event::Reading(scope) => self.start("{spinner} {wide_msg}", 0, &format!("Reading {scope}")),
+            Event::WaitingForLease => {
+                self.start("{spinner} {wide_msg}", 0, "Waiting for another run that shares the store")
+            }
+            Event::Executing { steps } => self.start("{spinner} {pos}/{len} steps, {elapsed} {wide_msg}", *steps, ""),
+            Event::StepEnded { remedy, outcome } => {
+                let line = format!("{}: {}", outcome.word(), printable(&remedy.summary));
+                if !std::io::stderr().is_terminal() {
+                    let _ = writeln!(std::io::stderr(), "{line}");
+                } else if let Some(bar) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+                    bar.set_message(line);
+                    bar.inc(1);
+                }
+            }
+        }
+    }
+
+    fn start(&self, template: &str, length: usize, message: &str) {
+        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let bar = ProgressBar::new(length as u64).with_style(style).with_message(printable(message).into_owned());
+        self.replace(Some(bar.clone()));
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+
+    fn replace(&self, bar: Option<ProgressBar>) {
+        if let Some(old) = std::mem::replace(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner), bar) {
+            old.finish_and_clear();
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Where words go. With `--json`, standard output holds the report and nothing else.
+
+use std::io::{self, Write};
+
+use console::{Term, style};
+use unsnag_engine::Report;
+use unsnag_engine::text::printable;
+
+use crate::progress::Progress;
+use crate::render::Page;
+
+const WIDTH_OF_A_PIPE: usize = 120;
+
+pub(crate) struct Terminal {
+    json: bool,
+    verbose: bool,
+    pub progress: Progress,
+}
+
+impl Terminal {
+    pub(crate) fn new(json: bool, verbose: bool) -> Self {
+        Self { json, verbose, progress: Progress::default() }
+    }
+
+    pub(crate) fn page(&self) -> Page {
+        let width = Term::stdout().size_checked().map_or(WIDTH_OF_A_PIPE, |(_, columns)| usize::from(columns).max(60));
+        Page::new(width, self.verbose)
+    }
+
+    pub(crate) fn show(&self, page: &Page) {
+        if !self.json {
+            self.write(&page.to_string());
+        }
+    }
+
+    /// Shown with `--json` too, since someone is about to answer a question on it.
+    pub(crate) fn present(&self, page: &Page) {
+        self.write(&page.to_string());
+    }
+
+    pub(crate) fn say(&self, line: &str) {
+        self.write(&format!("{}\n", printable(line)));
+    }
+
+    pub(crate) fn note(&self, line: &str) {
+        self.progress.clear();
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+
+    pub(crate) fn warn(&self, line: &str) {
+        self.note(&format!("warning: {line}"));
+    }
+
+    /// The answer in lower case; nothing once input has ended.
+    pub(crate) fn ask(&self, question: &str) -> Option<String> {
+        self.progress.clear();
+        let _ = write!(io::stderr(), "{question} ");
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).ok().filter(|read| *read > 0).map(|_| answer.trim().to_lowercase())
+    }
+
+    pub(crate) fn conclude(&self, report: &Report) {
+        self.progress.clear();
+        for error in &report.errors {
+            let _ = writeln!(io::stderr(), "{} {}", style("error:").red().bold().for_stderr(), printable(error));
+        }
+        if self.json {
+            let _ = writeln!(io::stdout(), "{}", serde_json::to_string_pretty(report).unwrap_or_default());
+        }
+    }
+
+    /// A reader that has gone away, as `head` does, must not end a run halfway.
+    fn write(&self, text: &str) {
+        self.progress.clear();
+        let _ =
+            if self.json { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+    }
+}

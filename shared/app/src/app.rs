@@ -1,0 +1,146 @@
+//! Turns the configuration and a request into one engine for each scope.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+use unsnag_core::{Mode, Policy};
+use unsnag_engine::{Channel, Engine, Listener, Order, Platform, Store};
+use unsnag_notify::{SlackWebhook, WebhookUrl};
+
+use crate::config::{Config, ScopeSettings};
+use crate::site::{Place, Site};
+use crate::{Error, Request, oci, storage};
+
+pub struct App {
+    pub platform: Platform,
+    pub(crate) config: Config,
+    /// The store, if the operator named one.
+    state: Option<String>,
+    channels: Vec<Arc<dyn Channel>>,
+    listener: Option<Listener>,
+    pub(crate) oci_credentials: Mutex<Vec<(oci::Identity, Arc<unsnag_oci::Credentials>)>>,
+}
+
+/// What the command line says, which wins over variables and the configuration.
+#[derive(Default)]
+pub struct Options {
+    pub config: Option<PathBuf>,
+    pub state: Option<String>,
+    pub mode: Option<Mode>,
+    pub listener: Option<Listener>,
+}
+
+/// The work on one scope.
+pub struct Job {
+    pub engine: Engine,
+    /// The request, with the scope's own mode.
+    pub order: Order,
+    pub(crate) site: Site,
+}
+
+impl App {
+    pub fn new(platform: Platform, options: Options) -> Result<Self, Error> {
+        let environment = &platform.environment;
+        let mut config = Config::load(options.config.as_deref(), environment)?;
+        if let Some(mode) = options.mode {
+            config.mode = Some(mode);
+            config.scopes.iter_mut().for_each(|scope| scope.mode = None);
+        }
+        let state = options.state.or(environment.get("UNSNAG_STATE").map(str::to_owned)).or(config.state.clone());
+        let mut channels: Vec<Arc<dyn Channel>> = Vec::new();
+        if let Some(url) = environment.get("UNSNAG_SLACK_WEBHOOK") {
+            let url = WebhookUrl::parse(url).map_err(|error| Error::Setup(format!("UNSNAG_SLACK_WEBHOOK: {error}")))?;
+            channels.push(Arc::new(SlackWebhook { name: "slack".to_owned(), url, http: platform.http.clone() }));
+        }
+        Ok(Self { platform, config, state, channels, listener: options.listener, oci_credentials: Mutex::default() })
+    }
+
+    pub fn store(&self) -> Result<Store, Error> {
+        storage::open_store(&self.platform, self.state.as_deref())
+    }
+
+    /// For the switches, which would do nothing in a store that no deployment shares.
+    pub fn named_store(&self) -> Result<Store, Error> {
+        let unnamed = "name the store that the deployment uses, with --state, UNSNAG_STATE or `state` in unsnag.toml";
+        self.state.as_ref().ok_or(Error::Usage(unnamed.to_owned()))?;
+        self.store()
+    }
+
+    /// The policy for a scope with this root.
+    pub fn policy(&self, root: &str, request: &Request) -> Policy {
+        let scope = self.config.scopes.iter().find(|scope| scope.place.root() == root);
+        self.config.policy(scope.map(|scope| scope.rules).unwrap_or_default(), request.grace)
+    }
+
+    /// One job for each scope that could be opened, and an error for each that could not.
+    pub async fn jobs(&self, request: &Request) -> Result<(Vec<Job>, Vec<Error>), Error> {
+        let scopes = self.scopes(request)?;
+        if scopes.is_empty() {
+            return Err(Error::Usage(
+                "no scope is named; pass --oci COMPARTMENT_OCID, or add a [[scope]] to unsnag.toml".to_owned(),
+            ));
+        }
+        let (mut jobs, mut errors) = (Vec::new(), Vec::new());
+        for scope in &scopes {
+            match self.jobs_of(scope, request, true).await {
+                Ok(opened) => jobs.extend(opened),
+                Err(error @ Error::Usage(_)) => return Err(error),
+                Err(error) => errors.push(error),
+            }
+        }
+        if jobs.len() > 1 {
+            share_out_blocked(&mut jobs).await;
+        }
+        Ok((jobs, errors))
+    }
+
+    /// The scopes that the request names, with their configured settings, or else all that are configured.
+    pub(crate) fn scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
+        let narrowed = |scope: &ScopeSettings| ScopeSettings { place: scope.place.narrowed(request), ..scope.clone() };
+        let named = Place::requested(request)?;
+        if named.is_empty() {
+            return Ok(self.config.scopes.iter().map(narrowed).collect());
+        }
+        let configured = |place: &Place| self.config.scopes.iter().find(|scope| scope.place.root() == place.root());
+        Ok(named.into_iter().map(|place| configured(&place).map_or(ScopeSettings::of(place), narrowed)).collect())
+    }
+
+    pub(crate) async fn jobs_of(
+        &self,
+        scope: &ScopeSettings,
+        request: &Request,
+        with_specs: bool,
+    ) -> Result<Vec<Job>, Error> {
+        let (sites, store) = (self.sites(scope, request, with_specs).await?, self.store()?);
+        let policy = self.config.policy(scope.rules, request.grace);
+        let order = request.order(scope.mode.or(self.config.mode).unwrap_or_default(), self.platform.clock.now());
+        let job = |site: Site| Job {
+            engine: Engine {
+                cloud: site.cloud(),
+                store: store.clone(),
+                channels: self.channels.clone(),
+                clock: Arc::clone(&self.platform.clock),
+                policy: policy.clone(),
+                listener: self.listener.clone(),
+            },
+            order: order.clone(),
+            site,
+        };
+        Ok(sites.into_iter().map(job).collect())
+    }
+}
+
+/// A blocked resource is in one region, and the others must not report it as gone.
+async fn share_out_blocked(jobs: &mut [Job]) {
+    for id in jobs[0].order.blocked.clone() {
+        let mut absent = Vec::new();
+        for job in &*jobs {
+            absent.push(matches!(job.site.shows(id.as_str()).await, Ok(false)));
+        }
+        absent[0] &= absent.contains(&false);
+        for (job, _) in jobs.iter_mut().zip(absent).filter(|(_, absent)| *absent) {
+            job.order.blocked.remove(&id);
+        }
+    }
+}

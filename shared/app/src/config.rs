@@ -1,0 +1,195 @@
+//! `unsnag.toml`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Deserializer, de};
+use serde_json::{Map, Value};
+use unsnag_core::{Caps, Mode, Policy, Rule};
+use unsnag_engine::{Environment, text};
+use unsnag_oci::{ListenerSpec, SignIn};
+
+use crate::Error;
+use crate::site::Place;
+
+const DEFAULT_FILE: &str = "unsnag.toml";
+const LIMIT: u64 = 4 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Config {
+    #[serde(deserialize_with = "any_case")]
+    pub mode: Option<Mode>,
+    pub state: Option<String>,
+    keep: BTreeSet<String>,
+    release: BTreeSet<String>,
+    #[serde(deserialize_with = "period")]
+    grace: Option<SignedDuration>,
+    #[serde(deserialize_with = "period")]
+    intent_lifetime: Option<SignedDuration>,
+    #[serde(deserialize_with = "period")]
+    hang_limit: Option<SignedDuration>,
+    caps: CapSettings,
+    rules: Rules,
+    #[serde(rename = "scope")]
+    pub scopes: Vec<ScopeSettings>,
+    #[serde(rename = "listener")]
+    pub listeners: Vec<Listener>,
+    /// Relative paths in the file start here.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CapSettings {
+    per_run: Option<usize>,
+    per_day: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rules {
+    retry_failed_requests: Option<bool>,
+    finish_deletions: Option<bool>,
+    detach_security_lists: Option<bool>,
+    repoint_instance_pools: Option<bool>,
+    remove_failed_load_balancers: Option<bool>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "ScopeTable")]
+pub(crate) struct ScopeSettings {
+    pub place: Place,
+    pub mode: Option<Mode>,
+    pub rules: Rules,
+    pub terraform: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct ScopeTable {
+    oci: Option<String>,
+    regions: Vec<String>,
+    profile: Option<String>,
+    #[serde(deserialize_with = "any_case")]
+    auth: Option<SignIn>,
+    #[serde(deserialize_with = "any_case")]
+    mode: Option<Mode>,
+    rules: Rules,
+    terraform: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub(crate) struct Listener(pub ListenerSpec);
+
+impl TryFrom<Map<String, Value>> for Listener {
+    type Error = String;
+
+    fn try_from(attributes: Map<String, Value>) -> Result<Self, String> {
+        ListenerSpec::from_attributes(&attributes, false).map(Self)
+    }
+}
+
+impl TryFrom<ScopeTable> for ScopeSettings {
+    type Error = String;
+
+    fn try_from(table: ScopeTable) -> Result<Self, String> {
+        let ScopeTable { oci, regions, profile, auth, mode, rules, terraform } = table;
+        let compartment = oci.ok_or("a scope needs `oci = \"COMPARTMENT_OR_TENANCY_OCID\"`")?;
+        let place = Place::Oci(crate::oci::Tree::new(&compartment, regions, profile, auth)?);
+        Ok(Self { place, mode, rules, terraform })
+    }
+}
+
+impl ScopeSettings {
+    pub(crate) fn of(place: Place) -> Self {
+        Self { place, mode: None, rules: Rules::default(), terraform: Vec::new() }
+    }
+}
+
+impl Config {
+    /// The named file, else `UNSNAG_CONFIG`, else `unsnag.toml` if there is one. Variables win over the file.
+    pub(crate) fn load(named: Option<&Path>, environment: &Environment) -> Result<Self, Error> {
+        let named = named.map(Path::to_owned).or(environment.get("UNSNAG_CONFIG").map(|path| environment.path(path)));
+        let mut config = match named.or(Path::new(DEFAULT_FILE).exists().then(|| DEFAULT_FILE.into())) {
+            Some(path) => Self::read(&path).map_err(|why| Error::Setup(format!("{}: {why}", path.display())))?,
+            None => Self::default(),
+        };
+        config.state = config.state.take().map(|state| config.locate(&state, environment));
+        if let Some(mode) = environment.get("UNSNAG_MODE") {
+            let wrong = |error| Error::Setup(format!("UNSNAG_MODE: {error}"));
+            config.mode = any_case(Value::from(mode)).map_err(wrong)?;
+        }
+        Ok(config)
+    }
+
+    fn read(path: &Path) -> Result<Self, String> {
+        let text =
+            text::read_file(path, LIMIT).map_err(|error| format!("the configuration could not be read: {error}"))?;
+        // The line's text is left out, since people paste secrets into the wrong place.
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        })?;
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
+    }
+
+    /// A URL as it is, and a path from the configuration's folder.
+    pub(crate) fn locate(&self, written: &str, environment: &Environment) -> String {
+        if written.contains("://") {
+            written.to_owned()
+        } else {
+            self.folder.join(environment.path(written)).display().to_string()
+        }
+    }
+
+    pub(crate) fn policy(&self, of_scope: Rules, grace: Option<SignedDuration>) -> Policy {
+        let usual = Policy::default();
+        let mut rules = usual.rules;
+        for (rule, setting) in self.rules.settings().into_iter().chain(of_scope.settings()) {
+            match setting {
+                Some(true) => rules.insert(rule),
+                Some(false) => rules.remove(&rule),
+                None => continue,
+            };
+        }
+        let trimmed = |entries: &BTreeSet<String>| entries.iter().map(|entry| entry.trim().to_owned()).collect();
+        Policy {
+            keep: trimmed(&self.keep),
+            release: trimmed(&self.release),
+            rules,
+            grace: grace.or(self.grace).unwrap_or(usual.grace),
+            intent_lifetime: self.intent_lifetime.unwrap_or(usual.intent_lifetime),
+            hang_limit: self.hang_limit.unwrap_or(usual.hang_limit),
+            caps: Caps {
+                per_run: self.caps.per_run.unwrap_or(usual.caps.per_run),
+                per_day: self.caps.per_day.unwrap_or(usual.caps.per_day),
+            },
+        }
+    }
+}
+
+impl Rules {
+    fn settings(self) -> [(Rule, Option<bool>); 5] {
+        [
+            (Rule::RetryFailedRequests, self.retry_failed_requests),
+            (Rule::FinishDeletions, self.finish_deletions),
+            (Rule::Detach, self.detach_security_lists),
+            (Rule::Repoint, self.repoint_instance_pools),
+            (Rule::RemoveFailedBalancers, self.remove_failed_load_balancers),
+        ]
+    }
+}
+
+/// One of an enum's words, in any letter case.
+pub(crate) fn any_case<'de, D: Deserializer<'de>, T: de::DeserializeOwned>(source: D) -> Result<Option<T>, D::Error> {
+    let word = String::deserialize(source)?.trim().to_lowercase();
+    T::deserialize(de::value::StringDeserializer::new(word)).map(Some)
+}
+
+pub(crate) fn period<'de, D: Deserializer<'de>>(source: D) -> Result<Option<SignedDuration>, D::Error> {
+    text::period(&String::deserialize(source)?).map(Some).map_err(de::Error::custom)
+}

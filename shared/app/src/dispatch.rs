@@ -1,0 +1,174 @@
+//! Handles a payload: an event, a batch, a schedule's tick or a manual invoke.
+
+use serde_json::Value;
+use unsnag_core::Mode;
+use unsnag_engine::{Budget, Order, Outcome, Report, Trigger, describe_error};
+
+use crate::config::ScopeSettings;
+use crate::payload::{self, Work};
+use crate::site::Event;
+use crate::{Action, App, Error, Job, Request};
+
+#[derive(Default)]
+pub struct Answer {
+    pub report: Report,
+    /// For an SQS batch, the ids of the messages that are to be delivered again.
+    pub redeliver: Option<Vec<String>>,
+    /// Why each record that is not unsnag's business was passed over.
+    pub ignored: Vec<String>,
+    /// Nothing in the payload could be handled, and no operator waits for the report.
+    pub failed: bool,
+}
+
+impl App {
+    /// `flags` may name the scopes that events are handled in. One bad record never stops the others.
+    pub async fn handle(&self, payload: &Value, flags: &Request, budget: Budget) -> Answer {
+        let mut answer = Answer::default();
+        let Some(messages) = payload::queue_messages(payload) else {
+            let work = payload::sort(payload);
+            let (pieces, manual) =
+                (work.len(), matches!(work[..], [Work::Manual(ref it)] if it.action != Some(Action::Sweep)));
+            let (report, failures) = self.do_all(work, flags, budget, &mut answer.ignored).await;
+            return Answer { report, failed: !manual && failures > 0 && failures == pieces, ..answer };
+        };
+        let redeliver = answer.redeliver.insert(Vec::new());
+        for (id, work) in messages {
+            let (report, _) = self.do_all(work, flags, budget, &mut answer.ignored).await;
+            let unfinished = report.steps.iter().any(|step| step.outcome == Outcome::Waiting);
+            redeliver.extend((unfinished || !report.errors.is_empty()).then_some(id));
+            answer.report.absorb(report);
+        }
+        answer
+    }
+
+    /// Also returns how many pieces failed outright.
+    async fn do_all(
+        &self,
+        work: Vec<Work>,
+        flags: &Request,
+        budget: Budget,
+        ignored: &mut Vec<String>,
+    ) -> (Report, usize) {
+        let (mut all, mut failures) = (Report::default(), 0);
+        for piece in work {
+            let result = match piece {
+                Work::Event(event) => match self.on_event(&event, flags, budget).await.transpose() {
+                    Some(result) => result,
+                    None => {
+                        ignored.push(format!("{} is outside every scope", event.trigger().cause()));
+                        continue;
+                    }
+                },
+                Work::Manual(request) => self.on_request(*request, flags, budget).await,
+                Work::Ignored(why) => {
+                    ignored.push(why);
+                    continue;
+                }
+                Work::Malformed(why) => Err(Error::Usage(why)),
+            };
+            let report = result.unwrap_or_else(Report::from);
+            failures += usize::from(!report.errors.is_empty() && report.scopes.is_empty());
+            all.absorb(report);
+        }
+        (all, failures)
+    }
+
+    async fn on_request(&self, mut request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
+        let known = self.scopes(flags)?;
+        let named = crate::site::Place::requested(&request)?;
+        if let Some(stranger) =
+            named.iter().find(|place| !known.is_empty() && known.iter().all(|it| it.place.root() != place.root()))
+        {
+            return Err(Error::Usage(format!("{} is not one of the configured scopes", stranger.root())));
+        }
+        if named.is_empty() {
+            request.take_scopes_from(flags);
+        }
+        let (jobs, errors) = self.jobs(&request).await?;
+        let mut all = Report::default();
+        errors.into_iter().for_each(|error| all.absorb(error.into()));
+        for job in jobs {
+            let report = match request.action.unwrap_or(Action::Scan) {
+                Action::Scan => job.engine.survey(&job.order).await.map(|survey| survey.report()).map_err(Error::from),
+                Action::Fix => job.fix(budget).await,
+                Action::Sweep => job.sweep(budget).await,
+            };
+            all.absorb(report.unwrap_or_else(|error| job.failure(&error)));
+        }
+        Ok(all)
+    }
+
+    /// Nothing if it is outside every scope.
+    async fn on_event(&self, event: &Event, flags: &Request, budget: Budget) -> Result<Option<Report>, Error> {
+        let mut scopes = self.scopes(flags)?;
+        if scopes.is_empty() {
+            scopes.push(ScopeSettings::of(event.own_place(flags)?));
+        }
+        let trigger = event.trigger();
+        let Some((scope, mut job)) = self.scene_of(event, &scopes, flags).await? else {
+            return Ok(None);
+        };
+        if job.engine.request_succeeds(trigger, budget).await {
+            return Ok(Some(Report::default()));
+        }
+        if matches!(trigger, Trigger::WorkRequested { .. } | Trigger::DeletionRefused { .. }) {
+            let mut with_specs = self.jobs_of(scope, flags, true).await?.into_iter();
+            job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).unwrap_or(job);
+        }
+        Ok(Some(job.engine.handle(&Order::new(trigger.clone(), job.order.mode), budget).await?))
+    }
+
+    /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.
+    async fn scene_of<'a>(
+        &self,
+        event: &Event,
+        scopes: &'a [ScopeSettings],
+        flags: &Request,
+    ) -> Result<Option<(&'a ScopeSettings, Job)>, Error> {
+        let (mut covering, mut failure) = (Vec::new(), None);
+        for scope in scopes.iter().filter(|scope| event.may_concern(&scope.place)) {
+            let jobs = self.jobs_of(scope, flags, false).await.map_err(|error| failure = Some(error));
+            for job in jobs.unwrap_or_default() {
+                match job.site.covers(event).await {
+                    Ok(covers) => covering.extend(covers.then_some((scope, job))),
+                    Err(error) => failure = Some(error.into()),
+                }
+            }
+        }
+        if covering.len() > 1 {
+            for at in 0..covering.len() {
+                match covering[at].1.site.is_scene_of(event).await {
+                    Ok(true) => return Ok(Some(covering.swap_remove(at))),
+                    Ok(false) => {}
+                    Err(error) => failure = Some(error.into()),
+                }
+            }
+            covering.truncate(usize::from(failure.is_none()));
+        }
+        covering.pop().map_or(failure.map_or(Ok(None), Err), |scene| Ok(Some(scene)))
+    }
+}
+
+impl Job {
+    /// An error, with the scope that it is about.
+    pub fn failure(&self, error: &dyn std::error::Error) -> Report {
+        Report::of_error(format!("{}: {}", self.engine.cloud.scope(), describe_error(error)))
+    }
+
+    /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
+    async fn fix(&self, budget: Budget) -> Result<Report, Error> {
+        let mode = if self.order.mode == Mode::Report { Mode::Report } else { Mode::Fix };
+        Ok(self.engine.handle(&Order { mode, ..self.order.clone() }, budget).await?)
+    }
+
+    /// Goes on with what events left unfinished, then looks at everything.
+    async fn sweep(&self, budget: Budget) -> Result<Report, Error> {
+        let mut triggers = self.engine.unfinished().await?;
+        triggers.retain(|trigger| *trigger != Trigger::Sweep);
+        let mut all = Report::default();
+        for trigger in triggers.into_iter().chain([Trigger::Sweep]) {
+            all.absorb(self.engine.handle(&Order::new(trigger, self.order.mode), budget).await?);
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,32 @@
+//! What can keep a run from starting.
+
+use unsnag_engine::{CloudError, EngineError, Report, StoreError, describe_error};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The flags or the payload are wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// The configuration, the environment or a file that they name is wrong.
+    #[error("{0}")]
+    Setup(String),
+    #[error(transparent)]
+    Cloud(#[from] CloudError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<EngineError> for Error {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Cloud(error) => error.into(),
+            EngineError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<Error> for Report {
+    fn from(error: Error) -> Self {
+        Self::of_error(describe_error(&error))
+    }
+}

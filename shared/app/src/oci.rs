@@ -1,0 +1,129 @@
+//! Signs in to OCI, and gathers what the operator wants its resources to be.
+
+use std::sync::Arc;
+
+use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment};
+
+use crate::config::ScopeSettings;
+use crate::site::Site;
+use crate::{App, Error, Request, terraform};
+
+/// A compartment with all below it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tree {
+    pub compartment: String,
+    regions: Vec<String>,
+    sign_in: Identity,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Identity {
+    profile: Option<String>,
+    auth: Option<SignIn>,
+}
+
+impl Tree {
+    pub(crate) fn new(
+        compartment: &str,
+        regions: Vec<String>,
+        profile: Option<String>,
+        auth: Option<SignIn>,
+    ) -> Result<Self, String> {
+        let compartment = compartment.trim().to_ascii_lowercase();
+        if !is_compartment(&compartment) {
+            return Err(format!("{compartment:?} is not the OCID of a compartment or a tenancy"));
+        }
+        Ok(Self { compartment, regions, sign_in: Identity { profile, auth } })
+    }
+
+    pub(crate) fn requested(compartment: &str, request: &Request) -> Result<Self, Error> {
+        Self::new(compartment, request.regions.clone(), request.profile.clone(), None).map_err(Error::Usage)
+    }
+
+    pub(crate) fn narrowed(&self, request: &Request) -> Self {
+        let regions = if request.regions.is_empty() { &self.regions } else { &request.regions };
+        let named = request.profile.clone().map(|profile| Identity { profile: Some(profile), auth: None });
+        Self {
+            compartment: self.compartment.clone(),
+            regions: regions.clone(),
+            sign_in: named.unwrap_or(self.sign_in.clone()),
+        }
+    }
+}
+
+impl App {
+    pub(crate) async fn oci_sites(
+        &self,
+        tree: &Tree,
+        scope: &ScopeSettings,
+        request: &Request,
+        with_specs: bool,
+    ) -> Result<Vec<Site>, Error> {
+        let credentials = self.oci_credentials(&tree.sign_in).await?;
+        let mut regions: Vec<String> = tree.regions.iter().map(|region| region.trim().to_ascii_lowercase()).collect();
+        if regions.is_empty() {
+            let unknown =
+                || Error::Setup("no OCI region is known; pass --region, or set one in the profile".to_owned());
+            regions.push(credentials.default_region().ok_or_else(unknown)?.to_owned());
+        }
+        regions.sort();
+        regions.dedup();
+
+        let configured = scope.terraform.iter().map(|source| self.config.locate(source, &self.platform.environment));
+        let sources: Vec<String> = configured.chain(request.terraform.iter().cloned()).collect();
+        let wishes = if with_specs { self.wishes(&sources, request).await? } else { Wishes::default() };
+        let arguments = arguments(&tree.sign_in, &sources, request);
+        let site = |region: &String| {
+            let client = Client::new(&self.platform, Arc::clone(&credentials), region)?;
+            Ok(Site::Oci(Arc::new(Oci::new(client, &tree.compartment, wishes.clone(), arguments.clone()))))
+        };
+        regions.iter().map(site).collect()
+    }
+
+    async fn oci_credentials(&self, identity: &Identity) -> Result<Arc<Credentials>, Error> {
+        let mut known = self.oci_credentials.lock().await;
+        if let Some((_, credentials)) = known.iter().find(|(of, _)| of == identity) {
+            return Ok(Arc::clone(credentials));
+        }
+        let credentials =
+            Arc::new(Credentials::load(&self.platform, identity.auth, identity.profile.as_deref()).await?);
+        known.push((identity.clone(), Arc::clone(&credentials)));
+        Ok(credentials)
+    }
+
+    /// From the least to the most direct word: the configuration, Terraform, the request.
+    async fn wishes(&self, sources: &[String], request: &Request) -> Result<Wishes, Error> {
+        let mut wishes = Wishes::default();
+        self.config.listeners.iter().for_each(|listener| wishes.want_listener(listener.0.clone()));
+        for source in sources {
+            let learnt =
+                terraform::read(&self.platform, source).await.and_then(|document| wishes.learn_from(&document));
+            learnt.map_err(|why| Error::Setup(format!("{}: {why}", terraform::public_name(source))))?;
+        }
+        for attributes in &request.listeners {
+            wishes.want_listener(ListenerSpec::from_attributes(attributes, true).map_err(Error::Usage)?);
+        }
+        wishes.security_lists.extend(request.security_lists.clone());
+        wishes.successors.extend(request.successors.clone());
+        Ok(wishes)
+    }
+}
+
+/// The flags that give a suggested command the same profile and wishes.
+fn arguments(identity: &Identity, sources: &[String], request: &Request) -> Vec<String> {
+    let profile = identity.profile.iter().map(|profile| ("--profile", profile.clone()));
+    let states = sources.iter().map(|source| ("--terraform", terraform::public_name(source)));
+    let lists = request
+        .security_lists
+        .iter()
+        .map(|(subnet, lists)| ("--security-lists", format!("{subnet}={}", lists.join(","))));
+    let successors = request.successors.iter().map(|(old, new)| ("--successor", format!("{old}={new}")));
+    let gone = request.gone.iter().map(|cluster| ("--gone", cluster.clone()));
+    profile
+        .chain(states)
+        .chain(lists)
+        .chain(successors)
+        .chain(gone)
+        .flat_map(|(flag, value)| [flag.to_owned(), value])
+        .collect()
+}

@@ -1,0 +1,85 @@
+//! Sorts whatever a function is sent into pieces of work.
+
+use serde_json::Value;
+use unsnag_engine::Trigger;
+
+use crate::site::{self, Decoded, Event};
+use crate::{Action, Request};
+
+/// A payload with any of these keys, or none at all, is a manual invoke.
+const MANUAL_KEYS: [&str; 5] = ["action", "oci", "gcp", "aws", "blocked"];
+
+pub(crate) enum Work {
+    Event(Event),
+    Manual(Box<Request>),
+    Ignored(String),
+    Malformed(String),
+}
+
+/// An SQS batch's messages, each with its id. Nothing for any other payload.
+pub(crate) fn queue_messages(payload: &Value) -> Option<Vec<(String, Vec<Work>)>> {
+    let records = payload.get("Records")?.as_array()?;
+    let message = |record: &Value| {
+        let id = record.get("messageId").filter(|_| record["eventSource"] == "aws:sqs")?.as_str()?;
+        let work = match serde_json::from_str(record["body"].as_str().unwrap_or_default()) {
+            Ok(body) => sort(&body),
+            Err(error) => vec![Work::Malformed(format!("the body of message {id} is not JSON: {error}"))],
+        };
+        Some((id.to_owned(), work))
+    };
+    records.iter().map(message).collect()
+}
+
+/// One record or a batch of them. Of the repeats of one refusal only the latest is left.
+pub(crate) fn sort(payload: &Value) -> Vec<Work> {
+    let batch = payload.as_array().or(payload.get("data").and_then(Value::as_array));
+    let mut work: Vec<Work> = Vec::new();
+    for record in batch.map_or(std::slice::from_ref(payload), Vec::as_slice) {
+        let next = of_record(record, batch.is_none());
+        let earlier = work.iter_mut().find_map(|earlier| match (earlier, &next) {
+            (Work::Event(earlier), Work::Event(next)) if repeats(earlier.trigger(), next.trigger()) => {
+                Some((earlier, next))
+            }
+            _ => None,
+        });
+        match earlier {
+            Some((earlier, next)) if refused_at(next.trigger()) > refused_at(earlier.trigger()) => {
+                *earlier = next.clone()
+            }
+            Some(_) => {}
+            None => work.push(next),
+        }
+    }
+    work
+}
+
+fn of_record(record: &Value, alone: bool) -> Work {
+    let Some(fields) = record.as_object() else { return Work::Malformed("an event must be a JSON object".to_owned()) };
+    match site::decode(record) {
+        Some(Decoded::Event(event)) => Work::Event(event),
+        Some(Decoded::Ignored(why)) => Work::Ignored(why),
+        Some(Decoded::Malformed(why)) => Work::Malformed(why),
+        None if record["detail-type"] == "Scheduled Event" => {
+            Work::Manual(Box::new(Request { action: Some(Action::Sweep), ..Request::default() }))
+        }
+        // A record inside a batch comes from a log, and must never pass for an operator's word.
+        None if alone && (fields.is_empty() || MANUAL_KEYS.iter().any(|key| fields.contains_key(*key))) => {
+            match serde_path_to_error::deserialize(record) {
+                Ok(request) => Work::Manual(request),
+                Err(error) => Work::Malformed(format!("the payload is wrong at {}: {}", error.path(), error.inner())),
+            }
+        }
+        None => Work::Ignored("it is no event that unsnag knows".to_owned()),
+    }
+}
+
+fn repeats(earlier: &Trigger, next: &Trigger) -> bool {
+    earlier == next || refused_at(earlier).and(refused_at(next)).is_some() && earlier.cause() == next.cause()
+}
+
+fn refused_at(trigger: &Trigger) -> Option<jiff::Timestamp> {
+    match trigger {
+        Trigger::DeletionRefused { at, .. } => Some(*at),
+        _ => None,
+    }
+}

@@ -1,0 +1,155 @@
+//! Kubernetes objects, reduced to what ownership needs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_core::{ServiceUid, Workload, WorkloadKind, WorkloadList};
+
+/// Annotations that name addresses, by number or by name, with commas between them.
+const ADDRESS_ANNOTATIONS: [&str; 6] = [
+    "networking.gke.io/load-balancer-ip-addresses",
+    "kubernetes.io/ingress.global-static-ip-name",
+    "kubernetes.io/ingress.regional-static-ip-name",
+    "ingress.kubernetes.io/static-ip",
+    "oci.oraclecloud.com/reserved-ips",
+    "service.beta.kubernetes.io/aws-load-balancer-eip-allocations",
+];
+
+/// Every cluster has this Service, from the first start of its API server.
+pub(crate) const API_SERVICE: &str = "default/kubernetes";
+
+/// The ids from which controllers derive the names of a cluster's resources.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NamingIds {
+    /// The UID of the Namespace `kube-system`.
+    pub kube_system: Option<String>,
+    /// `uid` and `provider-uid` of the ConfigMap `kube-system/ingress-uid`.
+    pub ingress: BTreeSet<String>,
+}
+
+/// One page of a list, or a whole saved one. `kind` and `items` are required, so that `{}` is not an empty list.
+#[derive(Deserialize)]
+pub(crate) struct Page {
+    pub kind: String,
+    pub metadata: Option<PageMetadata>,
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub items: Option<Vec<Object>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct PageMetadata {
+    r#continue: Option<String>,
+}
+
+impl Page {
+    pub(crate) fn next(&self) -> Option<&str> {
+        self.metadata.as_ref()?.r#continue.as_deref().filter(|token| !token.is_empty())
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Object {
+    /// The API server leaves it out of a list's items, and `kubectl` puts it in.
+    pub kind: Option<String>,
+    pub metadata: Metadata,
+    #[serde(default)]
+    pub spec: Value,
+    #[serde(default)]
+    status: Value,
+    #[serde(default)]
+    data: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Metadata {
+    name: String,
+    namespace: Option<String>,
+    uid: Option<String>,
+    creation_timestamp: Option<Timestamp>,
+    deletion_timestamp: Option<Timestamp>,
+    annotations: Option<BTreeMap<String, String>>,
+}
+
+impl Object {
+    fn full_name(&self) -> String {
+        format!("{}/{}", self.metadata.namespace.as_deref().unwrap_or_default(), self.metadata.name)
+    }
+
+    fn given_addresses(&self) -> impl Iterator<Item = &str> {
+        let points = self.status["loadBalancer"]["ingress"].as_array().into_iter().flatten();
+        points.flat_map(|point| [&point["ip"], &point["hostname"]]).filter_map(Value::as_str)
+    }
+
+    fn addresses(&self) -> Vec<String> {
+        let in_spec = self.spec["externalIPs"].as_array().into_iter().flatten().chain([&self.spec["loadBalancerIP"]]);
+        let annotated = ADDRESS_ANNOTATIONS.iter().filter_map(|key| self.metadata.annotations.as_ref()?.get(*key));
+        let written = (in_spec.filter_map(Value::as_str).chain(self.given_addresses()))
+            .chain(annotated.flat_map(|list| list.split(',')))
+            .map(str::trim)
+            .filter(|address| !address.is_empty());
+        // An IPv6 address has many spellings, and the clouds use the shortest.
+        let spellings =
+            written.flat_map(|it| [Some(it.to_owned()), it.parse::<IpAddr>().ok().map(|ip| ip.to_string())]);
+        spellings.flatten().collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Listing {
+    pub list: WorkloadList,
+    pub naming_ids: NamingIds,
+    /// When [`API_SERVICE`] was made.
+    pub born: Option<Timestamp>,
+    /// The Services that have been given a load balancer.
+    pub balanced: BTreeSet<ServiceUid>,
+}
+
+impl Listing {
+    pub(crate) fn new() -> Self {
+        let list = WorkloadList { saved_at: None, kinds: BTreeSet::new(), items: Vec::new() };
+        Self { list, naming_ids: NamingIds::default(), born: None, balanced: BTreeSet::new() }
+    }
+
+    /// An object without a UID spoils the list: leaving it out would make its load balancer look orphaned.
+    pub(crate) fn add(&mut self, kind: WorkloadKind, object: &Object) -> Result<(), String> {
+        let name = object.full_name();
+        let Some(uid) = object.metadata.uid.as_deref().and_then(ServiceUid::parse) else {
+            return Err(format!("{name:?} has no valid metadata.uid"));
+        };
+        if kind == WorkloadKind::Service && name == API_SERVICE {
+            self.born = object.metadata.creation_timestamp;
+        }
+        if kind == WorkloadKind::Service && object.given_addresses().next().is_some() {
+            self.balanced.insert(uid.clone());
+        }
+        let (terminating_since, addresses) = (object.metadata.deletion_timestamp, object.addresses());
+        self.list.items.push(Workload { kind, uid, name, terminating_since, addresses });
+        Ok(())
+    }
+
+    pub(crate) fn add_namespace(&mut self, object: &Object) {
+        if object.metadata.name == "kube-system" {
+            self.naming_ids.kube_system.clone_from(&object.metadata.uid);
+        }
+    }
+
+    pub(crate) fn add_config_map(&mut self, object: &Object) {
+        if object.full_name() == "kube-system/ingress-uid" {
+            let ids = ["uid", "provider-uid"].into_iter().filter_map(|key| object.data[key].as_str());
+            self.naming_ids.ingress.extend(ids.filter(|id| !id.is_empty()).map(str::to_owned));
+        }
+    }
+
+    pub(crate) fn services(&self) -> impl Iterator<Item = &Workload> {
+        self.list.items.iter().filter(|workload| workload.kind == WorkloadKind::Service)
+    }
+
+    /// A list without it has been filtered, whatever else it holds.
+    pub(crate) fn has_api_service(&self) -> bool {
+        self.services().any(|service| service.name == API_SERVICE)
+    }
+}

@@ -1,0 +1,230 @@
+//! Chooses how to read each cluster: a saved list, a kubeconfig context, or the cloud's own endpoint.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use futures::{StreamExt, stream};
+use unsnag_core::{ClusterId, ClusterState, Gap, Resource, Workloads};
+use unsnag_engine::{CloudError, Look, Platform, text};
+
+use crate::api::Connection;
+use crate::identity::{Evidence, Warrant};
+use crate::kubeconfig::{self, Context, Contexts};
+use crate::listing::Listing;
+use crate::{Endpoint, NamingIds, Settings, Target, problem, saved};
+
+const CLUSTERS_AT_ONCE: usize = 16;
+/// A kubeconfig may hold a context for each of a cluster's namespaces.
+const MOST_CONTEXTS: usize = 3;
+const CHECK: &str = "Check that it is this cluster's";
+
+/// Lives for one run, and serves all of its scopes.
+pub struct Kubernetes {
+    platform: Platform,
+    settings: Settings,
+    saved: BTreeMap<String, Listing>,
+    contexts: Contexts,
+    notes: Mutex<Notes>,
+}
+
+#[derive(Default)]
+struct Notes {
+    /// The operator's words that have named a cluster.
+    matched: BTreeSet<String>,
+    /// The way that last worked, so that a second read does not sit out the others' time-outs again.
+    worked: HashMap<ClusterId, String>,
+}
+
+/// What was learnt of one cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub workloads: Workloads,
+    pub naming_ids: NamingIds,
+    /// Set when an attempt failed. It concerns this cluster alone.
+    pub gap: Option<Gap>,
+}
+
+impl Reading {
+    fn unread(why: impl Into<String>) -> Self {
+        Self { workloads: Workloads::Unread { why: why.into() }, naming_ids: NamingIds::default(), gap: None }
+    }
+}
+
+/// One way to an API server.
+enum Way<'a> {
+    Context(&'a Context, Option<(&'a Endpoint, Warrant)>),
+    Cloud(&'a Endpoint),
+}
+
+impl Way<'_> {
+    fn label(&self) -> String {
+        match self {
+            Self::Context(context, _) => format!("the context {:?}", context.name),
+            Self::Cloud(endpoint) => endpoint.server.to_string().trim_end_matches('/').to_owned(),
+        }
+    }
+}
+
+impl Kubernetes {
+    /// Reads the saved lists and the kubeconfig. An error is the operator's to mend.
+    pub fn new(platform: &Platform, settings: Settings) -> Result<Self, CloudError> {
+        let load =
+            |(word, path): (&String, &std::path::PathBuf)| Ok((word.clone(), saved::load(path, platform.clock.now())?));
+        let saved = settings.services.iter().map(load).collect::<Result<_, CloudError>>()?;
+        let contexts = match kubeconfig::load(settings.kubeconfig.as_deref(), &platform.environment) {
+            Err(error) if settings.kubeconfig.is_none() && settings.contexts.is_empty() => {
+                tracing::warn!("going on without a kubeconfig: {error}");
+                Vec::new()
+            }
+            result => result?,
+        };
+        let this = Self { platform: platform.clone(), settings, saved, contexts, notes: Mutex::default() };
+        this.settings.contexts.values().try_for_each(|name| this.context(name).map(drop))?;
+        Ok(this)
+    }
+
+    /// One reading for each target, in their order. `targets` are all the living clusters of one scope.
+    ///
+    /// Call it after `resources` were read, with their claims as far as those are known: they tell whose a list is.
+    pub async fn read(&self, targets: &[Target<'_>], resources: &[Resource], look: Look<'_>) -> Vec<Reading> {
+        let evidence = Evidence::new(targets, resources, look.memory);
+        let readings: Vec<_> = targets.iter().map(|target| self.read_one(target, targets, &evidence, look)).collect();
+        stream::iter(readings).buffered(CLUSTERS_AT_ONCE).collect().await
+    }
+
+    /// The clusters that were given a saved list or a context, and that no scope has shown so far.
+    pub fn unmatched(&self) -> Vec<String> {
+        let (notes, words) = (self.notes(), self.saved.keys().chain(self.settings.contexts.keys()));
+        words.filter(|word| !notes.matched.contains(*word)).cloned().collect()
+    }
+
+    async fn read_one(
+        &self,
+        target: &Target<'_>,
+        all: &[Target<'_>],
+        evidence: &Evidence<'_>,
+        look: Look<'_>,
+    ) -> Reading {
+        let words = self.saved.keys().chain(self.settings.contexts.keys()).filter(|word| target.answers_to(word));
+        self.notes().matched.extend(words.cloned());
+        if !target.wanted {
+            return Reading::unread("nothing here depends on them");
+        }
+        // No step rests on a cluster that the first reading missed, so none need wait for its time-out again.
+        let earlier = look.earlier.and_then(|earlier| earlier.clusters.iter().find(|cluster| cluster.id == target.id));
+        if let Some(ClusterState::Alive(Workloads::Unread { why })) = earlier.map(|cluster| &cluster.state) {
+            return Reading::unread(why);
+        }
+        self.try_read(target, all, evidence).await.unwrap_or_else(|error| {
+            let error = CloudError { message: text::printable(&error.message).into_owned(), ..error };
+            let reading = Reading::unread(&error.message);
+            let what = format!("the Services of the cluster {} ({})", target.name, target.id);
+            Reading { gap: Some(error.into_gap(what)), ..reading }
+        })
+    }
+
+    async fn try_read(
+        &self,
+        target: &Target<'_>,
+        all: &[Target<'_>],
+        evidence: &Evidence<'_>,
+    ) -> Result<Reading, CloudError> {
+        let listing = if let Some(listing) = given_for(target, all, &self.saved)? {
+            let checked = evidence.check(target, listing, Warrant::Word);
+            checked.map_err(|why| problem(format!("the saved list {why}"), CHECK))?;
+            listing.clone()
+        } else if let Some(name) = given_for(target, all, &self.settings.contexts)? {
+            // The operator's context stands even where the cloud will not describe the cluster.
+            let (context, endpoints) = (self.context(name)?, target.access.endpoints().await.unwrap_or_default());
+            self.first_that_works(vec![Way::Context(context, lead(context, &endpoints))], target, evidence).await?
+        } else if self.settings.skip.iter().any(|word| word == "*" || target.answers_to(word)) {
+            return Ok(Reading::unread("the setting kubernetes.skip leaves it out"));
+        } else {
+            let endpoints = target.access.endpoints().await?;
+            if endpoints.is_empty() {
+                return Ok(Reading::unread("it advertises no endpoint; give --services or --context"));
+            }
+            let contexts = self.contexts.iter().filter_map(|(_, context)| context.as_ref().ok());
+            let contexts = contexts.filter_map(|context| Some(Way::Context(context, Some(lead(context, &endpoints)?))));
+            let ways = contexts.take(MOST_CONTEXTS).chain(endpoints.iter().map(Way::Cloud)).collect();
+            self.first_that_works(ways, target, evidence).await?
+        };
+        Ok(Reading { workloads: Workloads::Listed(listing.list), naming_ids: listing.naming_ids, gap: None })
+    }
+
+    async fn first_that_works(
+        &self,
+        mut ways: Vec<Way<'_>>,
+        target: &Target<'_>,
+        evidence: &Evidence<'_>,
+    ) -> Result<Listing, CloudError> {
+        let worked = self.notes().worked.get(&target.id).cloned();
+        ways.sort_by_key(|way| Some(way.label()) != worked);
+        let (mut failures, mut mend) = (Vec::new(), None);
+        for way in ways {
+            match self.follow(&way, target, evidence).await {
+                Ok(listing) => {
+                    self.notes().worked.insert(target.id.clone(), way.label());
+                    return Ok(listing);
+                }
+                Err(error) => {
+                    failures.push(format!("{}: {}", way.label(), error.message));
+                    mend = mend.or(error.mend);
+                }
+            }
+        }
+        Err(CloudError { mend, ..problem(failures.join("; "), "") })
+    }
+
+    async fn follow(&self, way: &Way<'_>, target: &Target<'_>, evidence: &Evidence<'_>) -> Result<Listing, CloudError> {
+        let (platform, timeout) = (&self.platform, self.settings.timeout);
+        let (connection, warrant) = match *way {
+            Way::Context(context, lead) => {
+                let connection = context.connection(lead.map(|(endpoint, _)| endpoint), platform, timeout).await?;
+                (connection, lead.map_or(Warrant::Word, |(_, warrant)| warrant))
+            }
+            Way::Cloud(endpoint) => {
+                let mut connection = Connection::to(endpoint.server.clone());
+                connection.config.root_cert.clone_from(&endpoint.authorities);
+                connection.token = Some(target.access.token().await?);
+                (connection, Warrant::Certificate)
+            }
+        };
+        let listing = connection.open(platform, timeout)?.listing(target.with_naming_ids).await?;
+        evidence.check(target, &listing, warrant).map_err(|why| problem(format!("its list {why}"), CHECK))?;
+        Ok(listing)
+    }
+
+    fn context(&self, name: &str) -> Result<&Context, CloudError> {
+        let found =
+            self.contexts.iter().find(|(own, _)| own == name).map(|(_, context)| context.as_ref().map_err(|why| *why));
+        let context = found.unwrap_or(Err("is not in the kubeconfig"));
+        context.map_err(|why| problem(format!("the context {name:?} {why}"), "See `kubectl config get-contexts`"))
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The endpoint to which a context most surely leads.
+fn lead<'a>(context: &Context, endpoints: &'a [Endpoint]) -> Option<(&'a Endpoint, Warrant)> {
+    let leads = endpoints.iter().filter_map(|endpoint| Some((endpoint, context.leads_to(endpoint)?)));
+    leads.min_by_key(|(_, warrant)| *warrant != Warrant::Certificate)
+}
+
+/// What the operator gave for this cluster: under its id, or else under a name that is its alone.
+fn given_for<'a, T>(
+    target: &Target<'_>,
+    all: &[Target<'_>],
+    given: &'a BTreeMap<String, T>,
+) -> Result<Option<&'a T>, CloudError> {
+    if let Some(by_id) = given.get(target.id.as_str()) {
+        return Ok(Some(by_id));
+    }
+    let Some((word, by_name)) = given.iter().find(|(word, _)| target.answers_to(word)) else { return Ok(None) };
+    match all.iter().filter(|other| other.answers_to(word)).count() {
+        1 => Ok(Some(by_name)),
+        several => Err(problem(format!("{word:?} names {several} clusters"), "Name the cluster by its id")),
+    }
+}

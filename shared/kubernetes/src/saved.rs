@@ -1,0 +1,73 @@
+//! A list that an operator saved with `kubectl`, for a cluster that unsnag cannot reach.
+
+use std::fs::File;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use unsnag_core::WorkloadKind;
+use unsnag_engine::{CloudError, text};
+
+use crate::listing::{API_SERVICE, Listing, Page};
+use crate::problem;
+
+const SIZE_LIMIT: u64 = 256 << 20;
+/// A list is read some time before its file is written, and by another clock than the cloud's.
+const MARGIN: SignedDuration = SignedDuration::from_mins(1);
+const SAVE_AGAIN: &str = "Save it again with `kubectl get svc,ingress,lease -A -o json`, and no filter";
+
+pub(crate) fn load(path: &Path, now: Timestamp) -> Result<Listing, CloudError> {
+    let refuse = |why: String| problem(format!("{} {why}", text::printable(&path.to_string_lossy())), SAVE_AGAIN);
+    let read = || {
+        let file = File::open(path)?;
+        // Taken first: a file that is replaced meanwhile must not lend its time to the old content.
+        let modified = Timestamp::try_from(file.metadata()?.modified()?).map_err(std::io::Error::other)?;
+        std::io::Result::Ok((modified, text::read(file, SIZE_LIMIT)?))
+    };
+    let (modified, content) = read().map_err(|error| refuse(format!("could not be read: {error}")))?;
+    parse(&content, modified, now).map_err(refuse)
+}
+
+pub(crate) fn parse(content: &str, modified: Timestamp, now: Timestamp) -> Result<Listing, String> {
+    // The parser's own message could quote the file, which may be the wrong one and hold a secret.
+    let page: Page = serde_json::from_str(content).map_err(|error| {
+        let what = if error.is_data() { "is not a list of Services" } else { "is not whole JSON" };
+        format!("{what} (line {}, column {})", error.line(), error.column())
+    })?;
+    if page.next().is_some() {
+        return Err("is only one page of a list".to_owned());
+    }
+    let (mut listing, mut renewed) = (Listing::new(), None);
+    for object in page.items.iter().flatten() {
+        let kind = match object.kind.as_deref().or(page.kind.strip_suffix("List")) {
+            Some("Service") => WorkloadKind::Service,
+            Some("Ingress") => WorkloadKind::Ingress,
+            other => {
+                match other {
+                    Some("Namespace") => listing.add_namespace(object),
+                    Some("ConfigMap") => listing.add_config_map(object),
+                    Some("Lease") => {
+                        renewed = renewed.max(object.spec["renewTime"].as_str().and_then(|it| it.parse().ok()))
+                    }
+                    Some("") | None => return Err("holds an item that has no kind".to_owned()),
+                    Some(_) => {}
+                }
+                continue;
+            }
+        };
+        listing.add(kind, object).map_err(|why| format!("is not as kubectl wrote it: {why}"))?;
+        listing.list.kinds.insert(kind);
+    }
+    if !listing.has_api_service() {
+        return Err(format!("lacks the Service {API_SERVICE}, so it is not the whole cluster's list"));
+    }
+    if listing.services().all(|service| service.name.starts_with("default/")) {
+        return Err("holds the namespace `default` alone, so it was saved without -A".to_owned());
+    }
+    // Leases are renewed every few seconds, so they date a list that has been copied since.
+    let saved_at = renewed.map_or(modified, |renewed| modified.min(renewed));
+    if saved_at.duration_since(now) > MARGIN {
+        return Err(format!("is dated {saved_at:.0}, which is in the future"));
+    }
+    listing.list.saved_at = Some(saved_at.min(now).checked_sub(MARGIN).unwrap_or(Timestamp::MIN));
+    Ok(listing)
+}

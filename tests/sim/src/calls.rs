@@ -9,11 +9,14 @@ pub enum Service {
     Oci,
     Chat,
     S3,
+    Kubernetes,
 }
 
 impl Service {
     pub(crate) fn of(request: &Request) -> Self {
-        if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
+        if request.cluster.is_some() {
+            Self::Kubernetes
+        } else if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
             Self::S3
         } else if request.path.starts_with("/services/") {
             Self::Chat
@@ -29,6 +32,7 @@ impl Service {
             Self::Oci => "oci",
             Self::Chat => "chat",
             Self::S3 => "s3",
+            Self::Kubernetes => "kubernetes",
         }
     }
 }
@@ -48,6 +52,9 @@ pub struct Call {
     pub path: String,
     pub query: String,
     pub region: Option<String>,
+    /// For a call to an API server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// 0 if no reply was sent.
     pub status: u16,
 }
@@ -62,6 +69,7 @@ impl Call {
             path: request.path.clone(),
             query: request.query.clone(),
             region: request.region.clone().or(home_region),
+            cluster: request.cluster.clone(),
             status: 0,
         }
     }

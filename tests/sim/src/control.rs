@@ -26,6 +26,9 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
         ("PATCH", ["resources", id]) => json!(sim.state().world.oci.patch(id, &body()?)?),
         ("DELETE", ["resources", id]) => json!(sim.state().world.oci.remove(id)?),
         ("POST", ["world", cloud, collection]) => json!(sim.state().world.insert(cloud, collection, body()?)?),
+        (method, ["kubernetes", rest @ ..]) => {
+            sim.control_kubernetes(method, rest, if request.body.is_empty() { Value::Null } else { body()? })?
+        }
         ("GET", ["calls"]) => json!(sim.calls()),
         ("GET", ["refused-hosts"]) => json!(sim.refused_hosts()),
         ("GET", ["chat"]) => json!({"messages": sim.chat_messages(), "mentions": sim.chat_mentions()}),

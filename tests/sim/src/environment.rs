@@ -53,6 +53,7 @@ impl Handle {
             ("AWS_CONFIG_FILE", &absent),
             ("AWS_SHARED_CREDENTIALS_FILE", &absent),
             ("AWS_EC2_METADATA_DISABLED", "true"),
+            ("KUBECONFIG", &absent),
             ("SAM_CLI_TELEMETRY", "0"),
             ("CHECKPOINT_DISABLE", "1"),
             ("HTTPS_PROXY", url),

@@ -86,6 +86,7 @@ struct FaultSpec {
     pattern: Regex,
     service: Option<Service>,
     region: Option<String>,
+    cluster: Option<String>,
     times: Option<u64>,
     #[serde(default)]
     skip: u64,
@@ -111,6 +112,7 @@ struct Fault {
     pattern: Regex,
     service: Option<Service>,
     region: Option<String>,
+    cluster: Option<String>,
     schedule: Schedule,
     mishap: Mishap,
 }
@@ -131,6 +133,7 @@ impl Fault {
             pattern: spec.pattern,
             service: spec.service,
             region: spec.region,
+            cluster: spec.cluster,
             schedule: Schedule { skip: spec.skip, times: spec.times },
             mishap: Mishap { applied: spec.applied, ending },
         })
@@ -139,6 +142,7 @@ impl Fault {
     fn strikes(&mut self, call: &Call) -> bool {
         self.service.is_none_or(|service| service == call.service)
             && (self.region.is_none() || self.region == call.region)
+            && (self.cluster.is_none() || self.cluster == call.cluster)
             && call.matches(&self.pattern)
             && self.schedule.strikes()
     }

@@ -213,7 +213,7 @@ impl Handle {
 }
 
 #[track_caller]
-fn valid<T>(result: Result<T, String>) -> T {
+pub(crate) fn valid<T>(result: Result<T, String>) -> T {
     match result {
         Ok(value) => value,
         Err(mistake) => panic!("unsnag-sim: {mistake}"),

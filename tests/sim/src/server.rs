@@ -7,12 +7,13 @@ use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::faults::{Ending, Mishap};
 use crate::wire::{Request, Response};
-use crate::{Call, Handle, control, lambda};
+use crate::{Call, Handle, control, kubernetes, lambda};
 
 /// Makes hyper close the connection.
 #[derive(Debug, thiserror::Error)]
@@ -22,20 +23,25 @@ struct NoReply;
 pub(crate) async fn serve(listener: TcpListener, sim: Handle) {
     // Dropping the set ends the connections along with the listener.
     let mut connections = JoinSet::new();
+    connections.spawn(kubernetes::tls::serve(sim.clone()));
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             tokio::task::yield_now().await;
             continue;
         };
         let _ = stream.set_nodelay(true);
-        let sim = sim.clone();
-        let service = service_fn(move |request| answer(sim.clone(), request));
-        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        connections.spawn(converse(stream, sim.clone(), None));
         while connections.try_join_next().is_some() {}
     }
 }
 
-async fn answer(sim: Handle, request: hyper::Request<Incoming>) -> Result<hyper::Response<Full<Bytes>>, NoReply> {
+/// Serves one connection, to the main port or to a cluster's API server.
+pub(crate) async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, sim: Handle, cluster: Option<String>) {
+    let service = service_fn(move |request| answer(sim.clone(), cluster.clone(), request));
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
+}
+
+async fn answer(sim: Handle, cluster: Option<String>, request: hyper::Request<Incoming>) -> Result<hyper::Response<Full<Bytes>>, NoReply> {
     let (head, body) = request.into_parts();
     let response = if let Some(host) = head.uri.authority() {
         // Only a request meant for a proxy names a host in its target.
@@ -43,7 +49,8 @@ async fn answer(sim: Handle, request: hyper::Request<Incoming>) -> Result<hyper:
         Response::text(403, "unsnag-sim forwards nothing")
     } else {
         let body = body.collect().await.map_err(|_| NoReply)?.to_bytes();
-        route(&sim, &Request::new(head.method.as_str(), &head.uri.to_string(), head.headers, body)).await?
+        let request = Request::new(head.method.as_str(), &head.uri.to_string(), head.headers, body);
+        route(&sim, &Request { cluster, ..request }).await?
     };
     let mut builder = hyper::Response::builder().status(response.status);
     for (name, value) in response.headers {

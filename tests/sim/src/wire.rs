@@ -18,6 +18,8 @@ pub(crate) struct Request {
     pub parameters: Vec<(String, String)>,
     pub headers: HeaderMap,
     pub body: Bytes,
+    /// The cluster at whose API server it arrived.
+    pub cluster: Option<String>,
 }
 
 impl Request {
@@ -37,6 +39,7 @@ impl Request {
             parameters,
             headers,
             body,
+            cluster: None,
         }
     }
 
@@ -117,8 +120,11 @@ impl Response {
 
 impl From<Reply> for Response {
     fn from(reply: Reply) -> Self {
-        let mut response =
-            if reply.body.is_null() { Self::empty(reply.status) } else { Self::json(reply.status, &reply.body) };
+        let mut response = match reply.body {
+            Value::Null => Self::empty(reply.status),
+            Value::String(text) if reply.headers.contains_key("content-type") => Self::text(reply.status, text),
+            body => Self::json(reply.status, &body),
+        };
         response.headers.extend(reply.headers);
         response
     }

@@ -6,18 +6,20 @@ use serde_json::{Map, Value};
 use crate::calls::Service;
 use crate::chat::Chat;
 use crate::faults::{Faults, Refusal};
+use crate::kubernetes::Kubernetes;
 use crate::oci::Oci;
 use crate::s3::S3;
 use crate::settings::Settings;
 use crate::wire::{Request, Response};
 
 /// Sections that the dump repeats as they were given.
-const VERBATIM_SECTIONS: [&str; 5] = ["settings", "description", "aws", "gcp", "kubernetes"];
+const VERBATIM_SECTIONS: [&str; 4] = ["settings", "description", "aws", "gcp"];
 
 pub(crate) struct World {
     pub oci: Oci,
     pub chat: Chat,
     pub s3: S3,
+    pub kubernetes: Kubernetes,
     pub faults: Faults,
     verbatim: Map<String, Value>,
 }
@@ -31,20 +33,24 @@ impl World {
         };
         let oci = sections.remove("oci").unwrap_or_else(|| Map::new().into());
         let mut oci = Oci::load(oci, sections.remove("tenancy"), settings.clone(), now)?;
+        let kubernetes = Kubernetes::load(sections.remove("kubernetes"), settings.clone(), now)?;
         let mut faults = Faults::default();
         add_each(&mut sections, "faults", |fault| faults.add(fault))?;
         add_each(&mut sections, "operationFaults", |fault| oci.add_operation_fault(fault))?;
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
-            return Err(format!("unknown section {unknown:?}; known are oci, faults, operationFaults, {known}"));
+            return Err(format!("unknown section {unknown:?}; known are oci, kubernetes, faults, operationFaults, {known}"));
         }
-        Ok(Self { oci, chat: Chat::default(), s3: S3::new(settings), faults, verbatim: sections })
+        let mut world = Self { oci, chat: Chat::default(), s3: S3::new(settings), kubernetes, faults, verbatim: sections };
+        world.advertise_api_servers();
+        Ok(world)
     }
 
     /// Carries out whatever has come due.
     pub(crate) fn advance_to(&mut self, now: Timestamp) {
         self.oci.advance_to(now);
         self.s3.now = now;
+        self.kubernetes.now = now;
     }
 
     pub(crate) fn serve(&mut self, service: Service, request: &Request) -> Response {
@@ -52,6 +58,7 @@ impl World {
             Service::Oci => self.oci.serve(request),
             Service::Chat => self.chat.serve(request),
             Service::S3 => self.s3.serve(request),
+            Service::Kubernetes => self.serve_kubernetes(request),
         }
     }
 
@@ -61,6 +68,7 @@ impl World {
             Service::Oci => self.oci.refuse(request, &refusal, applied),
             Service::Chat => crate::chat::refuse(&refusal),
             Service::S3 => crate::s3::refuse(&refusal),
+            Service::Kubernetes => crate::kubernetes::refuse(&refusal),
         };
         response.headers.extend(refusal.headers);
         response
@@ -76,6 +84,7 @@ impl World {
     pub(crate) fn dump(&self) -> Value {
         let mut sections = self.verbatim.clone();
         sections.insert("oci".into(), self.oci.dump());
+        sections.extend(self.kubernetes.dump().map(|section| ("kubernetes".into(), section)));
         sections.into()
     }
 }

@@ -6,12 +6,14 @@ use super::error::Result;
 use super::kind::Kind;
 use super::routes::{Operation, Routes};
 use super::store::Presence;
-use super::{DEFAULT_COMPARTMENT, Oci, ids, resources};
+use super::{DEFAULT_COMPARTMENT, Oci, cluster_access, ids, resources};
 use crate::json::{Fields, fill, overwrite};
 use crate::wire::Reply;
 
 pub(super) fn routes(routes: &mut Routes) {
-    routes.readable(Kind::Cluster);
+    routes.list(Kind::Cluster, cluster_access::list);
+    routes.add(Kind::Cluster, "GET {id}", "GetCluster", cluster_access::get);
+    routes.add(Kind::Cluster, "POST {id}/kubeconfig/content", "CreateKubeconfig", cluster_access::create_kubeconfig);
     routes.add(Kind::Cluster, "POST", "CreateCluster", create);
     routes.add(Kind::Cluster, "DELETE {id}", "DeleteCluster", delete);
     routes.readable(Kind::ClusterWorkRequest);

@@ -4,6 +4,7 @@ mod addresses;
 mod audit;
 mod auth;
 mod balancers;
+mod cluster_access;
 mod clusters;
 mod compute;
 mod dispatch;
@@ -67,6 +68,8 @@ pub(crate) struct Oci {
     traffic: dispatch::Traffic,
     audit: audit::Log,
     work: balancers::Work,
+    /// By cluster.
+    pub api_servers: BTreeMap<String, crate::ApiServer>,
 }
 
 impl Oci {

@@ -6,6 +6,7 @@ mod chat;
 mod compute;
 mod conventions;
 mod faults;
+mod kubernetes;
 mod lambda;
 mod network;
 mod s3;
@@ -115,7 +116,7 @@ impl Signed {
         self.send_to(&target).await.unwrap()
     }
 
-    async fn send_to(self, target: &str) -> reqwest::Result<Reply> {
+    fn authorization(&self) -> String {
         let line = |name: &&str| match *name {
             "(request-target)" => format!("{name}: {} {}", self.method.to_lowercase(), self.target),
             _ => format!("{name}: {}", self.headers[name]),
@@ -123,12 +124,16 @@ impl Signed {
         let text = self.signed_headers.iter().map(line).collect::<Vec<_>>().join("\n");
         let mut signature = vec![0; self.key.public_modulus_len()];
         self.key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), text.as_bytes(), &mut signature).unwrap();
-        let authorization = format!(
+        format!(
             r#"Signature version="1",headers="{}",keyId="{}",algorithm="rsa-sha256",signature="{}""#,
             self.signed_headers.join(" "),
             self.key_id,
             BASE64_STANDARD.encode(signature)
-        );
+        )
+    }
+
+    async fn send_to(self, target: &str) -> reqwest::Result<Reply> {
+        let authorization = self.authorization();
         let request = http().request(self.method.parse().unwrap(), format!("{}{target}", self.url));
         let request = self.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         let response = request.header("authorization", authorization).body(self.body).send().await?;

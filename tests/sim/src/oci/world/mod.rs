@@ -47,6 +47,7 @@ impl Oci {
             traffic: Default::default(),
             audit: Default::default(),
             work: Default::default(),
+            api_servers: BTreeMap::new(),
         };
         // Nothing is derived until all is listed, since what the world lists takes the place of what would be derived.
         let mut listed = Vec::new();

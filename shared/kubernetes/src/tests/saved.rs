@@ -7,7 +7,7 @@ fn at(text: &str) -> Timestamp {
 impl Scene {
     fn give(&mut self, word: &str, content: impl AsRef<[u8]>, modified: &str) {
         let path = self.write("services.json", content);
-        std::fs::File::open(&path).unwrap().set_modified(at(modified).into()).unwrap();
+        std::fs::File::open(&path).unwrap().set_modified(at(modified).try_into().unwrap()).unwrap();
         self.settings.services = [(word.to_owned(), path)].into();
     }
 

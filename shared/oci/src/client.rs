@@ -80,6 +80,15 @@ impl Client {
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
 
+    /// A POST that changes nothing, and so may be repeated as a read is.
+    pub(crate) async fn ask(&self, route: &Route, body: &Value) -> Result<Reply, CloudError> {
+        let attempt = || async {
+            self.reads.turn().await;
+            self.call(self.request(Method::POST, route)?.json(body)).await
+        };
+        with_retries(&self.platform.clock, READ_RETRIES, attempt).await
+    }
+
     pub(crate) async fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T, CloudError> {
         self.read(route, &[]).await?.parse()
     }

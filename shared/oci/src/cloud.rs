@@ -1,11 +1,13 @@
 //! A compartment tree in one region, as the engine sees it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use unsnag_engine::{Cloud, CloudError, Look, OperationState, Snapshot};
+use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 
 use crate::change::Change;
@@ -19,19 +21,28 @@ pub struct Oci {
     scope: Scope,
     pub(crate) client: Client,
     pub(crate) wishes: Wishes,
+    pub(crate) kubernetes: Arc<Kubernetes>,
     /// The command-line words that gave the wishes and the profile, for suggested commands.
     pub(crate) arguments: Vec<String>,
     pub(crate) in_scope: OnceCell<Vec<String>>,
     pub(crate) in_tenancy: OnceCell<Vec<String>>,
     pub(crate) requests: Mutex<HashMap<String, Option<String>>>,
+    /// By cluster.
+    pub(crate) api_servers: Mutex<HashMap<String, Vec<Endpoint>>>,
 }
 
 impl Oci {
-    pub fn new(client: Client, compartment: &str, wishes: Wishes, arguments: Vec<String>) -> Self {
+    pub fn new(
+        client: Client,
+        compartment: &str,
+        wishes: Wishes,
+        kubernetes: Arc<Kubernetes>,
+        arguments: Vec<String>,
+    ) -> Self {
         let (account, region) = (client.credentials.tenancy.clone(), Some(client.endpoints.region.clone()));
         let scope = Scope { cloud: CLOUD.to_owned(), account, root: compartment.to_owned(), region };
-        let (in_scope, in_tenancy, requests) = Default::default();
-        Self { scope, client, wishes, arguments, in_scope, in_tenancy, requests }
+        let (in_scope, in_tenancy, requests, api_servers) = Default::default();
+        Self { scope, client, wishes, kubernetes, arguments, in_scope, in_tenancy, requests, api_servers }
     }
 
     pub async fn contains(&self, compartment: &str) -> Result<bool, CloudError> {

@@ -6,6 +6,7 @@ mod balancer;
 mod change;
 mod client;
 mod cloud;
+mod cluster_access;
 mod endpoint;
 mod error;
 mod events;

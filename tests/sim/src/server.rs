@@ -41,7 +41,11 @@ pub(crate) async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, sim: H
     let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
 }
 
-async fn answer(sim: Handle, cluster: Option<String>, request: hyper::Request<Incoming>) -> Result<hyper::Response<Full<Bytes>>, NoReply> {
+async fn answer(
+    sim: Handle,
+    cluster: Option<String>,
+    request: hyper::Request<Incoming>,
+) -> Result<hyper::Response<Full<Bytes>>, NoReply> {
     let (head, body) = request.into_parts();
     let response = if let Some(host) = head.uri.authority() {
         // Only a request meant for a proxy names a host in its target.

@@ -39,9 +39,12 @@ impl World {
         add_each(&mut sections, "operationFaults", |fault| oci.add_operation_fault(fault))?;
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
-            return Err(format!("unknown section {unknown:?}; known are oci, kubernetes, faults, operationFaults, {known}"));
+            return Err(format!(
+                "unknown section {unknown:?}; known are oci, kubernetes, faults, operationFaults, {known}"
+            ));
         }
-        let mut world = Self { oci, chat: Chat::default(), s3: S3::new(settings), kubernetes, faults, verbatim: sections };
+        let mut world =
+            Self { oci, chat: Chat::default(), s3: S3::new(settings), kubernetes, faults, verbatim: sections };
         world.advertise_api_servers();
         Ok(world)
     }

@@ -123,7 +123,10 @@ async fn a_plugin_runs_once_with_the_platforms_variables() {
     scene.tie();
     let log = scene.write("runs", "");
     scene.variables.push(("LOG", log.display().to_string()));
-    scene.use_context(scene.entry(SHOP, SHOP), plugin(r#"echo ran >> "$LOG"; echo "{\"status\": {\"token\": \"$OWN\"}}""#));
+    scene.use_context(
+        scene.entry(SHOP, SHOP),
+        plugin(r#"echo ran >> "$LOG"; echo "{\"status\": {\"token\": \"$OWN\"}}""#),
+    );
     let reader = scene.reader().unwrap();
     for _ in 0..2 {
         assert_eq!(names(&scene.read_with(&reader).await[0]), ALL_OF_SHOP);

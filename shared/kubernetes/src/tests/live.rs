@@ -119,8 +119,12 @@ async fn addresses_and_terminations_are_read() {
 async fn naming_ids_are_read_where_the_role_allows() {
     let mut scene = Scene::plain().await;
     scene.targets[0].with_naming_ids = true;
-    let map = json!({"metadata": {"namespace": "kube-system", "name": "ingress-uid"}, "data": {"uid": "5e0a7c31aa00bb11"}});
-    scene.sim.patch_kubernetes(SHOP, json!({"namespaces": [{"metadata": {"name": "kube-system", "uid": POSTS}}], "configMaps": [map]}));
+    let map =
+        json!({"metadata": {"namespace": "kube-system", "name": "ingress-uid"}, "data": {"uid": "5e0a7c31aa00bb11"}});
+    scene.sim.patch_kubernetes(
+        SHOP,
+        json!({"namespaces": [{"metadata": {"name": "kube-system", "uid": POSTS}}], "configMaps": [map]}),
+    );
     let ids = scene.shop().await.naming_ids;
     assert_eq!((ids.kube_system.as_deref(), ids.ingress), (Some(POSTS), ["5e0a7c31aa00bb11".to_owned()].into()));
     scene.sim.add_fault(json!({"match": "configmaps", "status": 403}));

@@ -107,7 +107,8 @@ impl Scene {
     }
 
     fn reader(&self) -> Result<Kubernetes, CloudError> {
-        let environment = Arc::new(self.variables.iter().map(|(name, value)| (name.to_string(), value.clone())).collect());
+        let environment =
+            Arc::new(self.variables.iter().map(|(name, value)| (name.to_string(), value.clone())).collect());
         let http = Platform::http_builder().tls_certs_only([]).build().unwrap();
         let platform = Platform { environment, clock: Arc::new(SimClock(self.sim.clock().clone())), http };
         Kubernetes::new(&platform, self.settings.clone())
@@ -118,7 +119,8 @@ impl Scene {
     }
 
     async fn read_with(&self, reader: &Kubernetes) -> Vec<Reading> {
-        let look = Look { brief: &Brief::default(), memory: &Memory::default(), policy: &Policy::default(), earlier: None };
+        let look =
+            Look { brief: &Brief::default(), memory: &Memory::default(), policy: &Policy::default(), earlier: None };
         let readings = reader.read(&self.targets, &self.resources, look).await;
         assert!(!format!("{readings:?}").contains("EXAMPLE-SECRET"), "{readings:?}");
         assert!(self.sim.calls().iter().all(|call| call.method == "GET"));

@@ -64,7 +64,10 @@ async fn a_file_that_is_not_a_whole_clusters_list_is_refused() {
     ] {
         scene.give("shop", content, NOW);
         let refusal = scene.refusal();
-        assert!(refusal.contains(words) && refusal.contains("services.json") && !refusal.contains("SECRET"), "{refusal}");
+        assert!(
+            refusal.contains(words) && refusal.contains("services.json") && !refusal.contains("SECRET"),
+            "{refusal}"
+        );
     }
     scene.give("shop", whole.to_string(), "2026-03-04T11:00:00Z");
     assert!(scene.refusal().contains("in the future"));

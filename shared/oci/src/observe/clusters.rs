@@ -7,19 +7,22 @@ use serde::Deserialize;
 use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Focus, Proof, ServiceUid, WorkloadRef, Workloads};
 
 use super::reading::{Reading, side_by_side};
+use crate::cluster_access::Addresses;
 use crate::error::{found, needing};
 use crate::kind::CLUSTER;
 use crate::model::Item;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Fields {
-    metadata: Metadata,
+pub(super) struct Fields {
+    pub metadata: Metadata,
+    pub endpoints: Addresses,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Metadata {
+pub(super) struct Metadata {
+    pub time_created: Option<Timestamp>,
     time_deleted: Option<Timestamp>,
 }
 
@@ -65,6 +68,7 @@ impl Reading<'_> {
         if let Focus::Cluster(id) = &self.look.brief.focus {
             wanted.insert(id.clone());
         }
+        let owning = wanted.clone();
         match self.look.earlier {
             None => self.list_clusters(&mut seen).await,
             Some(earlier) => {
@@ -94,6 +98,7 @@ impl Reading<'_> {
             self.inventory.clusters.push(Cluster { id, name: String::new(), naming_ids: BTreeSet::new(), state });
         }
         self.inventory.clusters.extend(seen.values().map(cluster));
+        self.services(&seen, &owning).await;
 
         for cluster in &self.inventory.clusters {
             match &cluster.state {
@@ -144,7 +149,7 @@ fn cluster(item: &Item<Fields>) -> Cluster {
             at: item.own.metadata.time_deleted,
         }),
         "DELETING" => ClusterState::Deleting,
-        _ => ClusterState::Alive(Workloads::Unread { why: "unsnag does not read them from OKE".to_owned() }),
+        _ => ClusterState::Alive(Workloads::Unread { why: "they were not read".to_owned() }),
     };
     Cluster { id: item.id.as_str().into(), name: item.name().to_owned(), naming_ids: BTreeSet::new(), state }
 }

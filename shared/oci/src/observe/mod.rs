@@ -15,6 +15,7 @@ mod port_rules;
 mod reading;
 mod requests;
 mod security_lists;
+mod services;
 mod vcn;
 
 use unsnag_core::Inventory;

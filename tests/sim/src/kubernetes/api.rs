@@ -36,7 +36,13 @@ struct Cursor {
 }
 
 impl Kubernetes {
-    pub(super) fn serve(&mut self, id: &str, request: &Request, user: Option<String>, born: Option<Timestamp>) -> Response {
+    pub(super) fn serve(
+        &mut self,
+        id: &str,
+        request: &Request,
+        user: Option<String>,
+        born: Option<Timestamp>,
+    ) -> Response {
         let Some(user) = user else { return status(401, "Unauthorized") };
         if request.method != "GET" {
             return status(403, &format!("User {user:?} cannot {} {}", request.method.to_lowercase(), request.path));
@@ -44,7 +50,9 @@ impl Kubernetes {
         let (Some(cluster), Some((collection, namespace, name))) = (self.clusters.get(id), route(&request.path)) else {
             return status(404, "the server could not find the requested resource");
         };
-        if let Some((unknown, _)) = request.parameters.iter().find(|(name, _)| !["limit", "continue", "timeout"].contains(&name.as_str())) {
+        if let Some((unknown, _)) =
+            request.parameters.iter().find(|(name, _)| !["limit", "continue", "timeout"].contains(&name.as_str()))
+        {
             return status(400, &format!("{unknown} is not simulated"));
         }
         let objects = || {
@@ -95,7 +103,10 @@ impl Kubernetes {
             self.snapshots.open.insert(token, cursor);
         }
         let kind = format!("{}List", collection.kind);
-        Response::json(200, &json!({"kind": kind, "apiVersion": collection.api_version, "metadata": metadata, "items": items}))
+        Response::json(
+            200,
+            &json!({"kind": kind, "apiVersion": collection.api_version, "metadata": metadata, "items": items}),
+        )
     }
 }
 

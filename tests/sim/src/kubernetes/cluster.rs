@@ -83,7 +83,12 @@ impl Cluster {
     }
 
     /// Returns its UID.
-    pub(super) fn insert(&mut self, collection: &Collection, mut object: Value, now: Timestamp) -> Result<String, String> {
+    pub(super) fn insert(
+        &mut self,
+        collection: &Collection,
+        mut object: Value,
+        now: Timestamp,
+    ) -> Result<String, String> {
         self.version += 1;
         self.complete(collection, &mut object, self.version, now)?;
         if self.entry.items(collection.name).iter().any(|other| key(other) == key(&object)) {
@@ -124,7 +129,13 @@ impl Cluster {
         objects
     }
 
-    fn complete(&self, collection: &Collection, object: &mut Value, version: u64, now: Timestamp) -> Result<(), String> {
+    fn complete(
+        &self,
+        collection: &Collection,
+        object: &mut Value,
+        version: u64,
+        now: Timestamp,
+    ) -> Result<(), String> {
         fill(object, json!({"kind": collection.kind, "apiVersion": collection.api_version, "metadata": {}}))?;
         if matches!(collection.kind, "Service" | "Ingress") {
             fill(object, json!({"spec": {}, "status": {"loadBalancer": {}}}))?;

@@ -52,7 +52,12 @@ impl Kubernetes {
             Some(Value::Object(entries)) => entries.iter().try_for_each(|(id, entry)| this.patch(id, entry))?,
             Some(_) => return Err("kubernetes must be an object, with an entry for each cluster's id".into()),
         }
-        match this.clusters.values().filter_map(|it| it.entry["answeredBy"].as_str()).find(|id| !this.clusters.contains_key(*id)) {
+        match this
+            .clusters
+            .values()
+            .filter_map(|it| it.entry["answeredBy"].as_str())
+            .find(|id| !this.clusters.contains_key(*id))
+        {
             Some(unknown) => Err(format!("kubernetes: answeredBy names {unknown:?}, which is not listed")),
             None => Ok(this),
         }

@@ -70,7 +70,8 @@ impl Oci {
     fn add_endpoints(&self, cluster: &mut Value) {
         if let Some(server) = self.api_servers.get(cluster.id()).filter(|_| cluster["lifecycleState"] != "DELETED") {
             let public = (!server.private).then_some(&server.address);
-            cluster["endpoints"] = json!({"kubernetes": null, "publicEndpoint": public, "privateEndpoint": server.address});
+            cluster["endpoints"] =
+                json!({"kubernetes": null, "publicEndpoint": public, "privateEndpoint": server.address});
         }
     }
 
@@ -83,7 +84,8 @@ impl Oci {
             return None;
         }
         let parameter = |name: &str| url.query_pairs().find(|(key, _)| key == name)?.1.parse().ok();
-        let headers = [(AUTHORIZATION, parameter("authorization")?), (DATE, parameter("date")?), (HOST, host.parse().ok()?)];
+        let headers =
+            [(AUTHORIZATION, parameter("authorization")?), (DATE, parameter("date")?), (HOST, host.parse().ok()?)];
         let request = Request::new("GET", &path, HeaderMap::from_iter(headers), Default::default());
         self.authenticate(&request).ok().map(|principal| principal.id.to_owned())
     }

@@ -9,6 +9,8 @@ pub enum Service {
     Oci,
     Chat,
     S3,
+    Gcp,
+    Gcs,
 }
 
 impl Service {
@@ -17,6 +19,10 @@ impl Service {
             Self::S3
         } else if request.path.starts_with("/services/") {
             Self::Chat
+        } else if request.path.starts_with(crate::s3::GCS_PREFIX) {
+            Self::Gcs
+        } else if crate::gcp::serves(request) {
+            Self::Gcp
         } else if crate::oci::serves(request) {
             Self::Oci
         } else {
@@ -29,6 +35,8 @@ impl Service {
             Self::Oci => "oci",
             Self::Chat => "chat",
             Self::S3 => "s3",
+            Self::Gcp => "gcp",
+            Self::Gcs => "gcs",
         }
     }
 }

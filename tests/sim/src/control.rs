@@ -23,8 +23,8 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
         ("GET", ["world"]) => sim.dump(),
         ("GET", ["resources"]) => sim.resources(),
         ("GET", ["resources", id]) => json!(sim.resource(id)),
-        ("PATCH", ["resources", id]) => json!(sim.state().world.oci.patch(id, &body()?)?),
-        ("DELETE", ["resources", id]) => json!(sim.state().world.oci.remove(id)?),
+        ("PATCH", ["resources", id]) => json!(sim.state().world.patch(id, &body()?)?),
+        ("DELETE", ["resources", id]) => json!(sim.state().world.remove(id)?),
         ("POST", ["world", cloud, collection]) => json!(sim.state().world.insert(cloud, collection, body()?)?),
         ("GET", ["calls"]) => json!(sim.calls()),
         ("GET", ["refused-hosts"]) => json!(sim.refused_hosts()),
@@ -51,6 +51,7 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
                 Err(error) => json!({"error": error}),
             }
         }
+        (method, ["gcp", rest @ ..]) => sim.control_gcp(method, rest, body)?,
         (method, _) => return Err(format!("no control endpoint {method} {PREFIX}{path}")),
     })
 }

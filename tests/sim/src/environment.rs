@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Handle, chat, oci, s3};
+use crate::{Handle, chat, gcp, oci, s3};
 
 /// Whether an inherited variable could give a client real credentials or a real endpoint.
 pub fn is_credential_variable(name: &str) -> bool {
@@ -18,11 +18,11 @@ pub fn is_credential_variable(name: &str) -> bool {
         "config_file_profile",
         "CLIENT_HOST_OVERRIDES",
     ];
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    PREFIXES.iter().chain(&gcp::VARIABLE_PREFIXES).any(|prefix| name.starts_with(prefix))
         || name.strip_prefix("TF_VAR_").is_some_and(|setting| TERRAFORM_SETTINGS.contains(&setting))
 }
 
-fn owned<const N: usize>(variables: [(&str, &str); N]) -> Vec<(String, String)> {
+pub(crate) fn owned<const N: usize>(variables: [(&str, &str); N]) -> Vec<(String, String)> {
     variables.map(|(name, value)| (name.into(), value.into())).into()
 }
 
@@ -34,7 +34,7 @@ impl Handle {
         let absent = self.folder().join("absent").display().to_string();
         let overrides = oci::TERRAFORM_CLIENTS.map(|client| format!("{client}={url}")).join(";");
         let loopback = "127.0.0.1,localhost,::1";
-        owned([
+        let variables = owned([
             ("UNSNAG_SIM_URL", url),
             ("UNSNAG_OCI_ENDPOINT", &format!("{url}/regions/{{region}}")),
             ("UNSNAG_SLACK_WEBHOOK", &format!("{url}{}", chat::WEBHOOK_PATH)),
@@ -59,7 +59,8 @@ impl Handle {
             ("https_proxy", url),
             ("NO_PROXY", loopback),
             ("no_proxy", loopback),
-        ])
+        ]);
+        [variables, self.gcp_environment()].concat()
     }
 
     /// What OCI Functions gives a function. It holds no endpoint: take those from [`Handle::environment`].
@@ -85,10 +86,11 @@ impl Handle {
         ])
     }
 
-    fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         let create = || {
             let folder = tempfile::Builder::new().prefix("unsnag-sim-").tempdir()?;
             self.state().world.oci.write_credentials(folder.path())?;
+            self.state().world.gcp.write_credentials(folder.path(), self.url())?;
             std::io::Result::Ok(folder)
         };
         self.0.folder.get_or_init(|| create().expect("the temporary directory should be writable")).path()

@@ -87,12 +87,13 @@ impl Handle {
     pub fn resources(&self) -> Value {
         let mut dump = self.dump();
         dump["oci"] = crate::oci::without_history(dump["oci"].take());
+        dump["gcp"] = crate::json::without(dump["gcp"].take(), &["clusterOperations"]);
         dump
     }
 
     /// One resource, derived or not, with its simulator-only fields.
     pub fn resource(&self, id: &str) -> Option<Value> {
-        self.state().world.oci.resource(id).cloned()
+        self.state().world.resource(id)
     }
 
     pub fn calls(&self) -> Vec<Call> {
@@ -147,7 +148,11 @@ impl Handle {
 
     pub(crate) fn try_add_fault(&self, fault: Value) -> Result<(), String> {
         let world = &mut self.state().world;
-        if fault["outcome"].is_null() { world.faults.add(fault) } else { world.oci.add_operation_fault(fault) }
+        match &fault["outcome"] {
+            Value::Null => world.faults.add(fault),
+            _ if fault["service"] == "gcp" => world.gcp.add_operation_fault(fault),
+            _ => world.oci.add_operation_fault(fault),
+        }
     }
 
     /// Removes faults, operation faults and breaks.
@@ -155,6 +160,7 @@ impl Handle {
         let world = &mut self.state().world;
         world.faults = Faults::default();
         world.oci.clear_operation_faults();
+        world.gcp.clear_operation_faults();
     }
 
     /// Breaks the `n`th call from now, to any service; 0 is the next.
@@ -174,7 +180,7 @@ impl Handle {
     /// Applies a JSON merge patch to a resource, which changes its etag.
     #[track_caller]
     pub fn patch(&self, id: &str, patch: Value) {
-        valid(self.state().world.oci.patch(id, &patch));
+        valid(self.state().world.patch(id, &patch));
     }
 
     /// Adds a resource, with the defaults of a world, and returns its id.
@@ -186,7 +192,7 @@ impl Handle {
     /// Makes a resource vanish at once, with whatever it holds.
     #[track_caller]
     pub fn remove(&self, id: &str) {
-        valid(self.state().world.oci.remove(id));
+        valid(self.state().world.remove(id));
     }
 
     /// Lets `skip` calls that match `pattern` pass, and runs `action` just before the next is served.
@@ -204,6 +210,7 @@ impl Handle {
     /// Makes every token issued so far answer 401, as an expired one does.
     pub fn expire_tokens(&self) {
         self.state().world.oci.expire_tokens();
+        self.state().world.gcp.expire_tokens();
     }
 
     /// Hands `payload` to the function that polls the Runtime API. `Err` holds Lambda's error document.
@@ -213,7 +220,7 @@ impl Handle {
 }
 
 #[track_caller]
-fn valid<T>(result: Result<T, String>) -> T {
+pub(crate) fn valid<T>(result: Result<T, String>) -> T {
     match result {
         Ok(value) => value,
         Err(mistake) => panic!("unsnag-sim: {mistake}"),

@@ -17,6 +17,10 @@ pub(crate) struct Settings {
     pub requests_per_second: u32,
     pub allow_empty_security_lists: bool,
     pub omit_load_balancer_etag: bool,
+    pub in_use_found_late: bool,
+    #[serde(rename = "notReadySeconds", deserialize_with = "seconds")]
+    pub not_ready: Duration,
+    pub concurrent_operations: usize,
     /// `None`: every bucket exists.
     pub buckets: Option<Vec<String>>,
 }
@@ -32,6 +36,9 @@ impl Default for Settings {
             requests_per_second: 100_000,
             allow_empty_security_lists: false,
             omit_load_balancer_etag: false,
+            in_use_found_late: false,
+            not_ready: Duration::ZERO,
+            concurrent_operations: usize::MAX,
             buckets: None,
         }
     }

@@ -6,16 +6,19 @@ use serde_json::{Map, Value};
 use crate::calls::Service;
 use crate::chat::Chat;
 use crate::faults::{Faults, Refusal};
+use crate::gcp::Gcp;
 use crate::oci::Oci;
-use crate::s3::S3;
+use crate::s3::{Gcs, S3};
 use crate::settings::Settings;
 use crate::wire::{Request, Response};
 
 /// Sections that the dump repeats as they were given.
-const VERBATIM_SECTIONS: [&str; 5] = ["settings", "description", "aws", "gcp", "kubernetes"];
+const VERBATIM_SECTIONS: [&str; 4] = ["settings", "description", "aws", "kubernetes"];
 
 pub(crate) struct World {
     pub oci: Oci,
+    pub gcp: Gcp,
+    pub gcs: Gcs,
     pub chat: Chat,
     pub s3: S3,
     pub faults: Faults,
@@ -31,25 +34,34 @@ impl World {
         };
         let oci = sections.remove("oci").unwrap_or_else(|| Map::new().into());
         let mut oci = Oci::load(oci, sections.remove("tenancy"), settings.clone(), now)?;
+        let gcp = sections.remove("gcp").unwrap_or_else(|| Map::new().into());
+        let mut gcp = Gcp::load(gcp, settings.clone(), now)?;
+        let gcs = Gcs::new(settings.clone());
         let mut faults = Faults::default();
         add_each(&mut sections, "faults", |fault| faults.add(fault))?;
-        add_each(&mut sections, "operationFaults", |fault| oci.add_operation_fault(fault))?;
+        add_each(&mut sections, "operationFaults", |fault| {
+            if fault["service"] == "gcp" { gcp.add_operation_fault(fault) } else { oci.add_operation_fault(fault) }
+        })?;
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
-            return Err(format!("unknown section {unknown:?}; known are oci, faults, operationFaults, {known}"));
+            return Err(format!("unknown section {unknown:?}; known are oci, gcp, faults, operationFaults, {known}"));
         }
-        Ok(Self { oci, chat: Chat::default(), s3: S3::new(settings), faults, verbatim: sections })
+        Ok(Self { oci, gcp, gcs, chat: Chat::default(), s3: S3::new(settings), faults, verbatim: sections })
     }
 
     /// Carries out whatever has come due.
     pub(crate) fn advance_to(&mut self, now: Timestamp) {
         self.oci.advance_to(now);
+        self.gcp.advance_to(now);
+        self.gcs.now = now;
         self.s3.now = now;
     }
 
     pub(crate) fn serve(&mut self, service: Service, request: &Request) -> Response {
         match service {
             Service::Oci => self.oci.serve(request),
+            Service::Gcp => self.gcp.serve(request),
+            Service::Gcs => self.gcs.serve(request, self.gcp.caller(request).is_some()),
             Service::Chat => self.chat.serve(request),
             Service::S3 => self.s3.serve(request),
         }
@@ -59,8 +71,9 @@ impl World {
     pub(crate) fn refuse(&mut self, service: Service, request: &Request, refusal: Refusal, applied: bool) -> Response {
         let mut response = match service {
             Service::Oci => self.oci.refuse(request, &refusal, applied),
+            Service::Gcp => self.gcp.refuse(request, &refusal, applied),
             Service::Chat => crate::chat::refuse(&refusal),
-            Service::S3 => crate::s3::refuse(&refusal),
+            Service::S3 | Service::Gcs => crate::s3::refuse(&refusal),
         };
         response.headers.extend(refusal.headers);
         response
@@ -69,13 +82,31 @@ impl World {
     pub(crate) fn insert(&mut self, cloud: &str, collection: &str, resource: Value) -> Result<String, String> {
         match cloud {
             "oci" => self.oci.insert(collection, resource),
+            "gcp" => self.gcp.insert(collection, resource),
             _ => Err(format!("no cloud called {cloud:?} is simulated")),
         }
+    }
+
+    pub(crate) fn resource(&self, id: &str) -> Option<Value> {
+        self.oci.resource(id).cloned().or_else(|| self.gcp.resource(id))
+    }
+
+    pub(crate) fn patch(&mut self, id: &str, patch: &Value) -> Result<(), String> {
+        if self.is_gcp(id) { self.gcp.patch(id, patch) } else { self.oci.patch(id, patch) }
+    }
+
+    pub(crate) fn remove(&mut self, id: &str) -> Result<(), String> {
+        if self.is_gcp(id) { self.gcp.remove(id) } else { self.oci.remove(id) }
+    }
+
+    fn is_gcp(&self, id: &str) -> bool {
+        self.oci.resource(id).is_none() && self.gcp.knows(id)
     }
 
     pub(crate) fn dump(&self) -> Value {
         let mut sections = self.verbatim.clone();
         sections.insert("oci".into(), self.oci.dump());
+        sections.insert("gcp".into(), self.gcp.dump());
         sections.into()
     }
 }

@@ -26,6 +26,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub use self::audit::AuditShape;
+pub(crate) use self::auth::keys::KEY;
 pub(crate) use self::auth::{CONFIG_FILE, KEY_FILE, RESOURCE_TOKEN_FILE};
 pub(crate) use self::dispatch::serves;
 pub(crate) use self::world::without_history;

@@ -1,6 +1,7 @@
 //! As much of S3 as a create-only store uses, addressed by path.
 
 mod error;
+mod gcs;
 mod listing;
 mod signature;
 
@@ -14,7 +15,8 @@ use serde::Deserialize;
 
 use self::error::Error;
 pub(crate) use self::error::refuse;
-pub(crate) use self::signature::{ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY};
+pub(crate) use self::gcs::{GCS_PREFIX, Gcs};
+pub(crate) use self::signature::{ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, sha256, sign};
 use crate::settings::Settings;
 use crate::time;
 use crate::wire::{Request, Response, percent_decode};

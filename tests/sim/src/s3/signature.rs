@@ -43,15 +43,19 @@ pub(super) fn verify(request: &Request, now: Timestamp) -> Result<(), Error> {
     }
 
     let canonical = canonical_request(request, field("SignedHeaders=")?, body_hash);
+    if sign(date, scope, &canonical) != field("Signature=")? {
+        return Err(Error::new(403, "SignatureDoesNotMatch", "The request signature does not match."));
+    }
+    Ok(())
+}
+
+pub(crate) fn sign(date: &str, scope: &str, canonical: &str) -> String {
     let text = format!("AWS4-HMAC-SHA256\n{date}\n{scope}\n{}", sha256(canonical.as_bytes()));
     let signature =
         scope.split('/').chain([text.as_str()]).fold(format!("AWS4{SECRET_ACCESS_KEY}").into_bytes(), |key, part| {
             hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), part.as_bytes()).as_ref().to_vec()
         });
-    if hex::encode(signature) != field("Signature=")? {
-        return Err(Error::new(403, "SignatureDoesNotMatch", "The request signature does not match."));
-    }
-    Ok(())
+    hex::encode(signature)
 }
 
 fn canonical_request(request: &Request, signed_headers: &str, body_hash: &str) -> String {
@@ -70,6 +74,6 @@ fn canonical_request(request: &Request, signed_headers: &str, body_hash: &str) -
     format!("{}\n{path}\n{query}\n{headers}\n{signed_headers}\n{body_hash}", request.method)
 }
 
-fn sha256(bytes: &[u8]) -> String {
+pub(crate) fn sha256(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
 }

@@ -6,6 +6,7 @@ mod chat;
 mod compute;
 mod conventions;
 mod faults;
+mod gcp;
 mod lambda;
 mod network;
 mod s3;

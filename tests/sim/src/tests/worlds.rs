@@ -27,7 +27,7 @@ async fn a_dump_loads_again_as_the_same_world() {
     wait(&sim, 60);
     let after = sim.dump();
     assert_eq!(after["oci"]["loadBalancers"], json!([before["oci"]["loadBalancers"][1]]));
-    assert_eq!([&after["oci"]["vnics"], &after["gcp"]], [&json!([]), &varied_world()["gcp"]]);
+    assert_eq!([&after["oci"]["vnics"], &after["gcp"]], [&json!([]), &before["gcp"]]);
 
     let again = Sim::start(after.clone(), sim.clock().clone()).await.unwrap();
     assert_eq!(again.dump(), after);

@@ -7,10 +7,10 @@ use aws_lc_rs::signature::KeyPair as _;
 use md5::{Digest, Md5};
 
 /// One key for every principal and every simulator in the process, because making one is slow.
-pub(super) static KEY: LazyLock<Key> =
+pub(crate) static KEY: LazyLock<Key> =
     LazyLock::new(|| Key::generate().expect("an RSA key should be possible to make"));
 
-pub(super) struct Key {
+pub(crate) struct Key {
     /// PKCS #8.
     pub private_pem: String,
     /// SubjectPublicKeyInfo.

@@ -1,7 +1,7 @@
 //! Who may call: a user with an API key or a session, a function, or an instance.
 
 pub(super) mod instance;
-mod keys;
+pub(super) mod keys;
 mod signature;
 
 use std::collections::HashMap;

@@ -1,0 +1,133 @@
+//! What every call passes through: token, rate limit, body, route, field mask, and the audit of a refusal.
+
+use hyper::HeaderMap;
+use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, USER_AGENT};
+use serde_json::{Value, json};
+
+use super::error::{Error, Result};
+use super::field_mask::FieldMask;
+use super::{Gcp, auth, compute};
+use crate::faults::Refusal;
+use crate::time;
+use crate::wire::{Reply, Request, Response, percent_decode};
+
+const COMPUTE_PREFIX: &str = "/compute/v1/projects/";
+const GKE_PREFIX: &str = "/v1/projects/";
+const PIPELINE_AGENT: &str = "Terraform/1.11.5 Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0";
+
+#[derive(Default)]
+pub(super) struct Traffic {
+    second: i64,
+    requests_this_second: u32,
+}
+
+pub(super) struct Call<'a> {
+    pub request: &'a Request,
+    /// An e-mail address.
+    pub caller: &'a str,
+    pub body: Value,
+}
+
+pub(crate) fn serves(request: &Request) -> bool {
+    request.path.starts_with("/compute/") || request.path.starts_with(GKE_PREFIX) || auth::serves(request)
+}
+
+pub(super) fn is_compute(request: &Request) -> bool {
+    request.path.starts_with("/compute/")
+}
+
+/// The path's segments from the project on.
+pub(super) fn segments(request: &Request) -> Vec<String> {
+    let rest = request.path.strip_prefix(COMPUTE_PREFIX).or(request.path.strip_prefix(GKE_PREFIX));
+    rest.into_iter().flat_map(|rest| rest.split('/')).map(percent_decode).collect()
+}
+
+impl Gcp {
+    pub(crate) fn serve(&mut self, request: &Request) -> Response {
+        if auth::serves(request) {
+            return self.serve_tokens(request);
+        }
+        let result = match self.caller(request) {
+            Some(caller) => self.throttle(request).and_then(|()| self.perform(request, &caller)),
+            None if request.header("authorization").is_none() => Err(Error::new(401, "required", "Login Required.")),
+            None => Err(Error::usual(401)),
+        };
+        self.reply(request, result).into()
+    }
+
+    pub(crate) fn refuse(&mut self, request: &Request, refusal: &Refusal, audited_already: bool) -> Response {
+        let mut error = match (refusal.status, refusal.code.as_deref()) {
+            (403, Some("rateLimitExceeded")) => Error::too_fast(),
+            (403, None) => compute::forbidden(request).unwrap_or_else(|| Error::usual(403)),
+            (status, _) => Error::usual(status),
+        };
+        error.reason = refusal.code.clone().unwrap_or(error.reason);
+        error.message = refusal.message.clone().unwrap_or(error.message);
+        if let Some(caller) = self.caller(request).filter(|_| !audited_already) {
+            self.audit_refusal(&Call { request, caller: &caller, body: json!({}) }, &error);
+        }
+        self.reply(request, Err(error)).into()
+    }
+
+    pub(super) fn call_as_pipeline(&mut self, method: &str, target: &str, body: Option<Value>) -> Reply {
+        let body = body.map(|body| body.to_string()).unwrap_or_default();
+        let headers = HeaderMap::from_iter([
+            (USER_AGENT, HeaderValue::from_static(PIPELINE_AGENT)),
+            (CONTENT_TYPE, HeaderValue::from_static("application/json")),
+            (CONTENT_LENGTH, body.len().into()),
+        ]);
+        let request = Request::new(method, target, headers, body.into());
+        let result = self.perform(&request, &self.account(auth::PIPELINE));
+        self.reply(&request, result)
+    }
+
+    fn reply(&self, request: &Request, result: Result) -> Reply {
+        match result {
+            Ok(body) => Reply::ok(body),
+            Err(error) if is_compute(request) => Reply::new(error.status, error.compute_body()),
+            Err(error) => Reply::new(error.status, error.rpc_body()),
+        }
+        .with("date", time::http_date(self.now))
+    }
+
+    fn throttle(&mut self, request: &Request) -> Result<()> {
+        let traffic = &mut self.traffic;
+        if std::mem::replace(&mut traffic.second, self.now.as_second()) != traffic.second {
+            traffic.requests_this_second = 0;
+        }
+        traffic.requests_this_second = traffic.requests_this_second.saturating_add(1);
+        match traffic.requests_this_second > self.settings.requests_per_second {
+            false => Ok(()),
+            true if is_compute(request) => Err(Error::too_fast()),
+            true => Err(Error::usual(429)),
+        }
+    }
+
+    fn perform(&mut self, request: &Request, caller: &str) -> Result {
+        let parse_mask = |text| FieldMask::parse(text).ok_or_else(|| Error::invalid("fields", text, ""));
+        let mask = request.parameter("fields").map(parse_mask).transpose()?;
+        let call = Call { request, caller, body: parse_body(request)? };
+        let segments = segments(request);
+        let segments: Vec<_> = segments.iter().map(String::as_str).collect();
+        let result =
+            if is_compute(request) { self.serve_compute(&call, &segments) } else { self.serve_gke(&call, &segments) };
+        let body = result.inspect_err(|error| self.audit_refusal(&call, error))?;
+        Ok(match mask {
+            Some(mask) => mask.apply(body),
+            None => body,
+        })
+    }
+}
+
+fn parse_body(request: &Request) -> Result {
+    if request.method == "POST" && request.header("content-length").or(request.header("transfer-encoding")).is_none() {
+        return Err(Error::usual(411));
+    }
+    if request.body.is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_slice(&request.body)
+        .ok()
+        .filter(|body: &Value| body.is_object() && request.has_json_content_type())
+        .ok_or_else(|| Error::new(400, "parseError", "Invalid JSON payload received."))
+}

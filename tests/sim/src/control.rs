@@ -23,8 +23,8 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
         ("GET", ["world"]) => sim.dump(),
         ("GET", ["resources"]) => sim.resources(),
         ("GET", ["resources", id]) => json!(sim.resource(id)),
-        ("PATCH", ["resources", id]) => json!(sim.state().world.oci.patch(id, &body()?)?),
-        ("DELETE", ["resources", id]) => json!(sim.state().world.oci.remove(id)?),
+        ("PATCH", ["resources", id]) => json!(sim.state().world.patch(id, &body()?)?),
+        ("DELETE", ["resources", id]) => json!(sim.state().world.remove(id)?),
         ("POST", ["world", cloud, collection]) => json!(sim.state().world.insert(cloud, collection, body()?)?),
         (method, ["kubernetes", rest @ ..]) => {
             sim.control_kubernetes(method, rest, if request.body.is_empty() { Value::Null } else { body()? })?
@@ -54,6 +54,7 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
                 Err(error) => json!({"error": error}),
             }
         }
+        (method, ["gcp", rest @ ..]) => sim.control_gcp(method, rest, body)?,
         (method, _) => return Err(format!("no control endpoint {method} {PREFIX}{path}")),
     })
 }

@@ -97,6 +97,7 @@ impl Kubernetes {
 impl World {
     pub(crate) fn advertise_api_servers(&mut self) {
         self.oci.api_servers = self.kubernetes.api_servers();
+        self.gcp.api_servers = self.kubernetes.api_servers();
     }
 
     pub(crate) fn serve_kubernetes(&mut self, request: &Request) -> Response {
@@ -108,10 +109,15 @@ impl World {
 
     /// Whom a bearer token stands for at this cluster.
     fn kubernetes_user(&self, cluster: &str, token: &str) -> Option<String> {
-        (token == KUBERNETES_TOKEN).then(|| "operator".to_owned()).or_else(|| self.oci.cluster_user(cluster, token))
+        match (token, self.gcp.cluster(cluster)) {
+            (KUBERNETES_TOKEN, _) => Some("operator".to_owned()),
+            (_, Some(_)) => self.gcp.bearer(token),
+            (_, None) => self.oci.cluster_user(cluster, token),
+        }
     }
 
     fn cluster_created(&self, id: &str) -> Option<Timestamp> {
-        self.oci.resource(id)?["metadata"].text("timeCreated").parse().ok()
+        let on_oci = self.oci.resource(id).map(|cluster| cluster["metadata"].text("timeCreated"));
+        on_oci.or_else(|| Some(self.gcp.cluster(id)?.text("createTime")))?.parse().ok()
     }
 }

@@ -1,7 +1,7 @@
 use base64::prelude::BASE64_URL_SAFE;
 
 use super::*;
-use crate::KUBERNETES_TOKEN;
+use crate::{GCP_TOKEN, KUBERNETES_TOKEN};
 
 const SHOP: &str = "ocid1.cluster.oc1.iad.shop";
 const BLOG: &str = "ocid1.cluster.oc1.iad.blog";
@@ -62,7 +62,7 @@ async fn an_oke_token_is_good_for_one_cluster_in_one_region_for_five_minutes() {
     assert_eq!(status(&good).await, 200);
     assert_eq!(status(&oke_token(&sim, "us-ashburn-1", BLOG)).await, 401);
     assert_eq!(status(&oke_token(&sim, "eu-zurich-1", SHOP)).await, 401);
-    assert_eq!(status("anything").await, 401);
+    assert_eq!(status(GCP_TOKEN).await, 401);
     wait(&sim, 301);
     assert_eq!(status(&good).await, 401);
 }
@@ -104,6 +104,17 @@ async fn oke_advertises_endpoints_and_writes_kubeconfigs() {
     let create = |endpoint| sim.oci_call("POST", &path, Some(json!({"endpoint": endpoint})));
     assert!(create("PRIVATE_ENDPOINT").body.as_str().unwrap().contains(&server.authority));
     assert_eq!(verdict(&create("PUBLIC_ENDPOINT")), "400 InvalidParameter");
+}
+
+#[tokio::test]
+async fn gke_advertises_an_api_server_that_takes_googles_tokens() {
+    let sim = start(json!({"gcp": {"clusters": [{"name": "green"}]}, "kubernetes": {"green": {}}})).await;
+    let listed = sim.gcp_call("GET", "/v1/projects/sim-project/locations/-/clusters", None).body;
+    let (cluster, server) = (&listed["clusters"][0], sim.api_server("green").unwrap());
+    assert_eq!(cluster["endpoint"], server.address);
+    assert_eq!(cluster["masterAuth"]["clusterCaCertificate"], server.authority);
+    let status = async |token| call(&sim, "green", "GET", "/api/v1/services", token).await.unwrap().0;
+    assert_eq!((status(GCP_TOKEN).await, status("ya29.other").await), (200, 401));
 }
 
 #[tokio::test]

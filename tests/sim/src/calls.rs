@@ -9,14 +9,23 @@ pub enum Service {
     Oci,
     Chat,
     S3,
+    Gcp,
+    Gcs,
+    Kubernetes,
 }
 
 impl Service {
     pub(crate) fn of(request: &Request) -> Self {
-        if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
+        if request.cluster.is_some() {
+            Self::Kubernetes
+        } else if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
             Self::S3
         } else if request.path.starts_with("/services/") {
             Self::Chat
+        } else if request.path.starts_with(crate::s3::GCS_PREFIX) {
+            Self::Gcs
+        } else if crate::gcp::serves(request) {
+            Self::Gcp
         } else if crate::oci::serves(request) {
             Self::Oci
         } else {
@@ -29,6 +38,9 @@ impl Service {
             Self::Oci => "oci",
             Self::Chat => "chat",
             Self::S3 => "s3",
+            Self::Gcp => "gcp",
+            Self::Gcs => "gcs",
+            Self::Kubernetes => "kubernetes",
         }
     }
 }
@@ -48,6 +60,9 @@ pub struct Call {
     pub path: String,
     pub query: String,
     pub region: Option<String>,
+    /// For a call to an API server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// 0 if no reply was sent.
     pub status: u16,
 }
@@ -62,6 +77,7 @@ impl Call {
             path: request.path.clone(),
             query: request.query.clone(),
             region: request.region.clone().or(home_region),
+            cluster: request.cluster.clone(),
             status: 0,
         }
     }

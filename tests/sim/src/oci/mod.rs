@@ -4,6 +4,7 @@ mod addresses;
 mod audit;
 mod auth;
 mod balancers;
+mod cluster_access;
 mod clusters;
 mod compute;
 mod dispatch;
@@ -26,6 +27,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub use self::audit::AuditShape;
+pub(crate) use self::auth::keys::KEY;
 pub(crate) use self::auth::{CONFIG_FILE, KEY_FILE, RESOURCE_TOKEN_FILE};
 pub(crate) use self::dispatch::serves;
 pub(crate) use self::world::without_history;
@@ -67,6 +69,8 @@ pub(crate) struct Oci {
     traffic: dispatch::Traffic,
     audit: audit::Log,
     work: balancers::Work,
+    /// By cluster.
+    pub api_servers: BTreeMap<String, crate::ApiServer>,
 }
 
 impl Oci {

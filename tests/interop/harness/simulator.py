@@ -50,6 +50,9 @@ class Simulator:
     def resource(self, resource_id: str) -> Any:
         return self.control("GET", f"resources/{quote(resource_id, safe='')}")
 
+    def patch(self, resource_id: str, patch: Json) -> None:
+        self.control("PATCH", f"resources/{quote(resource_id, safe='')}", patch)
+
     def add_fault(self, fault: Json) -> None:
         self.control("POST", "faults", fault)
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cluster, Failure, Remedy, Resource, ResourceId};
+use crate::{Cluster, Failure, Quota, Remedy, Resource, ResourceId, Tariff};
 
 /// The part of a cloud that one run reads.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,12 +36,16 @@ pub struct Inventory {
     pub clusters_unread: Option<String>,
     pub failures: Vec<Failure>,
     pub gaps: Vec<Gap>,
+    #[serde(default)]
+    pub quotas: Vec<Quota>,
+    #[serde(default)]
+    pub tariffs: Vec<Tariff>,
 }
 
 impl Inventory {
     pub fn new(scope: Scope) -> Self {
-        let (arguments, resources, edges, clusters, failures, gaps) = Default::default();
-        Self { scope, arguments, resources, edges, clusters, clusters_unread: None, failures, gaps }
+        let (arguments, resources, edges, clusters, failures, gaps, quotas, tariffs) = Default::default();
+        Self { scope, arguments, resources, edges, clusters, clusters_unread: None, failures, gaps, quotas, tariffs }
     }
 }
 
@@ -74,6 +78,8 @@ pub enum Relation {
     Needs,
     /// What is used is the evidence of who owns the user.
     ProvenBy,
+    /// Only an order, for when both go: a user that stays, or is merely suspect, holds nothing back.
+    Precedes,
 }
 
 /// Changes to a living resource, in order. They always need intent.

@@ -4,6 +4,7 @@
 //! [`plan`] turns them into verdicts and steps, and [`permit`] says which steps may run.
 
 mod brief;
+mod cost;
 mod failure;
 mod id;
 mod inventory;
@@ -20,6 +21,7 @@ mod resource;
 mod tests;
 
 pub use brief::{Brief, Focus, Intent, Source};
+pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};

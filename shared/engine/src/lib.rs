@@ -10,6 +10,7 @@ mod order;
 mod outbox;
 mod pace;
 mod platform;
+mod quota;
 mod report;
 mod store;
 mod summary;
@@ -23,6 +24,7 @@ pub use engine::{Budget, Engine, EngineError, Listener, Progress};
 pub use order::{Order, Trigger};
 pub use pace::{Pacer, Retryable, with_retries};
 pub use platform::{Environment, Platform, USER_AGENT, describe_error};
+pub use quota::QuotaReport;
 pub use report::{
     BlockedReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, Status, StepReport,
 };

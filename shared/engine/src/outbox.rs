@@ -26,6 +26,7 @@ pub(crate) fn facts(report: &Report) -> BTreeSet<String> {
         .chain(report.steps.iter().map(|it| format!("{} {} {}", it.action, it.id, it.outcome.word())))
         .chain(blocked.map(|it| format!("{} {:?}", it.id, it.status)))
         .chain(report.gaps.iter().map(|it| it.what.clone()))
+        .chain(report.quotas.iter().filter(|it| it.near_limit).map(|it| format!("{} {}", it.metric, it.place)))
         .chain(report.stopped.iter().cloned());
     facts.map(|fact| digest(&fact).to_string()).collect()
 }

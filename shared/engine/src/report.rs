@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Blockage, Mode, ResourceId, Verdict};
 
+use crate::QuotaReport;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
@@ -12,6 +14,8 @@ pub struct Report {
     pub findings: Vec<FindingReport>,
     pub steps: Vec<StepReport>,
     pub gaps: Vec<GapReport>,
+    /// The quotas of which the findings hold some.
+    pub quotas: Vec<QuotaReport>,
     /// What kept a scope or an event from being handled at all.
     pub errors: Vec<String>,
     /// Why no change was begun: a cap, the pause switch, or another run.
@@ -155,6 +159,7 @@ impl Default for Report {
             findings,
             steps,
             gaps,
+            quotas: Vec::new(),
             errors,
             stopped,
             resume_after_seconds,
@@ -181,6 +186,7 @@ impl Report {
         self.findings.append(&mut other.findings);
         self.steps.append(&mut other.steps);
         self.gaps.append(&mut other.gaps);
+        self.quotas.append(&mut other.quotas);
         self.errors.append(&mut other.errors);
         self.stopped.append(&mut other.stopped);
         self.resume_within(other.resume_after_seconds);

@@ -37,6 +37,7 @@ pub(crate) fn summarise(
     report.findings.sort_by_key(|finding| finding.verdict);
     conclude_findings(survey, &mut report);
 
+    report.quotas = crate::quota::describe(&survey.inventory, &report);
     report.blocked = plan.blocked.iter().map(|blocked| describe_blocked(survey, blocked, endings)).collect();
     report.gaps = (survey.inventory.gaps.iter().cloned())
         .map(|gap| GapReport { cloud: scope.cloud.clone(), what: gap.what, error: gap.error, mend: gap.mend })

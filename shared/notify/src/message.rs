@@ -52,7 +52,8 @@ impl Message {
         }
         let kept = kept.iter().map(|it| format!("{} {}: {}", it.kind, it.name, it.reason));
         let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.mend.as_deref().unwrap_or_default()));
-        for (heading, lines) in [("Could not read", shortened(gaps)), ("Kept", shortened(kept))] {
+        let quotas = shortened(report.quotas.iter().map(ToString::to_string));
+        for (heading, lines) in [("Quota", quotas), ("Could not read", shortened(gaps)), ("Kept", shortened(kept))] {
             sections.extend((!lines.is_empty()).then(|| Section::new(Some(heading), lines)));
         }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{Edge, Inventory, ResourceId};
+use crate::{Edge, Inventory, Relation, ResourceId};
 
 pub(super) struct Graph<'a> {
     positions: HashMap<&'a ResourceId, usize>,
@@ -36,8 +36,8 @@ impl<'a> Graph<'a> {
                     // Reversed, since the components come out last first.
                     graph.add_edge(NodeIndex::new(to), NodeIndex::new(from), ());
                 }
-                (None, Some(&to)) => stranger[to] = Some(&edge.user),
-                (_, None) => {}
+                (None, Some(&to)) if edge.relation != Relation::Precedes => stranger[to] = Some(&edge.user),
+                _ => {}
             }
         }
         let (mut order, mut in_cycle) = (Vec::with_capacity(count), vec![false; count]);

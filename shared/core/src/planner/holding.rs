@@ -2,7 +2,7 @@
 
 use super::graph::Graph;
 use super::{Judgement, Situation, Treatment, blocked, focus, goes};
-use crate::{Reason, Verdict};
+use crate::{Reason, Relation, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.
 pub(super) fn settle(
@@ -26,7 +26,8 @@ pub(super) fn settle(
         if judgements[at].treatment != Treatment::Remove {
             continue;
         }
-        let users = || graph.users[at].iter().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
+        let holds = || graph.users[at].iter().filter(|(_, edge)| edge.relation != Relation::Precedes);
+        let users = || holds().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
         let released = judgements[at].released;
         let survivor = users().find(|(_, user, edge)| !(goes(user) || released && edge.release.is_some()));
         let survivor = survivor.map(|(user, ..)| user.label()).or(graph.stranger[at].map(ToString::to_string));

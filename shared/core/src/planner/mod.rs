@@ -11,6 +11,7 @@ mod graph;
 mod holding;
 mod judgement;
 mod ownership;
+mod prices;
 mod steps;
 
 use jiff::{SignedDuration, Timestamp};
@@ -51,9 +52,10 @@ pub fn plan(situation: Situation<'_>) -> Plan {
     let mut plan = Plan { watching, ..Plan::default() };
     let freeing = steps::add(situation, &graph, &in_focus, &judgements, &mut plan);
     plan.blocked = blocked::describe(situation, &graph, &targets, &judgements, &freeing, &plan.steps);
+    let prices = prices::monthly_usd(situation.inventory, &graph, &judgements);
     for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
         if is_listed(resource, judgement, in_focus[index]) {
-            plan.findings.push(finding(resource, judgement));
+            plan.findings.push(finding(resource, judgement, prices[index]));
         }
         if in_focus[index] {
             plan.look_again.extend(judgement.look_again.map(|at| (resource.id.clone(), at)));
@@ -73,7 +75,7 @@ fn is_listed(resource: &Resource, judgement: &Judgement, in_focus: bool) -> bool
     }
 }
 
-fn finding(resource: &Resource, judgement: &Judgement) -> Finding {
+fn finding(resource: &Resource, judgement: &Judgement, monthly_usd: f64) -> Finding {
     // Advice on something that stays is noise.
     let own_advice = resource.advice.iter().filter(|_| judgement.verdict != Verdict::Kept);
     Finding {
@@ -83,7 +85,7 @@ fn finding(resource: &Resource, judgement: &Judgement) -> Finding {
         name: resource.name.clone(),
         verdict: judgement.verdict,
         reason: judgement.reason.clone(),
-        monthly_usd: resource.monthly_usd,
+        monthly_usd,
         link: resource.link.clone(),
         advice: judgement.advice.iter().chain(own_advice).cloned().collect(),
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::graph::Graph;
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Action, Claim, Permission, Plan, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
+use crate::{Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(
@@ -35,6 +35,10 @@ pub(super) fn add(
 
         let mut after = Vec::new();
         for (user, edge) in &graph.users[at] {
+            let only_suspect = judgements[*user].verdict == Verdict::Suspect && judgement.verdict != Verdict::Suspect;
+            if edge.relation == Relation::Precedes && only_suspect {
+                continue;
+            }
             after.extend(step_of[*user]);
             let Some(release) = edge.release.as_ref().filter(|_| judgement.released && !goes(&judgements[*user]))
             else {

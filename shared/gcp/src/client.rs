@@ -1,0 +1,123 @@
+//! Paced calls to Compute Engine and GKE. URLs are built from the configured base, never taken from an answer.
+
+use std::collections::HashSet;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use reqwest::RequestBuilder;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use unsnag_engine::{CloudError, Environment, ErrorKind, Pacer, Platform, with_retries};
+use url::Url;
+use uuid::Uuid;
+
+use crate::Credentials;
+use crate::error::{refusal, unanswered};
+
+// Below Compute Engine's default quotas, which a project shares with its controllers.
+const READS_PER_SECOND: NonZeroU32 = NonZeroU32::new(20).unwrap();
+const CHANGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(10).unwrap();
+const READ_RETRIES: usize = 3;
+const MOST_PAGES: usize = 10_000;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Api {
+    Compute,
+    Container,
+}
+
+pub struct Client {
+    pub(crate) platform: Platform,
+    credentials: Arc<Credentials>,
+    base: Option<String>,
+    reads: Pacer,
+    pub(crate) changes: Pacer,
+}
+
+impl Client {
+    pub fn new(platform: &Platform, credentials: Arc<Credentials>) -> Result<Self, CloudError> {
+        let base = base_url(&platform.environment, "UNSNAG_GCP_ENDPOINT")?;
+        let pacer = |rate| Pacer::new(rate, Arc::clone(&platform.clock));
+        let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
+        Ok(Self { platform: platform.clone(), credentials, base, reads, changes })
+    }
+
+    pub(crate) async fn token(&self) -> Result<String, CloudError> {
+        with_retries(&self.platform.clock, 1, || self.credentials.token()).await
+    }
+
+    /// `path` starts at `projects/`.
+    pub(crate) async fn get<T: DeserializeOwned>(&self, api: Api, path: &str) -> Result<T, CloudError> {
+        typed(self.read(api, path, &[]).await?)
+    }
+
+    /// Hands over every page of a Compute Engine listing, or fails. A short or empty page is not the end.
+    pub(crate) async fn each_page(
+        &self,
+        path: &str,
+        mut take: impl FnMut(Value) -> Result<(), CloudError>,
+    ) -> Result<(), CloudError> {
+        let (mut next, mut seen): (Option<String>, _) = (None, HashSet::new());
+        while seen.len() < MOST_PAGES && seen.insert(next.clone()) {
+            let query = Vec::from_iter(next.as_deref().map(|token| ("pageToken", token)));
+            let page = self.read(Api::Compute, path, &query).await?;
+            next = page["nextPageToken"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
+            take(page)?;
+            if next.is_none() {
+                return Ok(());
+            }
+        }
+        Err(CloudError::new(ErrorKind::Lasting, format!("the listing did not end within {} pages", seen.len())))
+    }
+
+    /// Sends a deletion once. Only the executor may repeat it, since it first reads and judges again.
+    pub(crate) async fn delete<T: DeserializeOwned>(&self, path: &str, request_id: Uuid) -> Result<T, CloudError> {
+        let request = self.platform.http.delete(self.url(Api::Compute, path));
+        typed(self.call(request.query(&[("requestId", request_id.to_string())])).await?)
+    }
+
+    async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
+        let attempt = || async {
+            self.reads.turn().await;
+            self.call(self.platform.http.get(self.url(api, path)).query(query)).await
+        };
+        with_retries(&self.platform.clock, READ_RETRIES, attempt).await
+    }
+
+    fn url(&self, api: Api, path: &str) -> String {
+        let (host, version) = match api {
+            Api::Compute => ("https://compute.googleapis.com", "compute/v1"),
+            Api::Container => ("https://container.googleapis.com", "v1"),
+        };
+        format!("{}/{version}/{path}", self.base.as_deref().unwrap_or(host))
+    }
+
+    async fn call(&self, request: RequestBuilder) -> Result<Value, CloudError> {
+        let response = request.bearer_auth(self.credentials.token().await?).send().await.map_err(unanswered)?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let body = response.bytes().await.map_err(unanswered)?;
+        if !status.is_success() {
+            let error = refusal(status.as_u16(), &headers, &body);
+            let refused = error.kind == ErrorKind::Credentials;
+            return Err(if refused { error.with_mend(self.credentials.if_refused()) } else { error });
+        }
+        let answer = serde_json::from_slice(&body).ok().filter(Value::is_object);
+        answer.ok_or_else(|| CloudError::new(ErrorKind::Passing, "Google's answer is not a JSON object"))
+    }
+}
+
+pub(crate) fn base_url(environment: &Environment, variable: &str) -> Result<Option<String>, CloudError> {
+    let Some(base) = environment.get(variable) else { return Ok(None) };
+    match Url::parse(base) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none() => {
+            Ok(Some(url.as_str().trim_end_matches('/').to_owned()))
+        }
+        _ => Err(CloudError::new(ErrorKind::Lasting, format!("{variable} must be a base URL, like https://HOST"))),
+    }
+}
+
+pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, CloudError> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
+    })
+}

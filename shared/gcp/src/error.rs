@@ -1,0 +1,98 @@
+//! Google's refusals, sorted by what to do about them.
+
+use std::time::Duration;
+
+use reqwest::header::{HeaderMap, RETRY_AFTER};
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_engine::{CloudError, ErrorKind, describe_error};
+
+/// One cause of a failed call or operation.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Cause {
+    #[serde(alias = "code")]
+    reason: String,
+    pub message: String,
+}
+
+pub(crate) fn refusal(status: u16, headers: &HeaderMap, body: &[u8]) -> CloudError {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    let error = &body["error"];
+    let reasons = [&error["errors"][0]["reason"], &error["details"][0]["reason"], &error["status"]];
+    let reason = reasons.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned();
+    let cause = Cause { reason, message: error["message"].as_str().unwrap_or_default().to_owned() };
+    let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    CloudError { retry_after: seconds.map(Duration::from_secs), ..cause.into_error(status) }
+}
+
+impl Cause {
+    pub(crate) fn into_error(self, status: u16) -> CloudError {
+        // A call says `resourceNotReady` where an operation says `RESOURCE_NOT_READY`.
+        let reason = self.reason.replace('_', "").to_ascii_lowercase();
+        let kind = match (status, reason.as_str()) {
+            (_, "resourceinusebyanotherresource") | (409 | 412, _) => ErrorKind::Conflict,
+            (_, "resourcenotready" | "internalerror") | (408 | 429 | 500 | 502..=504, _) => ErrorKind::Passing,
+            (_, reason) if reason.ends_with("ratelimitexceeded") || reason.ends_with("rateexceeded") => {
+                ErrorKind::Passing
+            }
+            (_, "resourcenotfound") | (404, _) => ErrorKind::NotFound,
+            (401, _) => ErrorKind::Credentials,
+            (403, _) => ErrorKind::Forbidden,
+            _ => ErrorKind::Lasting,
+        };
+        let words = format!("Google answered {status} {}: {}", self.reason, self.message);
+        let error = CloudError::new(kind, words.trim_end_matches([':', ' ']));
+        match reason.as_str() {
+            "accessnotconfigured" | "servicedisabled" => error.with_mend("Enable the API in the project"),
+            _ => error,
+        }
+    }
+}
+
+pub(crate) fn unanswered(error: reqwest::Error) -> CloudError {
+    let host = error.url().and_then(|url| url.host_str()).unwrap_or("Google").to_owned();
+    CloudError::new(ErrorKind::Passing, format!("no answer from {host}: {}", describe_error(&error.without_url())))
+}
+
+/// Adds the permission that a refused call most likely lacks.
+pub(crate) fn needing(permission: &str) -> impl Fn(CloudError) -> CloudError {
+    move |error| match error.kind {
+        ErrorKind::Forbidden if error.mend.is_none() => error.with_mend(format!("Grant unsnag {permission}")),
+        _ => error,
+    }
+}
+
+pub(crate) fn found<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> {
+    match result {
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn kind(status: u16, reason: &str) -> ErrorKind {
+        let body = json!({"error": {"code": status, "message": "no", "errors": [{"reason": reason}]}});
+        refusal(status, &HeaderMap::new(), body.to_string().as_bytes()).kind
+    }
+
+    #[test]
+    fn the_reason_tells_apart_refusals_with_one_status() {
+        assert_eq!(kind(403, "rateLimitExceeded"), ErrorKind::Passing);
+        assert_eq!(kind(403, "forbidden"), ErrorKind::Forbidden);
+        assert_eq!(kind(400, "resourceNotReady"), ErrorKind::Passing);
+        assert_eq!(kind(400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE"), ErrorKind::Conflict);
+        assert_eq!(kind(400, "invalid"), ErrorKind::Lasting);
+    }
+
+    #[test]
+    fn a_body_that_is_not_json_is_sorted_by_its_status() {
+        let error = refusal(502, &HeaderMap::new(), b"<html>Bad Gateway</html>");
+        assert_eq!((error.kind, error.message.as_str()), (ErrorKind::Passing, "Google answered 502"));
+    }
+}

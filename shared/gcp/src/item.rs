@@ -1,0 +1,108 @@
+//! One Compute Engine resource of any kind, cut down to what unsnag judges by.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_engine::{CloudError, ErrorKind};
+
+use crate::client::typed;
+use crate::kind::Kind;
+use crate::link::Link;
+
+/// Fields that hold free text, or links that point the other way.
+const NOT_REFERENCES: [&str; 8] =
+    ["selfLink", "selfLinkWithId", "description", "metadata", "warnings", "users", "usedBy", "peerings"];
+
+pub(crate) struct Item {
+    pub kind: Kind,
+    pub link: Link,
+    /// Every resource that it refers to, however deep in its configuration.
+    pub uses: BTreeSet<Link>,
+    pub fields: Fields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Fields {
+    /// A 64-bit number, written as text.
+    pub id: String,
+    pub description: String,
+    pub creation_timestamp: Option<Timestamp>,
+    pub labels: BTreeMap<String, String>,
+    pub status: String,
+    #[serde(rename = "IPAddress")]
+    pub ip_address: String,
+    pub load_balancing_scheme: String,
+    pub address: String,
+    pub address_type: String,
+    pub purpose: String,
+    pub users: Vec<String>,
+    pub used_by: Vec<UsedBy>,
+    pub target_tags: Vec<String>,
+    /// An object on an instance, and a list on a route.
+    tags: Value,
+    pub size: u64,
+    pub next_hop_ilb: String,
+    pub next_hop_network: String,
+    pub next_hop_peering: String,
+    pub auto_create_subnetworks: bool,
+    pub size_gb: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    self_link: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct UsedBy {
+    pub reference: String,
+}
+
+impl Item {
+    pub(crate) fn new(kind: Kind, json: Value) -> Result<Self, CloudError> {
+        let mut uses = BTreeSet::new();
+        collect_links(&json, &mut uses);
+        let fields: Fields = typed(json)?;
+        let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
+        match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
+            Some(link) => Ok(Self { kind, link, uses, fields }),
+            None => Err(CloudError::new(ErrorKind::Lasting, format!("a {} lacks its id or selfLink", kind.word()))),
+        }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.link.name
+    }
+
+    /// An instance's network tags.
+    pub(crate) fn tags(&self) -> impl Iterator<Item = &str> {
+        self.fields.tags["items"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// Most kinds take no labels, so the mark also counts anywhere in the description.
+    pub(crate) fn says(&self, mark: &str) -> bool {
+        self.fields.labels.contains_key(mark) || self.fields.description.to_ascii_lowercase().contains(mark)
+    }
+
+    pub(crate) fn is_external(&self) -> bool {
+        let Fields { load_balancing_scheme, address_type, .. } = &self.fields;
+        !load_balancing_scheme.starts_with("INTERNAL") && address_type != "INTERNAL"
+    }
+
+    pub(crate) fn used(&self, kind: Kind) -> impl Iterator<Item = &Link> {
+        self.uses.iter().filter(move |link| link.kind() == Some(kind))
+    }
+}
+
+fn collect_links(json: &Value, links: &mut BTreeSet<Link>) {
+    match json {
+        Value::String(text) => links.extend(Link::parse(text)),
+        Value::Array(items) => items.iter().for_each(|item| collect_links(item, links)),
+        Value::Object(fields) => (fields.iter())
+            .filter(|(name, _)| !NOT_REFERENCES.contains(&name.as_str()))
+            .for_each(|(_, field)| collect_links(field, links)),
+        _ => {}
+    }
+}

@@ -1,0 +1,143 @@
+//! The kinds of resource that unsnag reads, and what differs between them.
+
+use crate::link::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    ForwardingRule,
+    TargetPool,
+    BackendService,
+    HttpProxy,
+    HttpsProxy,
+    UrlMap,
+    Certificate,
+    HealthCheck,
+    HttpHealthCheck,
+    Firewall,
+    Address,
+    EndpointGroup,
+    InstanceGroup,
+    Route,
+    Disk,
+    Instance,
+    Router,
+    Network,
+    Subnetwork,
+}
+
+use Kind::*;
+
+/// The word in paths, the word in reports, and the `gcloud compute` group of those that unsnag deletes.
+const WORDS: [(Kind, &str, &str, Option<&str>); 19] = [
+    (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules")),
+    (TargetPool, "targetPools", "target-pool", Some("target-pools")),
+    (BackendService, "backendServices", "backend-service", Some("backend-services")),
+    (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies")),
+    (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies")),
+    (UrlMap, "urlMaps", "url-map", Some("url-maps")),
+    (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates")),
+    (HealthCheck, "healthChecks", "health-check", Some("health-checks")),
+    (HttpHealthCheck, "httpHealthChecks", "http-health-check", Some("http-health-checks")),
+    (Firewall, "firewalls", "firewall-rule", Some("firewall-rules")),
+    (Address, "addresses", "address", Some("addresses")),
+    (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups")),
+    (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged")),
+    (Route, "routes", "route", Some("routes")),
+    (Disk, "disks", "disk", None),
+    (Instance, "instances", "instance", None),
+    (Router, "routers", "router", None),
+    (Network, "networks", "network", None),
+    (Subnetwork, "subnetworks", "subnetwork", None),
+];
+
+impl Kind {
+    pub(crate) fn of_collection(word: &str) -> Option<Self> {
+        WORDS.iter().find(|(_, collection, ..)| *collection == word).map(|(kind, ..)| *kind)
+    }
+
+    pub(crate) fn deletable() -> impl Iterator<Item = Self> {
+        WORDS.iter().filter(|(.., group)| group.is_some()).map(|(kind, ..)| *kind)
+    }
+
+    pub(crate) fn collection(self) -> &'static str {
+        WORDS[self as usize].1
+    }
+
+    pub(crate) fn word(self) -> &'static str {
+        WORDS[self as usize].2
+    }
+
+    pub(crate) fn gcloud_group(self) -> Option<&'static str> {
+        WORDS[self as usize].3
+    }
+
+    /// These have no aggregated listing, and take no place on `gcloud`'s command line.
+    pub(crate) fn is_only_global(self) -> bool {
+        matches!(self, HttpHealthCheck | Firewall | Route | Network)
+    }
+
+    /// The listings that together hold every resource of this kind.
+    pub(crate) fn listings(self) -> &'static [&'static str] {
+        match self {
+            // Google does not promise that these two aggregate their global resources.
+            ForwardingRule | Address => &["aggregated", "global"],
+            _ if self.is_only_global() => &["global"],
+            _ => &["aggregated"],
+        }
+    }
+
+    /// Whether a call may name it by its numeric id, which a namesake does not share.
+    pub(crate) fn answers_to_its_id(self) -> bool {
+        !matches!(self, EndpointGroup | InstanceGroup | Disk)
+    }
+
+    /// Whether a load balancer's traffic passes through it.
+    pub(crate) fn carries_traffic(self) -> bool {
+        !matches!(self, Certificate | HealthCheck | HttpHealthCheck | Firewall | Address | Route | Disk)
+            && !matches!(self, Router | Network | Subnetwork)
+    }
+
+    /// The kinds that may use one of this kind, so that a gap in any of them hides a user.
+    pub(crate) fn users(self) -> &'static [Self] {
+        match self {
+            TargetPool => &[ForwardingRule, TargetPool],
+            HttpProxy | HttpsProxy | Address => &[ForwardingRule],
+            BackendService => &[ForwardingRule, UrlMap],
+            UrlMap => &[HttpProxy, HttpsProxy],
+            Certificate => &[HttpsProxy],
+            HealthCheck | EndpointGroup | InstanceGroup => &[BackendService],
+            HttpHealthCheck => &[TargetPool, BackendService],
+            Firewall => &[ForwardingRule, TargetPool, BackendService, HealthCheck, HttpHealthCheck, Instance],
+            Network | Subnetwork => {
+                &[ForwardingRule, BackendService, Firewall, Address, EndpointGroup, InstanceGroup, Route, Instance, Router]
+            }
+            ForwardingRule | Route | Disk | Instance | Router => &[],
+        }
+    }
+
+    pub(crate) fn permission(self, place: &Place, verb: &str) -> String {
+        let collection = self.collection();
+        let prefix = match (self, place) {
+            (ForwardingRule | Address, Place::Global) => "global",
+            (BackendService | HttpProxy | HttpsProxy | UrlMap | Certificate | HealthCheck, Place::Region(_)) => "region",
+            _ => return format!("compute.{collection}.{verb}"),
+        };
+        format!("compute.{prefix}{}{}.{verb}", collection[..1].to_ascii_uppercase(), &collection[1..])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_in_the_order_of_the_kinds() {
+        assert!(WORDS.iter().enumerate().all(|(index, (kind, ..))| *kind as usize == index));
+    }
+
+    #[test]
+    fn a_permission_depends_on_the_place() {
+        assert_eq!(ForwardingRule.permission(&Place::Global, "delete"), "compute.globalForwardingRules.delete");
+        assert_eq!(UrlMap.permission(&Place::Region("us-east1".into()), "get"), "compute.regionUrlMaps.get");
+    }
+}

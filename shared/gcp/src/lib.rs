@@ -1,0 +1,24 @@
+//! Google Cloud: its events, reading and changing a project, and Cloud Storage as a store.
+
+mod auth;
+mod bucket;
+mod change;
+mod client;
+mod cloud;
+mod error;
+mod events;
+mod item;
+mod kind;
+mod link;
+mod naming;
+mod observe;
+
+pub use auth::Credentials;
+pub use bucket::bucket;
+pub use client::Client;
+pub use cloud::Gcp;
+pub use events::{Decoded, Event, decode};
+pub use link::{project_id, project_of, resource_id};
+
+/// This cloud's name in reports, flags and configuration.
+pub const CLOUD: &str = "gcp";

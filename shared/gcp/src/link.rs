@@ -1,0 +1,142 @@
+//! Where a Compute Engine resource lives. From `projects/` onward, its link is also its id in reports.
+
+use std::fmt;
+
+use unsnag_core::ResourceId;
+
+use crate::kind::Kind;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Place {
+    Global,
+    Region(String),
+    Zone(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Link {
+    pub project: String,
+    pub place: Place,
+    pub collection: String,
+    pub name: String,
+}
+
+impl Place {
+    /// Reads `global`, a region's or a zone's name, or any path that ends in one.
+    pub(crate) fn named(text: &str) -> Option<Self> {
+        let name = text.rsplit('/').next().filter(|name| is_segment(name))?;
+        match name.rsplit_once('-') {
+            None => (name == "global").then_some(Self::Global),
+            Some((_, last)) if last.ends_with(|c: char| c.is_ascii_digit()) => Some(Self::Region(name.to_owned())),
+            Some(_) => Some(Self::Zone(name.to_owned())),
+        }
+    }
+
+    pub(crate) fn region(&self) -> Option<&str> {
+        match self {
+            Self::Global => None,
+            Self::Region(region) => Some(region),
+            Self::Zone(zone) => Some(zone.rsplit_once('-').map_or(zone, |(region, _)| region)),
+        }
+    }
+
+    /// Whether something here can refer to something there.
+    pub(crate) fn reaches(&self, other: &Self) -> bool {
+        self.region().zip(other.region()).is_none_or(|(here, there)| here == there)
+    }
+}
+
+impl Link {
+    /// Reads a URL on any host, or a path from `projects/` onward.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let path = text.strip_prefix("projects/").or_else(|| Some(text.split_once("/projects/")?.1))?;
+        let segments: Vec<&str> = path.split('/').collect();
+        let (project, place, collection, name) = match segments[..] {
+            _ if !segments.iter().all(|segment| is_segment(segment)) => return None,
+            [project, "global", collection, name] => (project, Place::Global, collection, name),
+            [project, "regions", region, collection, name] => (project, Place::Region(region.into()), collection, name),
+            [project, "zones", zone, collection, name] => (project, Place::Zone(zone.into()), collection, name),
+            _ => return None,
+        };
+        Some(Self { project: project.into(), place, collection: collection.into(), name: name.into() })
+    }
+
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        Kind::of_collection(&self.collection)
+    }
+
+    pub(crate) fn id(&self) -> ResourceId {
+        self.to_string().into()
+    }
+
+    /// Something else in the same project and place.
+    pub(crate) fn sibling(&self, collection: &str, name: &str) -> Self {
+        Self { collection: collection.to_owned(), name: name.to_owned(), ..self.clone() }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Global => f.write_str("global"),
+            Self::Region(region) => write!(f, "regions/{region}"),
+            Self::Zone(zone) => write!(f, "zones/{zone}"),
+        }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "projects/{}/{}/{}/{}", self.project, self.place, self.collection, self.name)
+    }
+}
+
+/// Whether the text stays one segment of a URL's path, unescaped.
+pub(crate) fn is_segment(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte))
+}
+
+/// A project's id as users write it. Its number will not do, since links and events carry the id.
+pub fn project_id(written: &str) -> Result<String, String> {
+    let id = written.trim().to_ascii_lowercase();
+    let id = id.strip_prefix("projects/").unwrap_or(&id);
+    if is_segment(id) && !id.bytes().all(|byte| byte.is_ascii_digit()) {
+        Ok(id.to_owned())
+    } else {
+        Err(format!("{written:?} is not a project's id, like shop-dev; `gcloud projects list` shows them"))
+    }
+}
+
+/// The id of the resource that a URL or path names.
+pub fn resource_id(written: &str) -> Option<ResourceId> {
+    Link::parse(written.trim()).map(|link| link.id())
+}
+
+pub fn project_of(resource: &str) -> Option<String> {
+    Link::parse(resource).map(|link| link.project)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_compared_from_projects_onward() {
+        let path = "projects/example.com:shop/regions/europe-west4/targetPools/web";
+        assert_eq!(resource_id(&format!("https://www.googleapis.com/compute/v1/{path}")), Some(path.into()));
+    }
+
+    #[test]
+    fn a_path_that_would_leave_its_collection_is_no_link() {
+        for name in ["..", "", "a?b", "a/b", "a%2Fb", "a#b"] {
+            assert_eq!(Link::parse(&format!("projects/p/global/firewalls/{name}")), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_project_is_named_by_its_id() {
+        assert_eq!(project_id(" projects/Shop-Dev\r\n").unwrap(), "shop-dev");
+        assert!(project_id("123456789012").is_err() && project_id("a/../b").is_err() && project_id("").is_err());
+    }
+}

@@ -1,0 +1,151 @@
+//! Reads, from one resource's name, description and tags, what its controller wrote of its owner.
+
+pub(crate) mod ids;
+mod ingress;
+mod services;
+#[cfg(test)]
+mod tests;
+
+use data_encoding::{BASE32_NOPAD, HEXLOWER};
+use serde_json::Value;
+use unsnag_core::ServiceUid;
+
+use crate::item::Item;
+use crate::kind::Kind;
+use ids::NodeId;
+pub(crate) use ingress::IngressKey;
+
+/// The longest name that Compute Engine takes. Controllers cut theirs to fit.
+const LONGEST_NAME: usize = 63;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Signs {
+    pub scheme: Scheme,
+    pub node_ids: Vec<NodeId>,
+    /// The controller's ids for the cluster; see [`ids`].
+    pub naming_ids: Vec<String>,
+    pub owner: Option<Owner>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Scheme {
+    /// A Service's load balancer, or a part that all Services share.
+    #[default]
+    Service,
+    Ingress,
+    /// Unpublished, and it may span clusters, so these are only reported.
+    Gateway,
+    /// A node's route, a volume's disk, or a firewall rule that came with the cluster.
+    Cluster,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Owner {
+    Uid(ServiceUid),
+    /// By `namespace/name`.
+    Service(String),
+    Ingress {
+        key: IngressKey,
+        described: Option<String>,
+    },
+}
+
+impl Owner {
+    pub(crate) fn uid(&self) -> Option<&ServiceUid> {
+        match self {
+            Self::Uid(uid) => Some(uid),
+            Self::Service(_) | Self::Ingress { .. } => None,
+        }
+    }
+}
+
+/// A description, which the controllers write as JSON and anyone else as they please.
+pub(crate) struct Description(Value);
+
+impl Description {
+    pub(crate) fn of(item: &Item) -> Self {
+        Self(serde_json::from_str(&item.fields.description).unwrap_or_default())
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key)?.as_str().filter(|value| !value.is_empty())
+    }
+
+    /// `namespace/name`.
+    pub(crate) fn service(&self) -> Option<&str> {
+        let name = self.get("networking.gke.io/service-name").or(self.get("kubernetes.io/service-name"));
+        name.filter(|name| name.contains('/'))
+    }
+}
+
+macro_rules! pattern {
+    ($text:literal) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is a constant"));
+        &*PATTERN
+    }};
+}
+use pattern;
+
+/// Nothing if no controller named it.
+pub(crate) fn signs(item: &Item) -> Option<Signs> {
+    let description = Description::of(item);
+    let mut signs = match item.kind {
+        Kind::Disk => return of_disk(item),
+        Kind::Route => return (item.fields.description == "k8s-node-route").then(|| Signs::of(Scheme::Cluster)),
+        Kind::Instance | Kind::Router | Kind::Network | Kind::Subnetwork => return None,
+        _ if ["gkegw1-", "gkemcg1-"].iter().any(|prefix| item.name().starts_with(prefix)) => Signs::of(Scheme::Gateway),
+        Kind::EndpointGroup => of_endpoint_group(item, &description)?,
+        _ => (ingress::signs(item, &description))
+            .or_else(|| services::signs(item, &description))
+            .or_else(|| of_cluster_firewall(item))?,
+    };
+    signs.node_ids.extend(item.fields.target_tags.iter().filter_map(|tag| NodeId::of_tag(tag)));
+    Some(signs)
+}
+
+impl Signs {
+    fn of(scheme: Scheme) -> Self {
+        Self { scheme, ..Self::default() }
+    }
+}
+
+/// Its name may be the user's own choice, so the description alone is enough.
+fn of_endpoint_group(item: &Item, description: &Description) -> Option<Signs> {
+    let by_name = pattern!("^(k8s1-[0-9a-f]{8}|k8s2-[0-9a-z]{8})-.+-[0-9a-z]{8}$").captures(item.name());
+    let mut naming_ids = Vec::from_iter(by_name.map(|found| found[1].to_owned()));
+    let service = description.get("namespace").zip(description.get("service-name"));
+    if let Some(uid) = description.get("cluster-uid").filter(|_| service.is_some()) {
+        naming_ids.extend(ids::of_system_namespace(uid));
+    }
+    let owner = service.map(|(namespace, name)| Owner::Service(format!("{namespace}/{name}")));
+    (!naming_ids.is_empty()).then_some(Signs { naming_ids, owner, ..Signs::default() })
+}
+
+fn of_cluster_firewall(item: &Item) -> Option<Signs> {
+    let found = pattern!("^(gke-.+-[0-9a-f]{8})-(all|vms|master|ssh|inkubelet|exkubelet|mcsd)$").captures(item.name())?;
+    let node_id = NodeId::of_tag(&format!("{}-node", &found[1])).filter(|_| item.kind == Kind::Firewall)?;
+    let aims_at_it = |tag: &String| NodeId::of_tag(tag).is_some_and(|tagged| tagged.digits == node_id.digits);
+    item.fields.target_tags.iter().any(aims_at_it).then(|| Signs::of(Scheme::Cluster))
+}
+
+/// An attached disk is no leak.
+fn of_disk(item: &Item) -> Option<Signs> {
+    let labels = &item.fields.labels;
+    let label = labels.get("goog-gke-cluster-id-base32").filter(|_| item.fields.users.is_empty())?;
+    let id = BASE32_NOPAD.decode(label.to_ascii_uppercase().as_bytes()).ok()?;
+    let cluster_name = labels.get("goog-k8s-cluster-name").cloned().unwrap_or_default();
+    let node_ids = vec![NodeId { digits: HEXLOWER.encode(id.get(..4)?), cluster_name }];
+    Some(Signs { node_ids, ..Signs::of(Scheme::Cluster) })
+}
+
+/// The start of the cluster's id, where a node route's name has room for it.
+pub(crate) fn route_hint(name: &str) -> Option<&str> {
+    let found = pattern!("^gke-.+-([0-9a-f]{8})-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$").captures(name)?;
+    Some(found.get(1)?.as_str())
+}
+
+/// What the names of a node pool's instances, and of its group, have in common.
+pub(crate) fn node_pool_prefix(name: &str) -> Option<&str> {
+    Some(pattern!("^(gk[e3]-.+-[0-9a-f]{8})-[0-9a-z]{3,4}$").captures(name)?.get(1)?.as_str())
+}

@@ -1,0 +1,168 @@
+//! GKE's list of living clusters, and the way to each one's API server.
+
+use async_trait::async_trait;
+use futures::future::join_all;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_core::Resource;
+use unsnag_engine::{CloudError, ErrorKind, Look};
+use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
+
+use super::Gaps;
+use crate::client::Api;
+use crate::error::needing;
+use crate::link::{Link, Place};
+use crate::naming::node_pool_prefix;
+use crate::{Client, Gcp};
+
+#[derive(Default)]
+pub(super) struct Living {
+    pub clusters: Vec<GkeCluster>,
+    /// The project and place, where [`Place::Global`] is everywhere, in which a cluster may have been missed; and why.
+    holes: Vec<(String, Place, String)>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer {
+    #[serde(default)]
+    clusters: Vec<GkeCluster>,
+    #[serde(default)]
+    missing_zones: Vec<String>,
+}
+
+/// One without an id spoils the list: leaving it out would make it look gone.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GkeCluster {
+    pub id: String,
+    pub name: String,
+    location: String,
+    #[serde(skip)]
+    project: String,
+    #[serde(default)]
+    status: String,
+    pub create_time: Option<Timestamp>,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+struct Door<'a> {
+    client: &'a Client,
+    cluster: &'a GkeCluster,
+}
+
+impl Living {
+    pub(super) async fn read(gcp: &Gcp, gaps: &mut Gaps) -> Result<Self, CloudError> {
+        let mut living = Self::default();
+        let paths: Vec<_> = gcp.projects.iter().map(|id| format!("projects/{id}/locations/-/clusters")).collect();
+        let reads: Vec<_> = paths.iter().map(|path| gcp.client.get::<Answer>(Api::Container, path)).collect();
+        for (project, answer) in gcp.projects.iter().zip(join_all(reads).await) {
+            let what = format!("the clusters of project {project}");
+            let Answer { clusters, missing_zones } = match answer.map_err(needing("container.clusters.list")) {
+                Ok(answer) => answer,
+                Err(error) => {
+                    living.holes.push((project.clone(), Place::Global, gaps.note(what, error)?));
+                    continue;
+                }
+            };
+            living.clusters.extend(clusters.into_iter().map(|it| GkeCluster { project: project.clone(), ..it }));
+            for zone in missing_zones {
+                let error = CloudError::new(ErrorKind::Passing, "GKE could not reach the zone");
+                let why = gaps.note(format!("{what} in {zone}"), error.with_mend("Try again later"))?;
+                living.holes.push((project.clone(), Place::named(&zone).unwrap_or(Place::Global), why));
+            }
+        }
+        Ok(living)
+    }
+
+    /// Why the list may lack a cluster anywhere.
+    pub(super) fn unread(&self) -> Option<String> {
+        self.holes.first().map(|(.., why)| why.clone())
+    }
+
+    /// Why the list may lack a cluster in this project and location.
+    pub(super) fn unread_in(&self, project: &str, location: &str) -> Option<String> {
+        let place = Place::named(location).unwrap_or(Place::Global);
+        self.holes.iter().find(|hole| hole.0 == project && hole.1.reaches(&place)).map(|(.., why)| why.clone())
+    }
+
+    pub(super) async fn read_workloads(
+        &self,
+        gcp: &Gcp,
+        resources: &[Resource],
+        look: Look<'_>,
+    ) -> Vec<(&GkeCluster, Reading)> {
+        let targets: Vec<Target<'_>> = (self.clusters.iter())
+            .map(|cluster| Target {
+                id: cluster.id.as_str().into(),
+                name: cluster.name.clone(),
+                aliases: vec![format!("{}/{}", cluster.location, cluster.name), cluster.path()],
+                created: cluster.create_time,
+                // The first reading also records each cluster, as proof for the day when it is gone.
+                wanted: look.earlier.is_none() || !cluster.is_stopping(),
+                with_naming_ids: true,
+                access: Box::new(Door { client: &gcp.client, cluster }),
+            })
+            .collect();
+        self.clusters.iter().zip(gcp.kubernetes.read(&targets, resources, look).await).collect()
+    }
+}
+
+impl GkeCluster {
+    pub(super) fn path(&self) -> String {
+        format!("projects/{}/locations/{}/clusters/{}", self.project, self.location, self.name)
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        self.status == "STOPPING"
+    }
+
+    /// Its API server is not expected to answer.
+    pub(super) fn is_coming_or_going(&self) -> bool {
+        self.is_stopping() || self.status == "PROVISIONING"
+    }
+
+    pub(super) fn networks(&self) -> impl Iterator<Item = Link> {
+        let own = self.text("/network").map(|name| format!("projects/{}/global/networks/{name}", self.project));
+        let network = self.text("/networkConfig/network").or(own.as_deref()).and_then(Link::parse);
+        network.into_iter().chain(self.text("/networkConfig/subnetwork").and_then(Link::parse))
+    }
+
+    pub(super) fn node_pool_prefixes(&self) -> impl Iterator<Item = &str> {
+        let pools = self.rest["nodePools"].as_array().into_iter().flatten();
+        let groups = pools.filter_map(|pool| pool["instanceGroupUrls"].as_array()).flatten();
+        groups.filter_map(|url| node_pool_prefix(url.as_str()?.rsplit('/').next()?))
+    }
+
+    fn text(&self, pointer: &str) -> Option<&str> {
+        self.rest.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+}
+
+/// The project and location in a cluster's path.
+pub(super) fn whereabouts(path: &str) -> Option<(&str, &str)> {
+    match path.split('/').collect::<Vec<_>>()[..] {
+        ["projects", project, "locations", location, "clusters", _] => Some((project, location)),
+        _ => None,
+    }
+}
+
+#[async_trait]
+impl Access for Door<'_> {
+    /// The DNS endpoint comes first, since it answers from anywhere even when the cluster is private.
+    async fn endpoints(&self) -> Result<Vec<Endpoint>, CloudError> {
+        let (cluster, config) = (self.cluster, &self.cluster.rest["controlPlaneEndpointsConfig"]);
+        let by_name = cluster.text("/controlPlaneEndpointsConfig/dnsEndpointConfig/endpoint");
+        let by_name = by_name.filter(|_| config["dnsEndpointConfig"]["allowExternalTraffic"] == true);
+        let by_address = cluster.text("/endpoint").zip(cluster.text("/masterAuth/clusterCaCertificate"));
+        let by_address = by_address.filter(|_| config["ipEndpointsConfig"]["enabled"] != false);
+        let by_address = by_address.map(|(server, authority)| Endpoint::pinned(server, authority));
+        by_name.map(Endpoint::public).into_iter().chain(by_address).collect()
+    }
+
+    async fn token(&self) -> Result<String, CloudError> {
+        self.client.token().await
+    }
+}

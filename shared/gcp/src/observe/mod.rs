@@ -1,0 +1,81 @@
+//! Reads a scope into an inventory: resources first, and their owners after.
+
+mod edges;
+mod evidence;
+mod families;
+mod gke;
+mod holdings;
+mod networks;
+mod prices;
+mod projects;
+mod quotas;
+mod resources;
+mod roster;
+mod ties;
+mod traffic;
+
+use unsnag_core::{Gap, Inventory};
+use unsnag_engine::{Cloud, CloudError, ErrorKind, Look};
+
+use crate::Gcp;
+use crate::kind::Kind;
+use gke::Living;
+use holdings::Holdings;
+use projects::Projects;
+use roster::Roster;
+use ties::Ties;
+
+pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, CloudError> {
+    gcp.client.token().await?;
+    let first_reading = look.earlier.is_none();
+    let blocked = networks::asked_about(gcp, look.brief);
+    let mut gaps = Gaps::default();
+
+    let mut holdings = Holdings::default();
+    // No step depends on a disk or a router.
+    let reported = [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
+    holdings.list(gcp, Kind::deletable().chain(reported.into_iter().flatten()), &mut gaps).await?;
+    holdings.get(gcp, &blocked, &mut gaps).await?;
+
+    // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
+    holdings.list(gcp, [Kind::Instance], &mut gaps).await?;
+    let projects = Projects::read(gcp, &mut gaps).await?;
+    let living = Living::read(gcp, &mut gaps).await?;
+    let mut roster = Roster::new(&holdings, &living, &projects, look);
+    let known_so_far = Ties::new(&holdings, &roster, look).sketches();
+    for (cluster, reading) in living.read_workloads(gcp, &known_so_far, look).await {
+        gaps.0.extend(roster.take_reading(cluster, reading));
+    }
+
+    let ties = Ties::new(&holdings, &roster, look);
+    let mut inventory = Inventory::new(gcp.scope().clone());
+    inventory.arguments.clone_from(&gcp.arguments);
+    inventory.clusters_unread = living.unread();
+    inventory.clusters = ties.clusters();
+    inventory.resources = resources::describe(&holdings, &ties, &roster);
+    networks::add(&blocked, &holdings, &living, &projects, &mut inventory);
+    edges::add(&holdings, &ties, look.brief, &mut inventory);
+    if first_reading {
+        inventory.tariffs = prices::tariffs(&holdings);
+        inventory.quotas = quotas::read(gcp, &holdings, &projects, &mut gaps).await?;
+    }
+    inventory.gaps = gaps.0;
+    Ok(inventory)
+}
+
+#[derive(Default)]
+struct Gaps(Vec<Gap>);
+
+impl Gaps {
+    /// Records a failed read, and returns a sentence for the verdicts that it holds back. Bad credentials end the run.
+    fn note(&mut self, what: String, error: CloudError) -> Result<String, CloudError> {
+        if error.kind == ErrorKind::Credentials {
+            return Err(error);
+        }
+        let why = format!("{what} could not be read");
+        if self.0.iter().all(|gap| gap.what != what) {
+            self.0.push(error.into_gap(what));
+        }
+        Ok(why)
+    }
+}

@@ -1,0 +1,158 @@
+//! Safety rule 1: every GKE cluster that is known of, and whether it is proven gone.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use unsnag_core::{
+    Cluster, ClusterId, ClusterState, Gap, KnownCluster, Proof, ServiceUid, WorkloadList, Workloads,
+};
+use unsnag_engine::Look;
+use unsnag_kubernetes::Reading;
+
+use super::gke::{GkeCluster, Living, whereabouts};
+use super::holdings::Holdings;
+use super::projects::Projects;
+use crate::kind::Kind;
+use crate::link::Place;
+use crate::naming::ids::{self, NodeId};
+
+/// Clusters are referred to by their position in `clusters`.
+#[derive(Default)]
+pub(super) struct Roster {
+    pub clusters: Vec<Cluster>,
+    /// By the first eight digits of the id, and by the prefix of a node pool's names.
+    by_gke_name: HashMap<String, Vec<usize>>,
+    /// The clusters in which each Service was recorded.
+    recorded: HashMap<ServiceUid, Vec<usize>>,
+    /// The cluster that lists each Service now.
+    listed: HashMap<ServiceUid, usize>,
+    /// Why a cluster may be missing that nothing else tells of.
+    pub unread: Option<String>,
+}
+
+impl Roster {
+    pub(super) fn new(holdings: &Holdings, living: &Living, projects: &Projects, look: Look<'_>) -> Self {
+        let mut roster = Self { unread: living.unread(), ..Self::default() };
+        let mut records: HashMap<&ClusterId, &KnownCluster> = look.memory.clusters.iter().collect();
+        for cluster in &living.clusters {
+            let id = ClusterId::from(cluster.id.as_str());
+            let own = cluster.node_pool_prefixes().chain(cluster.id.get(..8)).map(str::to_owned).chain([cluster.path()]);
+            let unread = ClusterState::Alive(Workloads::Unread { why: "they were not asked for".to_owned() });
+            let state = if cluster.is_stopping() { ClusterState::Deleting } else { unread };
+            let record = records.remove(&id);
+            roster.add(Cluster { id, name: cluster.name.clone(), naming_ids: own.collect(), state }, record);
+        }
+
+        let remaining = || look.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
+        for (id, known) in remaining().filter(|(_, known)| known.seen_alive) {
+            let Some((project, location)) = known.naming_ids.iter().find_map(|path| whereabouts(path)) else { continue };
+            let state = match living.unread_in(project, location) {
+                _ if !holdings.covers(project) => ClusterState::Unproven { why: format!("project {project} was not read") },
+                Some(why) => ClusterState::Unread { why },
+                None => gone(format!("it was recorded in {location}, and GKE's complete list no longer has it")),
+            };
+            roster.add(Cluster { id: id.clone(), name: known.name.clone(), naming_ids: BTreeSet::new(), state }, Some(known));
+        }
+
+        // A node tag is a record too, whether it is seen now or was seen on a firewall rule that has since gone.
+        let tags_seen_earlier = remaining().filter(|(id, _)| ids::is_hex(id.as_str(), 8));
+        let tags_seen_earlier = tags_seen_earlier.map(|(id, known)| (id.as_str(), known.name.as_str(), Some(known)));
+        let tags = holdings.signed().flat_map(|(_, signs)| &signs.node_ids);
+        let on_instances: HashSet<String> = holdings.tags_in_use().filter_map(NodeId::of_tag).map(|it| it.digits).collect();
+        for (digits, name, record) in tags_seen_earlier.chain(tags.map(|it| (&*it.digits, &*it.cluster_name, None))) {
+            if let Some(&at) = roster.named(digits).first() {
+                roster.remember(at, record);
+                if roster.clusters[at].name.is_empty() {
+                    name.clone_into(&mut roster.clusters[at].name);
+                }
+                continue;
+            }
+            let state = by_node_tag(on_instances.contains(digits), holdings, living, projects);
+            let naming_ids = BTreeSet::from([digits.to_owned()]);
+            roster.add(Cluster { id: digits.into(), name: name.to_owned(), naming_ids, state }, record);
+        }
+        roster
+    }
+
+    fn add(&mut self, mut cluster: Cluster, record: Option<&KnownCluster>) {
+        let at = self.clusters.len();
+        cluster.naming_ids.extend(record.iter().flat_map(|known| known.naming_ids.iter().cloned()));
+        for id in cluster.naming_ids.iter().filter(|id| !ids::is_controllers(id)) {
+            self.by_gke_name.entry(id.clone()).or_default().push(at);
+        }
+        // Proof is stored once seen, so a list that fails later does not undo it.
+        if let (ClusterState::Unread { .. } | ClusterState::Unproven { .. }, Some(proof)) =
+            (&cluster.state, record.and_then(|known| known.gone.clone()))
+        {
+            cluster.state = ClusterState::Gone(proof);
+        }
+        self.clusters.push(cluster);
+        self.remember(at, record);
+    }
+
+    fn remember(&mut self, at: usize, record: Option<&KnownCluster>) {
+        for uid in record.iter().flat_map(|known| &known.services) {
+            self.recorded.entry(uid.clone()).or_default().push(at);
+        }
+    }
+
+    /// Returns the reading's gap, if it is one.
+    pub(super) fn take_reading(&mut self, of: &GkeCluster, reading: Reading) -> Option<Gap> {
+        let at = self.clusters.iter().position(|cluster| cluster.id.as_str() == of.id)?;
+        let Reading { workloads, naming_ids, gap } = reading;
+        if let Workloads::Listed(list) = &workloads {
+            self.listed.extend(list.items.iter().map(|workload| (workload.uid.clone(), at)));
+        }
+        let cluster = &mut self.clusters[at];
+        cluster.naming_ids.extend(naming_ids.kube_system.iter().flat_map(|uid| ids::of_system_namespace(uid)));
+        cluster.naming_ids.extend(naming_ids.ingress.iter().flat_map(|uid| ids::of_ingress_uid(uid)));
+        if !of.is_stopping() {
+            cluster.state = ClusterState::Alive(workloads);
+        }
+        gap.filter(|_| !of.is_coming_or_going())
+    }
+
+    pub(super) fn named(&self, gke_name: &str) -> &[usize] {
+        self.by_gke_name.get(gke_name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn listing(&self, uid: &ServiceUid) -> Option<usize> {
+        self.listed.get(uid).copied()
+    }
+
+    pub(super) fn recorded_with(&self, uid: &ServiceUid) -> &[usize] {
+        self.recorded.get(uid).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn workloads(&self, at: usize) -> Option<&WorkloadList> {
+        match &self.clusters[at].state {
+            ClusterState::Alive(Workloads::Listed(list)) => Some(list),
+            _ => None,
+        }
+    }
+
+    pub(super) fn living(&self) -> impl Iterator<Item = &Cluster> {
+        self.clusters.iter().filter(|cluster| is_living(&cluster.state))
+    }
+}
+
+pub(super) fn is_living(state: &ClusterState) -> bool {
+    matches!(state, ClusterState::Alive(_) | ClusterState::Deleting)
+}
+
+/// What follows from a node tag whose id is in no cluster's.
+fn by_node_tag(on_an_instance: bool, holdings: &Holdings, living: &Living, projects: &Projects) -> ClusterState {
+    let instances_unread = holdings.hole(Kind::Instance, &Place::Global).map(str::to_owned);
+    if let Some(why) = living.unread().or(instances_unread).or(projects.unread.clone()) {
+        ClusterState::Unread { why }
+    } else if on_an_instance {
+        ClusterState::Unproven { why: "an instance still carries its node tag".to_owned() }
+    } else if let Some(why) = projects.left_out() {
+        ClusterState::Unproven { why }
+    } else {
+        gone("its id is in no cluster and on no instance of any project on the network".to_owned())
+    }
+}
+
+fn gone(evidence: String) -> ClusterState {
+    ClusterState::Gone(Proof { evidence, at: None })
+}

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, alone, focus, goes};
 use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Reason, Resource, Rule, Source, Step, Verdict};
 
@@ -20,7 +21,13 @@ pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize>
 }
 
 /// Judges a blocked resource that is not Kubernetes', once its users are judged.
-pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judgements: &[Judgement]) -> Judgement {
+pub(super) fn judge(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    intents: &Intents<'_>,
+    at: usize,
+    judgements: &[Judgement],
+) -> Judgement {
     let resources = &situation.inventory.resources;
     let resource = &resources[at];
     let staying: Vec<(usize, &Edge)> =
@@ -32,7 +39,7 @@ pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judg
         let reason = Reason::HeldBy { holder: resources[holder].label(), protected };
         return Judgement { advice, ..Judgement::report(Verdict::Suspect, reason) };
     }
-    let mut judgement = match (intent(situation, graph, at, !staying.is_empty()), staying.first()) {
+    let mut judgement = match (intent(situation, graph, intents, at, !staying.is_empty()), staying.first()) {
         (Some(source), _) => {
             Judgement::remove(Verdict::Stuck, Reason::DeletionWanted { by_operator: source == Source::Operator })
         }
@@ -55,20 +62,23 @@ fn can_release(situation: Situation<'_>, user: &Resource, edge: &Edge) -> bool {
 }
 
 /// Whose word there is for deleting the resource, with or without changing its users.
-fn intent(situation: Situation<'_>, graph: &Graph<'_>, at: usize, changes_users: bool) -> Option<Source> {
-    let resources = &situation.inventory.resources;
-    let resource = &resources[at];
+fn intent(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    intents: &Intents<'_>,
+    at: usize,
+    changes_users: bool,
+) -> Option<Source> {
+    let resource = &situation.inventory.resources[at];
     let rules = &situation.policy.rules;
     let under_a_rule = match resource.finished_under? {
         rule if changes_users => rule != Rule::FinishDeletions && rules.contains(&rule),
         rule => rules.contains(&rule) || rules.contains(&Rule::FinishDeletions),
     };
-    let involved = graph.users[at].iter().map(|(user, _)| &resources[*user]).chain([resource]);
-    let last_change = involved.flat_map(|it| [it.created, it.changed]).flatten().max();
-    let stands = |source| {
-        situation.intent(source, resource.id.as_str()).is_some_and(|at| last_change.is_none_or(|change| change <= at))
-    };
-    [Source::Operator].into_iter().chain(under_a_rule.then_some(Source::Request)).find(|source| stands(*source))
+    [Source::Operator]
+        .into_iter()
+        .chain(under_a_rule.then_some(Source::Request))
+        .find(|source| intents.stands(*source, graph, at))
 }
 
 /// `freeing` gives, for each resource, the steps after which its users are gone or have let go.

@@ -1,8 +1,9 @@
 //! Safety rules 3 and 9 for work that was accepted and then failed.
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Source, Step, Verdict};
+use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
 fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
@@ -44,6 +45,7 @@ pub(super) fn weigh_failed_deletion(situation: Situation<'_>, failure: &Failure,
 pub(super) fn add_for_parts(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
     plan: &mut Plan,
@@ -66,7 +68,7 @@ pub(super) fn add_for_parts(
                 after: Vec::new(),
                 finding: failure.subject.clone(),
                 verdict: judgement.verdict,
-                approved: names.any(|name| situation.intent(Source::Operator, name).is_some()),
+                approved: names.any(|name| intents.approves_work(name, host)),
                 is_part: false,
                 chain: host.identity(),
                 target_busy: host.busy_since.is_some(),

@@ -1,6 +1,7 @@
 //! Safety rule 4: whatever a survivor needs stays too.
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, blocked, focus, goes};
 use crate::{Reason, Verdict};
 
@@ -8,6 +9,7 @@ use crate::{Reason, Verdict};
 pub(super) fn settle(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     targets: &[usize],
     in_focus: &[bool],
     judgements: &mut [Judgement],
@@ -18,7 +20,7 @@ pub(super) fn settle(
         let is_target = targets.binary_search(&at).is_ok();
         judgements[at].blocks = in_the_way[at] && !is_target;
         if is_target && judgements[at].reason == Reason::Foreign {
-            let judgement = blocked::judge(situation, graph, at, judgements);
+            let judgement = blocked::judge(situation, graph, intents, at, judgements);
             judgements[at].overrule(judgement);
         } else if is_target {
             judgements[at].blocks = true;

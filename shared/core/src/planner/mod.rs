@@ -9,6 +9,7 @@ mod failures;
 mod focus;
 mod graph;
 mod holding;
+mod intents;
 mod judgement;
 mod ownership;
 mod steps;
@@ -16,7 +17,7 @@ mod steps;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, Source, StepKey, Verdict, Watch,
+    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, StepKey, Verdict, Watch,
 };
 use graph::Graph;
 use judgement::{Judgement, Treatment};
@@ -37,6 +38,7 @@ pub fn plan(situation: Situation<'_>) -> Plan {
     let resources = &situation.inventory.resources;
     let graph = Graph::new(situation.inventory);
     let owners = ownership::Owners::new(situation);
+    let intents = intents::Intents::new(situation);
     let mut judgements = alone::judge_all(situation, &owners);
     let watching = resources
         .iter()
@@ -46,10 +48,10 @@ pub fn plan(situation: Situation<'_>) -> Plan {
 
     let targets = blocked::targets(situation, &graph);
     let in_focus = focus::select(situation, &graph, &owners, &targets);
-    holding::settle(situation, &graph, &targets, &in_focus, &mut judgements);
+    holding::settle(situation, &graph, &intents, &targets, &in_focus, &mut judgements);
 
     let mut plan = Plan { watching, ..Plan::default() };
-    let freeing = steps::add(situation, &graph, &in_focus, &judgements, &mut plan);
+    let freeing = steps::add(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
     plan.blocked = blocked::describe(situation, &graph, &targets, &judgements, &freeing, &plan.steps);
     for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
         if is_listed(resource, judgement, in_focus[index]) {
@@ -59,7 +61,7 @@ pub fn plan(situation: Situation<'_>) -> Plan {
             plan.look_again.extend(judgement.look_again.map(|at| (resource.id.clone(), at)));
         }
     }
-    failures::add_for_parts(situation, &graph, &in_focus, &judgements, &mut plan);
+    failures::add_for_parts(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
     plan.findings.sort_by_key(|finding| finding.verdict);
     plan
 }
@@ -104,12 +106,6 @@ impl Situation<'_> {
         // Clocks differ a little, but a time far ahead must not stay fresh for ever.
         let age = self.now.duration_since(at);
         -SignedDuration::from_mins(5) <= age && age < self.policy.intent_lifetime
-    }
-
-    /// The time of the latest intent from this source that names the resource and has not lapsed.
-    fn intent(&self, source: Source, name: &str) -> Option<Timestamp> {
-        let naming = self.brief.intents.iter().filter(|it| it.source == source && it.resource.as_str() == name);
-        naming.map(|intent| intent.at).filter(|at| self.is_fresh(*at)).max()
     }
 
     fn protection(&self, resource: &Resource) -> Option<Protection> {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, goes};
 use crate::{Action, Claim, Permission, Plan, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
 
@@ -10,6 +11,7 @@ use crate::{Action, Claim, Permission, Plan, Remedy, Resource, Role, Source, Ste
 pub(super) fn add(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
     plan: &mut Plan,
@@ -20,12 +22,13 @@ pub(super) fn add(
     let mut freeing = HashMap::new();
     for &at in &graph.order {
         let (resource, judgement) = (&resources[at], &judgements[at]);
+        let approved = intents.stands(Source::Operator, graph, at);
         let step = |remedy: Remedy, after: Vec<usize>| Step {
             remedy,
             after,
             finding: resource.id.clone(),
             verdict: judgement.verdict,
-            approved: situation.intent(Source::Operator, resource.id.as_str()).is_some(),
+            approved,
             is_part: resource.claim != Claim::Foreign && resource.role != Role::Balancer,
             chain: chain(resource),
             target_busy: false,

@@ -13,6 +13,7 @@ mod intents;
 mod judgement;
 mod ownership;
 mod steps;
+mod tidy;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -35,6 +36,7 @@ pub struct Situation<'a> {
 
 /// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
 pub fn plan(situation: Situation<'_>) -> Plan {
+    let situation = Situation { inventory: &tidy::tidied(situation.inventory), ..situation };
     let resources = &situation.inventory.resources;
     let graph = Graph::new(situation.inventory);
     let owners = ownership::Owners::new(situation);

@@ -94,7 +94,7 @@ impl fmt::Display for Reason {
                 write!(f, "nothing uses it, but a released address cannot be had back; {RELEASE_MARK} opts it in")
             }
             Self::AddressMayBeNamed { cluster } => {
-                write!(f, "its owner is gone, but a Service of cluster {cluster}, which was not read, may name it")
+                write!(f, "it could go, but cluster {cluster} was not read in full, and a Service there may name it")
             }
             Self::PartOfSuspect { user } => write!(f, "{user} needs it, and that is only suspect"),
             Self::NeedsIntent { holder } => {

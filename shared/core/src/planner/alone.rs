@@ -101,27 +101,28 @@ fn weigh_address(situation: Situation<'_>, owners: &Owners<'_>, resource: &Resou
     if let Some(workload) = owners.naming_address(known_as) {
         return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload }));
     }
-    if judgement.reason != Reason::Foreign {
-        if let Some(cluster) = owners.unread.first() {
-            judgement.doubt(Reason::AddressMayBeNamed { cluster: cluster.name.clone() });
-        }
-        if let Some(why) = &situation.inventory.clusters_unread
-            && judgement.treatment == Treatment::Remove
-        {
-            judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
-        }
-        return;
+    if judgement.reason == Reason::Foreign {
+        let opted_in = *opted_in || situation.policy.release.contains(resource.id.as_str());
+        *judgement = if *in_use { Judgement::keep(Reason::AddressInUse) } else { idle(situation, resource, opted_in) };
     }
-    if *in_use {
-        return judgement.overrule(Judgement::keep(Reason::AddressInUse));
+    if let Some(cluster) = owners.hiding_workloads {
+        let cluster = if cluster.name.is_empty() { cluster.id.to_string() } else { cluster.name.clone() };
+        judgement.doubt(Reason::AddressMayBeNamed { cluster });
     }
-    let opted_in = *opted_in || situation.policy.release.contains(resource.id.as_str());
-    let idle_since = situation.seen_since(Watch::Idle, resource);
+    if let Some(why) = &situation.inventory.clusters_unread
+        && judgement.treatment == Treatment::Remove
+    {
+        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+    }
+}
+
+fn idle(situation: Situation<'_>, address: &Resource, opted_in: bool) -> Judgement {
+    let idle_since = situation.seen_since(Watch::Idle, address);
     let idle_long_enough = situation.running_until(idle_since, Policy::IDLE_BEFORE_RELEASE).is_none();
-    *judgement = if opted_in && idle_long_enough {
+    if opted_in && idle_long_enough {
         Judgement::remove(Verdict::Orphaned, Reason::IdleAndOptedIn)
     } else {
         Judgement::remove(Verdict::Suspect, Reason::IdleAddress { opted_in })
     }
-    .watching(Watch::Idle);
+    .watching(Watch::Idle)
 }

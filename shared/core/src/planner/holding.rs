@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, blocked, focus, goes};
-use crate::{Reason, Verdict};
+use crate::{Reason, Role, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.
 pub(super) fn settle(
@@ -38,6 +38,8 @@ pub(super) fn settle(
         let judgement = &mut judgements[at];
         if let Some(user) = survivor {
             judgement.overrule(Judgement::keep(Reason::NeededBy { user }));
+        } else if matches!(resources[at].role, Role::Address { in_use: true, .. }) && graph.users[at].is_empty() {
+            judgement.overrule(Judgement::keep(Reason::AddressInUse));
         } else if graph.in_cycle[at] {
             judgement.overrule(Judgement::report(Verdict::Suspect, Reason::InCycle));
         } else if !in_focus[at] {

@@ -19,13 +19,16 @@ pub(super) struct Owners<'a> {
     /// The clusters in which each Service was ever recorded.
     recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
     /// Living clusters whose workloads are not known as of now.
-    pub unread: Vec<&'a Cluster>,
+    unread: Vec<&'a Cluster>,
+    /// A cluster that may hold a Service or an Ingress that was not seen.
+    pub hiding_workloads: Option<&'a Cluster>,
 }
 
 impl<'a> Owners<'a> {
     pub(super) fn new(situation: Situation<'a>) -> Self {
         let (clusters, by_uid, by_name, by_address, recorded, unread) = Default::default();
-        let mut owners = Self { situation, clusters, by_uid, by_name, by_address, recorded, unread };
+        let mut owners =
+            Self { situation, clusters, by_uid, by_name, by_address, recorded, unread, hiding_workloads: None };
         for cluster in &situation.inventory.clusters {
             owners.clusters.insert(&cluster.id, cluster);
             match &cluster.state {
@@ -46,7 +49,25 @@ impl<'a> Owners<'a> {
                 owners.recorded.entry(uid).or_default().push(id);
             }
         }
+        owners.hiding_workloads = situation.inventory.clusters.iter().find(|cluster| owners.hides_workloads(cluster));
         owners
+    }
+
+    fn hides_workloads(&self, cluster: &Cluster) -> bool {
+        match &cluster.state {
+            ClusterState::Alive(Workloads::Listed(list)) => {
+                let covered = [WorkloadKind::Service, WorkloadKind::Ingress].iter().all(|it| list.kinds.contains(it));
+                list.saved_at.is_some() || !covered
+            }
+            ClusterState::Alive(Workloads::Unread { .. }) => true,
+            ClusterState::Unread { .. } => self.proof(&cluster.id).is_none(),
+            ClusterState::Deleting | ClusterState::Gone(_) | ClusterState::Unproven { .. } => false,
+        }
+    }
+
+    /// The record of the cluster's deletion, or else the operator's word.
+    fn proof(&self, id: &ClusterId) -> Option<Proof> {
+        self.situation.memory.clusters.get(id).and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id))
     }
 
     /// The resource's cluster, by its own mark or else by the one record of its Service.
@@ -85,8 +106,7 @@ impl<'a> Owners<'a> {
         let known = self.situation.memory.clusters.get(id);
         let names = known.map(|known| &known.name).into_iter().chain(seen.map(|cluster| &cluster.name));
         let cluster = names.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string());
-        let proof = known.and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id));
-        match (seen.map(|seen| (seen, &seen.state)), proof) {
+        match (seen.map(|seen| (seen, &seen.state)), self.proof(id)) {
             (Some((seen, ClusterState::Alive(workloads))), _) => self.in_living(seen, workloads, resource, workload),
             (Some((_, ClusterState::Deleting)), _) => {
                 Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon())

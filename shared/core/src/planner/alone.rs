@@ -37,7 +37,7 @@ fn judge<'a>(
         }
         Presence::Stillborn { .. } | Presence::Settled => {
             if let Some(failure) = failed_deletion {
-                failures::weigh_failed_deletion(situation, failure, &mut judgement);
+                failures::weigh_failed_deletion(situation, resource, failure, &mut judgement);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Safety rules 3 and 9 for work that was accepted and then failed.
 
 use super::graph::Graph;
-use super::intents::Intents;
+use super::intents::{Intents, unchanged_since};
 use super::{Judgement, Situation, Treatment, goes};
 use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Step, Verdict};
 
@@ -27,8 +27,23 @@ fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
 }
 
 /// Adds a failed deletion of the resource itself to what its owner's state says.
-pub(super) fn weigh_failed_deletion(situation: Situation<'_>, failure: &Failure, by_owner: &mut Judgement) {
-    let Some(by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+pub(super) fn weigh_failed_deletion(
+    situation: Situation<'_>,
+    resource: &Resource,
+    failure: &Failure,
+    by_owner: &mut Judgement,
+) {
+    let Some(mut by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+    let owner_may_be_alive = matches!(
+        by_owner.reason,
+        Reason::ServicesUnread { .. }
+            | Reason::SavedListOnly { .. }
+            | Reason::ClusterUnproven { .. }
+            | Reason::Unmarked { unread_clusters: 1.. }
+    );
+    if owner_may_be_alive || failure.at.is_some_and(|at| !unchanged_since(resource, at)) {
+        by_failure.doubt(Reason::StaleFailure { account: failure.account.clone() });
+    }
     let owner_has_the_last_word = match by_owner.reason {
         Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } => true,
         Reason::BehindGap { .. } | Reason::Adopted { .. } => true,

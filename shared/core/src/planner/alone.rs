@@ -48,6 +48,10 @@ fn judge<'a>(
 
 /// The checks that every removal passes, whatever argued for it: safety rules 1, 4, 6 and 9.
 pub(super) fn guard(situation: Situation<'_>, resource: &Resource, judgement: &mut Judgement) {
+    if resource.unread.is_some() {
+        // What a failed run saw starts no clock.
+        judgement.watches.clear();
+    }
     if let Some(protection) = situation.protection(resource) {
         return judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     }
@@ -55,17 +59,13 @@ pub(super) fn guard(situation: Situation<'_>, resource: &Resource, judgement: &m
         return;
     }
     if let Some(why) = &resource.unread {
-        // What a failed run saw starts no clock.
-        judgement.watches.clear();
         return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     }
     let born = resource.created.unwrap_or_else(|| {
         judgement.watches.push(Watch::Exists);
         situation.seen_since(Watch::Exists, resource)
     });
-    if !situation.policy.grace.is_zero()
-        && let Some(of_age) = situation.running_until(born, Policy::MINIMUM_AGE)
-    {
+    if let Some(of_age) = situation.too_young_until(born) {
         return judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
     }
     match &resource.removal {

@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::intents::{Intents, unchanged_since};
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Step, Verdict};
+use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
 fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
@@ -76,6 +76,7 @@ pub(super) fn add_for_parts(
             continue;
         };
         guard(situation, host, failure, &mut judgement);
+        plan.look_again.extend(judgement.look_again.map(|at| (failure.subject.clone(), at)));
         if let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) {
             let mut names = failure.aliases.iter().map(String::as_str).chain([failure.subject.as_str()]);
             plan.steps.push(Step {
@@ -107,11 +108,15 @@ pub(super) fn add_for_parts(
 
 fn guard(situation: Situation<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
     let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
-    let listed = situation.is_on_keep_list(failure.subject.as_str()).then_some(crate::Protection::KeepList);
-    if let Some(protection) = situation.untouchable(host).or(listed) {
+    let listed = situation.is_on_keep_list(failure.subject.as_str()) || situation.policy.keep.contains(&failure.name);
+    // A part is no older than its host.
+    let of_age = host.created.and_then(|born| situation.too_young_until(born));
+    if let Some(protection) = situation.untouchable(host).or(listed.then_some(Protection::KeepList)) {
         judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     } else if let Some(why) = &host.unread {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+    } else if of_age.is_some() && retry.action == Action::Delete {
+        judgement.overrule(Judgement::keep(Reason::TooYoung).until(of_age));
     } else if situation.gave_up_on(&retry.key()) {
         judgement.doubt(Reason::GaveUp);
     }

@@ -104,6 +104,10 @@ impl Situation<'_> {
         Some(start.checked_add(period).unwrap_or(Timestamp::MAX)).filter(|end| self.now < *end)
     }
 
+    fn too_young_until(&self, born: Timestamp) -> Option<Timestamp> {
+        self.running_until(born, Policy::MINIMUM_AGE).filter(|_| !self.policy.grace.is_zero())
+    }
+
     fn is_fresh(&self, at: Timestamp) -> bool {
         // Clocks differ a little, but a time far ahead must not stay fresh for ever.
         let age = self.now.duration_since(at);

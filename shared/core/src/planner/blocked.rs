@@ -1,10 +1,10 @@
 //! Resources whose deletion was refused: safety rule 3, and the tree of what holds them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::graph::Graph;
 use super::intents::Intents;
-use super::{Judgement, Situation, Treatment, alone, focus, goes};
+use super::{Judgement, Situation, Treatment, alone, goes};
 use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Reason, Resource, Rule, Source, Step, Verdict};
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
@@ -149,17 +149,25 @@ fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: 
 }
 
 fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<String> {
-    let involved = focus::holders_of(graph, &[target]);
-    let mut lines: Vec<String> = Vec::new();
-    for &at in graph.order.iter().filter(|&&at| involved[at]) {
+    let lets_go = |(user, edge): &(usize, &Edge)| {
+        !goes(&judgements[*user]) && (edge.release.is_some() || !edge.advice.is_empty())
+    };
+    let letting_go: HashMap<usize, &Edge> = graph.users[target].iter().copied().filter(lets_go).collect();
+    let (mut involved, mut pending) = (BTreeSet::new(), vec![target]);
+    while let Some(at) = pending.pop() {
+        // A holder that lets go stays, so its own users are not in the way.
+        if involved.insert((graph.rank[at], at)) && !letting_go.contains_key(&at) {
+            pending.extend(graph.users[at].iter().map(|(user, _)| user));
+        }
+    }
+
+    let (mut lines, mut listed) = (Vec::new(), HashSet::new());
+    for (_, at) in involved {
         let resource = &situation.inventory.resources[at];
         let (label, id) = (resource.label(), &resource.id);
-        let hold = graph.users[target].iter().find(|(user, _)| *user == at).map(|(_, edge)| *edge);
-        match hold.filter(|edge| !goes(&judgements[at]) && (edge.release.is_some() || !edge.advice.is_empty())) {
+        match letting_go.get(&at) {
             Some(Edge { release: Some(release), .. }) => {
-                let new: Vec<_> =
-                    release.remedies.iter().map(|it| &it.summary).filter(|it| !lines.contains(it)).collect();
-                lines.extend(new.into_iter().cloned());
+                lines.extend(release.remedies.iter().map(|it| &it.summary).filter(|it| listed.insert(*it)).cloned());
             }
             Some(_) => lines.push(format!("update {label} ({id}) so that it lets go")),
             None if judgements[at].treatment == Treatment::Await => {

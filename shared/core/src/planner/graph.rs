@@ -16,6 +16,8 @@ pub(super) struct Graph<'a> {
     pub stranger: Vec<Option<&'a ResourceId>>,
     /// Every resource, users first.
     pub order: Vec<usize>,
+    /// For each resource, its place in `order`.
+    pub rank: Vec<usize>,
     pub in_cycle: Vec<bool>,
 }
 
@@ -40,14 +42,15 @@ impl<'a> Graph<'a> {
                 (_, None) => {}
             }
         }
-        let (mut order, mut in_cycle) = (Vec::with_capacity(count), vec![false; count]);
+        let (mut order, mut rank, mut in_cycle) = (Vec::with_capacity(count), vec![0; count], vec![false; count]);
         for component in petgraph::algo::kosaraju_scc(&graph) {
             for node in &component {
                 in_cycle[node.index()] = component.len() > 1;
+                rank[node.index()] = order.len();
                 order.push(node.index());
             }
         }
-        Self { positions, users, used, stranger, order, in_cycle }
+        Self { positions, users, used, stranger, order, rank, in_cycle }
     }
 
     pub(super) fn position(&self, id: &ResourceId) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! Safety rules 1 and 2: who owns a resource, and whether they are proven gone.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -18,6 +18,8 @@ pub(super) struct Owners<'a> {
     by_address: HashMap<&'a str, &'a Workload>,
     /// The clusters in which each Service was ever recorded.
     recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
+    /// The operator's words for clusters that are gone, without those that could also mean a living one.
+    vouched: HashSet<&'a str>,
     /// Living clusters whose workloads are not known as of now.
     unread: Vec<&'a Cluster>,
     /// A cluster that may hold a Service or an Ingress that was not seen.
@@ -27,10 +29,25 @@ pub(super) struct Owners<'a> {
 impl<'a> Owners<'a> {
     pub(super) fn new(situation: Situation<'a>) -> Self {
         let (clusters, by_uid, by_name, by_address, recorded, unread) = Default::default();
-        let mut owners =
-            Self { situation, clusters, by_uid, by_name, by_address, recorded, unread, hiding_workloads: None };
+        let vouched = situation.brief.gone.iter().map(String::as_str).collect();
+        let mut owners = Self {
+            situation,
+            clusters,
+            by_uid,
+            by_name,
+            by_address,
+            recorded,
+            vouched,
+            unread,
+            hiding_workloads: None,
+        };
         for cluster in &situation.inventory.clusters {
             owners.clusters.insert(&cluster.id, cluster);
+            if matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) {
+                for name in names(cluster) {
+                    owners.vouched.remove(name);
+                }
+            }
             match &cluster.state {
                 ClusterState::Alive(Workloads::Listed(list)) => {
                     for workload in &list.items {
@@ -131,15 +148,9 @@ impl<'a> Owners<'a> {
         }
     }
 
-    /// The operator's word, unless it could also mean a living cluster.
     fn vouched_for(&self, id: &ClusterId) -> Option<Proof> {
-        let names_a_living_one = |word: &str| {
-            self.situation.inventory.clusters.iter().any(|cluster| {
-                matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) && cluster.answers_to(word)
-            })
-        };
-        let vouched =
-            self.situation.brief.gone.iter().any(|word| self.answers_to(id, word) && !names_a_living_one(word));
+        let mut words = self.clusters.get(id).into_iter().flat_map(|cluster| names(cluster)).chain([id.as_str()]);
+        let vouched = !self.vouched.is_empty() && words.any(|word| self.vouched.contains(word));
         vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
     }
 
@@ -218,6 +229,10 @@ fn of_dead_cluster(resource: &Resource, cluster: String, proof: &Proof) -> Judge
     } else {
         Judgement::remove(Verdict::Orphaned, Reason::ClusterGone { cluster, evidence: proof.evidence.clone() })
     }
+}
+
+fn names(cluster: &Cluster) -> impl Iterator<Item = &str> {
+    [cluster.id.as_str(), &cluster.name].into_iter().chain(cluster.naming_ids.iter().map(String::as_str))
 }
 
 fn label(workload: &Workload) -> String {

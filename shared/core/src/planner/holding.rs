@@ -21,6 +21,7 @@ pub(super) fn settle(
         judgements[at].blocks = in_the_way[at] && !is_target;
         if is_target && judgements[at].reason == Reason::Foreign {
             let judgement = blocked::judge(situation, graph, intents, at, judgements);
+            judgements[at].blocks = judgement.blocks;
             judgements[at].overrule(judgement);
         } else if is_target {
             judgements[at].blocks = true;
@@ -30,7 +31,9 @@ pub(super) fn settle(
         }
         let users = || graph.users[at].iter().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
         let released = judgements[at].released;
-        let survivor = users().find(|(_, user, edge)| !(goes(user) || released && edge.release.is_some()));
+        // Every member of a cycle is reported as one, not only the first to be judged.
+        let excused = |user: &Judgement| goes(user) || graph.in_cycle[at] && user.reason == Reason::InCycle;
+        let survivor = users().find(|(_, user, edge)| !(excused(user) || released && edge.release.is_some()));
         let survivor = survivor.map(|(user, ..)| user.label()).or(graph.stranger[at].map(ToString::to_string));
         let suspect = users().find(|(_, user, _)| goes(user) && user.verdict == Verdict::Suspect);
         let suspect = suspect.map(|(user, ..)| user.label());

@@ -1,0 +1,94 @@
+//! The tree of what holds a resource whose deletion was refused.
+
+use super::prelude::*;
+
+fn refused_subnet() -> World {
+    aftermath().with(subnet("net")).refused("net", 1).focus(Focus::Resources([].into()))
+}
+
+fn held_by(lb: Sketch) -> World {
+    refused_subnet().with(lb).uses("lb", "net")
+}
+
+fn blocked(world: &World) -> Blocked {
+    world.fix().blocked.remove(0)
+}
+
+#[test]
+fn one_run_clears_every_orphan_in_the_way_and_no_other() {
+    let world = held_by(balancer("lb").of("dead")).with(balancer("second").of("dead")).uses("second", "net");
+    let world = world.with(balancer("elsewhere").of("dead"));
+    assert_eq!(world.changes(), ["delete lb", "delete second"]);
+    assert_eq!((blocked(&world).status, blocked(&world).freed_by), (Blockage::Clearable, vec![0, 1]));
+}
+
+#[test]
+fn the_refused_deletion_is_finished_last_where_that_is_allowed() {
+    let plan = held_by(balancer("lb").of("dead")).rule(Rule::FinishDeletions).fix();
+    assert_eq!(plan.changes(), ["delete lb", "delete net"]);
+    assert_eq!(plan.before("delete net"), ["delete lb"]);
+}
+
+#[test]
+fn the_status_says_what_to_expect() {
+    let gap = Gap { what: "subnets".to_owned(), error: "403".to_owned(), mend: None };
+    for (world, status) in [
+        (refused_subnet(), Blockage::Free),
+        (held_by(part("lb").leaving_for(1)), Blockage::Clearing),
+        (held_by(part("lb").leaving_for(30)), Blockage::Held),
+        (held_by(balancer("lb")), Blockage::Held),
+        (refused_subnet().uses("elsewhere", "net"), Blockage::Held),
+        (refused_subnet().now_with(subnet("net").unread()), Blockage::Unknown),
+        (world().blocked("net"), Blockage::Gone),
+        (world().blocked("net").edit(|it| it.inventory.gaps.push(gap)), Blockage::Unknown),
+    ] {
+        assert_eq!(blocked(&world).status, status);
+        assert_eq!(world.changes(), NOTHING);
+    }
+}
+
+#[test]
+fn a_kept_holder_is_named_as_such() {
+    let plan = held_by(balancer("lb").of("dead").protected(Protection::KeepMark)).fix();
+    assert_eq!(plan.finding("net").reason, Reason::HeldBy { holder: "balancer lb-name".to_owned(), protected: true });
+}
+
+#[test]
+fn the_tree_is_depth_first_and_shows_each_holder_once() {
+    let via_vnic = Edge { via: Some("vnic".into()), ..Edge::new("lb".into(), Relation::Blocks, "net".into()) };
+    let world = refused_subnet().with(part("gateway")).with(balancer("lb")).with(part("route")).edge(via_vnic);
+    let world = world.uses("gateway", "net").uses("route", "gateway").uses("route", "lb").uses("gateway", "route");
+    let holders = blocked(&world).holders;
+    let tree: Vec<_> = holders.iter().map(|it| (it.depth, it.id.as_str(), it.holds.as_str())).collect();
+    assert_eq!(tree, [(1, "gateway", "net"), (2, "route", "gateway"), (1, "lb", "net")]);
+    assert_eq!(holders[2].via, Some("vnic".into()));
+}
+
+#[test]
+fn the_order_that_works_starts_at_the_farthest_holder() {
+    let world = refused_subnet().with(part("gateway")).with(part("route").leaving_for(1));
+    assert_eq!(
+        blocked(&world.uses("gateway", "net").uses("route", "gateway")).order,
+        [
+            "wait for part route-name (route) to go",
+            "delete part gateway-name (gateway)",
+            "delete subnet net-name (net)"
+        ]
+    );
+}
+
+#[test]
+fn the_order_does_not_advise_deleting_what_lives_in_a_holder_that_can_let_go() {
+    let world = world().with(security_list("extra")).with(subnet("app")).with(balancer("live"));
+    let world = world.can_detach("app", "extra").uses("live", "app").blocked("extra");
+    assert_eq!(blocked(&world).order, ["detach app", "delete security-list extra-name (extra)"]);
+}
+
+#[test]
+fn a_hold_with_advice_asks_for_an_update() {
+    let advice = vec!["pick another table".to_owned()];
+    let edge = Edge { advice: advice.clone(), ..Edge::new("app".into(), Relation::Blocks, "table".into()) };
+    let world = world().with(part("table")).with(subnet("app")).edge(edge).blocked("table");
+    assert_eq!(blocked(&world).order[0], "update subnet app-name (app) so that it lets go");
+    assert_eq!(world.fix().finding("table").advice, advice);
+}

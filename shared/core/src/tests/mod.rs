@@ -1,0 +1,25 @@
+//! One file per subject. A test of a safety rule starts from a world in which something is deleted, and changes the
+//! one fact that the rule is about.
+
+mod addresses;
+mod blocked;
+mod caps;
+mod failures;
+mod grace;
+mod intent;
+mod modes;
+mod order;
+mod ownership;
+mod proof;
+mod protection;
+mod random;
+mod scale;
+mod sketch;
+mod world;
+
+mod prelude {
+    pub(super) use super::sketch::*;
+    pub(super) use super::world::*;
+    pub(super) use crate::Verdict::{Kept, Orphaned, Stuck, Suspect};
+    pub(super) use crate::*;
+}

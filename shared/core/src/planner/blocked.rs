@@ -1,9 +1,10 @@
 //! Resources whose deletion was refused: safety rule 3, and the tree of what holds them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::graph::Graph;
-use super::{Judgement, Situation, Treatment, alone, focus, goes};
+use super::intents::Intents;
+use super::{Judgement, Situation, Treatment, alone, goes};
 use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Reason, Resource, Rule, Source, Step, Verdict};
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
@@ -20,7 +21,13 @@ pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize>
 }
 
 /// Judges a blocked resource that is not Kubernetes', once its users are judged.
-pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judgements: &[Judgement]) -> Judgement {
+pub(super) fn judge(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    intents: &Intents<'_>,
+    at: usize,
+    judgements: &[Judgement],
+) -> Judgement {
     let resources = &situation.inventory.resources;
     let resource = &resources[at];
     let staying: Vec<(usize, &Edge)> =
@@ -32,7 +39,7 @@ pub(super) fn judge(situation: Situation<'_>, graph: &Graph<'_>, at: usize, judg
         let reason = Reason::HeldBy { holder: resources[holder].label(), protected };
         return Judgement { advice, ..Judgement::report(Verdict::Suspect, reason) };
     }
-    let mut judgement = match (intent(situation, graph, at, !staying.is_empty()), staying.first()) {
+    let mut judgement = match (intent(situation, graph, intents, at, !staying.is_empty()), staying.first()) {
         (Some(source), _) => {
             Judgement::remove(Verdict::Stuck, Reason::DeletionWanted { by_operator: source == Source::Operator })
         }
@@ -55,20 +62,23 @@ fn can_release(situation: Situation<'_>, user: &Resource, edge: &Edge) -> bool {
 }
 
 /// Whose word there is for deleting the resource, with or without changing its users.
-fn intent(situation: Situation<'_>, graph: &Graph<'_>, at: usize, changes_users: bool) -> Option<Source> {
-    let resources = &situation.inventory.resources;
-    let resource = &resources[at];
+fn intent(
+    situation: Situation<'_>,
+    graph: &Graph<'_>,
+    intents: &Intents<'_>,
+    at: usize,
+    changes_users: bool,
+) -> Option<Source> {
+    let resource = &situation.inventory.resources[at];
     let rules = &situation.policy.rules;
     let under_a_rule = match resource.finished_under? {
         rule if changes_users => rule != Rule::FinishDeletions && rules.contains(&rule),
         rule => rules.contains(&rule) || rules.contains(&Rule::FinishDeletions),
     };
-    let involved = graph.users[at].iter().map(|(user, _)| &resources[*user]).chain([resource]);
-    let last_change = involved.flat_map(|it| [it.created, it.changed]).flatten().max();
-    let stands = |source| {
-        situation.intent(source, resource.id.as_str()).is_some_and(|at| last_change.is_none_or(|change| change <= at))
-    };
-    [Source::Operator].into_iter().chain(under_a_rule.then_some(Source::Request)).find(|source| stands(*source))
+    [Source::Operator]
+        .into_iter()
+        .chain(under_a_rule.then_some(Source::Request))
+        .find(|source| intents.stands(*source, graph, at))
 }
 
 /// `freeing` gives, for each resource, the steps after which its users are gone or have let go.
@@ -139,17 +149,25 @@ fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: 
 }
 
 fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<String> {
-    let involved = focus::holders_of(graph, &[target]);
-    let mut lines: Vec<String> = Vec::new();
-    for &at in graph.order.iter().filter(|&&at| involved[at]) {
+    let lets_go = |(user, edge): &(usize, &Edge)| {
+        !goes(&judgements[*user]) && (edge.release.is_some() || !edge.advice.is_empty())
+    };
+    let letting_go: HashMap<usize, &Edge> = graph.users[target].iter().copied().filter(lets_go).collect();
+    let (mut involved, mut pending) = (BTreeSet::new(), vec![target]);
+    while let Some(at) = pending.pop() {
+        // A holder that lets go stays, so its own users are not in the way.
+        if involved.insert((graph.rank[at], at)) && !letting_go.contains_key(&at) {
+            pending.extend(graph.users[at].iter().map(|(user, _)| user));
+        }
+    }
+
+    let (mut lines, mut listed) = (Vec::new(), HashSet::new());
+    for (_, at) in involved {
         let resource = &situation.inventory.resources[at];
         let (label, id) = (resource.label(), &resource.id);
-        let hold = graph.users[target].iter().find(|(user, _)| *user == at).map(|(_, edge)| *edge);
-        match hold.filter(|edge| !goes(&judgements[at]) && (edge.release.is_some() || !edge.advice.is_empty())) {
+        match letting_go.get(&at) {
             Some(Edge { release: Some(release), .. }) => {
-                let new: Vec<_> =
-                    release.remedies.iter().map(|it| &it.summary).filter(|it| !lines.contains(it)).collect();
-                lines.extend(new.into_iter().cloned());
+                lines.extend(release.remedies.iter().map(|it| &it.summary).filter(|it| listed.insert(*it)).cloned());
             }
             Some(_) => lines.push(format!("update {label} ({id}) so that it lets go")),
             None if judgements[at].treatment == Treatment::Await => {

@@ -1,8 +1,9 @@
 //! Safety rules 3 and 9 for work that was accepted and then failed.
 
 use super::graph::Graph;
+use super::intents::{Intents, unchanged_since};
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Cause, Failure, Finding, Permission, Plan, Reason, Resource, Rule, Source, Step, Verdict};
+use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
 fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
@@ -26,8 +27,23 @@ fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
 }
 
 /// Adds a failed deletion of the resource itself to what its owner's state says.
-pub(super) fn weigh_failed_deletion(situation: Situation<'_>, failure: &Failure, by_owner: &mut Judgement) {
-    let Some(by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+pub(super) fn weigh_failed_deletion(
+    situation: Situation<'_>,
+    resource: &Resource,
+    failure: &Failure,
+    by_owner: &mut Judgement,
+) {
+    let Some(mut by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+    let owner_may_be_alive = matches!(
+        by_owner.reason,
+        Reason::ServicesUnread { .. }
+            | Reason::SavedListOnly { .. }
+            | Reason::ClusterUnproven { .. }
+            | Reason::Unmarked { unread_clusters: 1.. }
+    );
+    if owner_may_be_alive || failure.at.is_some_and(|at| !unchanged_since(resource, at)) {
+        by_failure.doubt(Reason::StaleFailure { account: failure.account.clone() });
+    }
     let owner_has_the_last_word = match by_owner.reason {
         Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } => true,
         Reason::BehindGap { .. } | Reason::Adopted { .. } => true,
@@ -44,6 +60,7 @@ pub(super) fn weigh_failed_deletion(situation: Situation<'_>, failure: &Failure,
 pub(super) fn add_for_parts(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
     plan: &mut Plan,
@@ -59,6 +76,7 @@ pub(super) fn add_for_parts(
             continue;
         };
         guard(situation, host, failure, &mut judgement);
+        plan.look_again.extend(judgement.look_again.map(|at| (failure.subject.clone(), at)));
         if let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) {
             let mut names = failure.aliases.iter().map(String::as_str).chain([failure.subject.as_str()]);
             plan.steps.push(Step {
@@ -66,7 +84,7 @@ pub(super) fn add_for_parts(
                 after: Vec::new(),
                 finding: failure.subject.clone(),
                 verdict: judgement.verdict,
-                approved: names.any(|name| situation.intent(Source::Operator, name).is_some()),
+                approved: names.any(|name| intents.approves_work(name, host)),
                 is_part: false,
                 chain: host.identity(),
                 target_busy: host.busy_since.is_some(),
@@ -90,11 +108,15 @@ pub(super) fn add_for_parts(
 
 fn guard(situation: Situation<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
     let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
-    let listed = situation.is_on_keep_list(failure.subject.as_str()).then_some(crate::Protection::KeepList);
-    if let Some(protection) = situation.untouchable(host).or(listed) {
+    let listed = situation.is_on_keep_list(failure.subject.as_str()) || situation.policy.keep.contains(&failure.name);
+    // A part is no older than its host.
+    let of_age = host.created.and_then(|born| situation.too_young_until(born));
+    if let Some(protection) = situation.untouchable(host).or(listed.then_some(Protection::KeepList)) {
         judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     } else if let Some(why) = &host.unread {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+    } else if of_age.is_some() && retry.action == Action::Delete {
+        judgement.overrule(Judgement::keep(Reason::TooYoung).until(of_age));
     } else if situation.gave_up_on(&retry.key()) {
         judgement.doubt(Reason::GaveUp);
     }

@@ -9,15 +9,17 @@ mod failures;
 mod focus;
 mod graph;
 mod holding;
+mod intents;
 mod judgement;
 mod ownership;
 mod prices;
 mod steps;
+mod tidy;
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, Source, StepKey, Verdict, Watch,
+    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, StepKey, Verdict, Watch,
 };
 use graph::Graph;
 use judgement::{Judgement, Treatment};
@@ -35,9 +37,11 @@ pub struct Situation<'a> {
 
 /// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
 pub fn plan(situation: Situation<'_>) -> Plan {
+    let situation = Situation { inventory: &tidy::tidied(situation.inventory), ..situation };
     let resources = &situation.inventory.resources;
     let graph = Graph::new(situation.inventory);
     let owners = ownership::Owners::new(situation);
+    let intents = intents::Intents::new(situation);
     let mut judgements = alone::judge_all(situation, &owners);
     let watching = resources
         .iter()
@@ -47,10 +51,10 @@ pub fn plan(situation: Situation<'_>) -> Plan {
 
     let targets = blocked::targets(situation, &graph);
     let in_focus = focus::select(situation, &graph, &owners, &targets);
-    holding::settle(situation, &graph, &targets, &in_focus, &mut judgements);
+    holding::settle(situation, &graph, &intents, &targets, &in_focus, &mut judgements);
 
     let mut plan = Plan { watching, ..Plan::default() };
-    let freeing = steps::add(situation, &graph, &in_focus, &judgements, &mut plan);
+    let freeing = steps::add(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
     plan.blocked = blocked::describe(situation, &graph, &targets, &judgements, &freeing, &plan.steps);
     let prices = prices::monthly_usd(situation.inventory, &graph, &judgements);
     for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
@@ -61,7 +65,7 @@ pub fn plan(situation: Situation<'_>) -> Plan {
             plan.look_again.extend(judgement.look_again.map(|at| (resource.id.clone(), at)));
         }
     }
-    failures::add_for_parts(situation, &graph, &in_focus, &judgements, &mut plan);
+    failures::add_for_parts(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
     plan.findings.sort_by_key(|finding| finding.verdict);
     plan
 }
@@ -102,16 +106,14 @@ impl Situation<'_> {
         Some(start.checked_add(period).unwrap_or(Timestamp::MAX)).filter(|end| self.now < *end)
     }
 
+    fn too_young_until(&self, born: Timestamp) -> Option<Timestamp> {
+        self.running_until(born, Policy::MINIMUM_AGE).filter(|_| !self.policy.grace.is_zero())
+    }
+
     fn is_fresh(&self, at: Timestamp) -> bool {
         // Clocks differ a little, but a time far ahead must not stay fresh for ever.
         let age = self.now.duration_since(at);
         -SignedDuration::from_mins(5) <= age && age < self.policy.intent_lifetime
-    }
-
-    /// The time of the latest intent from this source that names the resource and has not lapsed.
-    fn intent(&self, source: Source, name: &str) -> Option<Timestamp> {
-        let naming = self.brief.intents.iter().filter(|it| it.source == source && it.resource.as_str() == name);
-        naming.map(|intent| intent.at).filter(|at| self.is_fresh(*at)).max()
     }
 
     fn protection(&self, resource: &Resource) -> Option<Protection> {

@@ -1,6 +1,6 @@
 //! Safety rules 1 and 2: who owns a resource, and whether they are proven gone.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -18,16 +18,36 @@ pub(super) struct Owners<'a> {
     by_address: HashMap<&'a str, &'a Workload>,
     /// The clusters in which each Service was ever recorded.
     recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
+    /// The operator's words for clusters that are gone, without those that could also mean a living one.
+    vouched: HashSet<&'a str>,
     /// Living clusters whose workloads are not known as of now.
-    pub unread: Vec<&'a Cluster>,
+    unread: Vec<&'a Cluster>,
+    /// A cluster that may hold a Service or an Ingress that was not seen.
+    pub hiding_workloads: Option<&'a Cluster>,
 }
 
 impl<'a> Owners<'a> {
     pub(super) fn new(situation: Situation<'a>) -> Self {
         let (clusters, by_uid, by_name, by_address, recorded, unread) = Default::default();
-        let mut owners = Self { situation, clusters, by_uid, by_name, by_address, recorded, unread };
+        let vouched = situation.brief.gone.iter().map(String::as_str).collect();
+        let mut owners = Self {
+            situation,
+            clusters,
+            by_uid,
+            by_name,
+            by_address,
+            recorded,
+            vouched,
+            unread,
+            hiding_workloads: None,
+        };
         for cluster in &situation.inventory.clusters {
             owners.clusters.insert(&cluster.id, cluster);
+            if matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) {
+                for name in names(cluster) {
+                    owners.vouched.remove(name);
+                }
+            }
             match &cluster.state {
                 ClusterState::Alive(Workloads::Listed(list)) => {
                     for workload in &list.items {
@@ -46,7 +66,25 @@ impl<'a> Owners<'a> {
                 owners.recorded.entry(uid).or_default().push(id);
             }
         }
+        owners.hiding_workloads = situation.inventory.clusters.iter().find(|cluster| owners.hides_workloads(cluster));
         owners
+    }
+
+    fn hides_workloads(&self, cluster: &Cluster) -> bool {
+        match &cluster.state {
+            ClusterState::Alive(Workloads::Listed(list)) => {
+                let covered = [WorkloadKind::Service, WorkloadKind::Ingress].iter().all(|it| list.kinds.contains(it));
+                list.saved_at.is_some() || !covered
+            }
+            ClusterState::Alive(Workloads::Unread { .. }) => true,
+            ClusterState::Unread { .. } => self.proof(&cluster.id).is_none(),
+            ClusterState::Deleting | ClusterState::Gone(_) | ClusterState::Unproven { .. } => false,
+        }
+    }
+
+    /// The record of the cluster's deletion, or else the operator's word.
+    fn proof(&self, id: &ClusterId) -> Option<Proof> {
+        self.situation.memory.clusters.get(id).and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id))
     }
 
     /// The resource's cluster, by its own mark or else by the one record of its Service.
@@ -85,8 +123,7 @@ impl<'a> Owners<'a> {
         let known = self.situation.memory.clusters.get(id);
         let names = known.map(|known| &known.name).into_iter().chain(seen.map(|cluster| &cluster.name));
         let cluster = names.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string());
-        let proof = known.and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id));
-        match (seen.map(|seen| (seen, &seen.state)), proof) {
+        match (seen.map(|seen| (seen, &seen.state)), self.proof(id)) {
             (Some((seen, ClusterState::Alive(workloads))), _) => self.in_living(seen, workloads, resource, workload),
             (Some((_, ClusterState::Deleting)), _) => {
                 Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon())
@@ -111,15 +148,9 @@ impl<'a> Owners<'a> {
         }
     }
 
-    /// The operator's word, unless it could also mean a living cluster.
     fn vouched_for(&self, id: &ClusterId) -> Option<Proof> {
-        let names_a_living_one = |word: &str| {
-            self.situation.inventory.clusters.iter().any(|cluster| {
-                matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) && cluster.answers_to(word)
-            })
-        };
-        let vouched =
-            self.situation.brief.gone.iter().any(|word| self.answers_to(id, word) && !names_a_living_one(word));
+        let mut words = self.clusters.get(id).into_iter().flat_map(|cluster| names(cluster)).chain([id.as_str()]);
+        let vouched = !self.vouched.is_empty() && words.any(|word| self.vouched.contains(word));
         vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
     }
 
@@ -198,6 +229,10 @@ fn of_dead_cluster(resource: &Resource, cluster: String, proof: &Proof) -> Judge
     } else {
         Judgement::remove(Verdict::Orphaned, Reason::ClusterGone { cluster, evidence: proof.evidence.clone() })
     }
+}
+
+fn names(cluster: &Cluster) -> impl Iterator<Item = &str> {
+    [cluster.id.as_str(), &cluster.name].into_iter().chain(cluster.naming_ids.iter().map(String::as_str))
 }
 
 fn label(workload: &Workload) -> String {

@@ -1,13 +1,15 @@
 //! Safety rule 4: whatever a survivor needs stays too.
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, blocked, focus, goes};
-use crate::{Reason, Verdict};
+use crate::{Reason, Relation, Role, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.
 pub(super) fn settle(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     targets: &[usize],
     in_focus: &[bool],
     judgements: &mut [Judgement],
@@ -18,7 +20,8 @@ pub(super) fn settle(
         let is_target = targets.binary_search(&at).is_ok();
         judgements[at].blocks = in_the_way[at] && !is_target;
         if is_target && judgements[at].reason == Reason::Foreign {
-            let judgement = blocked::judge(situation, graph, at, judgements);
+            let judgement = blocked::judge(situation, graph, intents, at, judgements);
+            judgements[at].blocks = judgement.blocks;
             judgements[at].overrule(judgement);
         } else if is_target {
             judgements[at].blocks = true;
@@ -26,9 +29,12 @@ pub(super) fn settle(
         if judgements[at].treatment != Treatment::Remove {
             continue;
         }
-        let users = || graph.users[at].iter().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
+        let holds = || graph.users[at].iter().filter(|(_, edge)| edge.relation != Relation::Precedes);
+        let users = || holds().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
         let released = judgements[at].released;
-        let survivor = users().find(|(_, user, edge)| !(goes(user) || released && edge.release.is_some()));
+        // Every member of a cycle is reported as one, not only the first to be judged.
+        let excused = |user: &Judgement| goes(user) || graph.in_cycle[at] && user.reason == Reason::InCycle;
+        let survivor = users().find(|(_, user, edge)| !(excused(user) || released && edge.release.is_some()));
         let survivor = survivor.map(|(user, ..)| user.label()).or(graph.stranger[at].map(ToString::to_string));
         let suspect = users().find(|(_, user, _)| goes(user) && user.verdict == Verdict::Suspect);
         let suspect = suspect.map(|(user, ..)| user.label());
@@ -36,6 +42,8 @@ pub(super) fn settle(
         let judgement = &mut judgements[at];
         if let Some(user) = survivor {
             judgement.overrule(Judgement::keep(Reason::NeededBy { user }));
+        } else if matches!(resources[at].role, Role::Address { in_use: true, .. }) && graph.users[at].is_empty() {
+            judgement.overrule(Judgement::keep(Reason::AddressInUse));
         } else if graph.in_cycle[at] {
             judgement.overrule(Judgement::report(Verdict::Suspect, Reason::InCycle));
         } else if !in_focus[at] {

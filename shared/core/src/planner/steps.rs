@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 
 use super::graph::Graph;
+use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Action, Claim, Permission, Plan, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
+use crate::{Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(
     situation: Situation<'_>,
     graph: &Graph<'_>,
+    intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
     plan: &mut Plan,
@@ -20,12 +22,13 @@ pub(super) fn add(
     let mut freeing = HashMap::new();
     for &at in &graph.order {
         let (resource, judgement) = (&resources[at], &judgements[at]);
+        let approved = intents.stands(Source::Operator, graph, at);
         let step = |remedy: Remedy, after: Vec<usize>| Step {
             remedy,
             after,
             finding: resource.id.clone(),
             verdict: judgement.verdict,
-            approved: situation.intent(Source::Operator, resource.id.as_str()).is_some(),
+            approved,
             is_part: resource.claim != Claim::Foreign && resource.role != Role::Balancer,
             chain: chain(resource),
             target_busy: false,
@@ -35,6 +38,10 @@ pub(super) fn add(
 
         let mut after = Vec::new();
         for (user, edge) in &graph.users[at] {
+            let only_suspect = judgements[*user].verdict == Verdict::Suspect && judgement.verdict != Verdict::Suspect;
+            if edge.relation == Relation::Precedes && only_suspect {
+                continue;
+            }
             after.extend(step_of[*user]);
             let Some(release) = edge.release.as_ref().filter(|_| judgement.released && !goes(&judgements[*user]))
             else {

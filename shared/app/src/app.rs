@@ -1,7 +1,7 @@
 //! Turns the configuration and a request into one engine for each scope.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
@@ -17,6 +17,7 @@ pub struct App {
     pub(crate) config: Config,
     /// The store, if the operator named one.
     state: Option<String>,
+    store: OnceLock<Store>,
     channels: Vec<Arc<dyn Channel>>,
     listener: Option<Listener>,
     pub(crate) oci_credentials: Mutex<Vec<(oci::Identity, Arc<unsnag_oci::Credentials>)>>,
@@ -53,11 +54,30 @@ impl App {
             let url = WebhookUrl::parse(url).map_err(|error| Error::Setup(format!("UNSNAG_SLACK_WEBHOOK: {error}")))?;
             channels.push(Arc::new(SlackWebhook { name: "slack".to_owned(), url, http: platform.http.clone() }));
         }
-        Ok(Self { platform, config, state, channels, listener: options.listener, oci_credentials: Mutex::default() })
+        let store = OnceLock::new();
+        Ok(Self {
+            platform,
+            config,
+            state,
+            store,
+            channels,
+            listener: options.listener,
+            oci_credentials: Mutex::default(),
+        })
     }
 
+    /// For a host that has opened the store itself.
+    pub fn with_store(self, store: Store) -> Self {
+        Self { state: Some(store.name().to_owned()), store: store.into(), ..self }
+    }
+
+    /// Opened on first use, since some verbs need none.
     pub fn store(&self) -> Result<Store, Error> {
-        storage::open_store(&self.platform, self.state.as_deref())
+        if let Some(store) = self.store.get() {
+            return Ok(store.clone());
+        }
+        let opened = storage::open_store(&self.platform, self.state.as_deref())?;
+        Ok(self.store.get_or_init(|| opened).clone())
     }
 
     /// For the switches, which would do nothing in a store that no deployment shares.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use unsnag_kubernetes::Kubernetes;
 use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment};
 
 use crate::config::ScopeSettings;
@@ -73,9 +74,16 @@ impl App {
         let sources: Vec<String> = configured.chain(request.terraform.iter().cloned()).collect();
         let wishes = if with_specs { self.wishes(&sources, request).await? } else { Wishes::default() };
         let arguments = arguments(&tree.sign_in, &sources, request);
+        let kubernetes = Arc::new(Kubernetes::new(&self.platform, unsnag_kubernetes::Settings::default())?);
         let site = |region: &String| {
             let client = Client::new(&self.platform, Arc::clone(&credentials), region)?;
-            Ok(Site::Oci(Arc::new(Oci::new(client, &tree.compartment, wishes.clone(), arguments.clone()))))
+            Ok(Site::Oci(Arc::new(Oci::new(
+                client,
+                &tree.compartment,
+                wishes.clone(),
+                Arc::clone(&kubernetes),
+                arguments.clone(),
+            ))))
         };
         regions.iter().map(site).collect()
     }

@@ -1,0 +1,16 @@
+//! Runs the product against the simulator: in this process on a virtual clock, or as the built binaries.
+//!
+//! Everything here panics on a mistake, since only tests and the demo use it.
+
+mod breaking;
+mod clock;
+mod difference;
+pub mod oci;
+mod process;
+mod reading;
+mod rig;
+
+pub use breaking::break_every_call;
+pub use process::{Function, Output, binary};
+pub use reading::{Reading, sample};
+pub use rig::Rig;

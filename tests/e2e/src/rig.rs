@@ -70,6 +70,11 @@ impl Rig {
         rig
     }
 
+    /// From here on, the product in this process sleeps by moving the simulator's clock.
+    pub fn on_virtual_time(self) -> Self {
+        Self { clock: Arc::new(VirtualClock::new(self.sim.clone())), ..self }
+    }
+
     pub fn set(&mut self, variable: &str, value: &str) {
         self.environment.insert(variable.to_owned(), value.to_owned());
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use jiff::SignedDuration;
-use unsnag_app::Request;
+use unsnag_app::{ClusterFlags, Request};
 use unsnag_core::Mode;
 use unsnag_engine::text;
 
@@ -12,6 +12,7 @@ const AFTER_HELP: &str = "\
 Examples:
   unsnag scan --oci ocid1.compartment.oc1..aaaa    See what is stuck; changes nothing
   unsnag fix --oci ocid1.compartment.oc1..aaaa     Show the plan, ask, and carry it out
+  unsnag scan --gcp shop-dev                       See what GKE has left in a project
 
 Exit status: 0 nothing left to do, 1 a failure or something unread, 2 wrong usage, 3 findings remain.";
 
@@ -19,6 +20,8 @@ const SCAN_EXAMPLES: &str = "\
 Examples:
   unsnag scan --oci $COMPARTMENT --region us-ashburn-1 --region eu-zurich-1
   unsnag scan --oci $COMPARTMENT --blocked $SUBNET          What holds this subnet?
+  unsnag scan --gcp $HOST --service-project $PROJECT        A Shared VPC
+  unsnag scan --gcp $PROJECT --services shop=shop.json      With a private cluster's saved list
   unsnag scan --oci $COMPARTMENT --save inventory.json
   unsnag scan --from inventory.json --gone $CLUSTER         Plan again, offline";
 
@@ -139,6 +142,21 @@ pub(crate) struct Scopes {
     /// A profile of ~/.oci/config
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// A Google Cloud project, by its id
+    #[arg(long, value_name = "PROJECT")]
+    gcp: Vec<String>,
+    /// A project that uses the Shared VPC of which --gcp is the host; may repeat
+    #[arg(long, value_name = "PROJECT")]
+    service_project: Vec<String>,
+    /// The output of `kubectl get svc,ingress,lease -A -o json`, for a cluster that is out of reach
+    #[arg(long, value_name = "CLUSTER=FILE", value_parser = pair, help_heading = "Living clusters")]
+    services: Vec<(String, String)>,
+    /// The kubeconfig context that reaches a cluster
+    #[arg(long, value_name = "CLUSTER=CONTEXT", value_parser = pair, help_heading = "Living clusters")]
+    context: Vec<(String, String)>,
+    /// The kubeconfig [default: $KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE", help_heading = "Living clusters")]
+    kubeconfig: Option<String>,
 }
 
 #[derive(Args)]
@@ -169,6 +187,13 @@ pub(crate) fn request(scopes: Scopes, specs: Specs) -> Request {
         oci: scopes.oci,
         regions: scopes.region,
         profile: scopes.profile,
+        gcp: scopes.gcp,
+        service_projects: scopes.service_project,
+        clusters: ClusterFlags {
+            services: scopes.services.into_iter().collect(),
+            contexts: scopes.context.into_iter().collect(),
+            kubeconfig: scopes.kubeconfig,
+        },
         terraform: specs.terraform,
         security_lists: specs.security_lists.into_iter().map(|(subnet, lists)| (subnet, split(lists))).collect(),
         successors: specs.successor.into_iter().collect(),

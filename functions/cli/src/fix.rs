@@ -21,7 +21,7 @@ pub(crate) async fn run(app: &App, Fix { yes, what }: Fix, terminal: &Terminal) 
             Err(error) => report.absorb(job.failure(&error)),
         }
     }
-    warn_of_unknown(&request, surveyed.iter().map(|(_, survey)| survey), terminal);
+    warn_of_unknown(app, &request, surveyed.iter().map(|(_, survey)| survey), terminal);
     let mut plan =
         Report { store: surveyed.first().map(|(job, _)| job.engine.store.name().to_owned()), ..report.clone() };
     surveyed.iter().for_each(|(_, survey)| plan.absorb(survey.report()));
@@ -30,7 +30,7 @@ pub(crate) async fn run(app: &App, Fix { yes, what }: Fix, terminal: &Terminal) 
     if yes || plan.steps.is_empty() {
         terminal.show(terminal.page().findings(&plan));
     } else {
-        terminal.present(terminal.page().findings(&plan).steps(&plan));
+        terminal.present(terminal.page().findings(&plan).steps(&plan).quotas(&plan));
         let over: Vec<_> = surveyed.iter().filter_map(|(job, survey)| survey.over_cap(&job.engine.policy)).collect();
         over.iter().for_each(|cap| terminal.warn(&cap.to_string()));
         past_caps = !over.is_empty();

@@ -9,6 +9,7 @@ use unsnag_engine::text::{count, printable};
 use unsnag_engine::{BlockedReport, FindingReport, Outcome, Report};
 
 const KEPT_SHOWN: usize = 15;
+const QUOTAS_SHOWN: usize = 5;
 
 pub(crate) struct Page {
     width: usize,
@@ -66,7 +67,24 @@ impl Page {
         self
     }
 
+    pub(crate) fn quotas(&mut self, report: &Report) -> &mut Self {
+        // They come fullest first.
+        let shown =
+            report.quotas.iter().enumerate().filter(|(at, it)| self.verbose || *at < QUOTAS_SHOWN || it.near_limit);
+        let lines: Vec<String> = shown.map(|(_, quota)| quota.to_string()).collect();
+        if !lines.is_empty() {
+            self.heading("Quota");
+            lines.iter().for_each(|line| self.paragraph("  ", line));
+            if lines.len() < report.quotas.len() {
+                self.line("  ", &format!("and {} more; --verbose lists them", report.quotas.len() - lines.len()));
+            }
+            self.text.push('\n');
+        }
+        self
+    }
+
     pub(crate) fn summary(&mut self, report: &Report) -> &mut Self {
+        self.quotas(report);
         if !report.gaps.is_empty() {
             self.heading("Could not read (what depends on it is left alone)");
             for gap in &report.gaps {

@@ -26,7 +26,7 @@ pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &T
         Some(path) => replan(app, &request, load(path)?),
         None => survey(app, &request, &mut report).await?,
     };
-    warn_of_unknown(&request, surveys.iter(), terminal);
+    warn_of_unknown(app, &request, surveys.iter(), terminal);
     surveys.iter().for_each(|survey| report.absorb(survey.report()));
     terminal.show(terminal.page().findings(&report).steps(&report).summary(&report));
     if let Some(path) = save.filter(|_| !surveys.is_empty()) {
@@ -76,11 +76,15 @@ fn load(path: &Path) -> Result<SavedFile, Error> {
 
 /// No error, so that running the same command again after it has worked still succeeds.
 pub(crate) fn warn_of_unknown<'a>(
+    app: &App,
     request: &Request,
     surveys: impl Iterator<Item = &'a Survey> + Clone,
     terminal: &Terminal,
 ) {
-    for id in request.include.iter().filter(|id| !surveys.clone().any(|survey| survey.knows(id.trim()))) {
+    for id in request.included().filter(|id| !surveys.clone().any(|survey| survey.knows(id.as_str()))) {
         terminal.warn(&format!("--include {id} matches no finding: it is dealt with, outside the scope, or misspelt"));
+    }
+    for cluster in app.unknown_clusters() {
+        terminal.warn(&format!("no living cluster in the scope is called {cluster}, so its list or context is unused"));
     }
 }

@@ -10,7 +10,7 @@ use unsnag_notify::{SlackWebhook, WebhookUrl};
 
 use crate::config::{Config, ScopeSettings};
 use crate::site::{Place, Site};
-use crate::{Error, Request, oci, storage};
+use crate::{Error, Request, storage};
 
 pub struct App {
     pub platform: Platform,
@@ -19,7 +19,11 @@ pub struct App {
     state: Option<String>,
     channels: Vec<Arc<dyn Channel>>,
     listener: Option<Listener>,
-    pub(crate) oci_credentials: Mutex<Vec<(oci::Identity, Arc<unsnag_oci::Credentials>)>>,
+    #[cfg(feature = "oci")]
+    pub(crate) oci_credentials: Mutex<Vec<(crate::oci::Identity, Arc<unsnag_oci::Credentials>)>>,
+    #[cfg(feature = "gcp")]
+    pub(crate) gcp_credentials: std::sync::OnceLock<Arc<unsnag_gcp::Credentials>>,
+    pub(crate) cluster_reader: crate::kubernetes::Reader,
 }
 
 /// What the command line says, which wins over variables and the configuration.
@@ -53,7 +57,18 @@ impl App {
             let url = WebhookUrl::parse(url).map_err(|error| Error::Setup(format!("UNSNAG_SLACK_WEBHOOK: {error}")))?;
             channels.push(Arc::new(SlackWebhook { name: "slack".to_owned(), url, http: platform.http.clone() }));
         }
-        Ok(Self { platform, config, state, channels, listener: options.listener, oci_credentials: Mutex::default() })
+        Ok(Self {
+            platform,
+            config,
+            state,
+            channels,
+            listener: options.listener,
+            #[cfg(feature = "oci")]
+            oci_credentials: Mutex::default(),
+            #[cfg(feature = "gcp")]
+            gcp_credentials: Default::default(),
+            cluster_reader: Default::default(),
+        })
     }
 
     pub fn store(&self) -> Result<Store, Error> {
@@ -78,7 +93,8 @@ impl App {
         let scopes = self.scopes(request)?;
         if scopes.is_empty() {
             return Err(Error::Usage(
-                "no scope is named; pass --oci COMPARTMENT_OCID, or add a [[scope]] to unsnag.toml".to_owned(),
+                "no scope is named; pass --oci COMPARTMENT_OCID or --gcp PROJECT, or add a [[scope]] to unsnag.toml"
+                    .to_owned(),
             ));
         }
         let (mut jobs, mut errors) = (Vec::new(), Vec::new());

@@ -8,10 +8,11 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 use unsnag_core::{Caps, Mode, Policy, Rule};
 use unsnag_engine::{Environment, text};
+#[cfg(feature = "oci")]
 use unsnag_oci::{ListenerSpec, SignIn};
 
 use crate::Error;
-use crate::site::Place;
+use crate::site::{Place, resource_id};
 
 const DEFAULT_FILE: &str = "unsnag.toml";
 const LIMIT: u64 = 4 << 20;
@@ -34,8 +35,10 @@ pub(crate) struct Config {
     rules: Rules,
     #[serde(rename = "scope")]
     pub scopes: Vec<ScopeSettings>,
+    #[cfg(feature = "oci")]
     #[serde(rename = "listener")]
     pub listeners: Vec<Listener>,
+    pub kubernetes: crate::kubernetes::Table,
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
@@ -73,18 +76,23 @@ struct ScopeTable {
     oci: Option<String>,
     regions: Vec<String>,
     profile: Option<String>,
+    #[cfg(feature = "oci")]
     #[serde(deserialize_with = "any_case")]
     auth: Option<SignIn>,
+    gcp: Option<String>,
+    service_projects: Vec<String>,
     #[serde(deserialize_with = "any_case")]
     mode: Option<Mode>,
     rules: Rules,
     terraform: Vec<String>,
 }
 
+#[cfg(feature = "oci")]
 #[derive(Deserialize)]
 #[serde(try_from = "Map<String, Value>")]
 pub(crate) struct Listener(pub ListenerSpec);
 
+#[cfg(feature = "oci")]
 impl TryFrom<Map<String, Value>> for Listener {
     type Error = String;
 
@@ -97,10 +105,22 @@ impl TryFrom<ScopeTable> for ScopeSettings {
     type Error = String;
 
     fn try_from(table: ScopeTable) -> Result<Self, String> {
-        let ScopeTable { oci, regions, profile, auth, mode, rules, terraform } = table;
-        let compartment = oci.ok_or("a scope needs `oci = \"COMPARTMENT_OR_TENANCY_OCID\"`")?;
-        let place = Place::Oci(crate::oci::Tree::new(&compartment, regions, profile, auth)?);
-        Ok(Self { place, mode, rules, terraform })
+        let place = match (&table.oci, &table.gcp) {
+            (Some(_), None) if !table.service_projects.is_empty() => Err("`service_projects` is for a `gcp` scope")?,
+            (None, Some(_)) if !table.regions.is_empty() || table.profile.is_some() => {
+                Err("`regions` and `profile` are for an `oci` scope; a project is read in all regions")?
+            }
+            #[cfg(feature = "oci")]
+            (Some(root), None) => Place::Oci(crate::oci::Tree::new(root, table.regions, table.profile, table.auth)?),
+            #[cfg(not(feature = "oci"))]
+            (Some(_), None) => Err(crate::site::not_built("oci"))?,
+            #[cfg(feature = "gcp")]
+            (None, Some(project)) => Place::Gcp(crate::gcp::Project::new(project, &table.service_projects)?),
+            #[cfg(not(feature = "gcp"))]
+            (None, Some(_)) => Err(crate::site::not_built("gcp"))?,
+            _ => Err("a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"` or `gcp = \"PROJECT\"`")?,
+        };
+        Ok(Self { place, mode: table.mode, rules: table.rules, terraform: table.terraform })
     }
 }
 
@@ -156,10 +176,10 @@ impl Config {
                 None => continue,
             };
         }
-        let trimmed = |entries: &BTreeSet<String>| entries.iter().map(|entry| entry.trim().to_owned()).collect();
+        let ids = |entries: &BTreeSet<String>| entries.iter().map(|entry| resource_id(entry).to_string()).collect();
         Policy {
-            keep: trimmed(&self.keep),
-            release: trimmed(&self.release),
+            keep: ids(&self.keep),
+            release: ids(&self.release),
             rules,
             grace: grace.or(self.grace).unwrap_or(usual.grace),
             intent_lifetime: self.intent_lifetime.unwrap_or(usual.intent_lifetime),

@@ -84,6 +84,7 @@ impl App {
         if named.is_empty() {
             request.take_scopes_from(flags);
         }
+        request.clusters.clone_from(&flags.clusters);
         let (jobs, errors) = self.jobs(&request).await?;
         let mut all = Report::default();
         errors.into_iter().for_each(|error| all.absorb(error.into()));

@@ -1,9 +1,19 @@
 //! Configuration and wiring. The command and the functions all go through [`App`].
 
+// A build that leaves a cloud out leaves that cloud's settings unread.
+#![cfg_attr(not(all(feature = "oci", feature = "gcp")), allow(unused))]
+
+#[cfg(not(any(feature = "oci", feature = "gcp")))]
+compile_error!("choose at least one cloud: the features are `oci` and `gcp`");
+
 mod app;
 mod config;
 mod dispatch;
 mod error;
+#[cfg(feature = "gcp")]
+mod gcp;
+mod kubernetes;
+#[cfg(feature = "oci")]
 mod oci;
 mod payload;
 mod request;
@@ -14,4 +24,5 @@ mod terraform;
 pub use app::{App, Job, Options};
 pub use dispatch::Answer;
 pub use error::Error;
+pub use kubernetes::ClusterFlags;
 pub use request::{Action, Request};

@@ -73,9 +73,11 @@ impl App {
         let sources: Vec<String> = configured.chain(request.terraform.iter().cloned()).collect();
         let wishes = if with_specs { self.wishes(&sources, request).await? } else { Wishes::default() };
         let arguments = arguments(&tree.sign_in, &sources, request);
+        let kubernetes = self.kubernetes(request)?;
         let site = |region: &String| {
             let client = Client::new(&self.platform, Arc::clone(&credentials), region)?;
-            Ok(Site::Oci(Arc::new(Oci::new(client, &tree.compartment, wishes.clone(), arguments.clone()))))
+            let oci = Oci::new(client, &tree.compartment, wishes.clone(), Arc::clone(&kubernetes), arguments.clone());
+            Ok(Site::Oci(Arc::new(oci)))
         };
         regions.iter().map(site).collect()
     }
@@ -125,5 +127,6 @@ fn arguments(identity: &Identity, sources: &[String], request: &Request) -> Vec<
         .chain(successors)
         .chain(gone)
         .flat_map(|(flag, value)| [flag.to_owned(), value])
+        .chain(request.clusters.arguments())
         .collect()
 }

@@ -37,9 +37,7 @@ pub(crate) fn sort(payload: &Value) -> Vec<Work> {
     for record in batch.map_or(std::slice::from_ref(payload), Vec::as_slice) {
         let next = of_record(record, batch.is_none());
         let earlier = work.iter_mut().find_map(|earlier| match (earlier, &next) {
-            (Work::Event(earlier), Work::Event(next)) if repeats(earlier.trigger(), next.trigger()) => {
-                Some((earlier, next))
-            }
+            (Work::Event(earlier), Work::Event(next)) if repeats(earlier, next) => Some((earlier, next)),
             _ => None,
         });
         match earlier {
@@ -73,8 +71,11 @@ fn of_record(record: &Value, alone: bool) -> Work {
     }
 }
 
-fn repeats(earlier: &Trigger, next: &Trigger) -> bool {
-    earlier == next || refused_at(earlier).and(refused_at(next)).is_some() && earlier.cause() == next.cause()
+/// Clusters in two projects may share a name, so an equal trigger is not enough.
+fn repeats(earlier: &Event, next: &Event) -> bool {
+    let (one, other) = (earlier.trigger(), next.trigger());
+    let same_refusal = refused_at(one).and(refused_at(other)).is_some() && one.cause() == other.cause();
+    earlier.origin() == next.origin() && (one == other || same_refusal)
 }
 
 fn refused_at(trigger: &Trigger) -> Option<jiff::Timestamp> {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
-use unsnag_core::Mode;
+use unsnag_core::{Mode, ResourceId};
 use unsnag_engine::{Order, Trigger};
 
+use crate::ClusterFlags;
 use crate::config::{any_case, period};
+use crate::site::resource_id;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -20,6 +22,14 @@ pub struct Request {
     pub oci: Vec<String>,
     #[serde(deserialize_with = "one_or_many", alias = "region")]
     pub regions: Vec<String>,
+    /// Google Cloud projects.
+    #[serde(deserialize_with = "one_or_many")]
+    pub gcp: Vec<String>,
+    /// Like files and credentials, what a scope spans is not a payload's to choose.
+    #[serde(skip)]
+    pub service_projects: Vec<String>,
+    #[serde(skip)]
+    pub clusters: ClusterFlags,
     /// A payload cannot choose whose credentials are used.
     #[serde(skip)]
     pub profile: Option<String>,
@@ -49,14 +59,20 @@ pub enum Action {
 impl Request {
     pub fn order(&self, mode: Mode, now: Timestamp) -> Order {
         let mut order = Order::new(Trigger::Manual, mode);
-        order.blocked = self.blocked.iter().map(|id| id.trim().into()).collect();
+        order.blocked = self.blocked.iter().map(|id| resource_id(id)).collect();
         order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
-        self.include.iter().for_each(|id| order.approve(id.trim().into(), now));
+        self.included().for_each(|id| order.approve(id, now));
         order
+    }
+
+    pub fn included(&self) -> impl Iterator<Item = ResourceId> {
+        self.include.iter().map(|id| resource_id(id))
     }
 
     pub(crate) fn take_scopes_from(&mut self, flags: &Self) {
         self.oci.clone_from(&flags.oci);
+        self.gcp.clone_from(&flags.gcp);
+        self.service_projects.clone_from(&flags.service_projects);
         self.regions.extend(flags.regions.iter().cloned());
         self.profile.clone_from(&flags.profile);
     }

@@ -54,6 +54,8 @@ pub(crate) fn bucket(
     let path = object_store::path::Path::from_url_path(url.path()).map_err(|error| error.to_string())?;
     match url.scheme() {
         "s3" => Ok((s3(&platform.environment, &url)?, path)),
+        #[cfg(feature = "gcp")]
+        "gs" => Ok((cloud_storage(&platform.environment, &url)?, path)),
         other => Err(format!("unsnag does not know {other}:// URLs")),
     }
 }
@@ -61,6 +63,13 @@ pub(crate) fn bucket(
 /// A lease must outlast a write, so retries are few.
 fn retries() -> RetryConfig {
     RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(10), ..RetryConfig::default() }
+}
+
+#[cfg(feature = "gcp")]
+fn cloud_storage(environment: &Environment, url: &Url) -> Result<Arc<dyn ObjectStore>, String> {
+    let name = url.host_str().filter(|name| !name.is_empty()).ok_or("it names no bucket")?;
+    let builder = unsnag_gcp::bucket(environment, name).map_err(|error| error.to_string())?;
+    Ok(Arc::new(builder.with_retry(retries()).build().map_err(|error| describe_error(&error))?))
 }
 
 fn s3(environment: &Environment, url: &Url) -> Result<Arc<dyn ObjectStore>, String> {

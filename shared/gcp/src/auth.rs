@@ -133,7 +133,9 @@ fn of_document(json: Value) -> Result<AccessTokenCredentials, String> {
             .with_access_specifier(service_account::AccessSpecifier::from_scopes([SCOPE]))
             .build_access_token_credentials(),
         "impersonated_service_account" => impersonated::Builder::new(json).build_access_token_credentials(),
-        "external_account" => external_account::Builder::new(json).with_scopes([SCOPE]).build_access_token_credentials(),
+        "external_account" => {
+            external_account::Builder::new(json).with_scopes([SCOPE]).build_access_token_credentials()
+        }
         "external_account_authorized_user" => {
             external_account_authorized_user::Builder::new(json).build_access_token_credentials()
         }

@@ -54,7 +54,8 @@ pub(crate) fn offer(item: &Item) -> Option<Remedy> {
 
 impl Deletion {
     pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
-        let link = Link::parse(remedy.target.as_str()).filter(|_| matches!(remedy.action, Action::Delete | Action::Wait));
+        let link =
+            Link::parse(remedy.target.as_str()).filter(|_| matches!(remedy.action, Action::Delete | Action::Wait));
         let deletion = link.and_then(|link| Some(Self { kind: link.kind()?, link, id: remedy.qualifier.clone() }));
         deletion.ok_or_else(|| not_ours(&remedy.summary))
     }
@@ -90,7 +91,9 @@ impl Deletion {
         let permission = self.kind.permission(&self.link.place, "get");
         let json: Value = client.get(Api::Compute, &self.link.to_string()).await.map_err(needing(&permission))?;
         match (json["id"].as_str(), &self.id) {
-            (None, _) => Err(CloudError::new(ErrorKind::Passing, format!("Google's answer on {} has no id", self.link))),
+            (None, _) => {
+                Err(CloudError::new(ErrorKind::Passing, format!("Google's answer on {} has no id", self.link)))
+            }
             (Some(found), Some(id)) if found != id => {
                 Err(CloudError::new(ErrorKind::NotFound, format!("{} has been replaced by a namesake", self.link)))
             }

@@ -31,9 +31,14 @@ impl Gcp {
         kubernetes: Arc<Kubernetes>,
         arguments: Vec<String>,
     ) -> Self {
-        let scope = Scope { cloud: CLOUD.to_owned(), account: project.to_owned(), root: project.to_owned(), region: None };
+        let scope =
+            Scope { cloud: CLOUD.to_owned(), account: project.to_owned(), root: project.to_owned(), region: None };
         let projects = service_projects.iter().cloned().chain([project.to_owned()]).collect();
         Self { scope, projects, client, kubernetes, arguments }
+    }
+
+    pub fn contains(&self, project: &str) -> bool {
+        self.projects.contains(project)
     }
 }
 

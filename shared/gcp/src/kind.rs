@@ -108,9 +108,17 @@ impl Kind {
             HealthCheck | EndpointGroup | InstanceGroup => &[BackendService],
             HttpHealthCheck => &[TargetPool, BackendService],
             Firewall => &[ForwardingRule, TargetPool, BackendService, HealthCheck, HttpHealthCheck, Instance],
-            Network | Subnetwork => {
-                &[ForwardingRule, BackendService, Firewall, Address, EndpointGroup, InstanceGroup, Route, Instance, Router]
-            }
+            Network | Subnetwork => &[
+                ForwardingRule,
+                BackendService,
+                Firewall,
+                Address,
+                EndpointGroup,
+                InstanceGroup,
+                Route,
+                Instance,
+                Router,
+            ],
             ForwardingRule | Route | Disk | Instance | Router => &[],
         }
     }
@@ -119,7 +127,9 @@ impl Kind {
         let collection = self.collection();
         let prefix = match (self, place) {
             (ForwardingRule | Address, Place::Global) => "global",
-            (BackendService | HttpProxy | HttpsProxy | UrlMap | Certificate | HealthCheck, Place::Region(_)) => "region",
+            (BackendService | HttpProxy | HttpsProxy | UrlMap | Certificate | HealthCheck, Place::Region(_)) => {
+                "region"
+            }
             _ => return format!("compute.{collection}.{verb}"),
         };
         format!("compute.{prefix}{}{}.{verb}", collection[..1].to_ascii_uppercase(), &collection[1..])

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::graph::Graph;
 use super::intents::Intents;
 use super::{Judgement, Situation, Treatment, goes};
-use crate::{Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef};
+use crate::{
+    Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef,
+};
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(

@@ -54,7 +54,8 @@ pub(crate) struct NodeId {
 
 impl NodeId {
     pub(crate) fn of_tag(tag: &str) -> Option<Self> {
-        let (name, digits) = tag.strip_prefix("gke-").or(tag.strip_prefix("gk3-"))?.strip_suffix("-node")?.rsplit_once('-')?;
+        let (name, digits) =
+            tag.strip_prefix("gke-").or(tag.strip_prefix("gk3-"))?.strip_suffix("-node")?.rsplit_once('-')?;
         is_hex(digits, 8).then(|| Self { digits: digits.to_owned(), cluster_name: name.to_owned() })
     }
 }

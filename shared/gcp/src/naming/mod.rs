@@ -123,7 +123,8 @@ fn of_endpoint_group(item: &Item, description: &Description) -> Option<Signs> {
 }
 
 fn of_cluster_firewall(item: &Item) -> Option<Signs> {
-    let found = pattern!("^(gke-.+-[0-9a-f]{8})-(all|vms|master|ssh|inkubelet|exkubelet|mcsd)$").captures(item.name())?;
+    let found =
+        pattern!("^(gke-.+-[0-9a-f]{8})-(all|vms|master|ssh|inkubelet|exkubelet|mcsd)$").captures(item.name())?;
     let node_id = NodeId::of_tag(&format!("{}-node", &found[1])).filter(|_| item.kind == Kind::Firewall)?;
     let aims_at_it = |tag: &String| NodeId::of_tag(tag).is_some_and(|tagged| tagged.digits == node_id.digits);
     item.fields.target_tags.iter().any(aims_at_it).then(|| Signs::of(Scheme::Cluster))

@@ -29,7 +29,9 @@ fn service_uid(kind: Kind, name: &str) -> Option<ServiceUid> {
     let pattern = match kind {
         ForwardingRule | Address => pattern!("^a([0-9a-f]{31})(?:-ipv6)?$"),
         TargetPool | BackendService | HealthCheck | HttpHealthCheck => pattern!("^a([0-9a-f]{31})$"),
-        Firewall => pattern!("^(?:k8s-fw-a([0-9a-f]{31})(?:-deny)?|k8s-a([0-9a-f]{31})-http-hc|a([0-9a-f]{31})(?:-hc)?)$"),
+        Firewall => {
+            pattern!("^(?:k8s-fw-a([0-9a-f]{31})(?:-deny)?|k8s-a([0-9a-f]{31})-http-hc|a([0-9a-f]{31})(?:-hc)?)$")
+        }
         _ => return None,
     };
     ServiceUid::parse(pattern.captures(name)?.iter().skip(1).flatten().next()?.as_str())

@@ -22,7 +22,8 @@ fn every_legacy_name_gives_the_services_uid() {
     let uid = ServiceUid::parse("3f9c2b7e-51d4-4a08-b6e3-92c70d1f84a5").map(Owner::Uid);
     let plain = [ForwardingRule, TargetPool, Address, BackendService, HealthCheck, HttpHealthCheck, Firewall];
     let firewalls = ["k8s-fw-LB", "k8s-fw-LB-deny", "k8s-LB-http-hc", "LB-hc"].map(|name| (Firewall, name));
-    for (kind, name) in plain.map(|kind| (kind, "LB")).into_iter().chain(firewalls).chain([(ForwardingRule, "LB-ipv6")]) {
+    for (kind, name) in plain.map(|kind| (kind, "LB")).into_iter().chain(firewalls).chain([(ForwardingRule, "LB-ipv6")])
+    {
         assert_eq!(read(kind, &name.replace("LB", LB), json!({})).unwrap().owner, uid, "{kind:?} {name}");
     }
 }
@@ -64,7 +65,8 @@ fn a_hashed_name_has_an_owner_only_if_the_description_fits_the_hash() {
 #[test]
 fn an_ingress_is_tried_against_the_name_however_that_was_cut() {
     let long = format!("shop/{}", "w".repeat(60));
-    let cut = |role: &str, ingress: &str| format!("{}0", &format!("k8s-{role}-{}--{U16}", ingress.replace('/', "-"))[..62]);
+    let cut =
+        |role: &str, ingress: &str| format!("{}0", &format!("k8s-{role}-{}--{U16}", ingress.replace('/', "-"))[..62]);
     let partly = format!("shop/{}", "w".repeat(38));
     for (name, ingress, ids) in [
         (format!("k8s-um-shop-web--{U16}"), "shop/web", 2),
@@ -74,7 +76,11 @@ fn an_ingress_is_tried_against_the_name_however_that_was_cut() {
     ] {
         let signs = read(UrlMap, &name, json!({})).unwrap();
         let Some(Owner::Ingress { key, .. }) = signs.owner else { panic!("{name} has no Ingress") };
-        assert_eq!((key.fits(ingress, Some(KS)), key.fits("shop/other", Some(KS))), (Some(true), Some(false)), "{name}");
+        assert_eq!(
+            (key.fits(ingress, Some(KS)), key.fits("shop/other", Some(KS))),
+            (Some(true), Some(false)),
+            "{name}"
+        );
         assert_eq!(signs.naming_ids.len(), ids, "{name}");
     }
 }
@@ -94,7 +100,8 @@ fn a_disks_label_gives_its_clusters_id() {
 
 #[test]
 fn a_name_that_only_resembles_a_controllers_is_nobodys() {
-    let tagged = json!({"targetTags": ["gke-shop-1a2b3c4d-node"], "description": r#"{"kubernetes.io/service-name":"a/b"}"#});
+    let tagged =
+        json!({"targetTags": ["gke-shop-1a2b3c4d-node"], "description": r#"{"kubernetes.io/service-name":"a/b"}"#});
     for (kind, name) in [
         (Firewall, "allow-ssh"),
         (Firewall, "k8s-fw-mine"),

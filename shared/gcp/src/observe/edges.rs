@@ -25,31 +25,39 @@ impl<'a> Edges<'a> {
 
 pub(super) fn add(holdings: &Holdings, ties: &Ties<'_>, brief: &Brief, inventory: &mut Inventory) {
     let present: HashSet<&ResourceId> = inventory.resources.iter().map(|resource| &resource.id).collect();
-    let living: HashSet<&ClusterId> = inventory.clusters.iter().filter(|it| is_living(&it.state)).map(|it| &it.id).collect();
+    let living: HashSet<&ClusterId> =
+        inventory.clusters.iter().filter(|it| is_living(&it.state)).map(|it| &it.id).collect();
     let mut edges = Edges::default();
     for item in holdings.all().filter(|item| present.contains(&item.link.id())) {
         references(item, &mut edges);
         // No controller removes what a living instance still relies on.
         let node = item.used(Kind::Instance).find(|node| item.kind == Kind::Route && holdings.item(node).is_some());
         // A living cluster's nodes carry the tag of each Service's rule, whether or not that Service lives.
-        let clusterless = ties.of(&item.link).is_some_and(|tie| !tie.cluster.as_ref().is_some_and(|id| living.contains(id)));
+        let clusterless =
+            ties.of(&item.link).is_some_and(|tie| !tie.cluster.as_ref().is_some_and(|id| living.contains(id)));
         if let Some(instance) = node.or(holdings.target_of(item).filter(|_| clusterless)) {
             edges.add(instance, Relation::Needs, &item.link);
         }
     }
     by_address(holdings, &mut edges);
-    let going = inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Gone(_)) || !brief.gone.is_empty());
+    let going =
+        inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Gone(_)) || !brief.gone.is_empty());
     firewalls(holdings, ties, &going.map(|cluster| &cluster.id).collect(), &mut edges);
 
     let idling: HashSet<ResourceId> = (edges.0.keys())
-        .filter(|(_, used)| holdings.signs(used).is_none() && holdings.item(used).is_some_and(prices::is_billed_when_idle))
+        .filter(|(_, used)| {
+            holdings.signs(used).is_none() && holdings.item(used).is_some_and(prices::is_billed_when_idle)
+        })
         .map(|(user, _)| user.clone())
         .collect();
     let edges = edges.0.into_iter().map(|((user, used), relation)| Edge::new(user, relation, used.id()));
     let edges: Vec<Edge> = edges.filter(|edge| present.contains(&edge.used)).collect();
     inventory.edges.extend(edges);
     for rule in inventory.resources.iter_mut().filter(|it| it.claim != Claim::Foreign && idling.contains(&it.id)) {
-        rule.advice.push(format!("Its reserved address stays, and costs about ${:.2} a month while idle", prices::IDLE_ADDRESS));
+        rule.advice.push(format!(
+            "Its reserved address stays, and costs about ${:.2} a month while idle",
+            prices::IDLE_ADDRESS
+        ));
     }
 }
 
@@ -57,13 +65,18 @@ fn references<'a>(item: &'a Item, edges: &mut Edges<'a>) {
     let fields = &item.fields;
     // These come and go with their network.
     let automatic = item.kind == Kind::Route
-        && (item.name().starts_with("default-route-") || !(fields.next_hop_network.is_empty() && fields.next_hop_peering.is_empty()));
+        && (item.name().starts_with("default-route-")
+            || !(fields.next_hop_network.is_empty() && fields.next_hop_peering.is_empty()));
     if automatic || item.kind == Kind::Network {
         return;
     }
     // A pool or a route may name an instance that is long gone.
     for used in item.uses.iter().filter(|link| !matches!(link.kind(), Some(Kind::Instance | Kind::Disk))) {
-        edges.add(&item.link, if used.kind() == Some(Kind::Address) { Relation::Needs } else { Relation::Blocks }, used);
+        edges.add(
+            &item.link,
+            if used.kind() == Some(Kind::Address) { Relation::Needs } else { Relation::Blocks },
+            used,
+        );
     }
     // These also name users of kinds that unsnag does not read, and in other projects.
     for user in fields.users.iter().chain(fields.used_by.iter().map(|user| &user.reference)) {

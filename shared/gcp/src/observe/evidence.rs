@@ -52,7 +52,9 @@ impl<'a> Evidence<'a> {
             if let Some(Owner::Uid(uid)) = &signs.owner {
                 let families = evidence.families_of_parts(item);
                 let leads = evidence.of_service.entry(uid).or_default();
-                leads.clusters.extend(tagged.iter().chain(roster.recorded_with(uid)).copied().chain(roster.listing(uid)));
+                leads
+                    .clusters
+                    .extend(tagged.iter().chain(roster.recorded_with(uid)).copied().chain(roster.listing(uid)));
                 leads.families.extend(families);
             }
         }
@@ -117,7 +119,8 @@ impl<'a> Evidence<'a> {
     /// An Ingress's name that lost the cluster's id leads on, part by part, to a backend service that has it.
     fn of_cut_name(&self, item: &Item, depth: usize) -> Leads {
         const LONGEST_CHAIN: usize = 4;
-        let rule = (item.kind == Kind::Address).then(|| item.link.sibling(Kind::ForwardingRule.collection(), item.name()));
+        let rule =
+            (item.kind == Kind::Address).then(|| item.link.sibling(Kind::ForwardingRule.collection(), item.name()));
         let parts = item.uses.iter().chain(&rule).filter(|_| depth < LONGEST_CHAIN);
         let mut leads = Leads::default();
         for (part, signs) in parts.filter_map(|link| self.holdings.item(link).zip(self.holdings.signs(link))) {

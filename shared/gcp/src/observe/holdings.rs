@@ -56,7 +56,8 @@ impl Holdings {
                 wanted.extend(kind.listings().iter().map(|scope| (project.as_str(), *scope, kind)));
             }
         }
-        let reads: Vec<_> = wanted.iter().map(|&(project, scope, kind)| list(&gcp.client, project, scope, kind)).collect();
+        let reads: Vec<_> =
+            wanted.iter().map(|&(project, scope, kind)| list(&gcp.client, project, scope, kind)).collect();
         for ((project, _, kind), listing) in wanted.iter().copied().zip(join_all(reads).await) {
             let what = format!("the {} of project {project}", kind.collection());
             let Listing { items, missed } = match listing {

@@ -33,7 +33,8 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
 
     let mut holdings = Holdings::default();
     // No step depends on a disk or a router.
-    let reported = [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
+    let reported =
+        [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
     holdings.list(gcp, Kind::deletable().chain(reported.into_iter().flatten()), &mut gaps).await?;
     holdings.get(gcp, &blocked, &mut gaps).await?;
 

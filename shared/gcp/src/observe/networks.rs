@@ -19,7 +19,13 @@ pub(super) fn asked_about(gcp: &Gcp, brief: &Brief) -> Vec<Link> {
     networks.filter(|link| gcp.projects.contains(&link.project)).collect()
 }
 
-pub(super) fn add(blocked: &[Link], holdings: &Holdings, living: &Living, projects: &Projects, inventory: &mut Inventory) {
+pub(super) fn add(
+    blocked: &[Link],
+    holdings: &Holdings,
+    living: &Living,
+    projects: &Projects,
+    inventory: &mut Inventory,
+) {
     let mut held: HashSet<&Link> = blocked.iter().filter(|link| holdings.item(link).is_some()).collect();
     for network in blocked.iter().filter_map(|link| holdings.item(link)) {
         let hole = network.kind.users().iter().find_map(|kind| holdings.hole(*kind, &network.link.place));
@@ -38,7 +44,9 @@ pub(super) fn add(blocked: &[Link], holdings: &Holdings, living: &Living, projec
         let networks: Vec<Link> = cluster.networks().filter(|link| held.contains(link)).collect();
         if !networks.is_empty() {
             let resource = Resource::new(cluster.path(), "cluster", &cluster.name, Role::Other);
-            inventory.edges.extend(networks.iter().map(|link| Edge::new(resource.id.clone(), Relation::Blocks, link.id())));
+            inventory
+                .edges
+                .extend(networks.iter().map(|link| Edge::new(resource.id.clone(), Relation::Blocks, link.id())));
             inventory.resources.push(Resource { claim: claim(cluster), created: cluster.create_time, ..resource });
         }
     }

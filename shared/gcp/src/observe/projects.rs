@@ -60,7 +60,8 @@ impl Projects {
         let some: Vec<&str> = self.outside.iter().take(3).map(String::as_str).collect();
         let more = if self.outside.len() > some.len() { " and others" } else { "" };
         let names = some.join(", ");
-        (!some.is_empty()).then(|| format!("the network is shared with {names}{more}, which --service-project would add"))
+        (!some.is_empty())
+            .then(|| format!("the network is shared with {names}{more}, which --service-project would add"))
     }
 }
 

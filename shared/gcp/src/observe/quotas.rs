@@ -30,26 +30,37 @@ struct Region {
     quotas: Vec<Limit>,
 }
 
-pub(super) async fn read(gcp: &Gcp, holdings: &Holdings, projects: &Projects, gaps: &mut Gaps) -> Result<Vec<Quota>, CloudError> {
+pub(super) async fn read(
+    gcp: &Gcp,
+    holdings: &Holdings,
+    projects: &Projects,
+    gaps: &mut Gaps,
+) -> Result<Vec<Quota>, CloudError> {
     let may_leak = |item: &&Item| item.kind == Address || (item.kind != Disk && holdings.signs(&item.link).is_some());
     let mut limits = BTreeMap::new();
     for (project, all) in &projects.limits {
         limits.extend(all.iter().map(|it| ((project.as_str(), None, it.metric.clone()), it.clone())));
     }
-    let regions: BTreeSet<(&str, &str)> =
-        holdings.all().filter(may_leak).filter_map(|it| Some((it.link.project.as_str(), it.link.place.region()?))).collect();
-    let paths: Vec<String> = regions.iter().map(|(project, region)| format!("projects/{project}/regions/{region}")).collect();
+    let regions: BTreeSet<(&str, &str)> = holdings
+        .all()
+        .filter(may_leak)
+        .filter_map(|it| Some((it.link.project.as_str(), it.link.place.region()?)))
+        .collect();
+    let paths: Vec<String> =
+        regions.iter().map(|(project, region)| format!("projects/{project}/regions/{region}")).collect();
     let reads: Vec<_> = paths.iter().map(|path| gcp.client.get::<Region>(Api::Compute, path)).collect();
     for (&(project, region), read) in regions.iter().zip(join_all(reads).await) {
         match read.map_err(needing("compute.regions.get")) {
-            Ok(read) => limits.extend(read.quotas.into_iter().map(|it| ((project, Some(region), it.metric.clone()), it))),
+            Ok(read) => {
+                limits.extend(read.quotas.into_iter().map(|it| ((project, Some(region), it.metric.clone()), it)))
+            }
             Err(error) => drop(gaps.note(format!("the quotas of project {project} in {region}"), error)?),
         }
     }
 
     let mut units: BTreeMap<_, BTreeMap<String, Vec<ResourceId>>> = BTreeMap::new();
     for item in holdings.all() {
-        for metric in metrics(item) {
+        for &metric in metrics(item) {
             let (project, region) = (item.link.project.as_str(), item.link.place.region());
             // Which level reports a metric varies, but addresses count only where they are.
             let levels = [Some(region), (!metric.ends_with("_ADDRESSES")).then_some(None)];

@@ -15,7 +15,8 @@ use crate::naming::Scheme;
 
 pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) -> Vec<Resource> {
     let mut hiding = roster.living().filter(|it| !matches!(it.state, ClusterState::Alive(Workloads::Listed(_))));
-    let hiding = hiding.next().map(|it| format!("it has backends, and may be cluster {}'s, which was not read", it.name));
+    let hiding =
+        hiding.next().map(|it| format!("it has backends, and may be cluster {}'s, which was not read", it.name));
     let any_cluster_lives = roster.living().next().is_some();
     let wanted = |item: &&Item| item.kind.gcloud_group().is_some() || holdings.signs(&item.link).is_some();
     let describe = |item: &Item| {
@@ -24,12 +25,15 @@ pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) ->
         let mut resource = plain(item);
         resource.claim = tie.map_or(Claim::Foreign, Tie::claim);
         resource.removal = offer(item).filter(|_| !is_gateways);
-        resource.unread = item.kind.users().iter().find_map(|kind| holdings.hole(*kind, &item.link.place)).map(Into::into);
+        resource.unread =
+            item.kind.users().iter().find_map(|kind| holdings.hole(*kind, &item.link.place)).map(Into::into);
         if let Some(tie) = tie {
             let traffic = traffic(holdings, item);
             resource.serving = traffic == Traffic::Flows;
             let doubt = match traffic {
-                _ if is_gateways && !tie.is_gkes && any_cluster_lives => Some("a Gateway's parts do not name their cluster"),
+                _ if is_gateways && !tie.is_gkes && any_cluster_lives => {
+                    Some("a Gateway's parts do not name their cluster")
+                }
                 Traffic::Flows if !tie.is_gkes => hiding.as_deref(),
                 Traffic::Unread(why) => Some(why),
                 _ => None,
@@ -63,7 +67,11 @@ fn role(item: &Item) -> Role {
             // A range for peering, NAT or a managed service can be in use and still show no user.
             let for_endpoints = matches!(fields.purpose.as_str(), "" | "GCE_ENDPOINT" | "SHARED_LOADBALANCER_VIP");
             Role::Address {
-                known_as: [item.name(), &fields.address].into_iter().filter(|it| !it.is_empty()).map(Into::into).collect(),
+                known_as: [item.name(), &fields.address]
+                    .into_iter()
+                    .filter(|it| !it.is_empty())
+                    .map(Into::into)
+                    .collect(),
                 in_use: fields.status == "IN_USE" || !fields.users.is_empty() || !for_endpoints,
                 opted_in: fields.labels.contains_key(RELEASE_MARK),
             }

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use unsnag_core::{
-    Cluster, ClusterId, ClusterState, Gap, KnownCluster, Proof, ServiceUid, WorkloadList, Workloads,
-};
+use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, KnownCluster, Proof, ServiceUid, WorkloadList, Workloads};
 use unsnag_engine::Look;
 use unsnag_kubernetes::Reading;
 
@@ -35,7 +33,8 @@ impl Roster {
         let mut records: HashMap<&ClusterId, &KnownCluster> = look.memory.clusters.iter().collect();
         for cluster in &living.clusters {
             let id = ClusterId::from(cluster.id.as_str());
-            let own = cluster.node_pool_prefixes().chain(cluster.id.get(..8)).map(str::to_owned).chain([cluster.path()]);
+            let own =
+                cluster.node_pool_prefixes().chain(cluster.id.get(..8)).map(str::to_owned).chain([cluster.path()]);
             let unread = ClusterState::Alive(Workloads::Unread { why: "they were not asked for".to_owned() });
             let state = if cluster.is_stopping() { ClusterState::Deleting } else { unread };
             let record = records.remove(&id);
@@ -44,20 +43,28 @@ impl Roster {
 
         let remaining = || look.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
         for (id, known) in remaining().filter(|(_, known)| known.seen_alive) {
-            let Some((project, location)) = known.naming_ids.iter().find_map(|path| whereabouts(path)) else { continue };
+            let Some((project, location)) = known.naming_ids.iter().find_map(|path| whereabouts(path)) else {
+                continue;
+            };
             let state = match living.unread_in(project, location) {
-                _ if !holdings.covers(project) => ClusterState::Unproven { why: format!("project {project} was not read") },
+                _ if !holdings.covers(project) => {
+                    ClusterState::Unproven { why: format!("project {project} was not read") }
+                }
                 Some(why) => ClusterState::Unread { why },
                 None => gone(format!("it was recorded in {location}, and GKE's complete list no longer has it")),
             };
-            roster.add(Cluster { id: id.clone(), name: known.name.clone(), naming_ids: BTreeSet::new(), state }, Some(known));
+            roster.add(
+                Cluster { id: id.clone(), name: known.name.clone(), naming_ids: BTreeSet::new(), state },
+                Some(known),
+            );
         }
 
         // A node tag is a record too, whether it is seen now or was seen on a firewall rule that has since gone.
         let tags_seen_earlier = remaining().filter(|(id, _)| ids::is_hex(id.as_str(), 8));
         let tags_seen_earlier = tags_seen_earlier.map(|(id, known)| (id.as_str(), known.name.as_str(), Some(known)));
         let tags = holdings.signed().flat_map(|(_, signs)| &signs.node_ids);
-        let on_instances: HashSet<String> = holdings.tags_in_use().filter_map(NodeId::of_tag).map(|it| it.digits).collect();
+        let on_instances: HashSet<String> =
+            holdings.tags_in_use().filter_map(NodeId::of_tag).map(|it| it.digits).collect();
         for (digits, name, record) in tags_seen_earlier.chain(tags.map(|it| (&*it.digits, &*it.cluster_name, None))) {
             if let Some(&at) = roster.named(digits).first() {
                 roster.remember(at, record);

@@ -43,8 +43,12 @@ impl<'a> Ties<'a> {
     pub(super) fn new(holdings: &'a Holdings, roster: &'a Roster, look: Look<'a>) -> Self {
         let evidence = Evidence::new(holdings, roster, look);
         let mut ties = Self { holdings, roster, look, evidence, ties: HashMap::new(), strangers: BTreeMap::new() };
-        let earlier: HashMap<_, _> =
-            look.earlier.iter().flat_map(|it| &it.resources).map(|it| ((&it.id, it.incarnation.as_ref()), it)).collect();
+        let earlier: HashMap<_, _> = look
+            .earlier
+            .iter()
+            .flat_map(|it| &it.resources)
+            .map(|it| ((&it.id, it.incarnation.as_ref()), it))
+            .collect();
         for (item, signs) in holdings.signed() {
             let first = earlier.get(&(&item.link.id(), Some(&item.fields.id))).map(|resource| &resource.claim);
             let tie = ties.tie(item, signs, first);
@@ -106,8 +110,9 @@ impl<'a> Ties<'a> {
 
     fn workload(&self, item: &Item, signs: &Signs, cluster: Option<usize>) -> Option<WorkloadRef> {
         // An Ingress's health check says nothing of its Service, but is named like the backend service that does.
-        let checks_for = (signs.scheme == Scheme::Ingress && matches!(item.kind, Kind::HealthCheck | Kind::HttpHealthCheck))
-            .then(|| item.link.sibling(Kind::BackendService.collection(), item.name()));
+        let checks_for = (signs.scheme == Scheme::Ingress
+            && matches!(item.kind, Kind::HealthCheck | Kind::HttpHealthCheck))
+        .then(|| item.link.sibling(Kind::BackendService.collection(), item.name()));
         let borrowed = checks_for.and_then(|link| self.holdings.signs(&link)?.owner.as_ref());
         Some(match signs.owner.as_ref().or(borrowed)? {
             Owner::Uid(uid) => WorkloadRef::Uid(uid.clone()),
@@ -149,7 +154,8 @@ impl<'a> Ties<'a> {
             let Some(tie) = self.ties.get(&firewall.link).filter(|tie| !tie.is_gkes) else { continue };
             let tag = firewall.fields.target_tags.join(",");
             let id = tie.cluster.clone().unwrap_or_else(|| tag.as_str().into());
-            let cluster = self.strangers.entry(id.clone()).or_insert_with(|| stranger(&tag, BTreeSet::new(), self.roster));
+            let cluster =
+                self.strangers.entry(id.clone()).or_insert_with(|| stranger(&tag, BTreeSet::new(), self.roster));
             cluster.state = ClusterState::Alive(Workloads::Unread { why: "it is not a GKE cluster".to_owned() });
             of_service.extend(signs.owner.iter().filter_map(Owner::uid).map(|uid| (uid, id.clone())));
         }
@@ -172,7 +178,8 @@ impl<'a> Ties<'a> {
     /// The clusters that are alive, have resources, or have just gone; each with every id that is surely its own.
     pub(super) fn clusters(&self) -> Vec<Cluster> {
         let mut clusters = self.roster.clusters.clone();
-        let families: BTreeSet<_> = self.holdings.signed().filter_map(|(_, signs)| self.evidence.family(signs)).collect();
+        let families: BTreeSet<_> =
+            self.holdings.signed().filter_map(|(_, signs)| self.evidence.family(signs)).collect();
         for family in families.into_iter().filter(|family| !self.evidence.families.spans_clusters(*family)) {
             if let [only] = self.evidence.clusters_of(family).collect::<Vec<_>>()[..] {
                 clusters[only].naming_ids.extend(self.evidence.families.members(family).map(str::to_owned));

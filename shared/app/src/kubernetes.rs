@@ -1,0 +1,85 @@
+//! How clusters are reached: `[kubernetes]` in the configuration, and the flags that win over it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::SignedDuration;
+use serde::Deserialize;
+use unsnag_kubernetes::{Kubernetes, Settings};
+
+use crate::config::period;
+use crate::{App, Error, Request};
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Table {
+    services: BTreeMap<String, String>,
+    contexts: BTreeMap<String, String>,
+    kubeconfig: Option<String>,
+    skip: BTreeSet<String>,
+    #[serde(deserialize_with = "period")]
+    timeout: Option<SignedDuration>,
+}
+
+/// Clusters are named by id or by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ClusterFlags {
+    /// Saved lists of Services.
+    pub services: BTreeMap<String, String>,
+    pub contexts: BTreeMap<String, String>,
+    pub kubeconfig: Option<String>,
+}
+
+/// One reader serves all the scopes of a request.
+#[derive(Default)]
+pub(crate) struct Reader(Mutex<Option<(ClusterFlags, Arc<Kubernetes>)>>);
+
+impl ClusterFlags {
+    /// The same flags, for a suggested command.
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = String> {
+        let services = self.services.iter().map(|(cluster, file)| ("--services", format!("{cluster}={file}")));
+        let contexts = self.contexts.iter().map(|(cluster, context)| ("--context", format!("{cluster}={context}")));
+        let kubeconfig = self.kubeconfig.iter().map(|file| ("--kubeconfig", file.clone()));
+        services.chain(contexts).chain(kubeconfig).flat_map(|(flag, value)| [flag.to_owned(), value])
+    }
+}
+
+impl App {
+    pub(crate) fn kubernetes(&self, request: &Request) -> Result<Arc<Kubernetes>, Error> {
+        let flags = &request.clusters;
+        let mut reader = self.cluster_reader.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) = reader.as_ref().filter(|(of, _)| of == flags) {
+            return Ok(Arc::clone(known));
+        }
+        let blame = if *flags == ClusterFlags::default() { Error::Setup } else { Error::Usage };
+        let new = Kubernetes::new(&self.platform, self.cluster_settings(flags));
+        let new = Arc::new(new.map_err(|error| blame(error.to_string()))?);
+        *reader = Some((flags.clone(), Arc::clone(&new)));
+        Ok(new)
+    }
+
+    /// The clusters that the flags name, and that no scope read so far has shown.
+    pub fn unknown_clusters(&self) -> Vec<String> {
+        let reader = self.cluster_reader.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some((flags, reader)) = reader.as_ref() else { return Vec::new() };
+        let is_flagged = |word: &String| flags.services.contains_key(word) || flags.contexts.contains_key(word);
+        reader.unmatched().into_iter().filter(is_flagged).collect()
+    }
+
+    fn cluster_settings(&self, flags: &ClusterFlags) -> Settings {
+        let (table, environment) = (&self.config.kubernetes, &self.platform.environment);
+        let located = |file: &String| self.config.locate(file, environment).into();
+        // A saved list comes before a context, so a configured one would override the flag.
+        let configured = table.services.iter().filter(|(cluster, _)| !flags.contexts.contains_key(*cluster));
+        let configured = configured.map(|(cluster, file)| (cluster.clone(), located(file)));
+        let flagged = flags.services.iter().map(|(cluster, file)| (cluster.clone(), environment.path(file)));
+        let kubeconfig = flags.kubeconfig.as_ref().map(|file| environment.path(file));
+        Settings {
+            services: configured.chain(flagged).collect(),
+            contexts: table.contexts.clone().into_iter().chain(flags.contexts.clone()).collect(),
+            kubeconfig: kubeconfig.or_else(|| table.kubeconfig.as_ref().map(located)),
+            skip: table.skip.iter().map(|cluster| cluster.trim().to_owned()).collect(),
+            timeout: table.timeout.map_or(Settings::default().timeout, SignedDuration::unsigned_abs),
+        }
+    }
+}

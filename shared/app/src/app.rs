@@ -1,7 +1,7 @@
 //! Turns the configuration and a request into one engine for each scope.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
@@ -17,12 +17,13 @@ pub struct App {
     pub(crate) config: Config,
     /// The store, if the operator named one.
     state: Option<String>,
+    store: OnceLock<Store>,
     channels: Vec<Arc<dyn Channel>>,
     listener: Option<Listener>,
     #[cfg(feature = "oci")]
     pub(crate) oci_credentials: Mutex<Vec<(crate::oci::Identity, Arc<unsnag_oci::Credentials>)>>,
     #[cfg(feature = "gcp")]
-    pub(crate) gcp_credentials: std::sync::OnceLock<Arc<unsnag_gcp::Credentials>>,
+    pub(crate) gcp_credentials: OnceLock<Arc<unsnag_gcp::Credentials>>,
     pub(crate) cluster_reader: crate::kubernetes::Reader,
 }
 
@@ -61,6 +62,7 @@ impl App {
             platform,
             config,
             state,
+            store: OnceLock::new(),
             channels,
             listener: options.listener,
             #[cfg(feature = "oci")]
@@ -71,8 +73,18 @@ impl App {
         })
     }
 
+    /// For a host that has opened the store itself.
+    pub fn with_store(self, store: Store) -> Self {
+        Self { state: Some(store.name().to_owned()), store: store.into(), ..self }
+    }
+
+    /// Opened on first use, since some verbs need none.
     pub fn store(&self) -> Result<Store, Error> {
-        storage::open_store(&self.platform, self.state.as_deref())
+        if let Some(store) = self.store.get() {
+            return Ok(store.clone());
+        }
+        let opened = storage::open_store(&self.platform, self.state.as_deref())?;
+        Ok(self.store.get_or_init(|| opened).clone())
     }
 
     /// For the switches, which would do nothing in a store that no deployment shares.

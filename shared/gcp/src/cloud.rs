@@ -36,6 +36,10 @@ impl Gcp {
         let projects = service_projects.iter().cloned().chain([project.to_owned()]).collect();
         Self { scope, projects, client, kubernetes, arguments }
     }
+
+    pub fn contains(&self, project: &str) -> bool {
+        self.projects.contains(project)
+    }
 }
 
 #[async_trait]

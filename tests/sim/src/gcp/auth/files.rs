@@ -28,13 +28,14 @@ impl Gcp {
             "type": "service_account", "project_id": self.setup.project, "client_email": email,
             "private_key_id": "unsnag-sim", "private_key": KEY.private_pem, "token_uri": token_uri,
         });
-        // The verification URL is signed, and never called.
+        // The verification URL is signed, and never called. Google's libraries insist that it is https.
+        let signed_only = url.replacen("http:", "https:", 1);
         let federation = json!({
             "type": "external_account", "audience": self.audience(), "subject_token_type": AWS_TOKEN_TYPE,
             "token_url": format!("{url}{STS_PATH}"),
             "credential_source": {
                 "environment_id": "aws1",
-                "regional_cred_verification_url": format!("{url}/?Action=GetCallerIdentity&Version=2011-06-15"),
+                "regional_cred_verification_url": format!("{signed_only}/?Action=GetCallerIdentity&Version=2011-06-15"),
             },
         });
         let mut impersonation = federation.clone();

@@ -135,6 +135,8 @@ impl Gcp {
             let warning = || json!({"code": code, "message": message, "data": [{"key": "scope", "value": scope}]});
             scopes.entry(scope).or_insert_with(|| json!({"warning": warning()}));
         }
+        // This one list has only the warnings.
+        unreachables.retain(|_| kind.collection != "instanceTemplates");
         let path = format!("projects/{project}/aggregated/{}", kind.collection);
         let word = if matches!(kind.collection, "urlMaps" | "healthChecks") { kind.collection } else { kind.singular };
         Ok(without_empty(json!({

@@ -45,10 +45,10 @@ pub fn sample(name: &str) -> Value {
 #[macro_export]
 macro_rules! assert_says {
     ($text:expr, $($phrase:expr),+ $(,)?) => {{
-        let text: &str = &$text;
+        let text = $text.to_string();
         $(
-            let phrase: &str = &$phrase;
-            assert!(text.contains(phrase), "{phrase:?} is missing from:\n{text}");
+            let phrase = $phrase.to_string();
+            assert!(text.contains(&phrase), "{phrase:?} is missing from:\n{text}");
         )+
     }};
 }

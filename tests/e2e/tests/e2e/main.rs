@@ -3,6 +3,7 @@
 mod command;
 mod configuration;
 mod controls;
+mod demo;
 mod events;
 mod function;
 mod oci;

@@ -19,6 +19,17 @@ use crate::difference;
 
 const START: &str = "2026-03-02T09:00:00Z";
 const MOST_DELIVERIES: usize = 12;
+/// The endings of the POSTs that change nothing.
+const READS: [&str; 8] = [
+    "/kubeconfig/content",
+    "/x509",
+    "/token",
+    ":generateAccessToken",
+    "/wait",
+    "/getHealth",
+    "/listInstances",
+    "/listNetworkEndpoints",
+];
 
 pub struct Rig {
     pub sim: Sim,
@@ -158,9 +169,8 @@ impl Rig {
 
     /// `METHOD path` of each call by which the product tried to change a cloud, in order.
     pub fn changes(&self) -> Vec<String> {
-        let only_reads = ["/kubeconfig/content", "/x509", "token", "Token", "/wait", "/getHealth", "/list"];
         let calls = self.sim.calls().into_iter().filter(|call| matches!(call.service, Service::Oci | Service::Gcp));
-        let changes = calls.filter(|call| call.method != "GET" && !only_reads.iter().any(|it| call.path.contains(it)));
+        let changes = calls.filter(|call| call.method != "GET" && !READS.iter().any(|it| call.path.ends_with(it)));
         changes.map(|call| format!("{} {}", call.method, call.path)).collect()
     }
 

@@ -63,7 +63,7 @@ async fn old_state_alone_is_suspect_and_its_other_values_go_nowhere() {
     let rig = Rig::new(world(), &(config("fix", "") + "terraform = [\"terraform.tfstate\"]")).await;
     rig.write("terraform.tfstate", version_3());
     let swept = rig.sweep().await;
-    assert_eq!(swept.verdicts(), ["http of web: suspect"]);
+    assert_eq!(swept.verdicts(), ["http of web: suspect", "web: kept"]);
     rig.assert_untouched();
     let fixed = rig.handle(&json!({"action": "fix", "include": ADDRESS})).await;
     assert_eq!(rig.difference(), ["~loadBalancers/web"]);

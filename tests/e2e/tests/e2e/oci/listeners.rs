@@ -68,7 +68,7 @@ async fn bad_input_is_not_retried() {
 async fn a_spec_alone_never_reopens_a_port() {
     let rig = CLASSIC.rig().await;
     want_listener(&rig, CLASSIC);
-    assert_eq!(rig.sweep().await.verdicts(), ["tls of web: suspect"]);
+    assert_eq!(rig.sweep().await.verdicts(), ["tls of web: suspect", "web: kept"]);
     rig.assert_untouched();
 
     let (rig, record) = failed_with_spec(CLASSIC).await;

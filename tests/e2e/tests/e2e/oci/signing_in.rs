@@ -52,7 +52,7 @@ async fn missing_wrong_or_expired_credentials_name_the_cause_and_the_mend() {
 #[tokio::test]
 async fn a_missing_permission_names_the_policy() {
     let (rig, record) = subnet_refused().await;
-    rig.sim.add_fault(json!({"match": "GET /20170115/loadBalancers$", "status": 404}));
+    rig.sim.add_fault(json!({"match": "GET /20170115/", "status": 404}));
     let report = rig.handle(&record).await;
     assert_says!(report.gaps[0].mend.clone().unwrap(), "read load-balancers");
     assert_eq!(report.status(), Status::Failed);

@@ -100,7 +100,8 @@ async fn a_lasting_failure_is_reported_in_ocis_words() {
     for kind in [CLASSIC, NETWORK] {
         let (rig, record) = failed_deletion(kind, BACKEND, "BAD_INPUT").await;
         let report = rig.handle(&record).await;
-        assert_eq!((rig.changes().len(), report.verdicts()), (0, vec!["10.0.10.1:30000 of web: suspect".to_owned()]));
+        assert_eq!(report.verdicts(), ["10.0.10.1:30000 of web: suspect", "web: kept"]);
+        assert_eq!(rig.changes().len(), 0);
         assert_says!(rig.messages()[0], "would fail again", "Correct what OCI names");
     }
 }

@@ -5,6 +5,7 @@
 mod breaking;
 mod clock;
 mod difference;
+pub mod gcp;
 pub mod oci;
 mod process;
 mod reading;

@@ -38,7 +38,7 @@ pub struct Rig {
     pub http: reqwest::Client,
     /// How long one invocation waits for one step.
     pub patience: SignedDuration,
-    clock: Arc<dyn unsnag_engine::Clock>,
+    pub(crate) clock: Arc<dyn unsnag_engine::Clock>,
     objects: Arc<InMemory>,
     pub(crate) folder: tempfile::TempDir,
     baseline: Value,

@@ -6,5 +6,7 @@ mod controls;
 mod demo;
 mod events;
 mod function;
+mod gcp;
+mod living_clusters;
 mod oci;
 mod terraform_state;

@@ -2,6 +2,7 @@
 //!
 //! Every line is read from the simulator or the function, and a story that does not end well panics.
 
+mod gcp;
 mod oci;
 mod story;
 
@@ -12,4 +13,5 @@ async fn main() {
     oci::instance_pool().await;
     oci::listener().await;
     oci::security_list().await;
+    gcp::load_balancer().await;
 }

@@ -20,7 +20,7 @@ pub(crate) fn line(label: &str, text: &str) {
 
 pub(crate) fn refusal(call: &str, reply: &Reply) {
     assert!(reply.status >= 400, "{call} was not refused: {reply:?}");
-    let code = reply.body["code"].as_str().or(reply.body["error"]["errors"][0]["reason"].as_str());
+    let code = reply.body["code"].as_str().or(reply.body["error"]["errors"][0]["code"].as_str());
     line("refusal", &format!("{call} → {} {}", reply.status, code.unwrap_or_default()));
 }
 
@@ -39,6 +39,7 @@ pub(crate) async fn rescue(rig: &Rig, event: &Value) {
     line("proof", &format!("{} {} is {}: {}", finding.kind, finding.name, finding.verdict, finding.reason));
     let steps: Vec<&str> = report.steps.iter().map(|step| step.summary.as_str()).collect();
     line("done", &steps.join("; "));
+    report.quotas.iter().take(1).for_each(|quota| line("quota", &quota.to_string()));
     let message = rig.sim.chat_messages().pop().expect("chat heard of it");
     line("chat", message["text"].as_str().expect("a message has a headline"));
 }

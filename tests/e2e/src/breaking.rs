@@ -18,9 +18,7 @@ pub async fn break_every_call(scenario: impl AsyncFn() -> (Rig, Value)) {
     ends_like(&clean, &clean, "the clean run").await;
 
     for (number, call) in calls.iter().enumerate() {
-        // A read that is cut off after it was served is one that is cut off before.
-        let kinds = [Break::Fails, Break::AppliedButReplyLost, Break::CutBefore, Break::CutAfter];
-        for kind in kinds.into_iter().filter(|kind| call.method != "GET" || *kind != Break::CutAfter) {
+        for &kind in breaks_for(number, &call.method) {
             let (rig, payload) = scenario().await;
             rig.sim.break_call(number, kind);
             let was_cut = tokio::select! {
@@ -39,7 +37,20 @@ pub async fn break_every_call(scenario: impl AsyncFn() -> (Rig, Value)) {
     tokio::join!(rig.settle(&payload), rig.settle(&payload));
     ends_like(&rig, &clean, "delivered twice at once").await;
     assert_eq!(rig.changes().len(), clean.changes().len(), "delivered twice at once: {:#?}", rig.changes());
+    // The second delivery may have news of its own, such as an address that the first left idle.
+    clean.settle(&payload).await;
     assert_eq!(rig.messages().len(), clean.messages().len(), "delivered twice at once: {:#?}", rig.messages());
+}
+
+/// A change is broken in every way. A read is broken in one, by turns, unless `UNSNAG_SOAK` is set.
+fn breaks_for(number: usize, method: &str) -> &'static [Break] {
+    const ALL: &[Break] = &[Break::Fails, Break::AppliedButReplyLost, Break::CutBefore, Break::CutAfter];
+    match method {
+        // A read that is cut off after it was served is one that is cut off before.
+        "GET" if std::env::var_os("UNSNAG_SOAK").is_some() => &ALL[..3],
+        "GET" => &ALL[number % 3..][..1],
+        _ => ALL,
+    }
 }
 
 async fn ends_like(rig: &Rig, clean: &Rig, what: &str) {

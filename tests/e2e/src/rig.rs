@@ -49,7 +49,10 @@ impl Rig {
     pub async fn new(world: Value, config: &str) -> Self {
         let sim = start(world, unsnag_sim::Clock::manual(START.parse().expect("a time"))).await;
         let clock = Arc::new(VirtualClock::new(sim.clone()));
-        Self::around(sim, clock, config)
+        let mut rig = Self::around(sim, clock, config);
+        // Google's crate would load the system's root certificates for each run.
+        rig.set("GOOGLE_OAUTH_ACCESS_TOKEN", unsnag_sim::GCP_TOKEN);
+        rig
     }
 
     /// On the system's clock and with a folder for a store, for the built binaries. Operations take little time.

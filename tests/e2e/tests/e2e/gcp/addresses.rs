@@ -40,7 +40,7 @@ async fn an_address_that_the_user_took_over_or_reserved_stays() {
         let (rig, going) = taken_over(by_mark).await;
         let report = rig.sweep().await;
         // An address that loses its rule changes by that alone.
-        let idle = by_mark.then(|| legacy_name(&uid(1))).into_iter().chain(["shop-ip".to_owned()]);
+        let idle = [legacy_name(&uid(1)), "shop-ip".to_owned()].into_iter();
         assert_eq!(
             rig.difference(),
             [gone(&[&going]), idle.map(|name| format!("~addresses/{name}")).collect()].concat()

@@ -1,6 +1,7 @@
 """Each step of a plan comes with an `oci` command. Run by Oracle's own command line, those do what unsnag does."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -14,6 +15,8 @@ def ocid(kind, name="old"):
 
 
 UID = "3f2b8c1e-5d47-4a90-b6e3-0c9d7a1f2e58"
+# The twin starts later, and must still agree on this.
+DELETED_AT = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 MARK = {"orcl-containerengine": {"Cluster": ocid("cluster")}}
 RULE = {"direction": "INGRESS", "protocol": "6", "source": "10.0.0.0/24"}
 SUBNET, NSG, LIST, TABLE, ADDRESS = map(
@@ -21,7 +24,7 @@ SUBNET, NSG, LIST, TABLE, ADDRESS = map(
 )
 CONFIGURATION, SUCCESSOR = ocid("instanceconfiguration"), ocid("instanceconfiguration", "new")
 RESOURCES = {
-    "clusters": [{"id": ocid("cluster"), "lifecycleState": "DELETED"}],
+    "clusters": [{"id": ocid("cluster"), "lifecycleState": "DELETED", "metadata": {"timeDeleted": DELETED_AT}}],
     "vcns": [{"id": ocid("vcn", "main")}, {"id": ocid("vcn")}],
     "subnets": [
         {"id": SUBNET},

@@ -14,6 +14,7 @@ def test_a_stand_in_lets_the_replacement_through_and_goes_afterwards(sim, open_t
     tofu = open_tofu("oci", "pool")
     tofu.apply()
     old, pool = tofu.outputs()["configuration"], tofu.outputs()["pool"]
+    sim.backdate(old)
     instances = sim.resources()["oci"]["instances"]
     assert len(instances) == 2
 

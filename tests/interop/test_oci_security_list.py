@@ -16,6 +16,7 @@ def fail_to_remove_ssh(open_tofu, staying):
     tofu.set(ports=staying | {"ssh": [22]})
     tofu.apply()
     subnet, lists = tofu.outputs()["subnet"], tofu.outputs()["lists"]
+    sim.backdate(*lists.values())
     tofu.set(ports=staying)
     assert f"409-IncorrectState, {lists['ssh']} is associated with Subnet" in tofu.fail_to("apply")
     return tofu, subnet, lists

@@ -25,6 +25,7 @@ pub(crate) struct InState {
     pub address: String,
     pub id: Option<String>,
     tainted: bool,
+    vanished: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -99,7 +100,13 @@ impl ListenerSpec {
         };
         let failed = instance.tainted || instance.recorded.text("state") == Some("FAILED");
         let (program, address, tainted) = (instance.program(), instance.address.clone(), instance.tainted);
-        let in_state = Some(InState { program, address, id: instance.recorded.text("id").map(str::to_owned), tainted });
+        let in_state = Some(InState {
+            program,
+            address,
+            id: instance.recorded.text("id").map(str::to_owned),
+            tainted,
+            vanished: instance.vanished,
+        });
         Ok(spec.map(|spec| Self { pending: planned || failed, in_state, ..spec }))
     }
 
@@ -125,14 +132,14 @@ impl ListenerSpec {
 
     /// The commands that make the state agree with a listener that exists.
     pub(crate) fn state_mends(&self) -> Vec<String> {
-        let Some(InState { program, address, id, tainted }) = &self.in_state else { return Vec::new() };
+        let Some(InState { program, address, id, tainted, vanished }) = &self.in_state else { return Vec::new() };
         let import = command([program, "import", address.as_str(), &self.id()]);
+        let forget = command([program, "state", "rm", address.as_str()]);
         // The oldest providers recorded a listener under its bare name.
         match id {
+            None if *vanished => vec![forget, import],
             None => vec![import],
-            Some(id) if *id != self.id() && *id != self.name => {
-                vec![command([program, "state", "rm", address.as_str()]), import]
-            }
+            Some(id) if *id != self.id() && *id != self.name => vec![forget, import],
             Some(_) if *tainted => vec![command([program, "untaint", address.as_str()])],
             Some(_) => Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! One state file or plan, whichever layout it came in.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::collections::HashSet;
+use std::io::{self, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
@@ -33,6 +34,8 @@ pub struct Instance {
     pub kind: String,
     pub provider: String,
     pub tainted: bool,
+    /// The plan found it gone. Until that plan is applied, the state still records it.
+    pub vanished: bool,
     /// What a plan does to it, in order.
     pub actions: Vec<Action>,
     /// What the state holds.
@@ -54,7 +57,16 @@ pub enum Action {
 impl Instance {
     pub(crate) fn in_state(address: String, kind: String, attributes: Attributes) -> Self {
         let (provider, actions) = Default::default();
-        Self { address, kind, provider, tainted: false, actions, wanted: attributes.clone(), recorded: attributes }
+        Self {
+            address,
+            kind,
+            provider,
+            tainted: false,
+            vanished: false,
+            actions,
+            wanted: attributes.clone(),
+            recorded: attributes,
+        }
     }
 
     /// The program that wrote it, as far as its provider's address shows.
@@ -91,14 +103,15 @@ pub enum Error {
 /// Reads state of version 3 or 4, or `terraform show -json` of a state or plan, in constant memory.
 pub fn read(source: impl Read) -> Result<Document, Error> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
-    let mut limited = decoded.take(LIMIT);
-    let mut buffered = BufReader::with_capacity(1 << 16, &mut limited);
-    match buffered.fill_buf()? {
+    let (mut limited, mut start) = (decoded.take(LIMIT), Vec::new());
+    (&mut limited).take(4).read_to_end(&mut start)?;
+    match start[..] {
         [] => return Err(Error::Empty),
         [b'P', b'K', 3, 4, ..] => return Err(Error::BinaryPlan),
         [b'[', ..] => return Err(Error::Foreign),
         _ => {}
     }
+    let buffered = BufReader::with_capacity(1 << 16, start.chain(&mut limited));
     let file: File = serde_json::from_reader(buffered).map_err(|error| match error.classify() {
         _ if limited.limit() == 0 => Error::TooLarge,
         Category::Io => Error::Io(error.into()),
@@ -110,7 +123,13 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
     let is_plan = file.planned_values.is_some() || file.resource_changes.is_some();
     let (format, instances) = match (file.version, file.format_version) {
         _ if file.encrypted_data.is_some() => return Err(Error::Encrypted),
-        (None, Some(_)) if is_plan => (Format::Plan, file.resource_changes.unwrap_or_default().0),
+        (None, Some(_)) if is_plan => {
+            let drift = file.resource_drift.unwrap_or_default().0;
+            let vanished: HashSet<_> =
+                drift.iter().filter(|it| it.actions == [Action::Delete]).map(|it| &it.address).collect();
+            let changes = file.resource_changes.unwrap_or_default().0.into_iter();
+            (Format::Plan, changes.map(|it| Instance { vanished: vanished.contains(&it.address), ..it }).collect())
+        }
         (None, Some(_)) => (Format::State, file.values.map(|it| it.root_module.instances("")).unwrap_or_default()),
         (Some(3), _) if file.backend.is_some() && file.modules.as_ref().is_none_or(|it| it.0.is_empty()) => {
             return Err(Error::BackendStub);

@@ -21,6 +21,7 @@ pub(crate) struct File {
     pub resources: Option<Sifted<Resource4>>,
     pub values: Option<Shown>,
     pub resource_changes: Option<Sifted<Change>>,
+    pub resource_drift: Option<Sifted<Change>>,
 }
 
 /// Something in a file that may hold instances worth keeping.
@@ -247,6 +248,7 @@ impl Holds for Change {
             kind: self.kind,
             provider: self.provider_name,
             tainted,
+            vanished: false,
             actions,
             recorded: before,
             wanted: after,

@@ -89,8 +89,8 @@ impl Offers<'_> {
     ) -> Remedy {
         let summary = format!("take security-list {} off subnet {}", list.name(), subnet.name());
         let if_refused = instead.as_ref().filter(|lists| lists.is_empty()).map(|_| {
-            "OCI does not accept a subnet with no security list. In the configuration, add an oci_core_security_list \
-             with no rules, and set the subnet's security_list_ids to it alone instead of []"
+            "OCI does not accept a subnet with no security list. In the configuration, keep this \
+             oci_core_security_list on the subnet, and remove its rules"
                 .to_owned()
         });
         let change = Change::Detach { subnet: subnet.id.clone(), list: list.id.clone(), instead };

@@ -1,5 +1,8 @@
 //! The one integration-test binary.
 
+// As in a test, so in its helpers.
+#![allow(clippy::unwrap_used)]
+
 mod command;
 mod configuration;
 mod controls;

@@ -122,7 +122,10 @@ async fn an_empty_set_is_sent_once_and_either_answer_is_handled() {
     let (rig, _) = refused(world(&["extra"]), "").await;
     let report = rig.handle(&emptying).await;
     assert_eq!((rig.difference().len(), rig.changes().len(), report.status()), (0, 1, Status::Failed));
-    assert_says!(report.steps[0].note.clone().unwrap(), "add an oci_core_security_list with no rules");
+    assert_says!(
+        report.steps[0].note.clone().unwrap(),
+        "keep this oci_core_security_list on the subnet, and remove its rules"
+    );
 }
 
 #[tokio::test]

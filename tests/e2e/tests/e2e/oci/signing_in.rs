@@ -24,7 +24,8 @@ async fn each_way_to_sign_in_works() {
 
 #[tokio::test]
 async fn missing_wrong_or_expired_credentials_name_the_cause_and_the_mend() {
-    let breakages: [(fn(&mut Rig), [&str; 2]); 4] = [
+    type Breakage = fn(&mut Rig);
+    let breakages: [(Breakage, [&str; 2]); 4] = [
         (
             |rig| rig.environment.retain(|name, _| !name.ends_with("CONFIG_FILE")),
             ["no OCI credentials", "oci setup config"],

@@ -29,7 +29,8 @@ impl Gcp {
             "private_key_id": "unsnag-sim", "private_key": KEY.private_pem, "token_uri": token_uri,
         });
         // The verification URL is signed, and never called. Google's libraries insist that it is https.
-        let signed_only = url.replacen("http:", "https:", 1);
+        // Google's Python client signs for the service that the host's first label names.
+        let signed_only = url.replace("http://127.0.0.1", "https://sts.localhost");
         let federation = json!({
             "type": "external_account", "audience": self.audience(), "subject_token_type": AWS_TOKEN_TYPE,
             "token_url": format!("{url}{STS_PATH}"),

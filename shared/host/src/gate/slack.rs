@@ -1,0 +1,117 @@
+//! Button presses. The signature shows that Slack sent one; whether that person may approve is decided later.
+
+use aws_lc_rs::hmac;
+use http::{HeaderMap, StatusCode};
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::json;
+use unsnag_engine::{Environment, Platform};
+
+use crate::Letter;
+use crate::web::{self, Refusal};
+
+const SIGNING_SECRET: &str = "UNSNAG_SLACK_SIGNING_SECRET";
+const REPLAY_WINDOW: SignedDuration = SignedDuration::from_mins(5);
+
+/// What a request's headers say of it, before its body has borne them out.
+pub(super) struct Claim<'a> {
+    key: hmac::Key,
+    timestamp: &'a str,
+    at: Timestamp,
+    signature: Vec<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Interaction {
+    BlockActions {
+        user: Named,
+        team: Named,
+        actions: Vec<Action>,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    id: String,
+}
+
+#[derive(Deserialize)]
+struct Action {
+    action_id: String,
+    /// A button that is only a link has none.
+    value: Option<String>,
+}
+
+impl<'a> Claim<'a> {
+    pub(super) fn of(platform: &Platform, headers: &'a HeaderMap) -> Result<Self, Refusal> {
+        let key = key(&platform.environment).ok_or_else(Refusal::not_found)?;
+        let read = || {
+            let timestamp = web::header(headers, "x-slack-request-timestamp")?;
+            let signature = hex::decode(web::header(headers, "x-slack-signature")?.strip_prefix("v0=")?).ok()?;
+            Some(Self { key, timestamp, at: Timestamp::from_second(timestamp.parse().ok()?).ok()?, signature })
+        };
+        let claim = read().ok_or_else(|| Refusal::unauthenticated("Slack's signature or timestamp is missing"))?;
+        if platform.clock.now().duration_since(claim.at).abs() > REPLAY_WINDOW {
+            return Err(Refusal::unauthenticated("the timestamp is more than five minutes off"));
+        }
+        Ok(claim)
+    }
+
+    pub(super) fn presses(&self, body: &[u8]) -> Result<Vec<Letter>, Refusal> {
+        let signed = [format!("v0:{}:", self.timestamp).as_bytes(), body].concat();
+        hmac::verify(&self.key, &signed, &self.signature)
+            .map_err(|_| Refusal::unauthenticated("the signature does not match"))?;
+        // Slack's check of the certificate has no payload.
+        let Some((_, payload)) = url::form_urlencoded::parse(body).find(|(name, _)| name == "payload") else {
+            return Ok(Vec::new());
+        };
+        let interaction = serde_json::from_str(&payload)
+            .map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the payload lacks a user, a team or actions"))?;
+        let Interaction::BlockActions { user, team, actions } = interaction else { return Ok(Vec::new()) };
+        let press = |Action { action_id, value }| {
+            let press = json!({"user": user.id, "team": team.id, "action": action_id, "value": value?, "at": self.at});
+            let letter = Letter::new(&json!({"slack_press": press}));
+            let seal = hex::encode(hmac::sign(&self.key, &sealed_text(letter.body.as_bytes())));
+            Some(Letter { seal: Some(seal), ..letter })
+        };
+        Ok(actions.into_iter().filter_map(press).collect())
+    }
+}
+
+/// Whether a gate with the same signing secret wrote this message.
+pub fn is_sealed(environment: &Environment, body: &[u8], seal: &str) -> bool {
+    let verify = || hmac::verify(&key(environment)?, &sealed_text(body), &hex::decode(seal).ok()?).ok();
+    verify().is_some()
+}
+
+/// Slack's own texts begin with `v0:`, so neither signature can stand for the other.
+fn sealed_text(body: &[u8]) -> Vec<u8> {
+    [b"unsnag-seal:", body].concat()
+}
+
+fn key(environment: &Environment) -> Option<hmac::Key> {
+    Some(hmac::Key::new(hmac::HMAC_SHA256, environment.get(SIGNING_SECRET)?.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The signature comes from running Slack's Python SDK.
+    #[test]
+    fn the_vendors_signature_verifies() {
+        let claim = Claim {
+            key: hmac::Key::new(hmac::HMAC_SHA256, b"example-signing-secret"),
+            timestamp: "1773134047",
+            at: Timestamp::UNIX_EPOCH,
+            signature: hex::decode("d011fe6b648bd71d1377551066abe646d1c0ad431f5f94ce768d353dbab5f5d7").unwrap(),
+        };
+        let status = |body: &str| claim.presses(body.as_bytes()).err().unwrap().status;
+        // It passes the signature, and then lacks a user.
+        assert_eq!(status("payload=%7B%22type%22%3A%22block_actions%22%7D"), StatusCode::BAD_REQUEST);
+        assert_eq!(status("payload=%7b%22type%22%3A%22block_actions%22%7D"), StatusCode::UNAUTHORIZED);
+    }
+}

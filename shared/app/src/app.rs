@@ -1,7 +1,7 @@
 //! Turns the configuration and a request into one engine for each scope.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
@@ -10,16 +10,21 @@ use unsnag_notify::{SlackWebhook, WebhookUrl};
 
 use crate::config::{Config, ScopeSettings};
 use crate::site::{Place, Site};
-use crate::{Error, Request, oci, storage};
+use crate::{Error, Request, storage};
 
 pub struct App {
     pub platform: Platform,
     pub(crate) config: Config,
     /// The store, if the operator named one.
     state: Option<String>,
+    store: OnceLock<Store>,
     channels: Vec<Arc<dyn Channel>>,
     listener: Option<Listener>,
-    pub(crate) oci_credentials: Mutex<Vec<(oci::Identity, Arc<unsnag_oci::Credentials>)>>,
+    #[cfg(feature = "oci")]
+    pub(crate) oci_credentials: Mutex<Vec<(crate::oci::Identity, Arc<unsnag_oci::Credentials>)>>,
+    #[cfg(feature = "gcp")]
+    pub(crate) gcp_credentials: OnceLock<Arc<unsnag_gcp::Credentials>>,
+    pub(crate) cluster_reader: crate::kubernetes::Reader,
 }
 
 /// What the command line says, which wins over variables and the configuration.
@@ -53,11 +58,33 @@ impl App {
             let url = WebhookUrl::parse(url).map_err(|error| Error::Setup(format!("UNSNAG_SLACK_WEBHOOK: {error}")))?;
             channels.push(Arc::new(SlackWebhook { name: "slack".to_owned(), url, http: platform.http.clone() }));
         }
-        Ok(Self { platform, config, state, channels, listener: options.listener, oci_credentials: Mutex::default() })
+        Ok(Self {
+            platform,
+            config,
+            state,
+            store: OnceLock::new(),
+            channels,
+            listener: options.listener,
+            #[cfg(feature = "oci")]
+            oci_credentials: Mutex::default(),
+            #[cfg(feature = "gcp")]
+            gcp_credentials: Default::default(),
+            cluster_reader: Default::default(),
+        })
     }
 
+    /// For a host that has opened the store itself.
+    pub fn with_store(self, store: Store) -> Self {
+        Self { state: Some(store.name().to_owned()), store: store.into(), ..self }
+    }
+
+    /// Opened on first use, since some verbs need none.
     pub fn store(&self) -> Result<Store, Error> {
-        storage::open_store(&self.platform, self.state.as_deref())
+        if let Some(store) = self.store.get() {
+            return Ok(store.clone());
+        }
+        let opened = storage::open_store(&self.platform, self.state.as_deref())?;
+        Ok(self.store.get_or_init(|| opened).clone())
     }
 
     /// For the switches, which would do nothing in a store that no deployment shares.
@@ -78,7 +105,8 @@ impl App {
         let scopes = self.scopes(request)?;
         if scopes.is_empty() {
             return Err(Error::Usage(
-                "no scope is named; pass --oci COMPARTMENT_OCID, or add a [[scope]] to unsnag.toml".to_owned(),
+                "no scope is named; pass --oci COMPARTMENT_OCID or --gcp PROJECT, or add a [[scope]] to unsnag.toml"
+                    .to_owned(),
             ));
         }
         let (mut jobs, mut errors) = (Vec::new(), Vec::new());

@@ -19,6 +19,17 @@ use crate::difference;
 
 const START: &str = "2026-03-02T09:00:00Z";
 const MOST_DELIVERIES: usize = 12;
+/// The endings of the POSTs that change nothing.
+const READS: [&str; 8] = [
+    "/kubeconfig/content",
+    "/x509",
+    "/token",
+    ":generateAccessToken",
+    "/wait",
+    "/getHealth",
+    "/listInstances",
+    "/listNetworkEndpoints",
+];
 
 pub struct Rig {
     pub sim: Sim,
@@ -27,7 +38,7 @@ pub struct Rig {
     pub http: reqwest::Client,
     /// How long one invocation waits for one step.
     pub patience: SignedDuration,
-    clock: Arc<dyn unsnag_engine::Clock>,
+    pub(crate) clock: Arc<dyn unsnag_engine::Clock>,
     objects: Arc<InMemory>,
     pub(crate) folder: tempfile::TempDir,
     baseline: Value,
@@ -38,7 +49,10 @@ impl Rig {
     pub async fn new(world: Value, config: &str) -> Self {
         let sim = start(world, unsnag_sim::Clock::manual(START.parse().expect("a time"))).await;
         let clock = Arc::new(VirtualClock::new(sim.clone()));
-        Self::around(sim, clock, config)
+        let mut rig = Self::around(sim, clock, config);
+        // Google's crate would load the system's root certificates for each run.
+        rig.set("GOOGLE_OAUTH_ACCESS_TOKEN", unsnag_sim::GCP_TOKEN);
+        rig
     }
 
     /// On the system's clock and with a folder for a store, for the built binaries. Operations take little time.
@@ -158,9 +172,8 @@ impl Rig {
 
     /// `METHOD path` of each call by which the product tried to change a cloud, in order.
     pub fn changes(&self) -> Vec<String> {
-        let only_reads = ["/kubeconfig/content", "/x509", "token", "Token", "/wait", "/getHealth", "/list"];
         let calls = self.sim.calls().into_iter().filter(|call| matches!(call.service, Service::Oci | Service::Gcp));
-        let changes = calls.filter(|call| call.method != "GET" && !only_reads.iter().any(|it| call.path.contains(it)));
+        let changes = calls.filter(|call| call.method != "GET" && !READS.iter().any(|it| call.path.ends_with(it)));
         changes.map(|call| format!("{} {}", call.method, call.path)).collect()
     }
 

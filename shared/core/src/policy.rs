@@ -46,6 +46,8 @@ pub struct Policy {
     /// How long the controller gets after a Service goes. Zero also waives the minimum age.
     pub grace: SignedDuration,
     pub intent_lifetime: SignedDuration,
+    /// How long a plan can be approved after it is offered.
+    pub approval_lifetime: SignedDuration,
     /// How long an operation may run before it is reported as hanging.
     pub hang_limit: SignedDuration,
     pub caps: Caps,
@@ -66,6 +68,7 @@ impl Default for Policy {
             rules: BTreeSet::from([Rule::RetryFailedRequests]),
             grace: SignedDuration::from_mins(10),
             intent_lifetime: SignedDuration::from_hours(1),
+            approval_lifetime: SignedDuration::from_hours(24),
             hang_limit: SignedDuration::from_mins(30),
             caps: Caps { per_run: 25, per_day: 200 },
         }

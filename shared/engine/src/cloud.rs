@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, Policy, Remedy, Scope};
 use uuid::Uuid;
 
-use crate::Retryable;
+use crate::{Restorer, Retryable};
 
 /// One scope of one cloud. It reads and acts, and decides nothing.
 #[async_trait]
@@ -31,6 +31,11 @@ pub trait Cloud: Send + Sync {
 
     /// Whether a read shows the remedy done. A `Wait` may come with nothing but its target.
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError>;
+
+    /// How its changes are undone, if they can be.
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        None
+    }
 }
 
 /// What to read. It never says what is there.

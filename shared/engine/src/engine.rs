@@ -13,8 +13,7 @@ use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
 use crate::{
-    Channel, Clock, Cloud, CloudError, Notice, OperationState, Order, Outcome, Report, Store, StoreError, Trigger,
-    outbox,
+    Channel, Clock, Cloud, CloudError, OperationState, Order, Outcome, Report, Store, StoreError, Trigger,
 };
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
@@ -116,7 +115,7 @@ impl Engine {
         }
     }
 
-    async fn lease(&self, budget: Budget) -> Result<Option<Lease<'_>>, StoreError> {
+    pub(crate) async fn lease(&self, budget: Budget) -> Result<Option<Lease<'_>>, StoreError> {
         let (began, interval) = (self.clock.now(), Duration::from_secs(1));
         loop {
             let lease = Lease::take(&self.store, self.cloud.scope(), self.clock.as_ref()).await?;
@@ -148,22 +147,30 @@ impl Engine {
         budget: Budget,
     ) -> Result<Report, EngineError> {
         let journal = Journal::load(&self.store, &incident.id).await?;
-        let survey = self.survey(order).await?;
         let execution = Execution { engine: self, order, incident, journal: &journal, lease, budget };
+        let rulings = self.rule_on_claims(execution).await?;
+        let approved = self.as_approved(order, &rulings);
+        let survey = self.survey(&approved).await?;
         let (mut endings, mut stopped) = (BTreeMap::new(), None);
         if lease.hold().await? {
-            (endings, stopped) = execute(execution, &survey).await?;
+            self.acknowledge(execution, &survey, &rulings).await?;
+            (endings, stopped) = execute(Execution { order: &approved, ..execution }, &survey).await?;
         }
         let mut report = summarise(&survey, order.mode, &journal.steps, &endings);
         report.stopped.extend(stopped);
         report.store = Some(self.store.name().to_owned());
+        report.decisions = rulings.iter().map(|ruling| ruling.shown.clone()).collect();
 
         let waiting = endings.values().any(|ending| ending.outcome == Outcome::Waiting);
-        if !lease.hold().await? || waiting {
-            // One message tells the whole story, so it waits for the end.
+        if !lease.hold().await? {
             report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
+        } else if waiting {
+            // One message tells the whole story, so a channel that cannot edit waits for the end.
+            report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
+            self.tell_progress(execution, &rulings, report.clone()).await?;
         } else {
-            self.conclude(incident, &journal, &mut report).await?;
+            self.tell_outcome(execution, &survey, &rulings, &mut report).await?;
+            self.conclude(incident, &journal, &report).await?;
         }
         if journal.len() > 0 {
             report.scopes.iter_mut().for_each(|scope| scope.incident = Some(incident.id.clone()));
@@ -179,27 +186,14 @@ impl Engine {
         Ok(report)
     }
 
-    /// Tells what is new, and closes the incident if nothing remains.
+    /// Closes the incident if nothing remains.
     async fn conclude(
         &self,
         incident: &Incident,
         journal: &Journal<'_>,
-        report: &mut Report,
+        report: &Report,
     ) -> Result<(), StoreError> {
         let (scope, now) = (self.cloud.scope(), self.clock.now());
-        let facts = outbox::facts(report);
-        let came_free = !journal.facts.is_empty()
-            && report.blocked.iter().any(|it| it.status == Blockage::Free)
-            && facts.is_empty();
-        if came_free || !facts.is_subset(&journal.facts) {
-            let notice =
-                Notice { incident: incident.id.clone(), cause: incident.trigger.cause(), report: report.clone() };
-            self.queue(notice, journal.len()).await?;
-        }
-        if facts != journal.facts || journal.has_unreported_steps() {
-            journal.reported(now, facts, report).await?;
-        }
-
         let blocked = report.blocked.iter().any(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
         let remains = report.status() != crate::Status::Clean || blocked || report.resume_after_seconds.is_some();
         let stays_open = match incident.trigger {

@@ -1,16 +1,18 @@
 //! Chat messages wait in the store until a channel has taken them, so an outage loses none.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
+use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Blockage, Verdict};
 
 use crate::store::{digest, writer};
-use crate::{Channel, Engine, Notice, Report, StoreError, with_retries};
+use crate::{Channel, ChannelError, Engine, Notice, Post, StoreError, Tone, Topic, with_retries};
 
 /// A message older than this is no longer worth reading.
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A backlog must neither flood a channel nor outlast the lease.
+const MOST_AT_ONCE: usize = 10;
 
 #[derive(Serialize, Deserialize)]
 struct Letter {
@@ -18,29 +20,30 @@ struct Letter {
     notice: Notice,
 }
 
-/// What a report says, in a form that tells news from a repeat.
-pub(crate) fn facts(report: &Report) -> BTreeSet<String> {
-    let findings = report.findings.iter().filter(|it| it.verdict != Verdict::Kept);
-    let blocked = report.blocked.iter().filter(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
-    let facts = (findings.map(|it| format!("{} {}", it.id, it.verdict)))
-        .chain(report.steps.iter().map(|it| format!("{} {} {}", it.action, it.id, it.outcome.word())))
-        .chain(blocked.map(|it| format!("{} {:?}", it.id, it.status)))
-        .chain(report.gaps.iter().map(|it| it.what.clone()))
-        .chain(report.quotas.iter().filter(|it| it.near_limit).map(|it| format!("{} {}", it.metric, it.place)))
-        .chain(report.stopped.iter().cloned());
-    facts.map(|fact| digest(&fact).to_string()).collect()
+/// A channel, as far as leaving it a message goes. Whoever has its secret can deliver that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Addressee {
+    pub name: String,
+    pub edits: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    message: String,
 }
 
 impl Engine {
-    fn outbox(&self, channel: &dyn Channel) -> String {
-        format!("outbox/{}/{}", writer(self.cloud.scope()), digest(channel.name()))
+    fn outbox(&self, channel: &str) -> String {
+        format!("outbox/{}/{}", writer(self.cloud.scope()), digest(channel))
     }
 
     /// `number` rises within the incident. Queueing the same one twice leaves one message.
-    pub(crate) async fn queue(&self, notice: Notice, number: usize) -> Result<(), StoreError> {
-        let letter = Letter { written: self.clock.now(), notice };
-        for channel in &self.channels {
-            let key = format!("{}/{}-{number:06}.json", self.outbox(channel.as_ref()), letter.notice.incident);
+    pub(crate) async fn queue(&self, notice: Notice, number: usize, to: &[Addressee]) -> Result<(), StoreError> {
+        let (tone, letter) = (notice.tone, Letter { written: self.clock.now(), notice });
+        // Progress sorts before the conclusion that shares its number.
+        let suffix = if tone == Tone::Progress { "-progress" } else { "" };
+        for addressee in to.iter().filter(|addressee| tone.is_news() || addressee.edits) {
+            let key = format!("{}/{}-{number:06}{suffix}.json", self.outbox(&addressee.name), letter.notice.incident);
             self.store.create(&key, &letter).await?;
         }
         Ok(())
@@ -48,25 +51,64 @@ impl Engine {
 
     /// Posts what waits, oldest first, and returns how many messages still do.
     pub(crate) async fn deliver(&self) -> Result<usize, StoreError> {
-        let mut unsent = 0;
-        for channel in &self.channels {
-            let keys = self.store.list(&self.outbox(channel.as_ref())).await?;
-            for (done, key) in keys.iter().enumerate() {
-                let Some(Letter { written, notice }) = self.store.get(key).await? else { continue };
-                if self.clock.now().duration_since(written) > SHELF_LIFE {
-                    tracing::warn!(channel = channel.name(), "dropped a message that could not be sent for 7 days");
-                } else if let Err(error) = with_retries(&self.clock, 2, || channel.post(&notice)).await {
+        Ok(try_join_all(self.channels.iter().map(|channel| self.deliver_to(channel.as_ref()))).await?.iter().sum())
+    }
+
+    pub(crate) async fn deliver_to(&self, channel: &dyn Channel) -> Result<usize, StoreError> {
+        let keys = self.store.list(&self.outbox(channel.name())).await?;
+        let (mut unsent, mut attempts, mut held_back) = (0, 0, HashSet::new());
+        for (done, key) in keys.iter().enumerate() {
+            if attempts == MOST_AT_ONCE {
+                return Ok(unsent + keys.len() - done);
+            }
+            let Some(letter) = self.store.get::<Letter>(key).await? else { continue };
+            if self.clock.now().duration_since(letter.written) > SHELF_LIFE {
+                tracing::warn!(channel = channel.name(), "dropped a message that could not be sent for 7 days");
+            } else if held_back.contains(&letter.notice.incident) {
+                unsent += 1;
+                continue;
+            } else {
+                attempts += 1;
+                if let Err(error) = self.send(channel, key, &letter).await? {
                     tracing::warn!(channel = channel.name(), %error, "a message was not sent; the next run sends it");
                     if error.can_pass {
-                        unsent += keys.len() - done;
-                        break;
+                        return Ok(unsent + keys.len() - done);
                     }
+                    // Sent later, this one would overwrite its successors.
+                    held_back.extend(channel.edits().then_some(letter.notice.incident));
                     unsent += 1;
                     continue;
                 }
-                self.store.delete(key).await?;
             }
+            self.store.delete(key).await?;
         }
         Ok(unsent)
+    }
+
+    async fn send(
+        &self,
+        channel: &dyn Channel,
+        key: &str,
+        Letter { written, notice }: &Letter,
+    ) -> Result<Result<(), ChannelError>, StoreError> {
+        let folder = format!("messages/{}/{}", notice.incident, digest(channel.name()));
+        let receipts = if channel.edits() { self.store.list(&folder).await? } else { Vec::new() };
+        let earlier = match receipts.last() {
+            Some(latest) => self.store.get::<Receipt>(latest).await?.map(|receipt| receipt.message),
+            None => None,
+        };
+        if notice.tone == Tone::Revision && earlier.is_none() {
+            return Ok(Ok(()));
+        }
+        let id = digest(key).to_string();
+        let post = Post { id: &id, written: *written, topic: Topic::Incident(notice), earlier: earlier.as_deref() };
+        let posted = with_retries(&self.clock, 2, || channel.post(post)).await;
+        if let Ok(Some(message)) = &posted
+            && Some(message) != earlier.as_ref()
+        {
+            let receipt = Receipt { message: message.clone() };
+            self.store.create(&format!("{folder}/{:06}.json", receipts.len()), &receipt).await?;
+        }
+        Ok(posted.map(drop))
     }
 }

@@ -31,6 +31,12 @@ impl Pacer {
         Self(RateLimiter::direct_with_clock(quota, SinceEpoch(clock)))
     }
 
+    /// Lets one call through in each period, with no burst.
+    pub fn spaced(period: Duration, clock: Arc<dyn Clock>) -> Self {
+        let quota = Quota::with_period(period).unwrap_or(Quota::per_second(NonZeroU32::MAX));
+        Self(RateLimiter::direct_with_clock(quota, SinceEpoch(clock)))
+    }
+
     pub async fn turn(&self) {
         while let Err(not_until) = self.0.check() {
             let clock = self.0.clock();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Blockage, Mode, ResourceId, Verdict};
 
-use crate::QuotaReport;
+use crate::{ApprovalReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,6 +27,21 @@ pub struct Report {
     /// Chat messages that wait in the store for the next run.
     pub unsent_messages: usize,
     pub store: Option<String>,
+    /// The plans that wait for someone's word.
+    pub approvals: Vec<ApprovalReport>,
+    /// The approvals and keeps that this run acted on or refused.
+    pub decisions: Vec<Decision>,
+    /// The rest come only from the verbs that they are named for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incidents: Option<Vec<IncidentReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Box<Digest>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Vec<ResourceId>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub restored: Vec<RestoreReport>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,6 +169,7 @@ impl Default for Report {
     fn default() -> Self {
         let (scopes, blocked, findings, steps, gaps, errors, stopped) = Default::default();
         let (resume_after_seconds, unsent_messages, store) = Default::default();
+        let (approvals, decisions, incidents, digest, paused, kept, restored) = Default::default();
         Self {
             format: 1,
             scopes,
@@ -167,6 +183,13 @@ impl Default for Report {
             resume_after_seconds,
             unsent_messages,
             store,
+            approvals,
+            decisions,
+            incidents,
+            digest,
+            paused,
+            kept,
+            restored,
         }
     }
 }
@@ -201,6 +224,13 @@ impl Report {
         self.resume_within(other.resume_after_seconds);
         self.unsent_messages = self.unsent_messages.max(other.unsent_messages);
         self.store = self.store.take().or(other.store);
+        self.approvals.append(&mut other.approvals);
+        self.decisions.append(&mut other.decisions);
+        self.restored.append(&mut other.restored);
+        self.incidents = other.incidents.or(self.incidents.take());
+        self.digest = other.digest.or(self.digest.take());
+        self.paused = other.paused.or(self.paused);
+        self.kept = other.kept.or(self.kept.take());
     }
 
     pub(crate) fn resume_within(&mut self, seconds: Option<u64>) {

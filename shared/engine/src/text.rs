@@ -46,6 +46,11 @@ pub fn command<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
+/// "2026-03-04 10:00 UTC".
+pub fn minute(time: jiff::Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
+}
+
 /// "1 step", "2 steps".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -153,7 +153,7 @@ impl Executor<'_> {
         if run.budget.deadline.is_some_and(|deadline| self.now() > deadline) {
             return Err(Setback::Final(Ending::new(Outcome::Waiting, "the run is near its deadline")));
         }
-        run.journal.started(self.now(), remedy, task.attachments, finding).await?;
+        run.journal.started(self.now(), remedy, task.attachments, finding, snapshot).await?;
         if let Some(why) = run.engine.store.paused().await {
             return Err(Setback::Final(Ending::new(Outcome::Skipped, why)));
         }

@@ -9,17 +9,22 @@ use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, OperationId, Remedy, ResourceId, StepKey};
 use uuid::Uuid;
 
+use crate::approval::Ruling;
 use crate::execute::Ending;
-use crate::{FindingReport, Outcome, Report, Store, StoreError};
+use crate::telling::Standing;
+use crate::{FindingReport, Outcome, Report, Snapshot, Store, StoreError};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "entry", rename_all = "snake_case")]
-enum Entry {
+pub(crate) enum Entry {
     /// Written before the call, so a lost reply leaves a trace.
     Started {
         at: Timestamp,
         change: Box<Change>,
         finding: Box<FindingReport>,
+        /// The version of the backup that was made for it.
+        #[serde(default)]
+        backup: String,
     },
     Accepted {
         at: Timestamp,
@@ -32,22 +37,34 @@ enum Entry {
         outcome: Outcome,
         note: Option<String>,
     },
+    Decided {
+        ruling: Box<Ruling>,
+    },
     /// Sums up all before it, so nothing earlier is read again.
     Reported {
         at: Timestamp,
         facts: BTreeSet<String>,
         report: Box<Report>,
+        #[serde(default)]
+        standing: Box<Standing>,
     },
 }
 
 #[derive(Serialize, Deserialize)]
-struct Change {
+pub(crate) struct Change {
     action: Action,
     target: ResourceId,
     qualifier: Option<String>,
     summary: String,
     detail: serde_json::Value,
     attachments: Vec<ResourceId>,
+}
+
+impl Change {
+    pub(crate) fn remedy(&self) -> Remedy {
+        let plain = Remedy::new(self.action, self.target.clone(), self.summary.clone());
+        Remedy { qualifier: self.qualifier.clone(), detail: self.detail.clone(), ..plain }
+    }
 }
 
 /// A step that some run began.
@@ -70,6 +87,9 @@ pub(crate) struct Journal<'a> {
     pub steps: Vec<StepOnRecord>,
     /// What the last report said.
     pub facts: BTreeSet<String>,
+    pub standing: Standing,
+    /// The decisions journalled since the last report.
+    pub rulings: Vec<Ruling>,
 }
 
 impl<'a> Journal<'a> {
@@ -81,16 +101,16 @@ impl<'a> Journal<'a> {
         let recent = keys.split_off(summed_up.saturating_sub(1));
         let reads = stream::iter(recent).map(|key| async move { store.get::<Entry>(&key).await });
         let read: Vec<Option<Entry>> = reads.buffered(16).try_collect().await?;
-        let mut journal = Self { store, folder, entries, summed_up, steps: Vec::new(), facts: BTreeSet::new() };
+        let (steps, facts, standing, rulings) = Default::default();
+        let mut journal = Self { store, folder, entries, summed_up, steps, facts, standing, rulings };
         read.into_iter().flatten().for_each(|entry| journal.replay(entry));
         Ok(journal)
     }
 
     fn replay(&mut self, entry: Entry) {
         match entry {
-            Entry::Started { at, change, finding } => {
-                let Change { action, target, qualifier, summary, detail, attachments } = *change;
-                let remedy = Remedy { qualifier, detail, ..Remedy::new(action, target, summary) };
+            Entry::Started { at, change, finding, .. } => {
+                let (remedy, attachments) = (change.remedy(), change.attachments);
                 self.steps.retain(|step| step.remedy.key() != remedy.key());
                 let finding = *finding;
                 self.steps.push(StepOnRecord {
@@ -110,7 +130,8 @@ impl<'a> Journal<'a> {
                     .into_iter()
                     .for_each(|step| step.ending = Some(Ending { outcome, note: note.clone() }));
             }
-            Entry::Reported { facts, .. } => self.facts = facts,
+            Entry::Decided { ruling } => self.rulings.push(*ruling),
+            Entry::Reported { facts, standing, .. } => (self.facts, self.standing) = (facts, *standing),
         }
     }
 
@@ -132,10 +153,12 @@ impl<'a> Journal<'a> {
         remedy: &Remedy,
         attachments: &[ResourceId],
         finding: &FindingReport,
+        snapshot: &Snapshot,
     ) -> Result<(), StoreError> {
         let Remedy { action, target, qualifier, summary, detail, .. } = remedy.clone();
         let change = Box::new(Change { action, target, qualifier, summary, detail, attachments: attachments.to_vec() });
-        self.append("started", Entry::Started { at, change, finding: Box::new(finding.clone()) }).await
+        let backup = super::version_of(&snapshot.configuration);
+        self.append("started", Entry::Started { at, change, finding: Box::new(finding.clone()), backup }).await
     }
 
     pub(crate) async fn accepted(
@@ -151,13 +174,19 @@ impl<'a> Journal<'a> {
         self.append("ended", Entry::Ended { at, step, outcome: ending.outcome, note: ending.note.clone() }).await
     }
 
+    pub(crate) async fn ruled(&self, ruling: &Ruling) -> Result<(), StoreError> {
+        self.append("decided", Entry::Decided { ruling: Box::new(ruling.clone()) }).await
+    }
+
     pub(crate) async fn reported(
         &self,
         at: Timestamp,
         facts: BTreeSet<String>,
         report: &Report,
+        standing: Standing,
     ) -> Result<(), StoreError> {
-        self.append("reported", Entry::Reported { at, facts, report: Box::new(report.clone()) }).await
+        let (report, standing) = (Box::new(report.clone()), Box::new(standing));
+        self.append("reported", Entry::Reported { at, facts, report, standing }).await
     }
 
     async fn append(&self, kind: &str, entry: Entry) -> Result<(), StoreError> {

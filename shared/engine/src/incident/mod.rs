@@ -3,16 +3,18 @@
 //! An open incident has a marker named after its cause, so a repeated event finds it, and a sweep finds it without
 //! reading history. It has a journal only once there is something to tell.
 
+mod history;
 mod journal;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Remedy, Scope};
+use unsnag_core::{Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
 use crate::store::{digest, writer};
 use crate::{Snapshot, Store, StoreError, Trigger};
-pub(crate) use journal::{Journal, StepOnRecord};
+pub use history::{IncidentReport, JournalLine};
+pub(crate) use journal::{Entry, Journal, StepOnRecord};
 
 /// How long a closed incident's journal and backups are kept.
 const RETENTION: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -24,7 +26,7 @@ pub(crate) struct Incident {
     pub trigger: Trigger,
     cloud: String,
     account: String,
-    root: String,
+    pub root: String,
     region: Option<String>,
 }
 
@@ -33,6 +35,16 @@ struct Backup<'a> {
     resource: &'a str,
     before: &'a str,
     configuration: &'a serde_json::Value,
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    configuration: serde_json::Value,
+}
+
+/// Tells apart the backups of one resource, and gives away nothing that is in them.
+fn version_of(configuration: &serde_json::Value) -> String {
+    digest(&configuration.to_string()).to_string()
 }
 
 fn open_folder(scope: &Scope) -> String {
@@ -90,9 +102,19 @@ impl Incident {
     /// Backups can hold secrets, so they have a folder of their own that a policy can guard.
     pub(crate) async fn back_up(&self, store: &Store, remedy: &Remedy, snapshot: &Snapshot) -> Result<(), StoreError> {
         let (resource, configuration) = (remedy.target.as_str(), &snapshot.configuration);
-        let version = digest(&format!("{} {configuration}", remedy.summary));
-        let key = format!("backups/{}/{}-{version}.json", self.id, digest(resource));
+        let key = format!("backups/{}/{}-{}.json", self.id, digest(resource), version_of(configuration));
         store.create(&key, &Backup { resource, before: &remedy.summary, configuration }).await.map(drop)
+    }
+
+    /// The configuration that was saved just before a change, which the journal names by its version.
+    pub(crate) async fn backup(
+        store: &Store,
+        incident: &str,
+        resource: &ResourceId,
+        version: &str,
+    ) -> Result<Option<serde_json::Value>, StoreError> {
+        let key = format!("backups/{incident}/{}-{version}.json", digest(resource.as_str()));
+        Ok(store.get::<Saved>(&key).await?.map(|saved| saved.configuration))
     }
 
     pub(crate) async fn expire_closed(store: &Store, scope: &Scope, now: Timestamp) -> Result<(), StoreError> {
@@ -102,7 +124,7 @@ impl Incident {
             if now.as_second().saturating_sub(closed) < RETENTION.as_secs() {
                 break;
             }
-            for folder in ["backups", "journal"] {
+            for folder in ["backups", "decisions", "messages", "restores", "journal"] {
                 for object in store.list(&format!("{folder}/{id}")).await? {
                     store.delete(&object).await?;
                 }

@@ -33,7 +33,7 @@ impl Store {
     }
 
     /// Why no change may start, if none may. A switch that cannot be read is on.
-    pub(crate) async fn paused(&self) -> Option<String> {
+    pub async fn paused(&self) -> Option<String> {
         match self.get::<Pause>(PAUSE).await {
             Ok(pause) => pause.map(|_| "unsnag is paused; `unsnag resume` ends that".to_owned()),
             Err(error) => {
@@ -46,11 +46,15 @@ impl Store {
         self.create(&keep_key(id), &Keep { id: id.to_string() }).await.map(drop)
     }
 
+    pub async fn keep_all(&self, ids: &[ResourceId]) -> Result<(), StoreError> {
+        stream::iter(ids.to_vec()).map(|id| async move { self.keep(&id).await }).buffer_unordered(16).try_collect().await
+    }
+
     pub async fn stop_keeping(&self, id: &ResourceId) -> Result<(), StoreError> {
         self.delete(&keep_key(id)).await
     }
 
-    pub(crate) async fn keep_list(&self) -> Result<BTreeSet<ResourceId>, StoreError> {
+    pub async fn keep_list(&self) -> Result<BTreeSet<ResourceId>, StoreError> {
         let entries = stream::iter(self.list(KEEP).await?).map(|key| async move { self.get::<Keep>(&key).await });
         let entries: Vec<Option<Keep>> = entries.buffer_unordered(16).try_collect().await?;
         Ok(entries.into_iter().flatten().map(|keep| keep.id.into()).collect())

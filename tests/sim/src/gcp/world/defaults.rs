@@ -31,7 +31,10 @@ impl Gcp {
         }
         let created = pacific(self.creation_time(&resource, "creationTimestamp")?);
         let mut resource = without(resource, &["region", "zone"]);
-        fill(&mut resource, json!({"id": numeric_id(&self.seed(link, &created)), "description": ""}))?;
+        let mut id = numeric_id(&self.seed(link, &created));
+        // Google's Terraform provider reads a subnetwork's id as a signed number.
+        id.truncate(if link.is("subnetworks") { 18 } else { id.len() });
+        fill(&mut resource, json!({"id": id, "description": ""}))?;
         let kind = format!("compute#{}", link.kind.singular);
         overwrite(
             &mut resource,

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
@@ -67,12 +68,86 @@ pub(crate) enum Verb {
     /// Handle an event or a batch just as the function does
     #[command(after_help = HANDLE_EXAMPLES)]
     Handle(Handle),
+    /// List incidents, or show one with its journal
+    #[command(after_help = "Examples:\n  unsnag incidents\n  unsnag incidents 20260302-090000-1a2b3c4d")]
+    Incidents {
+        #[arg(value_name = "INCIDENT")]
+        incident: Option<String>,
+    },
+    /// Carry out a plan that waits for approval
+    #[command(after_help = "Example:\n  unsnag approve $INCIDENT --plan 5e6f7a8b --state s3://my-bucket/unsnag")]
+    Approve(Approve),
+    /// Show the store's keep list, or change it
+    #[command(after_help = "Examples:\n  unsnag keep $ID\n  unsnag keep --remove $ID")]
+    Keep {
+        /// Resources that are never to be changed
+        #[arg(value_name = "ID")]
+        add: Vec<String>,
+        /// Take this resource off the list
+        #[arg(long, value_name = "ID")]
+        remove: Vec<String>,
+    },
+    /// Recreate what an incident deleted or detached, from its backups
+    #[command(after_help = "Example:\n  unsnag restore $INCIDENT --state s3://my-bucket/unsnag")]
+    Restore(Restore),
+    /// Show what was freed in the last week, and what waits
+    Digest {
+        /// Also post it to each channel
+        #[arg(long)]
+        post: bool,
+    },
     /// Stop every run that shares the store from changing anything
     #[command(after_help = "Example:\n  unsnag pause --state s3://my-bucket/unsnag")]
     Pause,
     /// End a pause
     #[command(after_help = "Example:\n  unsnag resume --state s3://my-bucket/unsnag")]
     Resume,
+    /// Check the configuration, credentials, permissions, clusters, store and channels
+    #[command(after_help = "Example:\n  unsnag doctor --gcp shop-dev")]
+    Doctor(Scopes),
+    /// Write a commented unsnag.toml
+    #[command(after_help = "Example:\n  unsnag init --gcp shop-dev")]
+    Init(Scopes),
+    /// Host the functions on Cloud Run or OCI Functions
+    Serve(Serve),
+}
+
+#[derive(Args)]
+pub(crate) struct Approve {
+    pub incident: String,
+    /// The plan's name, from the message; without it, the one plan that waits is shown and confirmed
+    #[arg(long)]
+    pub plan: Option<String>,
+    /// Keep what the plan would change instead, for good
+    #[arg(long)]
+    pub keep: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Restore {
+    pub incident: String,
+    /// Only this resource, with what it needs; may repeat
+    #[arg(long, value_name = "ID")]
+    pub only: Vec<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Serve {
+    /// Where to listen [default: $FN_LISTENER's socket, else 0.0.0.0:$PORT]
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: Option<SocketAddr>,
+    /// Serve only the routes that verify a sender and enqueue
+    #[arg(long)]
+    pub public: bool,
+    /// Cloud Run's IAM has verified each caller's token, so only its address is checked
+    #[arg(long, conflicts_with = "public")]
+    pub behind_iam: bool,
+    /// How long a request may take, where the host does not say
+    #[arg(long, value_name = "PERIOD", value_parser = text::period, default_value = "9m")]
+    pub timeout: SignedDuration,
 }
 
 #[derive(Args)]
@@ -159,7 +234,7 @@ pub(crate) struct Scopes {
     kubeconfig: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "What things should be")]
 pub(crate) struct Specs {
     /// Terraform state, or `terraform show -json` output: a file or a URL. Only ever read
@@ -177,6 +252,12 @@ impl What {
     pub(crate) fn request(self) -> Request {
         let Self { blocked, include, gone, grace, scopes, specs } = self;
         Request { blocked, include, gone, grace, ..request(scopes, specs) }
+    }
+}
+
+impl Scopes {
+    pub(crate) fn request(self) -> Request {
+        request(self, Specs::default())
     }
 }
 

@@ -26,6 +26,6 @@ pub(crate) async fn run(
     let answer = app.handle(&payload, &args::request(scopes, specs), budget).await;
     answer.ignored.iter().for_each(|why| terminal.note(&format!("Ignored: {why}")));
     let report = answer.report;
-    terminal.show(terminal.page().findings(&report).steps(&report).summary(&report));
+    terminal.show(terminal.page().findings(&report).steps(&report).approvals(&report).summary(&report));
     Ok(report)
 }

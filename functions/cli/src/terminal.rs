@@ -59,6 +59,10 @@ impl Terminal {
         io::stdin().read_line(&mut answer).ok().filter(|read| *read > 0).map(|_| answer.trim().to_lowercase())
     }
 
+    pub(crate) fn agrees(&self, question: &str) -> bool {
+        matches!(self.ask(&format!("{question} [y/N]")).as_deref(), Some("y" | "yes"))
+    }
+
     pub(crate) fn conclude(&self, report: &Report) {
         self.progress.clear();
         for error in &report.errors {

@@ -4,33 +4,25 @@ use aws_lambda_events::sqs::SqsBatchResponse;
 use jiff::{SignedDuration, Timestamp};
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::{Value, json};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
-use unsnag_app::{App, Options, Request};
+use unsnag_app::{AllVaults, App, Options, Request, named_queue};
 use unsnag_engine::{Budget, Platform, describe_error};
-
-/// Kept back from the invocation's time for one more call, the journal and chat.
-const RESERVE: SignedDuration = SignedDuration::from_secs(30);
-const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+use unsnag_host::Secrets;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), lambda_runtime::Error> {
-    // Other crates' logs are off, since they may hold payloads, and Audit records hold credentials.
-    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false);
-    let targets = Targets::new().with_target("unsnag", Level::INFO).with_target("remediate", Level::INFO);
-    tracing_subscriber::registry().with(lines).with(targets).init();
-
-    let platform = Platform::of_this_process()?;
-    lambda_runtime::run(service_fn(|event| invoke(platform.clone(), event))).await
+    unsnag_host::log_as_json("remediate");
+    let secrets = &Secrets::new(Platform::of_this_process()?, AllVaults);
+    lambda_runtime::run(service_fn(|event| invoke(secrets, event))).await
 }
 
-async fn invoke(platform: Platform, event: LambdaEvent<Value>) -> Result<Value, Diagnostic> {
+async fn invoke(secrets: &Secrets, event: LambdaEvent<Value>) -> Result<Value, Diagnostic> {
+    let platform = secrets.platform().await.map_err(not_set_up)?;
     let budget = budget(platform.clock.now(), event.context.deadline);
-    let app = App::new(platform, Options::default()).map_err(|error| failure("Setup", describe_error(&error)))?;
+    let queue = named_queue(&platform).map_err(|error| not_set_up(error.to_string()))?;
+    let app = App::new(platform, Options { queue, ..Options::default() });
+    let app = app.map_err(|error| not_set_up(describe_error(&error)))?;
     let answer = app.handle(&event.payload, &Request::default(), budget).await;
-    answer.ignored.iter().for_each(|why| tracing::info!(why, "event ignored"));
-    answer.report.errors.iter().for_each(|error| tracing::error!(error, "not handled"));
+    answer.log();
     match answer.redeliver {
         Some(ids) => {
             let mut response = SqsBatchResponse::default();
@@ -44,17 +36,16 @@ async fn invoke(platform: Platform, event: LambdaEvent<Value>) -> Result<Value, 
     }
 }
 
-fn failure(kind: &str, error: String) -> Diagnostic {
+fn not_set_up(error: String) -> Diagnostic {
     tracing::error!(error, "not handled");
-    Diagnostic { error_type: kind.to_owned(), error_message: error }
+    Diagnostic { error_type: "Setup".to_owned(), error_message: error }
 }
 
 fn budget(now: Timestamp, deadline_ms: u64) -> Budget {
-    let deadline =
-        i64::try_from(deadline_ms).ok().and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
+    let at = i64::try_from(deadline_ms).ok().and_then(|it| Timestamp::from_millisecond(it).ok()).unwrap_or(now);
     // `cargo lambda watch` sends a length of time where Lambda sends a point in it.
-    let left = deadline.map(|at| if at > now { at.duration_since(now) } else { at.as_duration().min(PATIENCE) });
-    Budget { deadline: left.map(|left| now + (left - RESERVE.min(left / 3))), patience: PATIENCE }
+    let left = if at > now { at.duration_since(now) } else { at.as_duration().min(SignedDuration::from_mins(5)) };
+    unsnag_host::budget(now, left)
 }
 
 #[cfg(test)]

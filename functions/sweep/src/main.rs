@@ -1,17 +1,20 @@
 //! The scheduled Lambda function. It enqueues the work of a sweep, and holds no cloud's credentials.
 
+use std::sync::Arc;
+
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::{Value, json};
-use unsnag_app::Options;
+use unsnag_app::{App, Error, Options};
 use unsnag_engine::{Platform, describe_error};
-use unsnag_host::{OnlyAws, Secrets};
+use unsnag_host::Sqs;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), lambda_runtime::Error> {
     unsnag_host::log_as_json("sweep");
-    let secrets = &Secrets::new(Platform::of_this_process()?, OnlyAws);
+    let platform = &Platform::of_this_process()?;
     lambda_runtime::run(service_fn(|_: LambdaEvent<Value>| async move {
-        sweep(secrets).await.map_err(|error| {
+        sweep(platform).await.map_err(|error| {
+            let error = describe_error(&error);
             tracing::error!(error, "not handled");
             Diagnostic { error_type: "NotSwept".to_owned(), error_message: error }
         })
@@ -19,7 +22,9 @@ async fn main() -> Result<(), lambda_runtime::Error> {
     .await
 }
 
-async fn sweep(secrets: &Secrets) -> Result<Value, String> {
-    let enqueued = unsnag_app::enqueue_sweep(&secrets.platform().await?, &Options::default()).await;
-    Ok(json!(enqueued.map_err(|error| describe_error(&error))?))
+async fn sweep(platform: &Platform) -> Result<Value, Error> {
+    let options = Options { queue: Some(Arc::new(Sqs::named(platform)?)), ..Options::default() };
+    let enqueued = App::new(platform.clone(), options)?.enqueue_sweep().await?;
+    tracing::info!(enqueued, "sweep enqueued");
+    Ok(json!({"enqueued": enqueued}))
 }

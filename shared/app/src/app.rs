@@ -5,9 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
-use unsnag_engine::{Channel, Engine, Listener, Order, Platform, Store};
-use unsnag_notify::{SlackWebhook, WebhookUrl};
+use unsnag_engine::{Engine, Listener, Order, Platform, Store};
+use unsnag_host::Queue;
 
+use crate::channels::Channels;
 use crate::config::{Config, ScopeSettings};
 use crate::site::{Place, Site};
 use crate::{Error, Request, storage};
@@ -18,7 +19,8 @@ pub struct App {
     /// The store, if the operator named one.
     state: Option<String>,
     store: OnceLock<Store>,
-    channels: Vec<Arc<dyn Channel>>,
+    pub(crate) channels: Channels,
+    pub(crate) queue: Option<Arc<dyn Queue>>,
     listener: Option<Listener>,
     #[cfg(feature = "oci")]
     pub(crate) oci_credentials: Mutex<Vec<(crate::oci::Identity, Arc<unsnag_oci::Credentials>)>>,
@@ -28,12 +30,14 @@ pub struct App {
 }
 
 /// What the command line says, which wins over variables and the configuration.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub config: Option<PathBuf>,
     pub state: Option<String>,
     pub mode: Option<Mode>,
     pub listener: Option<Listener>,
+    /// Where work that has to wait is left.
+    pub queue: Option<Arc<dyn Queue>>,
 }
 
 /// The work on one scope.
@@ -53,17 +57,14 @@ impl App {
             config.scopes.iter_mut().for_each(|scope| scope.mode = None);
         }
         let state = options.state.or(environment.get("UNSNAG_STATE").map(str::to_owned)).or(config.state.clone());
-        let mut channels: Vec<Arc<dyn Channel>> = Vec::new();
-        if let Some(url) = environment.get("UNSNAG_SLACK_WEBHOOK") {
-            let url = WebhookUrl::parse(url).map_err(|error| Error::Setup(format!("UNSNAG_SLACK_WEBHOOK: {error}")))?;
-            channels.push(Arc::new(SlackWebhook { name: "slack".to_owned(), url, http: platform.http.clone() }));
-        }
+        let channels = Channels::find(&platform, !config.approvers.is_empty())?;
         Ok(Self {
             platform,
             config,
             state,
             store: OnceLock::new(),
             channels,
+            queue: options.queue,
             listener: options.listener,
             #[cfg(feature = "oci")]
             oci_credentials: Mutex::default(),
@@ -96,8 +97,11 @@ impl App {
 
     /// The policy for a scope with this root.
     pub fn policy(&self, root: &str, request: &Request) -> Policy {
-        let scope = self.config.scopes.iter().find(|scope| scope.place.root() == root);
-        self.config.policy(scope.map(|scope| scope.rules).unwrap_or_default(), request.grace)
+        self.config.policy(self.configured(root).map(|scope| scope.rules).unwrap_or_default(), request.grace)
+    }
+
+    pub(crate) fn configured(&self, root: &str) -> Option<&ScopeSettings> {
+        self.config.scopes.iter().find(|scope| scope.place.root() == root)
     }
 
     /// One job for each scope that could be opened, and an error for each that could not.
@@ -130,8 +134,7 @@ impl App {
         if named.is_empty() {
             return Ok(self.config.scopes.iter().map(narrowed).collect());
         }
-        let configured = |place: &Place| self.config.scopes.iter().find(|scope| scope.place.root() == place.root());
-        Ok(named.into_iter().map(|place| configured(&place).map_or(ScopeSettings::of(place), narrowed)).collect())
+        Ok(named.into_iter().map(|place| self.configured(place.root()).map_or(ScopeSettings::of(place), narrowed)).collect())
     }
 
     pub(crate) async fn jobs_of(
@@ -147,7 +150,7 @@ impl App {
             engine: Engine {
                 cloud: site.cloud(),
                 store: store.clone(),
-                channels: self.channels.clone(),
+                channels: self.channels.routed(scope.channels.as_deref()),
                 clock: Arc::clone(&self.platform.clock),
                 policy: policy.clone(),
                 listener: self.listener.clone(),

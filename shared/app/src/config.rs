@@ -15,6 +15,7 @@ use crate::Error;
 use crate::site::{Place, resource_id};
 
 const DEFAULT_FILE: &str = "unsnag.toml";
+const TEXT_VARIABLE: &str = "UNSNAG_CONFIG_TEXT";
 const LIMIT: u64 = 4 << 20;
 
 #[derive(Default, Deserialize)]
@@ -30,7 +31,10 @@ pub(crate) struct Config {
     #[serde(deserialize_with = "period")]
     intent_lifetime: Option<SignedDuration>,
     #[serde(deserialize_with = "period")]
+    approval_lifetime: Option<SignedDuration>,
+    #[serde(deserialize_with = "period")]
     hang_limit: Option<SignedDuration>,
+    pub approvers: Vec<Approver>,
     caps: CapSettings,
     rules: Rules,
     #[serde(rename = "scope")]
@@ -42,6 +46,21 @@ pub(crate) struct Config {
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
+}
+
+/// A Slack user as `TEAM/USER`. A user's id alone is unique only within a workspace.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Approver(pub String);
+
+impl TryFrom<String> for Approver {
+    type Error = &'static str;
+
+    fn try_from(written: String) -> Result<Self, Self::Error> {
+        let is_id = |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let well_formed = written.trim().split_once('/').is_some_and(|(team, user)| is_id(team) && is_id(user));
+        well_formed.then(|| Self(written.trim().to_owned())).ok_or("an approver is Slack's ids, written TEAM/USER like T012AB/U345CD")
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -68,6 +87,7 @@ pub(crate) struct ScopeSettings {
     pub mode: Option<Mode>,
     pub rules: Rules,
     pub terraform: Vec<String>,
+    pub channels: Option<Vec<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,6 +105,7 @@ struct ScopeTable {
     mode: Option<Mode>,
     rules: Rules,
     terraform: Vec<String>,
+    channels: Option<Vec<String>>,
 }
 
 #[cfg(feature = "oci")]
@@ -120,23 +141,27 @@ impl TryFrom<ScopeTable> for ScopeSettings {
             (None, Some(_)) => Err(crate::site::not_built("gcp"))?,
             _ => Err("a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"` or `gcp = \"PROJECT\"`")?,
         };
-        Ok(Self { place, mode: table.mode, rules: table.rules, terraform: table.terraform })
+        Ok(Self { place, mode: table.mode, rules: table.rules, terraform: table.terraform, channels: table.channels })
     }
 }
 
 impl ScopeSettings {
     pub(crate) fn of(place: Place) -> Self {
-        Self { place, mode: None, rules: Rules::default(), terraform: Vec::new() }
+        Self { place, mode: None, rules: Rules::default(), terraform: Vec::new(), channels: None }
     }
 }
 
 impl Config {
-    /// The named file, else `UNSNAG_CONFIG`, else `unsnag.toml` if there is one. Variables win over the file.
+    /// The named file, else `UNSNAG_CONFIG`, else `UNSNAG_CONFIG_TEXT`, else `unsnag.toml` if there is one.
+    /// Variables win over it.
     pub(crate) fn load(named: Option<&Path>, environment: &Environment) -> Result<Self, Error> {
         let named = named.map(Path::to_owned).or(environment.get("UNSNAG_CONFIG").map(|path| environment.path(path)));
-        let mut config = match named.or(Path::new(DEFAULT_FILE).exists().then(|| DEFAULT_FILE.into())) {
-            Some(path) => Self::read(&path).map_err(|why| Error::Setup(format!("{}: {why}", path.display())))?,
-            None => Self::default(),
+        let read = |path: &Path| Self::read(path).map_err(|why| Error::Setup(format!("{}: {why}", path.display())));
+        let mut config = match (named, environment.get(TEXT_VARIABLE)) {
+            (Some(path), _) => read(&path)?,
+            (None, Some(text)) => Self::parse(text).map_err(|why| Error::Setup(format!("{TEXT_VARIABLE}: {why}")))?,
+            (None, None) if Path::new(DEFAULT_FILE).exists() => read(Path::new(DEFAULT_FILE))?,
+            (None, None) => Self::default(),
         };
         config.state = config.state.take().map(|state| config.locate(&state, environment));
         if let Some(mode) = environment.get("UNSNAG_MODE") {
@@ -149,12 +174,15 @@ impl Config {
     fn read(path: &Path) -> Result<Self, String> {
         let text =
             text::read_file(path, LIMIT).map_err(|error| format!("the configuration could not be read: {error}"))?;
-        // The line's text is left out, since people paste secrets into the wrong place.
-        let config: Self = toml::from_str(&text).map_err(|error| {
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..Self::parse(&text)? })
+    }
+
+    /// The line's text is left out of an error, since people paste secrets into the wrong place.
+    fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("line {}: {}", before.matches('\n').count() + 1, error.message())
-        })?;
-        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
+        })
     }
 
     /// A URL as it is, and a path from the configuration's folder.
@@ -183,6 +211,7 @@ impl Config {
             rules,
             grace: grace.or(self.grace).unwrap_or(usual.grace),
             intent_lifetime: self.intent_lifetime.unwrap_or(usual.intent_lifetime),
+            approval_lifetime: self.approval_lifetime.unwrap_or(usual.approval_lifetime),
             hang_limit: self.hang_limit.unwrap_or(usual.hang_limit),
             caps: Caps {
                 per_run: self.caps.per_run.unwrap_or(usual.caps.per_run),

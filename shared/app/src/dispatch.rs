@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 use unsnag_core::Mode;
-use unsnag_engine::{Budget, Order, Outcome, Report, Trigger, describe_error};
+use unsnag_engine::{Budget, Choice, Order, Outcome, Report, Trigger, describe_error};
 
 use crate::config::ScopeSettings;
 use crate::payload::{self, Work};
 use crate::site::Event;
-use crate::{Action, App, Error, Job, Request};
+use crate::{Action, Answering, App, Authority, Error, Job, Request};
 
 #[derive(Default)]
 pub struct Answer {
@@ -20,6 +20,14 @@ pub struct Answer {
     pub failed: bool,
 }
 
+impl Answer {
+    /// For a host, where nobody reads the report.
+    pub fn log(&self) {
+        self.ignored.iter().for_each(|why| tracing::info!(why, "event ignored"));
+        self.report.errors.iter().for_each(|error| tracing::error!(error, "not handled"));
+    }
+}
+
 impl App {
     /// `flags` may name the scopes that events are handled in. One bad record never stops the others.
     pub async fn handle(&self, payload: &Value, flags: &Request, budget: Budget) -> Answer {
@@ -27,14 +35,14 @@ impl App {
         let Some(messages) = payload::queue_messages(payload) else {
             let work = payload::sort(payload);
             let (pieces, manual) =
-                (work.len(), matches!(work[..], [Work::Manual(ref it)] if it.action != Some(Action::Sweep)));
+                (work.len(), matches!(work[..], [Work::Manual(ref it)] if !matches!(it.action, Some(Action::Sweep | Action::Digest))));
             let (report, failures) = self.do_all(work, flags, budget, &mut answer.ignored).await;
             return Answer { report, failed: !manual && failures > 0 && failures == pieces, ..answer };
         };
         let redeliver = answer.redeliver.insert(Vec::new());
         for (id, work) in messages {
             let (report, _) = self.do_all(work, flags, budget, &mut answer.ignored).await;
-            let unfinished = report.steps.iter().any(|step| step.outcome == Outcome::Waiting);
+            let unfinished = self.queue.is_none() && report.steps.iter().any(|step| step.outcome == Outcome::Waiting);
             redeliver.extend((unfinished || !report.errors.is_empty()).then_some(id));
             answer.report.absorb(report);
         }
@@ -60,6 +68,8 @@ impl App {
                     }
                 },
                 Work::Manual(request) => self.on_request(*request, flags, budget).await,
+                Work::Errand(errand) => self.on_errand(&errand, budget).await,
+                Work::Press(press) => self.on_press(&press, budget).await,
                 Work::Ignored(why) => {
                     ignored.push(why);
                     continue;
@@ -73,7 +83,24 @@ impl App {
         (all, failures)
     }
 
-    async fn on_request(&self, mut request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
+    async fn on_request(&self, request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
+        let choice = match request.action.unwrap_or(Action::Scan) {
+            Action::Scan | Action::Fix | Action::Sweep => return self.on_scopes(request, flags, budget).await,
+            Action::Incidents => return self.incidents(request.incident.as_deref()).await,
+            Action::Pause => return self.set_paused(true).await,
+            Action::Resume => return self.set_paused(false).await,
+            Action::Digest => return self.digest(true).await,
+            Action::Doctor => return Ok(Report { checks: self.checks(flags).await, ..Report::default() }),
+            Action::Approve => Choice::Approve,
+            Action::Keep => Choice::Keep,
+        };
+        let incident = request.incident.as_deref().ok_or(Error::Usage("the payload needs `incident`".to_owned()))?;
+        let by = request.by.map_or("a manual invoke".to_owned(), |name| format!("{name} (by a manual invoke)"));
+        let word = Answering { incident, plan: request.plan.as_deref(), choice, by, at: self.platform.clock.now() };
+        self.answer(word, Authority::Deployment, budget).await
+    }
+
+    async fn on_scopes(&self, mut request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
         let known = self.scopes(flags)?;
         let named = crate::site::Place::requested(&request)?;
         if let Some(stranger) =
@@ -89,10 +116,10 @@ impl App {
         let mut all = Report::default();
         errors.into_iter().for_each(|error| all.absorb(error.into()));
         for job in jobs {
-            let report = match request.action.unwrap_or(Action::Scan) {
-                Action::Scan => job.engine.survey(&job.order).await.map(|survey| survey.report()).map_err(Error::from),
-                Action::Fix => job.fix(budget).await,
-                Action::Sweep => job.sweep(budget).await,
+            let report = match request.action {
+                Some(Action::Fix) => self.fix(&job, budget).await,
+                Some(Action::Sweep) => self.sweep(&job, budget).await,
+                _ => job.engine.survey(&job.order).await.map(|survey| survey.report()).map_err(Error::from),
             };
             all.absorb(report.unwrap_or_else(|error| job.failure(&error)));
         }
@@ -116,7 +143,7 @@ impl App {
             let mut with_specs = self.jobs_of(scope, flags, true).await?.into_iter();
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).unwrap_or(job);
         }
-        Ok(Some(job.engine.handle(&Order::new(trigger.clone(), job.order.mode), budget).await?))
+        self.run(&job, &Order::new(trigger.clone(), job.order.mode), budget, 0).await.map(Some)
     }
 
     /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.
@@ -148,28 +175,28 @@ impl App {
         }
         covering.pop().map_or(failure.map_or(Ok(None), Err), |scene| Ok(Some(scene)))
     }
+
+    /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
+    async fn fix(&self, job: &Job, budget: Budget) -> Result<Report, Error> {
+        let mode = if job.order.mode == Mode::Report { Mode::Report } else { Mode::Fix };
+        self.run(job, &Order { mode, ..job.order.clone() }, budget, 0).await
+    }
+
+    /// Goes on with what events left unfinished, then looks at everything.
+    async fn sweep(&self, job: &Job, budget: Budget) -> Result<Report, Error> {
+        let mut triggers = job.engine.unfinished().await?;
+        triggers.retain(|trigger| *trigger != Trigger::Sweep);
+        let mut all = Report::default();
+        for trigger in triggers.into_iter().chain([Trigger::Sweep]) {
+            all.absorb(self.run(job, &Order::new(trigger, job.order.mode), budget, 0).await?);
+        }
+        Ok(all)
+    }
 }
 
 impl Job {
     /// An error, with the scope that it is about.
     pub fn failure(&self, error: &dyn std::error::Error) -> Report {
         Report::of_error(format!("{}: {}", self.engine.cloud.scope(), describe_error(error)))
-    }
-
-    /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
-    async fn fix(&self, budget: Budget) -> Result<Report, Error> {
-        let mode = if self.order.mode == Mode::Report { Mode::Report } else { Mode::Fix };
-        Ok(self.engine.handle(&Order { mode, ..self.order.clone() }, budget).await?)
-    }
-
-    /// Goes on with what events left unfinished, then looks at everything.
-    async fn sweep(&self, budget: Budget) -> Result<Report, Error> {
-        let mut triggers = self.engine.unfinished().await?;
-        triggers.retain(|trigger| *trigger != Trigger::Sweep);
-        let mut all = Report::default();
-        for trigger in triggers.into_iter().chain([Trigger::Sweep]) {
-            all.absorb(self.engine.handle(&Order::new(trigger, self.order.mode), budget).await?);
-        }
-        Ok(all)
     }
 }

@@ -7,22 +7,30 @@
 compile_error!("choose at least one cloud: the features are `oci` and `gcp`");
 
 mod app;
+mod channels;
 mod config;
 mod dispatch;
+mod doctor;
 mod error;
 #[cfg(feature = "gcp")]
 mod gcp;
 mod kubernetes;
+mod later;
 #[cfg(feature = "oci")]
 mod oci;
+mod operate;
 mod payload;
 mod request;
+mod services;
 mod site;
 mod storage;
 mod terraform;
 
 pub use app::{App, Job, Options};
 pub use dispatch::Answer;
+pub use doctor::doctor;
 pub use error::Error;
 pub use kubernetes::ClusterFlags;
+pub use operate::{Answering, Authority};
 pub use request::{Action, Request};
+pub use services::{AllVaults, named_queue};

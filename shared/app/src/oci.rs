@@ -1,5 +1,6 @@
 //! Signs in to OCI, and gathers what the operator wants its resources to be.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment};
@@ -12,7 +13,7 @@ use crate::{App, Error, Request, terraform};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tree {
     pub compartment: String,
-    regions: Vec<String>,
+    pub regions: Vec<String>,
     sign_in: Identity,
 }
 
@@ -33,7 +34,7 @@ impl Tree {
         if !is_compartment(&compartment) {
             return Err(format!("{compartment:?} is not the OCID of a compartment or a tenancy"));
         }
-        Ok(Self { compartment, regions, sign_in: Identity { profile, auth } })
+        Ok(Self { compartment, regions: tidied(&regions), sign_in: Identity { profile, auth } })
     }
 
     pub(crate) fn requested(compartment: &str, request: &Request) -> Result<Self, Error> {
@@ -45,10 +46,14 @@ impl Tree {
         let named = request.profile.clone().map(|profile| Identity { profile: Some(profile), auth: None });
         Self {
             compartment: self.compartment.clone(),
-            regions: regions.clone(),
+            regions: tidied(regions),
             sign_in: named.unwrap_or(self.sign_in.clone()),
         }
     }
+}
+
+fn tidied(regions: &[String]) -> Vec<String> {
+    BTreeSet::from_iter(regions.iter().map(|region| region.trim().to_ascii_lowercase())).into_iter().collect()
 }
 
 impl App {
@@ -60,14 +65,12 @@ impl App {
         with_specs: bool,
     ) -> Result<Vec<Site>, Error> {
         let credentials = self.oci_credentials(&tree.sign_in).await?;
-        let mut regions: Vec<String> = tree.regions.iter().map(|region| region.trim().to_ascii_lowercase()).collect();
+        let mut regions: Vec<String> = tree.regions.clone();
         if regions.is_empty() {
             let unknown =
                 || Error::Setup("no OCI region is known; pass --region, or set one in the profile".to_owned());
             regions.push(credentials.default_region().ok_or_else(unknown)?.to_owned());
         }
-        regions.sort();
-        regions.dedup();
 
         let configured = scope.terraform.iter().map(|source| self.config.locate(source, &self.platform.environment));
         let sources: Vec<String> = configured.chain(request.terraform.iter().cloned()).collect();

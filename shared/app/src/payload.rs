@@ -3,6 +3,8 @@
 use serde_json::Value;
 use unsnag_engine::Trigger;
 
+use crate::later::Errand;
+use crate::operate::Press;
 use crate::site::{self, Decoded, Event};
 use crate::{Action, Request};
 
@@ -12,6 +14,8 @@ const MANUAL_KEYS: [&str; 5] = ["action", "oci", "gcp", "aws", "blocked"];
 pub(crate) enum Work {
     Event(Event),
     Manual(Box<Request>),
+    Errand(Errand),
+    Press(Press),
     Ignored(String),
     Malformed(String),
 }
@@ -61,14 +65,18 @@ fn of_record(record: &Value, alone: bool) -> Work {
             Work::Manual(Box::new(Request { action: Some(Action::Sweep), ..Request::default() }))
         }
         // A record inside a batch comes from a log, and must never pass for an operator's word.
+        None if alone && fields.contains_key(Errand::KEY) => typed(&record[Errand::KEY], Work::Errand),
+        None if alone && fields.contains_key("slack_press") => typed(&record["slack_press"], Work::Press),
         None if alone && (fields.is_empty() || MANUAL_KEYS.iter().any(|key| fields.contains_key(*key))) => {
-            match serde_path_to_error::deserialize(record) {
-                Ok(request) => Work::Manual(request),
-                Err(error) => Work::Malformed(format!("the payload is wrong at {}: {}", error.path(), error.inner())),
-            }
+            typed(record, Work::Manual)
         }
         None => Work::Ignored("it is no event that unsnag knows".to_owned()),
     }
+}
+
+fn typed<T: serde::de::DeserializeOwned>(payload: &Value, work: fn(T) -> Work) -> Work {
+    let wrong = |error: serde_path_to_error::Error<_>| format!("the payload is wrong at {}: {}", error.path(), error.inner());
+    serde_path_to_error::deserialize(payload).map_or_else(|error| Work::Malformed(wrong(error)), work)
 }
 
 /// Clusters in two projects may share a name, so an equal trigger is not enough.

@@ -46,6 +46,10 @@ pub struct Request {
     pub listeners: Vec<Map<String, Value>>,
     pub security_lists: BTreeMap<String, Vec<String>>,
     pub successors: BTreeMap<String, String>,
+    pub incident: Option<String>,
+    pub plan: Option<String>,
+    /// Who approves, for the journal.
+    pub by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -54,6 +58,13 @@ pub enum Action {
     Scan,
     Fix,
     Sweep,
+    Incidents,
+    Approve,
+    Keep,
+    Pause,
+    Resume,
+    Digest,
+    Doctor,
 }
 
 impl Request {
@@ -63,6 +74,11 @@ impl Request {
         order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
         self.included().for_each(|id| order.approve(id, now));
         order
+    }
+
+    /// Fails if a scope is misspelt.
+    pub fn check_scopes(&self) -> Result<(), crate::Error> {
+        crate::site::Place::requested(self).map(drop)
     }
 
     pub fn included(&self) -> impl Iterator<Item = ResourceId> {

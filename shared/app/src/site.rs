@@ -138,6 +138,35 @@ impl Place {
         Ok(places)
     }
 
+    /// The place of a scope that an incident or a queued message names.
+    pub(crate) fn of(cloud: &str, root: &str, region: Option<&str>) -> Result<Self, Error> {
+        let mut request = Request::default();
+        match cloud {
+            "oci" => (request.oci, request.regions) = (vec![root.to_owned()], Vec::from_iter(region.map(Into::into))),
+            "gcp" => request.gcp.push(root.to_owned()),
+            _ => {}
+        }
+        Self::requested(&request)?.pop().ok_or_else(|| Error::Usage(format!("this unsnag does not know the cloud {cloud}")))
+    }
+
+    pub(crate) fn cloud(&self) -> &'static str {
+        match self {
+            #[cfg(feature = "oci")]
+            Self::Oci(_) => unsnag_oci::CLOUD,
+            #[cfg(feature = "gcp")]
+            Self::Gcp(_) => unsnag_gcp::CLOUD,
+        }
+    }
+
+    /// Each part that is read by itself. One that needs no region named is `None`.
+    pub(crate) fn regions(&self) -> Vec<Option<String>> {
+        match self {
+            #[cfg(feature = "oci")]
+            Self::Oci(tree) if !tree.regions.is_empty() => tree.regions.iter().cloned().map(Some).collect(),
+            _ => vec![None],
+        }
+    }
+
     pub(crate) fn root(&self) -> &str {
         match self {
             #[cfg(feature = "oci")]
@@ -202,6 +231,16 @@ impl Site {
             Event::Oci(event) => self.shows(&event.resource).await,
             #[cfg(feature = "gcp")]
             Event::Gcp(_) => self.covers(event).await,
+        }
+    }
+
+    /// The rights to delete that are missing. Nothing if the cloud cannot say.
+    pub(crate) async fn lacking_rights(&self) -> Result<Option<Vec<String>>, CloudError> {
+        match self {
+            #[cfg(feature = "oci")]
+            Self::Oci(_) => Ok(None),
+            #[cfg(feature = "gcp")]
+            Self::Gcp(gcp) => gcp.lacking_rights().await.map(Some),
         }
     }
 

@@ -16,7 +16,9 @@ use crate::Error;
 pub(crate) fn open_store(platform: &Platform, name: Option<&str>) -> Result<Store, Error> {
     let environment = &platform.environment;
     let name = name.map_or_else(|| usual_folder(environment), |name| Ok(name.to_owned()))?;
-    let opened = if name.contains("://") {
+    let opened = if name.starts_with("oci://") {
+        object_storage(platform, &name)
+    } else if name.contains("://") {
         bucket(platform, &name).map(|(objects, prefix)| Store::new(Arc::new(PrefixStore::new(objects, prefix)), &name))
     } else {
         folder(&environment.path(&name)).map_err(|error| describe_error(error.as_ref()))
@@ -25,9 +27,23 @@ pub(crate) fn open_store(platform: &Platform, name: Option<&str>) -> Result<Stor
         .map_err(|why| Error::Setup(format!("the store {name} could not be opened: {why}. UNSNAG_STATE names another")))
 }
 
+#[cfg(feature = "oci")]
+fn object_storage(platform: &Platform, name: &str) -> Result<Store, String> {
+    let url = Url::parse(name).ok().filter(|url| !url.username().is_empty() && url.has_host());
+    let url = url.ok_or("write it as oci://BUCKET@NAMESPACE/PREFIX, with ?region=REGION unless that is the profile's")?;
+    let region = url.query_pairs().find(|(key, _)| key == "region").map(|(_, region)| region.into_owned());
+    let (services, namespace) = (unsnag_oci::OwnServices::new(platform, region), url.host_str().unwrap_or_default());
+    Ok(Store::over(unsnag_oci::Bucket::new(services, namespace, url.username(), url.path()), name))
+}
+
+#[cfg(not(feature = "oci"))]
+fn object_storage(_: &Platform, _: &str) -> Result<Store, String> {
+    Err(crate::site::not_built("oci"))
+}
+
 fn usual_folder(environment: &Environment) -> Result<String, Error> {
-    if environment.get("AWS_LAMBDA_FUNCTION_NAME").is_some() {
-        return Err(Error::Setup("a function's disk does not last; set UNSNAG_STATE to s3://BUCKET/PREFIX".to_owned()));
+    if ["AWS_LAMBDA_FUNCTION_NAME", "K_SERVICE", "FN_LISTENER"].iter().any(|name| environment.get(name).is_some()) {
+        return Err(Error::Setup("a function's disk does not last; set UNSNAG_STATE to a bucket's URL".to_owned()));
     }
     let home = environment.get("HOME").or(environment.get("USERPROFILE")).map(|home| format!("{home}/.local/state"));
     let base = environment.get("XDG_STATE_HOME").map(str::to_owned).or(home);

@@ -42,6 +42,17 @@ pub struct Report {
     pub kept: Option<Vec<ResourceId>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub restored: Vec<RestoreReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckReport>,
+}
+
+/// One thing that `doctor` tried.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckReport {
+    pub what: String,
+    pub ok: bool,
+    pub found: String,
+    pub mend: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -190,6 +201,7 @@ impl Default for Report {
             paused,
             kept,
             restored,
+            checks: Vec::new(),
         }
     }
 }
@@ -227,6 +239,7 @@ impl Report {
         self.approvals.append(&mut other.approvals);
         self.decisions.append(&mut other.decisions);
         self.restored.append(&mut other.restored);
+        self.checks.append(&mut other.checks);
         self.incidents = other.incidents.or(self.incidents.take());
         self.digest = other.digest.or(self.digest.take());
         self.paused = other.paused.or(self.paused);
@@ -254,7 +267,7 @@ impl Report {
 
     pub fn status(&self) -> Status {
         let step_failed = self.steps.iter().any(|step| step.outcome == Outcome::Failed);
-        if step_failed || !self.gaps.is_empty() || !self.errors.is_empty() {
+        if step_failed || self.checks.iter().any(|check| !check.ok) || !self.gaps.is_empty() || !self.errors.is_empty() {
             Status::Failed
         } else if self.open_findings().next().is_some() || !self.stopped.is_empty() {
             Status::FindingsRemain

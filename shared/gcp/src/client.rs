@@ -24,6 +24,9 @@ const MOST_PAGES: usize = 10_000;
 pub(crate) enum Api {
     Compute,
     Container,
+    PubSub,
+    ResourceManager,
+    SecretManager,
 }
 
 pub struct Client {
@@ -76,6 +79,12 @@ impl Client {
         typed(self.call(request.query(&[("requestId", request_id.to_string())])).await?)
     }
 
+    /// Sends a POST once.
+    pub(crate) async fn post(&self, api: Api, path: &str, body: &Value, id: Option<Uuid>) -> Result<Value, CloudError> {
+        let query = Vec::from_iter(id.map(|id| ("requestId", id.to_string())));
+        self.call(self.platform.http.post(self.url(api, path)).query(&query).json(body)).await
+    }
+
     async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
         let attempt = || async {
             self.reads.turn().await;
@@ -88,6 +97,9 @@ impl Client {
         let (host, version) = match api {
             Api::Compute => ("https://compute.googleapis.com", "compute/v1"),
             Api::Container => ("https://container.googleapis.com", "v1"),
+            Api::PubSub => ("https://pubsub.googleapis.com", "v1"),
+            Api::ResourceManager => ("https://cloudresourcemanager.googleapis.com", "v1"),
+            Api::SecretManager => ("https://secretmanager.googleapis.com", "v1"),
         };
         format!("{}/{version}/{path}", self.base.as_deref().unwrap_or(host))
     }

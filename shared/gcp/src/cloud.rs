@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Snapshot};
+use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Snapshot};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 
@@ -70,5 +70,9 @@ impl Cloud for Gcp {
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
         Deletion::of(remedy)?.is_done(&self.client).await
+    }
+
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        Some(&self.client)
     }
 }

@@ -12,6 +12,8 @@ mod kind;
 mod link;
 mod naming;
 mod observe;
+mod restore;
+mod services;
 
 pub use auth::Credentials;
 pub use bucket::bucket;

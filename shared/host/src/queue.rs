@@ -9,7 +9,7 @@ use unsnag_engine::CloudError;
 /// An SQS queue's URL, or a Pub/Sub topic's name.
 pub const QUEUE_VARIABLE: &str = "UNSNAG_QUEUE";
 
-/// Delivery is at least once, in any order.
+/// Delivery is at least once, in any order. Whoever may write to it is an operator, so clouds' pushes go through the gate.
 #[async_trait]
 pub trait Queue: Send + Sync {
     async fn send(&self, letter: &Letter) -> Result<(), CloudError>;
@@ -18,8 +18,6 @@ pub trait Queue: Send + Sync {
 pub struct Letter {
     pub body: String,
     pub delay: Duration,
-    /// Shows that the gate wrote it, on a queue where others can write too.
-    pub seal: Option<String>,
 }
 
 impl Letter {
@@ -27,6 +25,6 @@ impl Letter {
     pub const LONGEST_DELAY: Duration = Duration::from_secs(900);
 
     pub fn new(body: &Value) -> Self {
-        Self { body: body.to_string(), delay: Duration::ZERO, seal: None }
+        Self { body: body.to_string(), delay: Duration::ZERO }
     }
 }

@@ -94,7 +94,7 @@ pub async fn resolve(platform: &Platform, vaults: &dyn Vaults) -> Resolved {
     let mut values: BTreeMap<String, String> = set.map(|(name, value)| (name.into(), value.into())).collect();
     let mut variables = Vec::new();
     if let Some(written) = platform.environment.get(BUNDLE) {
-        // The deployment's own variables win, so that whoever may edit a secret cannot change the mode.
+        // The deployment's own variables win, so that whoever may edit a secret cannot change the mode or the store.
         let merge = |mut bundle: BTreeMap<_, _>| {
             bundle.append(&mut values);
             values = bundle;

@@ -25,7 +25,6 @@ impl Sqs {
 
 #[async_trait]
 impl Queue for Sqs {
-    /// The seal is left off: only those whom IAM trusts as operators can write to this queue.
     async fn send(&self, letter: &Letter) -> Result<(), CloudError> {
         let input = json!({"QueueUrl": self.url, "MessageBody": letter.body, "DelaySeconds": letter.delay.as_secs()});
         aws::SQS.call(&self.platform, &self.region, "SendMessage", &input).await.map(drop)

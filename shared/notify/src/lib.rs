@@ -1,8 +1,15 @@
 //! Chat channels. A notice is first put into words, once, and each channel then shapes those to its own limits.
 
+mod cards;
+mod digest;
+mod incident;
 mod message;
+mod signed;
 mod slack;
+mod slack_bot;
 mod webhook;
 
-pub use slack::SlackWebhook;
-pub use webhook::{BadUrl, WebhookUrl};
+pub use message::plain_text;
+pub use signed::SignedWebhook;
+pub use slack_bot::SlackBot;
+pub use webhook::{BadUrl, ChatWebhook, Dialect, WebhookUrl};

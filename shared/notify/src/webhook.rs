@@ -2,11 +2,16 @@
 
 use std::time::Duration;
 
-use reqwest::StatusCode;
+use async_trait::async_trait;
 use reqwest::header::RETRY_AFTER;
-use unsnag_engine::{ChannelError, describe_error};
+use reqwest::{RequestBuilder, StatusCode};
+use unsnag_engine::{Channel, ChannelError, Pacer, Platform, Post, describe_error};
 use url::{Host, Url};
 
+use crate::message::Message;
+use crate::{cards, slack};
+
+pub(crate) const UNTRIED: &str = "it is set; only a post can try it, and `unsnag digest --post` sends one";
 /// Chat must not hold up the work for long.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -29,21 +34,83 @@ impl WebhookUrl {
         (url.scheme() == "https" || url.scheme() == "http" && local).then_some(Self(url)).ok_or(BadUrl)
     }
 
-    pub(crate) async fn post(&self, http: &reqwest::Client, body: &serde_json::Value) -> Result<(), ChannelError> {
-        let response = http.post(self.0.clone()).timeout(TIMEOUT).json(body).send().await.map_err(|error| {
-            ChannelError { message: describe_error(&error.without_url()), can_pass: true, retry_after: None }
-        })?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(());
-        }
-        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        // Slack answers with a short code. Anything else may be a page that repeats the URL.
-        let code = response.text().await.ok().filter(|text| text.len() < 60 && !text.contains('/'));
-        Err(ChannelError {
-            message: format!("the webhook answered {status} {}", code.unwrap_or_default()),
-            can_pass: status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error(),
-            retry_after: retry_after.map(Duration::from_secs),
-        })
+    pub(crate) fn post(&self, http: &reqwest::Client) -> RequestBuilder {
+        http.post(self.0.clone())
     }
+
+    pub(crate) fn below(&self, segment: &str) -> String {
+        format!("{}/{segment}", self.0.as_str().trim_end_matches('/'))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Slack,
+    Teams,
+    GoogleChat,
+    Discord,
+}
+
+pub struct ChatWebhook {
+    name: String,
+    dialect: Dialect,
+    url: WebhookUrl,
+    http: reqwest::Client,
+    pace: Pacer,
+}
+
+impl ChatWebhook {
+    pub fn new(platform: &Platform, name: String, dialect: Dialect, mut url: WebhookUrl) -> Self {
+        // Otherwise Discord answers before it knows whether it took the message.
+        if dialect == Dialect::Discord && url.0.query_pairs().all(|(name, _)| name != "wait") {
+            url.0.query_pairs_mut().append_pair("wait", "true");
+        }
+        // Slack and Google Chat take one message a second, and the others more.
+        let pace = Pacer::spaced(Duration::from_secs(1), platform.clock.clone());
+        Self { name, dialect, url, http: platform.http.clone(), pace }
+    }
+}
+
+#[async_trait]
+impl Channel for ChatWebhook {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    async fn post(&self, post: Post<'_>) -> Result<Option<String>, ChannelError> {
+        let message = Message::of(post);
+        let body = match self.dialect {
+            Dialect::Slack => slack::body(message, false),
+            Dialect::Teams => cards::teams(message),
+            Dialect::GoogleChat => cards::google_chat(message),
+            Dialect::Discord => cards::discord(message),
+        };
+        self.pace.turn().await;
+        send(self.url.post(&self.http).json(&body)).await.map(|_| None)
+    }
+
+    async fn check(&self) -> Result<String, ChannelError> {
+        Ok(UNTRIED.to_owned())
+    }
+}
+
+/// Makes one attempt, and gives the answer's body.
+pub(crate) async fn send(request: RequestBuilder) -> Result<Vec<u8>, ChannelError> {
+    let response = request.timeout(TIMEOUT).send().await.map_err(|error| ChannelError {
+        can_pass: true,
+        ..ChannelError::lasting(describe_error(&error.without_url()))
+    })?;
+    let status = response.status();
+    let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    let body = response.bytes().await.unwrap_or_default();
+    if status.is_success() {
+        return Ok(body.into());
+    }
+    // Slack answers with a short code. Anything else may be a page that repeats the URL.
+    let code = str::from_utf8(&body).ok().filter(|text| text.len() < 60 && !text.contains('/'));
+    Err(ChannelError {
+        message: format!("the channel answered {status} {}", code.unwrap_or_default()),
+        can_pass: status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error(),
+        retry_after: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+    })
 }

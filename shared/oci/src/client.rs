@@ -146,6 +146,11 @@ impl Client {
         self.call(request).await
     }
 
+    /// Writes an object unless its name is taken. A repeat is harmless: it loses to its own first try.
+    pub(crate) async fn create_object(&self, route: &Route, body: &[u8]) -> Result<Reply, CloudError> {
+        self.call(self.request(Method::PUT, route)?.header("if-none-match", "*").body(body.to_vec())).await
+    }
+
     fn request(&self, method: Method, route: &Route) -> Result<reqwest::RequestBuilder, CloudError> {
         // A URL parser would resolve these, and so aim the call at the parent resource.
         if route.path.split('/').skip(1).any(|segment| matches!(segment, "" | "." | "..")) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Snapshot};
+use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Snapshot};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 
@@ -89,5 +89,9 @@ impl Cloud for Oci {
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
         Change::of(remedy)?.is_done(&self.client).await
+    }
+
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        Some(&self.client)
     }
 }

@@ -14,6 +14,9 @@ pub(crate) enum Service {
     FileStorage,
     Database,
     Auth,
+    ObjectStorage,
+    Secrets,
+    Notifications,
 }
 
 /// The base URLs of one region.
@@ -60,6 +63,10 @@ impl Endpoints {
             Service::FileStorage => ("filestorage", "oci.", "20171215"),
             Service::Database => ("database", "", "20160918"),
             Service::Auth => ("auth", "", "v1"),
+            // It has no version: its paths begin with the namespace.
+            Service::ObjectStorage => ("objectstorage", "", "n"),
+            Service::Secrets => ("secrets.vaults", "oci.", "20190301"),
+            Service::Notifications => ("notification", "", "20181201"),
         };
         match &self.instead {
             Some(url) => format!("{url}/{version}"),

@@ -32,6 +32,11 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
     }
 }
 
+/// Whether it is a refusal with this code of OCI's.
+pub(crate) fn has_code(error: &CloudError, code: &str) -> bool {
+    error.message.strip_prefix("OCI answered ").and_then(|rest| rest.split([' ', ':']).nth(1)) == Some(code)
+}
+
 pub(crate) fn unanswered(error: reqwest::Error) -> CloudError {
     let host = error.url().and_then(|url| url.host_str()).unwrap_or("OCI").to_owned();
     CloudError::new(ErrorKind::Passing, format!("no answer from {host}: {}", describe_error(&error.without_url())))

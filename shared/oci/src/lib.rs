@@ -3,6 +3,7 @@
 mod audit;
 mod auth;
 mod balancer;
+mod bucket;
 mod change;
 mod client;
 mod cloud;
@@ -14,15 +15,19 @@ mod kind;
 mod listener_spec;
 mod model;
 mod observe;
+mod restore;
+mod services;
 mod wishes;
 mod work_request;
 
 pub use auth::{Credentials, SignIn};
+pub use bucket::Bucket;
 pub use client::Client;
 pub use cloud::Oci;
 pub use events::{Decoded, Event, decode};
 pub use kind::is_compartment;
 pub use listener_spec::ListenerSpec;
+pub use services::OwnServices;
 pub use wishes::Wishes;
 
 /// This cloud's name in reports, flags and configuration.

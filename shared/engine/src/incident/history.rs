@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_core::Scope;
 
 use super::Incident;
 use super::journal::Entry;
 use crate::text::count;
-use crate::{Report, Store, StoreError};
+use crate::{Report, Store, StoreError, Trigger};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IncidentReport {
@@ -50,6 +51,11 @@ pub(crate) struct Record {
 }
 
 impl Record {
+    fn origin(self) -> (Scope, Trigger) {
+        let Incident { cloud, account, root, region, trigger, .. } = self.incident;
+        (Scope { cloud, account, root, region }, trigger)
+    }
+
     pub(crate) fn describe(&self, reports: &[(Timestamp, Report)]) -> IncidentReport {
         let Incident { id, opened, trigger, cloud, root, region, .. } = self.incident.clone();
         let latest = reports.last().map(|(_, report)| report);
@@ -99,11 +105,14 @@ impl Store {
         Ok(Some(IncidentReport { report, journal, ..described }))
     }
 
-    /// The incident's cloud, scope and region.
-    pub async fn scope_of(&self, id: &str) -> Result<Option<unsnag_core::Scope>, StoreError> {
-        Ok(self.record(id).await?.map(|Record { incident: Incident { cloud, account, root, region, .. }, .. }| {
-            unsnag_core::Scope { cloud, account, root, region }
-        }))
+    /// Where the incident is, and what caused it.
+    pub async fn origin_of(&self, id: &str) -> Result<Option<(Scope, Trigger)>, StoreError> {
+        Ok(self.record(id).await?.map(Record::origin))
+    }
+
+    /// The same, for every open incident.
+    pub async fn unfinished(&self) -> Result<Vec<(Scope, Trigger)>, StoreError> {
+        Ok(self.records(0, |_, _| false).await?.into_iter().map(Record::origin).collect())
     }
 
     async fn record(&self, id: &str) -> Result<Option<Record>, StoreError> {
@@ -118,7 +127,8 @@ impl Store {
     ) -> Result<Vec<Record>, StoreError> {
         let open = self.list("open").await?.into_iter().map(|key| (None, key));
         let time_if_wanted = |key: &str| closing(key).filter(|(at, id)| wanted(*at, id)).map(|(at, _)| Some(at));
-        let closed = self.list("closed").await?.into_iter().filter_map(|key| Some((time_if_wanted(&key)?, key)));
+        let closed = if most == 0 { Vec::new() } else { self.list("closed").await? };
+        let closed = closed.into_iter().filter_map(|key| Some((time_if_wanted(&key)?, key)));
         let mut closed: Vec<_> = closed.collect();
         closed.sort_by(|one, other| other.cmp(one));
         closed.truncate(most);

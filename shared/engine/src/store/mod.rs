@@ -3,13 +3,12 @@
 mod controls;
 mod lease;
 mod memory;
+mod objects;
 mod register;
 
 use std::sync::Arc;
 
-use futures::TryStreamExt;
-use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, PutMode};
+use object_store::ObjectStore;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use unsnag_core::Scope;
@@ -17,19 +16,20 @@ use uuid::Uuid;
 
 pub(crate) use lease::Lease;
 pub(crate) use memory::{Recollection, StoredMemory};
+pub use objects::{ObjectError, Objects};
 
 const FORMAT: u32 = 1;
 
 #[derive(Clone)]
 pub struct Store {
-    objects: Arc<dyn ObjectStore>,
+    objects: Arc<dyn Objects>,
     name: String,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("could not {verb} {key} in the store {store}")]
-    Access { verb: &'static str, key: String, store: String, source: Box<object_store::Error> },
+    Access { verb: &'static str, key: String, store: String, source: ObjectError },
     #[error("{key} in the store {store} is damaged")]
     Damaged { key: String, store: String, source: serde_json::Error },
     #[error("{key} in the store {store} has format {found}; upgrade unsnag to read it")]
@@ -53,7 +53,21 @@ struct Version {
 impl Store {
     /// `name` is what the operator would write to reach the same store.
     pub fn new(objects: Arc<dyn ObjectStore>, name: impl Into<String>) -> Self {
-        Self { objects, name: name.into() }
+        Self::over(objects, name)
+    }
+
+    pub fn over(objects: impl Objects + 'static, name: impl Into<String>) -> Self {
+        Self { objects: Arc::new(objects), name: name.into() }
+    }
+
+    /// Tries all four operations, and that a second write of one key is refused: leases rest on that.
+    pub async fn probe(&self) -> Result<bool, StoreError> {
+        let key = format!("probes/{}.json", Uuid::new_v4());
+        let created = self.create(&key, &serde_json::json!({"write": 1})).await?;
+        let overwritten = self.create(&key, &serde_json::json!({"write": 2})).await?;
+        let listed = self.list("probes").await?.contains(&key);
+        self.delete(&key).await?;
+        Ok(created && listed && !overwritten)
     }
 
     pub fn name(&self) -> &str {
@@ -64,12 +78,9 @@ impl Store {
     pub(crate) async fn create<T: Serialize>(&self, key: &str, body: &T) -> Result<bool, StoreError> {
         let bytes =
             serde_json::to_vec(&Versioned { format: FORMAT, body }).map_err(|error| self.damaged(key, error))?;
-        match self.objects.put_opts(&Path::from(key), bytes.clone().into(), PutMode::Create.into()).await {
-            Ok(_) => Ok(true),
-            // A retry whose first try landed loses to itself.
-            Err(object_store::Error::AlreadyExists { .. }) => Ok(self.bytes(key).await? == Some(bytes)),
-            Err(error) => Err(self.failed("write", key, error)),
-        }
+        let created = self.objects.create(key, bytes.clone()).await.map_err(|error| self.failed("write", key, error))?;
+        // A retry whose first try landed loses to itself.
+        Ok(created || self.bytes(key).await? == Some(bytes))
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
@@ -84,30 +95,22 @@ impl Store {
 
     /// The keys under a folder, in order.
     pub(crate) async fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
-        let listing = self.objects.list(Some(&Path::from(folder))).map_ok(|object| object.location.to_string());
-        let mut keys: Vec<String> = listing.try_collect().await.map_err(|error| self.failed("list", folder, error))?;
+        let mut keys = self.objects.list(folder).await.map_err(|error| self.failed("list", folder, error))?;
         keys.retain(|key| key.ends_with(".json"));
         keys.sort();
         Ok(keys)
     }
 
     pub(crate) async fn delete(&self, key: &str) -> Result<(), StoreError> {
-        match self.objects.delete(&Path::from(key)).await {
-            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
-            Err(error) => Err(self.failed("delete", key, error)),
-        }
+        self.objects.delete(key).await.map_err(|error| self.failed("delete", key, error))
     }
 
     async fn bytes(&self, key: &str) -> Result<Option<Vec<u8>>, StoreError> {
-        match async { self.objects.get(&Path::from(key)).await?.bytes().await }.await {
-            Ok(bytes) => Ok(Some(bytes.into())),
-            Err(object_store::Error::NotFound { .. }) => Ok(None),
-            Err(error) => Err(self.failed("read", key, error)),
-        }
+        self.objects.get(key).await.map_err(|error| self.failed("read", key, error))
     }
 
-    fn failed(&self, verb: &'static str, key: &str, source: object_store::Error) -> StoreError {
-        StoreError::Access { verb, key: key.to_owned(), store: self.name.clone(), source: Box::new(source) }
+    fn failed(&self, verb: &'static str, key: &str, source: ObjectError) -> StoreError {
+        StoreError::Access { verb, key: key.to_owned(), store: self.name.clone(), source }
     }
 
     fn damaged(&self, key: &str, source: serde_json::Error) -> StoreError {

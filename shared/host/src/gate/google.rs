@@ -103,7 +103,6 @@ async fn find_key(
 pub struct Push {
     pub data: Vec<u8>,
     pub attributes: BTreeMap<String, String>,
-    pub published: Option<Timestamp>,
 }
 
 impl Push {
@@ -113,14 +112,12 @@ impl Push {
             message: Message,
         }
         #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
         struct Message {
             data: String,
             attributes: Option<BTreeMap<String, String>>,
-            publish_time: Option<Timestamp>,
         }
-        let Message { data, attributes, publish_time } = serde_json::from_slice::<Envelope>(body).ok()?.message;
+        let Message { data, attributes } = serde_json::from_slice::<Envelope>(body).ok()?.message;
         let data = BASE64_STANDARD.decode(data).ok()?;
-        Some(Self { data, attributes: attributes.unwrap_or_default(), published: publish_time })
+        Some(Self { data, attributes: attributes.unwrap_or_default() })
     }
 }

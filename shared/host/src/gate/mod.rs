@@ -15,8 +15,7 @@ use serde_json::Value;
 use unsnag_engine::Platform;
 
 pub use self::google::{Callers, PUSH_ACCOUNTS, Push};
-pub use self::records::strip;
-pub use self::slack::is_sealed;
+use self::records::strip;
 use crate::web::{self, Refusal, Reply, Upload};
 use crate::{Letter, Queue};
 

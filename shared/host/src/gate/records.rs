@@ -35,7 +35,7 @@ const GOOGLE_FIELDS: [&str; 13] = [
 ];
 
 /// The OCI events and Google audit entries in a record or an array of them. Anything else is left out.
-pub fn strip(pushed: &Value) -> Vec<Value> {
+pub(super) fn strip(pushed: &Value) -> Vec<Value> {
     pushed.as_array().map_or(std::slice::from_ref(pushed), Vec::as_slice).iter().filter_map(strip_one).collect()
 }
 

@@ -73,23 +73,10 @@ impl<'a> Claim<'a> {
         let Interaction::BlockActions { user, team, actions } = interaction else { return Ok(Vec::new()) };
         let press = |Action { action_id, value }| {
             let press = json!({"user": user.id, "team": team.id, "action": action_id, "value": value?, "at": self.at});
-            let letter = Letter::new(&json!({"slack_press": press}));
-            let seal = hex::encode(hmac::sign(&self.key, &sealed_text(letter.body.as_bytes())));
-            Some(Letter { seal: Some(seal), ..letter })
+            Some(Letter::new(&json!({"slack_press": press})))
         };
         Ok(actions.into_iter().filter_map(press).collect())
     }
-}
-
-/// Whether a gate with the same signing secret wrote this message.
-pub fn is_sealed(environment: &Environment, body: &[u8], seal: &str) -> bool {
-    let verify = || hmac::verify(&key(environment)?, &sealed_text(body), &hex::decode(seal).ok()?).ok();
-    verify().is_some()
-}
-
-/// Slack's own texts begin with `v0:`, so neither signature can stand for the other.
-fn sealed_text(body: &[u8]) -> Vec<u8> {
-    [b"unsnag-seal:", body].concat()
 }
 
 fn key(environment: &Environment) -> Option<hmac::Key> {

@@ -1,5 +1,7 @@
 //! A report as text for a terminal. Ids and commands are never wrapped, so that they can be copied.
 
+mod operation;
+
 use std::fmt;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};

@@ -1,0 +1,79 @@
+//! Creates a deleted resource again from its backup, under its old name.
+
+use async_trait::async_trait;
+use serde_json::Value;
+use unsnag_core::Remedy;
+use unsnag_engine::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored};
+use uuid::Uuid;
+
+use crate::Client;
+use crate::change::follow;
+use crate::client::Api;
+use crate::error::{found, needing};
+use crate::kind::Kind;
+use crate::link::Link;
+
+/// What Google sets, and a create call must not.
+const OUTPUT_ONLY: &str = "id kind creationTimestamp selfLink selfLinkWithId region zone status users usedBy size \
+    fingerprint labelFingerprint warnings serviceName pscConnectionId pscConnectionStatus routeStatus routeType";
+
+#[async_trait]
+impl Restorer for Client {
+    fn reversal(&self, remedy: &Remedy, saved: &Value) -> Option<Reversal> {
+        let link = Link::parse(remedy.target.as_str())?;
+        let (kind, text) = (link.kind()?, |field: &str| saved[field].as_str().unwrap_or_default());
+        let (loss, possible) = match kind {
+            Kind::Address if text("addressType") != "INTERNAL" => (Some(format!("the address {}", text("address"))), false),
+            Kind::Certificate if text("type") != "MANAGED" => {
+                (Some("its private key, which Google never gives out".to_owned()), false)
+            }
+            Kind::ForwardingRule => (Some(format!("its address {}, unless that is still reserved", text("IPAddress"))), true),
+            Kind::EndpointGroup | Kind::InstanceGroup => (Some("its members, which the controller added".to_owned()), true),
+            _ => (None, true),
+        };
+        Some(Reversal { summary: format!("recreate {} {}", kind.word(), link.name), losses: Vec::from_iter(loss), possible })
+    }
+
+    async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
+        let unusable = || CloudError::new(ErrorKind::Lasting, "the backup does not hold it");
+        let link = Link::parse(remedy.target.as_str()).ok_or_else(unusable)?;
+        let (kind, mut body) = link.kind().zip(saved.as_object().cloned()).ok_or_else(unusable)?;
+        body.retain(|name, _| OUTPUT_ONLY.split_whitespace().all(|field| field != name));
+        let mut losses = Vec::new();
+        if kind == Kind::ForwardingRule && !self.is_reserved(&link, &saved["IPAddress"]).await? {
+            body.remove("IPAddress");
+        }
+        if let Some(Value::Array(instances)) = body.get_mut("instances") {
+            for instance in std::mem::take(instances) {
+                let Some(path) = instance.as_str().and_then(Link::parse) else { continue };
+                match found(self.get::<Value>(Api::Compute, &path.to_string()).await)? {
+                    Some(_) => instances.push(instance),
+                    None => losses.push(format!("instance {}, which no longer exists", path.name)),
+                }
+            }
+        }
+
+        let collection = format!("projects/{}/{}/{}", link.project, link.place, link.collection);
+        let accepted = self.post(Api::Compute, &collection, &body.into(), Some(token)).await;
+        let accepted = accepted.map_err(needing(&kind.permission(&link.place, "create")))?;
+        let operation = link.sibling("operations", accepted["name"].as_str().unwrap_or_default()).to_string().into();
+        let ended = || async { Ok(Some(follow(self, &operation).await?).filter(|it| !matches!(it, OperationState::Running))) };
+        if let OperationState::Failed(error) = await_restored(&self.platform.clock, ended).await? {
+            return Err(CloudError { kind: ErrorKind::Lasting, ..error });
+        }
+        self.get::<Value>(Api::Compute, &link.to_string()).await?;
+        Ok(Restored { created: Some(link.id()), losses, ..Restored::default() })
+    }
+}
+
+impl Client {
+    async fn is_reserved(&self, rule: &Link, number: &Value) -> Result<bool, CloudError> {
+        let mut reserved = false;
+        let look = |page: Value| {
+            reserved |= page["items"].as_array().into_iter().flatten().any(|address| address["address"] == *number);
+            Ok(())
+        };
+        self.each_page(&format!("projects/{}/{}/addresses", rule.project, rule.place), look).await?;
+        Ok(reserved)
+    }
+}

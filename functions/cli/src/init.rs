@@ -14,9 +14,14 @@ const EXAMPLE: &str = "#[[scope]]\n#gcp = \"PROJECT\"\n";
 pub(crate) fn run(named: Option<&Path>, request: &Request, terminal: &Terminal) -> Result<Report, Error> {
     request.check_scopes()?;
     // TOML writes strings, and lists of them, as JSON does.
-    let list = |key: &str, values: &[String]| if values.is_empty() { String::new() } else { format!("{key} = {}\n", json!(values)) };
+    let list = |key: &str, values: &[String]| {
+        if values.is_empty() { String::new() } else { format!("{key} = {}\n", json!(values)) }
+    };
     let profile = request.profile.as_ref().map(|name| format!("profile = {}\n", json!(name))).unwrap_or_default();
-    let oci = request.oci.iter().map(|id| format!("[[scope]]\noci = {}\n{}{profile}", json!(id), list("regions", &request.regions)));
+    let oci = request
+        .oci
+        .iter()
+        .map(|id| format!("[[scope]]\noci = {}\n{}{profile}", json!(id), list("regions", &request.regions)));
     let shared = list("service_projects", &request.service_projects);
     let gcp = request.gcp.iter().map(|id| format!("[[scope]]\ngcp = {}\n{shared}", json!(id)));
     let scopes = oci.chain(gcp).collect::<Vec<_>>().join("\n");

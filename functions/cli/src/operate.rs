@@ -14,7 +14,11 @@ fn unconfirmed(terminal: &Terminal, report: Report) -> Report {
     Report { stopped: vec!["it was not confirmed".to_owned()], ..report }
 }
 
-pub(crate) async fn approve(app: &App, Approve { incident, mut plan, keep }: Approve, terminal: &Terminal) -> Result<Report, Error> {
+pub(crate) async fn approve(
+    app: &App,
+    Approve { incident, mut plan, keep }: Approve,
+    terminal: &Terminal,
+) -> Result<Report, Error> {
     app.named_store()?;
     if plan.is_none() {
         let shown = app.incidents(Some(&incident)).await?.incidents.into_iter().flatten().find_map(|it| it.report);
@@ -39,13 +43,18 @@ pub(crate) async fn approve(app: &App, Approve { incident, mut plan, keep }: App
     Ok(report)
 }
 
-pub(crate) async fn restore(app: &App, Restore { incident, only, yes }: Restore, terminal: &Terminal) -> Result<Report, Error> {
+pub(crate) async fn restore(
+    app: &App,
+    Restore { incident, only, yes }: Restore,
+    terminal: &Terminal,
+) -> Result<Report, Error> {
     let (job, _) = app.job_of_incident(incident.trim(), Authority::Operator).await?;
     let mut restoration = job.engine.plan_restore(incident.trim()).await?;
     if let Some(stranger) = (!only.is_empty()).then(|| restoration.narrow(&only)).into_iter().flatten().next() {
         return Err(Error::Usage(format!("incident {incident} did not change {stranger}")));
     }
-    let plan = Report { restored: restoration.plan(), store: Some(job.engine.store.name().into()), ..Report::default() };
+    let plan =
+        Report { restored: restoration.plan(), store: Some(job.engine.store.name().into()), ..Report::default() };
     let steps = plan.restored.iter().filter(|step| step.outcome == Outcome::Planned).count();
     if steps == 0 {
         terminal.show(terminal.page().restored(&plan));

@@ -61,10 +61,12 @@ fn request(event: Value) -> Result<Request<Full<Bytes>>, Refusal> {
     if body.len() > LARGEST_BODY.div_ceil(3) * 4 {
         return Err(Refusal::too_large(LARGEST_BODY));
     }
-    let body = if event.is_base64_encoded { BASE64_STANDARD.decode(body).map_err(|_| malformed())? } else { body.into() };
+    let body =
+        if event.is_base64_encoded { BASE64_STANDARD.decode(body).map_err(|_| malformed())? } else { body.into() };
     let request = Request::builder().method(event.request_context.http.method.as_str()).uri(event.raw_path);
     let mut request = request.body(Full::from(body)).map_err(|_| malformed())?;
-    let header = |(name, value): (String, String)| HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+    let header =
+        |(name, value): (String, String)| HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
     request.headers_mut().extend(event.headers.into_iter().filter_map(header));
     Ok(request)
 }

@@ -134,7 +134,10 @@ impl App {
         if named.is_empty() {
             return Ok(self.config.scopes.iter().map(narrowed).collect());
         }
-        Ok(named.into_iter().map(|place| self.configured(place.root()).map_or(ScopeSettings::of(place), narrowed)).collect())
+        Ok(named
+            .into_iter()
+            .map(|place| self.configured(place.root()).map_or(ScopeSettings::of(place), narrowed))
+            .collect())
     }
 
     pub(crate) async fn jobs_of(

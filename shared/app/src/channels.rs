@@ -34,7 +34,8 @@ impl Channels {
         let mut channels = Vec::new();
         for (variable, value) in platform.environment.iter().filter(|(_, value)| !value.trim().is_empty()) {
             for (prefix, name, kind) in KINDS {
-                let Some(suffix) = variable.strip_prefix(prefix).filter(|it| it.is_empty() || it.starts_with('_')) else {
+                let Some(suffix) = variable.strip_prefix(prefix).filter(|it| it.is_empty() || it.starts_with('_'))
+                else {
                     continue;
                 };
                 let name = format!("{name}{}", suffix.to_lowercase().replace('_', "-"));
@@ -81,7 +82,11 @@ fn open(
         Kind::Signed => {
             let variable = format!("UNSNAG_WEBHOOK_SECRET{suffix}");
             let webhook = SignedWebhook::new(platform, name, url()?, needed(&variable)?);
-            Arc::new(webhook.ok_or(format!("{variable} must be base64 for 24 bytes or more, as from `openssl rand -base64 32`"))?)
+            Arc::new(
+                webhook.ok_or(format!(
+                    "{variable} must be base64 for 24 bytes or more, as from `openssl rand -base64 32`"
+                ))?,
+            )
         }
         #[cfg(feature = "oci")]
         Kind::Topic => Arc::new(crate::services::Topic::new(platform, name, value)?),

@@ -59,7 +59,9 @@ impl TryFrom<String> for Approver {
     fn try_from(written: String) -> Result<Self, Self::Error> {
         let is_id = |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
         let well_formed = written.trim().split_once('/').is_some_and(|(team, user)| is_id(team) && is_id(user));
-        well_formed.then(|| Self(written.trim().to_owned())).ok_or("an approver is Slack's ids, written TEAM/USER like T012AB/U345CD")
+        well_formed
+            .then(|| Self(written.trim().to_owned()))
+            .ok_or("an approver is Slack's ids, written TEAM/USER like T012AB/U345CD")
     }
 }
 

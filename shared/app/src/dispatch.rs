@@ -34,8 +34,10 @@ impl App {
         let mut answer = Answer::default();
         let Some(messages) = payload::queue_messages(payload) else {
             let work = payload::sort(payload);
-            let (pieces, manual) =
-                (work.len(), matches!(work[..], [Work::Manual(ref it)] if !matches!(it.action, Some(Action::Sweep | Action::Digest))));
+            let (pieces, manual) = (
+                work.len(),
+                matches!(work[..], [Work::Manual(ref it)] if !matches!(it.action, Some(Action::Sweep | Action::Digest))),
+            );
             let (report, failures) = self.do_all(work, flags, budget, &mut answer.ignored).await;
             return Answer { report, failed: !manual && failures > 0 && failures == pieces, ..answer };
         };

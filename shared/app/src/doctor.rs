@@ -51,10 +51,13 @@ impl App {
             Ok(store) => store,
             Err(error) => return failed("store", describe_error(&error), None),
         };
-        let (what, rights) = (format!("store {}", store.name()), "Allow creating, reading, listing and deleting objects there");
+        let (what, rights) =
+            (format!("store {}", store.name()), "Allow creating, reading, listing and deleting objects there");
         match store.probe().await {
             Ok(true) => passed(what, store.paused().await.unwrap_or("it can be written, listed and read".to_owned())),
-            Ok(false) => failed(what, "it lets an object be overwritten", Some("Use one with conditional writes".into())),
+            Ok(false) => {
+                failed(what, "it lets an object be overwritten", Some("Use one with conditional writes".into()))
+            }
             Err(error) => failed(what, describe_error(&error), Some(rights.to_owned())),
         }
     }
@@ -87,7 +90,8 @@ async fn check_scope(job: &Job) -> Vec<CheckReport> {
         Ok(survey) => survey.report().gaps,
         Err(error) => return vec![failed(scope, describe_error(&error), None)],
     };
-    let mut checks: Vec<_> = gaps.into_iter().map(|gap| failed(format!("{scope}: {}", gap.what), gap.error, gap.mend)).collect();
+    let mut checks: Vec<_> =
+        gaps.into_iter().map(|gap| failed(format!("{scope}: {}", gap.what), gap.error, gap.mend)).collect();
     if checks.is_empty() {
         checks.push(passed(&scope, "the credentials work, and its resources and clusters can be read"));
     }
@@ -96,7 +100,9 @@ async fn check_scope(job: &Job) -> Vec<CheckReport> {
         checks.push(match job.site.lacking_rights().await {
             Ok(None) => passed(what, "not checked: this cloud cannot test them without using them"),
             Ok(Some(lacking)) if lacking.is_empty() => passed(what, "all are granted"),
-            Ok(Some(lacking)) => failed(what, count(lacking.len(), "right") + " missing", Some(format!("Grant {}", lacking.join(", ")))),
+            Ok(Some(lacking)) => {
+                failed(what, count(lacking.len(), "right") + " missing", Some(format!("Grant {}", lacking.join(", "))))
+            }
             Err(error) => failed(what, error.message, error.mend),
         });
     }

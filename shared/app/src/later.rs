@@ -46,14 +46,16 @@ impl App {
         let mut errands = Vec::new();
         for place in self.config.scopes.iter().map(|scope| &scope.place) {
             let (cloud, root) = (place.cloud().to_owned(), place.root().to_owned());
-            let errand = |region| Errand { cloud: cloud.clone(), root: root.clone(), region, trigger: Trigger::Sweep, round: 0 };
+            let errand =
+                |region| Errand { cloud: cloud.clone(), root: root.clone(), region, trigger: Trigger::Sweep, round: 0 };
             errands.extend(place.regions().into_iter().map(errand));
         }
         if errands.is_empty() {
             return Err(Error::Setup("there is nothing to sweep; add a [[scope]] to the configuration".to_owned()));
         }
         let unfinished = self.store()?.unfinished().await?.into_iter();
-        let unfinished = unfinished.filter(|(scope, trigger)| *trigger != Trigger::Sweep && self.configured(&scope.root).is_some());
+        let unfinished =
+            unfinished.filter(|(scope, trigger)| *trigger != Trigger::Sweep && self.configured(&scope.root).is_some());
         errands.extend(unfinished.map(|(scope, trigger)| Errand::new(scope, trigger, 0)));
         let sends = stream::iter(&errands).map(|errand| async move { queue.send(&errand.letter()).await });
         sends.buffer_unordered(16).try_collect::<()>().await?;
@@ -73,7 +75,9 @@ impl App {
         for job in self.jobs_of(&scope, &Request::default(), true).await? {
             if errand.region.is_none() || errand.region == job.engine.cloud.scope().region {
                 let order = Order::new(errand.trigger.clone(), job.order.mode);
-                all.absorb(self.run(&job, &order, budget, errand.round).await.unwrap_or_else(|error| job.failure(&error)));
+                all.absorb(
+                    self.run(&job, &order, budget, errand.round).await.unwrap_or_else(|error| job.failure(&error)),
+                );
             }
         }
         Ok(all)

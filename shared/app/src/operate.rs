@@ -60,7 +60,11 @@ impl App {
 
     pub async fn set_paused(&self, paused: bool) -> Result<Report, Error> {
         let store = self.named_store()?;
-        if paused { store.pause(self.platform.clock.now()).await? } else { store.resume().await? }
+        if paused {
+            store.pause(self.platform.clock.now()).await?
+        } else {
+            store.resume().await?
+        }
         Ok(Report { paused: Some(paused), ..of_store(&store) })
     }
 
@@ -95,7 +99,8 @@ impl App {
         };
         let (job, trigger) = self.job_of_incident(incident, authority).await?;
         let scope = self.configured(&job.engine.cloud.scope().root);
-        let knows_mode = authority == Authority::Deployment || scope.and_then(|it| it.mode).or(self.config.mode).is_some();
+        let knows_mode =
+            authority == Authority::Deployment || scope.and_then(|it| it.mode).or(self.config.mode).is_some();
         let decision = Decision { plan, choice: word.choice, by: word.by, at: word.at, refused: None };
         let report = job.engine.decide(incident, decision, knows_mode.then_some(job.order.mode), budget).await?;
         Ok(self.come_back(&job, &trigger, report, 0).await)
@@ -109,7 +114,13 @@ impl App {
             return Ok(Report { stopped: vec![format!("{who} is not in `approvers`")], ..Report::default() });
         }
         let (incident, plan) = press.value.split_once('/').unwrap_or((&press.value, ""));
-        let word = Answering { incident, plan: Some(plan), choice: press.action, by: format!("Slack user {who}"), at: press.at };
+        let word = Answering {
+            incident,
+            plan: Some(plan),
+            choice: press.action,
+            by: format!("Slack user {who}"),
+            at: press.at,
+        };
         let report = match self.answer(word, Authority::Deployment, budget).await {
             // An old message's button will not work the next time either.
             Err(Error::Usage(why)) => Report { stopped: vec![why], ..Report::default() },
@@ -133,7 +144,8 @@ impl App {
             None if by_operator || self.config.scopes.is_empty() => Some(ScopeSettings::of(place)),
             known => known.cloned(),
         };
-        let elsewhere = || Error::Usage(format!("incident {id} is in {scope}, which these settings and credentials do not reach"));
+        let elsewhere =
+            || Error::Usage(format!("incident {id} is in {scope}, which these settings and credentials do not reach"));
         let jobs = self.jobs_of(&settings.ok_or_else(elsewhere)?, &Request::default(), true).await?;
         Ok((jobs.into_iter().find(|job| *job.engine.cloud.scope() == scope).ok_or_else(elsewhere)?, trigger))
     }
@@ -144,6 +156,8 @@ async fn only_plan(store: &Store, incident: &str) -> Result<String, Error> {
     match shown.report.as_ref().map_or(&[][..], |report| &report.approvals) {
         [only] => Ok(only.plan.clone()),
         [] => Err(Error::Usage(format!("nothing in incident {incident} waits for approval"))),
-        _ => Err(Error::Usage(format!("several plans wait; `unsnag incidents {incident}` shows each with its command"))),
+        _ => {
+            Err(Error::Usage(format!("several plans wait; `unsnag incidents {incident}` shows each with its command")))
+        }
     }
 }

@@ -75,7 +75,8 @@ fn of_record(record: &Value, alone: bool) -> Work {
 }
 
 fn typed<T: serde::de::DeserializeOwned>(payload: &Value, work: fn(T) -> Work) -> Work {
-    let wrong = |error: serde_path_to_error::Error<_>| format!("the payload is wrong at {}: {}", error.path(), error.inner());
+    let wrong =
+        |error: serde_path_to_error::Error<_>| format!("the payload is wrong at {}: {}", error.path(), error.inner());
     serde_path_to_error::deserialize(payload).map_or_else(|error| Work::Malformed(wrong(error)), work)
 }
 

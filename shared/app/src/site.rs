@@ -146,7 +146,9 @@ impl Place {
             "gcp" => request.gcp.push(root.to_owned()),
             _ => {}
         }
-        Self::requested(&request)?.pop().ok_or_else(|| Error::Usage(format!("this unsnag does not know the cloud {cloud}")))
+        Self::requested(&request)?
+            .pop()
+            .ok_or_else(|| Error::Usage(format!("this unsnag does not know the cloud {cloud}")))
     }
 
     pub(crate) fn cloud(&self) -> &'static str {

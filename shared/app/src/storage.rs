@@ -30,7 +30,8 @@ pub(crate) fn open_store(platform: &Platform, name: Option<&str>) -> Result<Stor
 #[cfg(feature = "oci")]
 fn object_storage(platform: &Platform, name: &str) -> Result<Store, String> {
     let url = Url::parse(name).ok().filter(|url| !url.username().is_empty() && url.has_host());
-    let url = url.ok_or("write it as oci://BUCKET@NAMESPACE/PREFIX, with ?region=REGION unless that is the profile's")?;
+    let url =
+        url.ok_or("write it as oci://BUCKET@NAMESPACE/PREFIX, with ?region=REGION unless that is the profile's")?;
     let region = url.query_pairs().find(|(key, _)| key == "region").map(|(_, region)| region.into_owned());
     let (services, namespace) = (unsnag_oci::OwnServices::new(platform, region), url.host_str().unwrap_or_default());
     Ok(Store::over(unsnag_oci::Bucket::new(services, namespace, url.username(), url.path()), name))

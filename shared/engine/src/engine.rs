@@ -12,9 +12,7 @@ use crate::execute::{Execution, execute};
 use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
-use crate::{
-    Channel, Clock, Cloud, CloudError, OperationState, Order, Outcome, Report, Store, StoreError, Trigger,
-};
+use crate::{Channel, Clock, Cloud, CloudError, OperationState, Order, Outcome, Report, Store, StoreError, Trigger};
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
 const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -187,12 +185,7 @@ impl Engine {
     }
 
     /// Closes the incident if nothing remains.
-    async fn conclude(
-        &self,
-        incident: &Incident,
-        journal: &Journal<'_>,
-        report: &Report,
-    ) -> Result<(), StoreError> {
+    async fn conclude(&self, incident: &Incident, journal: &Journal<'_>, report: &Report) -> Result<(), StoreError> {
         let (scope, now) = (self.cloud.scope(), self.clock.now());
         let blocked = report.blocked.iter().any(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
         let remains = report.status() != crate::Status::Clean || blocked || report.resume_after_seconds.is_some();

@@ -32,7 +32,8 @@ pub use pace::{Pacer, Retryable, with_retries};
 pub use platform::{Environment, Platform, USER_AGENT, describe_error};
 pub use quota::QuotaReport;
 pub use report::{
-    BlockedReport, CheckReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, Status, StepReport,
+    BlockedReport, CheckReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, Status,
+    StepReport,
 };
 pub use restore::{Restoration, RestoreReport, Restored, Restorer, Reversal, await_restored, half_restored};
 pub use store::{ObjectError, Objects, Store, StoreError};

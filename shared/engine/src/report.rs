@@ -267,7 +267,8 @@ impl Report {
 
     pub fn status(&self) -> Status {
         let step_failed = self.steps.iter().any(|step| step.outcome == Outcome::Failed);
-        if step_failed || self.checks.iter().any(|check| !check.ok) || !self.gaps.is_empty() || !self.errors.is_empty() {
+        if step_failed || self.checks.iter().any(|check| !check.ok) || !self.gaps.is_empty() || !self.errors.is_empty()
+        {
             Status::Failed
         } else if self.open_findings().next().is_some() || !self.stopped.is_empty() {
             Status::FindingsRemain

@@ -141,7 +141,8 @@ impl Restoration {
 impl Engine {
     fn restorer(&self) -> Result<&dyn Restorer, CloudError> {
         let cloud = &self.cloud.scope().cloud;
-        let unable = || CloudError::new(ErrorKind::Lasting, format!("this release of unsnag cannot restore on {cloud}"));
+        let unable =
+            || CloudError::new(ErrorKind::Lasting, format!("this release of unsnag cannot restore on {cloud}"));
         self.cloud.restorer().ok_or_else(unable)
     }
 
@@ -239,7 +240,11 @@ impl Engine {
         Ok(reports)
     }
 
-    async fn undo(&self, undo: &mut Undo, replaced: &mut BTreeMap<String, String>) -> Result<RestoreReport, EngineError> {
+    async fn undo(
+        &self,
+        undo: &mut Undo,
+        replaced: &mut BTreeMap<String, String>,
+    ) -> Result<RestoreReport, EngineError> {
         if !with_retries(&self.clock, 2, || self.cloud.is_done(&undo.remedy)).await? {
             return Ok(undo.report(Outcome::Skipped, Some("it is there: the change has not taken effect".to_owned())));
         }

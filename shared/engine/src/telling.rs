@@ -74,7 +74,8 @@ impl Engine {
             true => Tone::FollowUp,
             false => Tone::Revision,
         };
-        let (notice, channels) = (notice(incident, journal, rulings, report.clone(), tone), self.audience(run, rulings));
+        let (notice, channels) =
+            (notice(incident, journal, rulings, report.clone(), tone), self.audience(run, rulings));
         let mut history = notice.history.clone();
         self.queue(notice, journal.len(), &channels).await?;
 

@@ -23,15 +23,25 @@ impl Restorer for Client {
         let link = Link::parse(remedy.target.as_str())?;
         let (kind, text) = (link.kind()?, |field: &str| saved[field].as_str().unwrap_or_default());
         let (loss, possible) = match kind {
-            Kind::Address if text("addressType") != "INTERNAL" => (Some(format!("the address {}", text("address"))), false),
+            Kind::Address if text("addressType") != "INTERNAL" => {
+                (Some(format!("the address {}", text("address"))), false)
+            }
             Kind::Certificate if text("type") != "MANAGED" => {
                 (Some("its private key, which Google never gives out".to_owned()), false)
             }
-            Kind::ForwardingRule => (Some(format!("its address {}, unless that is still reserved", text("IPAddress"))), true),
-            Kind::EndpointGroup | Kind::InstanceGroup => (Some("its members, which the controller added".to_owned()), true),
+            Kind::ForwardingRule => {
+                (Some(format!("its address {}, unless that is still reserved", text("IPAddress"))), true)
+            }
+            Kind::EndpointGroup | Kind::InstanceGroup => {
+                (Some("its members, which the controller added".to_owned()), true)
+            }
             _ => (None, true),
         };
-        Some(Reversal { summary: format!("recreate {} {}", kind.word(), link.name), losses: Vec::from_iter(loss), possible })
+        Some(Reversal {
+            summary: format!("recreate {} {}", kind.word(), link.name),
+            losses: Vec::from_iter(loss),
+            possible,
+        })
     }
 
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
@@ -57,7 +67,8 @@ impl Restorer for Client {
         let accepted = self.post(Api::Compute, &collection, &body.into(), Some(token)).await;
         let accepted = accepted.map_err(needing(&kind.permission(&link.place, "create")))?;
         let operation = link.sibling("operations", accepted["name"].as_str().unwrap_or_default()).to_string().into();
-        let ended = || async { Ok(Some(follow(self, &operation).await?).filter(|it| !matches!(it, OperationState::Running))) };
+        let ended =
+            || async { Ok(Some(follow(self, &operation).await?).filter(|it| !matches!(it, OperationState::Running))) };
         if let OperationState::Failed(error) = await_restored(&self.platform.clock, ended).await? {
             return Err(CloudError { kind: ErrorKind::Lasting, ..error });
         }

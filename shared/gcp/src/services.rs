@@ -15,7 +15,9 @@ fn checked<'a>(name: &'a str, collection: &str) -> Result<&'a str, CloudError> {
     let segments: Vec<&str> = name.split('/').collect();
     match segments[..] {
         ["projects", _, word, _, ..] if word == collection && segments.iter().all(|it| is_segment(it)) => Ok(name),
-        _ => Err(CloudError::new(ErrorKind::Lasting, format!("it is not written as projects/PROJECT/{collection}/NAME"))),
+        _ => {
+            Err(CloudError::new(ErrorKind::Lasting, format!("it is not written as projects/PROJECT/{collection}/NAME")))
+        }
     }
 }
 
@@ -42,13 +44,15 @@ impl Gcp {
     /// The rights to delete that are lacking, each with its project. It changes nothing.
     pub async fn lacking_rights(&self) -> Result<Vec<String>, CloudError> {
         let places = [Place::Global, Place::Region(String::new())];
-        let deletes = Kind::deletable().flat_map(|kind| places.iter().map(move |place| kind.permission(place, "delete")));
+        let deletes =
+            Kind::deletable().flat_map(|kind| places.iter().map(move |place| kind.permission(place, "delete")));
         let wanted: std::collections::BTreeSet<String> = deletes.collect();
         let mut lacking = Vec::new();
         for project in &self.projects {
             let path = format!("projects/{project}:testIamPermissions");
             let answer = self.client.post(Api::ResourceManager, &path, &json!({"permissions": wanted}), None).await?;
-            let is_held = |right: &&String| answer["permissions"].as_array().into_iter().flatten().any(|it| it == *right);
+            let is_held =
+                |right: &&String| answer["permissions"].as_array().into_iter().flatten().any(|it| it == *right);
             lacking.extend(wanted.iter().filter(|right| !is_held(right)).map(|right| format!("{right} in {project}")));
         }
         Ok(lacking)

@@ -54,7 +54,8 @@ impl Service {
             .header("content-type", self.content_type)
             .header("x-amz-target", format!("{}.{operation}", self.target));
         let mut request = request.body(HttpRequestBody::from(body.clone())).map_err(|error| unsigned(&error))?;
-        let signed = AwsAuthorizer::new(&credentials(environment)?, self.name, region).try_authorize(&mut request, None);
+        let signed =
+            AwsAuthorizer::new(&credentials(environment)?, self.name, region).try_authorize(&mut request, None);
         signed.map_err(|error| unsigned(&error))?;
         request.map(|_| body).try_into().map_err(|error| unsigned(&error))
     }

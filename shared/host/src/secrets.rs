@@ -102,9 +102,11 @@ pub async fn resolve(platform: &Platform, vaults: &dyn Vaults) -> Resolved {
         variables.push((BUNDLE.to_owned(), read_bundle(platform, vaults, written).await.map(merge)));
     }
 
-    let with = |values: BTreeMap<_, _>| Platform { environment: Arc::new(values.into_iter().collect()), ..platform.clone() };
+    let with =
+        |values: BTreeMap<_, _>| Platform { environment: Arc::new(values.into_iter().collect()), ..platform.clone() };
     let so_far = with(values.clone());
-    let eligible = so_far.environment.iter().filter(|(name, _)| name.starts_with("UNSNAG_") || CLOUD_CREDENTIALS.contains(name));
+    let eligible =
+        so_far.environment.iter().filter(|(name, _)| name.starts_with("UNSNAG_") || CLOUD_CREDENTIALS.contains(name));
     let references: Vec<_> = eligible.filter_map(|(name, value)| Some((name, Reference::parse(value)?))).collect();
     let reads: Vec<_> = references.iter().map(|(_, reference)| read_text(&so_far, vaults, *reference)).collect();
     for ((name, _), secret) in references.iter().zip(join_all(reads).await) {
@@ -130,7 +132,8 @@ async fn read_bundle(
     let reference = Reference::parse(written).ok_or_else(|| wrong("it is no reference to a secret".into(), forms))?;
     // The parser's own words may quote the secret.
     serde_json::from_str(&read_text(platform, vaults, reference).await?).map_err(|error| {
-        let why = format!("the secret is not a JSON object of strings (line {}, column {})", error.line(), error.column());
+        let why =
+            format!("the secret is not a JSON object of strings (line {}, column {})", error.line(), error.column());
         wrong(why, r#"Write it like {"UNSNAG_SLACK_WEBHOOK": "https://…"}"#)
     })
 }

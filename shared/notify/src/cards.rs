@@ -10,17 +10,20 @@ const DISCORD_CHARACTERS: usize = 4_096;
 
 /// A `TextRun` shows its text as it is, where a `TextBlock` reads Markdown.
 pub(crate) fn teams(message: Message) -> Value {
-    let own = |text: &str, size| json!({"type": "TextBlock", "wrap": true, "weight": "bolder", "size": size, "text": text});
+    let own =
+        |text: &str, size| json!({"type": "TextBlock", "wrap": true, "weight": "bolder", "size": size, "text": text});
     let run = |text: &str| json!({"type": "RichTextBlock", "spacing": "none", "inlines": [{"type": "TextRun", "text": text}]});
     let section = |it: &Section| {
         let open = |url| json!({"type": "ActionSet", "actions": [{"type": "Action.OpenUrl", "title": "Open in the console", "url": url}]});
         let heading = it.heading.map(|heading| own(heading, "default"));
-        let items: Vec<Value> = heading.into_iter().chain(it.text().lines().map(run)).chain(it.link.iter().map(open)).collect();
+        let items: Vec<Value> =
+            heading.into_iter().chain(it.text().lines().map(run)).chain(it.link.iter().map(open)).collect();
         json!({"type": "Container", "items": items})
     };
     let render = |message: &Message| {
         let (headline, footer) = (own(&message.headline, "large"), run(&message.footer));
-        let body: Vec<Value> = [headline].into_iter().chain(message.sections.iter().map(section)).chain([footer]).collect();
+        let body: Vec<Value> =
+            [headline].into_iter().chain(message.sections.iter().map(section)).chain([footer]).collect();
         let card = json!({"type": "AdaptiveCard", "version": "1.2", "msteams": {"width": "full"}, "body": body,
             "$schema": "http://adaptivecards.io/schemas/adaptive-card.json"});
         json!({"type": "message", "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]})
@@ -29,7 +32,8 @@ pub(crate) fn teams(message: Message) -> Value {
 }
 
 pub(crate) fn google_chat(message: Message) -> Value {
-    let render = |it: &Message| format!("*{}*\n{}", it.headline, fenced(it, "*", |url| format!("<{url}|Open in the console>")));
+    let render =
+        |it: &Message| format!("*{}*\n{}", it.headline, fenced(it, "*", |url| format!("<{url}|Open in the console>")));
     json!({"text": message.fitted(render, |text| text.chars().count() <= GOOGLE_CHAT_CHARACTERS)})
 }
 

@@ -7,7 +7,9 @@ use crate::message::{Message, Section, money, shortened};
 
 pub(crate) fn message(digest: &Digest) -> Message {
     let usd = |items: &[DigestItem]| items.iter().map(|item| item.finding.monthly_usd).sum();
-    let line = |it: &DigestItem| format!("{} {} ({}), incident {}", it.finding.kind, it.finding.name, it.finding.verdict, it.incident);
+    let line = |it: &DigestItem| {
+        format!("{} {} ({}), incident {}", it.finding.kind, it.finding.name, it.finding.verdict, it.incident)
+    };
     let paused = digest.paused.then(|| "unsnag changes nothing until `unsnag resume`".to_owned());
     let sections = [
         ("Paused", Vec::from_iter(paused)),

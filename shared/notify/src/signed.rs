@@ -24,7 +24,8 @@ pub struct SignedWebhook {
 impl SignedWebhook {
     /// Nothing unless the secret is base64 for at least 24 bytes, with or without `whsec_`.
     pub fn new(platform: &Platform, name: String, url: WebhookUrl, secret: &str) -> Option<Self> {
-        let key = BASE64_STANDARD.decode(secret.trim_start_matches("whsec_")).ok().filter(|it| it.len() >= SHORTEST_KEY)?;
+        let key =
+            BASE64_STANDARD.decode(secret.trim_start_matches("whsec_")).ok().filter(|it| it.len() >= SHORTEST_KEY)?;
         Some(Self { name, url, key: hmac::Key::new(hmac::HMAC_SHA256, &key), platform: platform.clone() })
     }
 }

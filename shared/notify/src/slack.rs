@@ -19,7 +19,8 @@ pub(crate) fn body(message: Message, buttons: bool) -> Value {
         let blocks: Vec<Value> = [header].into_iter().chain(sections).chain([footer]).collect();
         json!({"text": message.headline, "blocks": blocks, "unfurl_links": false})
     };
-    let fits = |body: &Value| body["blocks"][MOST_BLOCKS].is_null() && body.to_string().chars().count() <= MESSAGE_LIMIT;
+    let fits =
+        |body: &Value| body["blocks"][MOST_BLOCKS].is_null() && body.to_string().chars().count() <= MESSAGE_LIMIT;
     message.fitted(render, fits)
 }
 
@@ -32,7 +33,8 @@ fn section_blocks(section: &Section, buttons: bool) -> Vec<Value> {
     let link = link.map(|link| markup(format!("<{}|Open in the console>", escape(link, usize::MAX))));
     let link = link.map(|link| json!({"type": "context", "elements": [link]}));
     let actions = section.ballot.as_ref().filter(|_| buttons).map(|ballot| {
-        let button = |id, label| json!({"type": "button", "action_id": id, "value": ballot.value, "text": plain(label, 75)});
+        let button =
+            |id, label| json!({"type": "button", "action_id": id, "value": ballot.value, "text": plain(label, 75)});
         let mut approve = button("approve", "Approve");
         approve["style"] = "danger".into();
         json!({"type": "actions", "block_id": ballot.value, "elements": [approve, button("keep", "Keep")]})

@@ -36,7 +36,11 @@ struct Named {
 impl Bucket {
     pub fn new(services: OwnServices, namespace: &str, name: &str, prefix: &str) -> Self {
         let objects = Route::new(Service::ObjectStorage, namespace).join("b").join(name).join("o");
-        Self { services, objects, prefix: prefix.split('/').filter(|it| !it.is_empty()).flat_map(|it| [it, "/"]).collect() }
+        Self {
+            services,
+            objects,
+            prefix: prefix.split('/').filter(|it| !it.is_empty()).flat_map(|it| [it, "/"]).collect(),
+        }
     }
 
     fn object(&self, key: &str) -> Route {
@@ -60,7 +64,9 @@ impl Objects for Bucket {
             match client.create_object(&route, &bytes).await {
                 Err(error) if has_code(&error, "IfNoneMatchFailed") => Ok(false),
                 // Another write of this name is under way, and may yet fail.
-                Err(error) if error.kind == ErrorKind::Conflict => Err(CloudError { kind: ErrorKind::Passing, ..error }),
+                Err(error) if error.kind == ErrorKind::Conflict => {
+                    Err(CloudError { kind: ErrorKind::Passing, ..error })
+                }
                 result => result.map(|_| true),
             }
         };
@@ -75,7 +81,8 @@ impl Objects for Bucket {
         let (client, prefix) = (self.services.client().await?, format!("{}{folder}/", self.prefix));
         let (mut keys, mut start, mut seen) = (Vec::new(), None::<String>, HashSet::new());
         while seen.insert(start.clone()) {
-            let query: Vec<_> = [("prefix", &*prefix)].into_iter().chain(start.as_deref().map(|it| ("start", it))).collect();
+            let query: Vec<_> =
+                [("prefix", &*prefix)].into_iter().chain(start.as_deref().map(|it| ("start", it))).collect();
             let page: Page = client.read(&self.objects, &query).await.map_err(needing("manage objects"))?.parse()?;
             keys.extend(page.objects.iter().filter_map(|it| it.name.strip_prefix(&self.prefix)).map(str::to_owned));
             start = page.next_start_with;

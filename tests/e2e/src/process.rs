@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 use unsnag_engine::Report;
+use unsnag_sim::{Clock, Sim};
 
 use crate::Rig;
 
@@ -51,16 +52,21 @@ impl Output {
 }
 
 /// A function's process, polling the simulator's Runtime API. It is killed when dropped.
-pub struct Function<'a> {
-    rig: &'a Rig,
+pub struct Function {
+    /// Each function has a Runtime API of its own.
+    runtime: Sim,
     pub process: Child,
     log: tempfile::NamedTempFile,
 }
 
-impl Function<'_> {
+impl Function {
     /// `Err` holds Lambda's error document.
     pub async fn invoke(&self, payload: &Value) -> Result<Value, Value> {
-        self.rig.sim.invoke(payload.clone(), Duration::from_secs(300)).await
+        self.invoke_for(payload, Duration::from_secs(300)).await
+    }
+
+    pub async fn invoke_for(&self, payload: &Value, timeout: Duration) -> Result<Value, Value> {
+        self.runtime.invoke(payload.clone(), timeout).await
     }
 
     pub async fn report(&self, payload: &Value) -> Report {
@@ -96,11 +102,12 @@ impl Rig {
     }
 
     /// Starts the function binary with this name, as Lambda would.
-    pub fn function(&self, name: &str) -> Function<'_> {
+    pub async fn function(&self, name: &str) -> Function {
+        let runtime = Sim::start(serde_json::json!({}), Clock::system()).await.expect("an empty world is valid");
         let log = tempfile::NamedTempFile::new_in(self.folder.path()).expect("a temporary file");
         let stream = || log.as_file().try_clone().expect("a file can be shared");
         let mut command = self.command(binary(name));
-        command.envs(self.sim.lambda_environment()).stdin(Stdio::null()).stdout(stream()).stderr(stream());
-        Function { rig: self, process: command.spawn().expect("the function starts"), log }
+        command.envs(runtime.lambda_environment()).stdin(Stdio::null()).stdout(stream()).stderr(stream());
+        Function { runtime, process: command.spawn().expect("the function starts"), log }
     }
 }

@@ -93,6 +93,12 @@ impl Rig {
         self.environment.insert(variable.to_owned(), value.to_owned());
     }
 
+    /// Makes this the only channel.
+    pub fn use_channel(&mut self, name: &str) {
+        self.environment.remove("UNSNAG_SLACK_WEBHOOK");
+        self.environment.extend(self.sim.channel_environment(name));
+    }
+
     pub fn configure(&self, config: &str) {
         self.write("unsnag.toml", config);
     }
@@ -114,7 +120,9 @@ impl Rig {
 
     /// A new one each time, as for each invocation of a function.
     pub fn app(&self) -> App {
-        let app = App::new(self.platform(), Options::default()).unwrap_or_else(|error| panic!("{error}"));
+        let queue = unsnag_app::named_queue(&self.platform()).unwrap_or_else(|error| panic!("{error}"));
+        let app = App::new(self.platform(), Options { queue, ..Options::default() })
+            .unwrap_or_else(|error| panic!("{error}"));
         if self.environment.contains_key("UNSNAG_STATE") {
             return app;
         }

@@ -12,12 +12,16 @@ pub enum Service {
     Gcp,
     Gcs,
     Kubernetes,
+    /// Queues, secret stores, signing keys, OCI Notifications and OCI Object Storage.
+    Hosting,
 }
 
 impl Service {
     pub(crate) fn of(request: &Request) -> Self {
         if request.cluster.is_some() {
             Self::Kubernetes
+        } else if crate::hosting::serves(request) {
+            Self::Hosting
         } else if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
             Self::S3
         } else if request.path.starts_with("/services/") {
@@ -41,6 +45,7 @@ impl Service {
             Self::Gcp => "gcp",
             Self::Gcs => "gcs",
             Self::Kubernetes => "kubernetes",
+            Self::Hosting => "hosting",
         }
     }
 }

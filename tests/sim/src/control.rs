@@ -29,6 +29,7 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
         (method, ["kubernetes", rest @ ..]) => {
             sim.control_kubernetes(method, rest, if request.body.is_empty() { Value::Null } else { body()? })?
         }
+        ("POST", ["queue"]) => json!(sim.take_queue()),
         ("GET", ["calls"]) => json!(sim.calls()),
         ("GET", ["refused-hosts"]) => json!(sim.refused_hosts()),
         ("GET", ["chat"]) => json!({"messages": sim.chat_messages(), "mentions": sim.chat_mentions()}),

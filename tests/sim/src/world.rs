@@ -7,6 +7,7 @@ use crate::calls::Service;
 use crate::chat::Chat;
 use crate::faults::{Faults, Refusal};
 use crate::gcp::Gcp;
+use crate::hosting::Hosting;
 use crate::kubernetes::Kubernetes;
 use crate::oci::Oci;
 use crate::s3::{Gcs, S3};
@@ -23,6 +24,7 @@ pub(crate) struct World {
     pub chat: Chat,
     pub s3: S3,
     pub kubernetes: Kubernetes,
+    pub hosting: Hosting,
     pub faults: Faults,
     verbatim: Map<String, Value>,
 }
@@ -40,6 +42,7 @@ impl World {
         let mut gcp = Gcp::load(gcp, settings.clone(), now)?;
         let gcs = Gcs::new(settings.clone());
         let kubernetes = Kubernetes::load(sections.remove("kubernetes"), settings.clone(), now)?;
+        let hosting = Hosting::load(sections.remove("hosting"), settings.clone())?;
         let mut faults = Faults::default();
         add_each(&mut sections, "faults", |fault| faults.add(fault))?;
         add_each(&mut sections, "operationFaults", |fault| {
@@ -48,7 +51,7 @@ impl World {
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
             return Err(format!(
-                "unknown section {unknown:?}; known are oci, gcp, kubernetes, faults, operationFaults, {known}"
+                "unknown section {unknown:?}; known are oci, gcp, kubernetes, hosting, faults, operationFaults, {known}"
             ));
         }
         let mut world = Self {
@@ -58,6 +61,7 @@ impl World {
             chat: Chat::default(),
             s3: S3::new(settings),
             kubernetes,
+            hosting,
             faults,
             verbatim: sections,
         };
@@ -71,6 +75,7 @@ impl World {
         self.gcp.advance_to(now);
         self.gcs.now = now;
         self.s3.now = now;
+        self.chat.now = now;
         self.kubernetes.now = now;
     }
 
@@ -82,6 +87,7 @@ impl World {
             Service::Chat => self.chat.serve(request),
             Service::S3 => self.s3.serve(request),
             Service::Kubernetes => self.serve_kubernetes(request),
+            Service::Hosting => self.serve_hosting(request),
         }
     }
 
@@ -93,6 +99,7 @@ impl World {
             Service::Chat => crate::chat::refuse(&refusal),
             Service::S3 | Service::Gcs => crate::s3::refuse(&refusal),
             Service::Kubernetes => crate::kubernetes::refuse(&refusal),
+            Service::Hosting => crate::hosting::error(refusal.status, refusal.code.as_deref().unwrap_or("Refused")),
         };
         response.headers.extend(refusal.headers);
         response

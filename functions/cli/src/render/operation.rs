@@ -11,7 +11,9 @@ impl Page {
         let store = report.store.as_deref().unwrap_or_default();
         match (report.incidents.as_deref(), report.paused) {
             (Some([]), _) => self.line("", &format!("The store {store} has no incidents.")),
-            (None, Some(false)) => self.line("", &format!("Resumed. Runs that use the store {store} may change things again.")),
+            (None, Some(false)) => {
+                self.line("", &format!("Resumed. Runs that use the store {store} may change things again."))
+            }
             (incidents, _) => incidents.into_iter().flatten().for_each(|incident| self.incident(incident)),
         }
         if report.paused == Some(true) {
@@ -54,8 +56,14 @@ impl Page {
     fn incident(&mut self, it: &IncidentReport) {
         let state = if it.closed.is_some() { "closed" } else { "open" };
         let plans = count(it.awaiting_approval, "plan");
-        self.heading(&format!("{}  {state}  {} fixed, {} remaining, {plans} to approve", it.id, it.fixed, it.remaining));
-        self.paragraph("  ", &format!("{} in {} {} {}", it.cause, it.cloud, it.scope, it.region.as_deref().unwrap_or("")));
+        self.heading(&format!(
+            "{}  {state}  {} fixed, {} remaining, {plans} to approve",
+            it.id, it.fixed, it.remaining
+        ));
+        self.paragraph(
+            "  ",
+            &format!("{} in {} {} {}", it.cause, it.cloud, it.scope, it.region.as_deref().unwrap_or("")),
+        );
         if let Some(report) = &it.report {
             self.text.push('\n');
             self.findings(report).steps(report).approvals(report);

@@ -38,7 +38,8 @@ async fn route(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal
         path @ ("/work" | "/sweep" | "/digest") if private => (path.to_owned(), PUSH_ACCOUNTS),
         path @ "/invoke" if private => (path.to_owned(), OPERATORS),
         _ => {
-            let queue = host.queue.as_deref().ok_or_else(|| Refusal::unavailable(format!("{QUEUE_VARIABLE} is not set")))?;
+            let queue =
+                host.queue.as_deref().ok_or_else(|| Refusal::unavailable(format!("{QUEUE_VARIABLE} is not set")))?;
             return Ok(Gate { platform, queue, callers: &host.callers }.answer(request).await);
         }
     };
@@ -53,7 +54,8 @@ async fn route(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal
         }
         "/digest" => host.handle(br#"{"action": "digest"}"#, timeout).await?,
         _ => {
-            let push = Push::parse(&body).ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "it is no Pub/Sub push"))?;
+            let push =
+                Push::parse(&body).ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "it is no Pub/Sub push"))?;
             // Pub/Sub cannot delay a message, but it sends again what is turned away.
             let due = push.attributes.get("due").and_then(|due| due.parse::<Timestamp>().ok());
             if due.is_some_and(|due| due > platform.clock.now()) {
@@ -62,5 +64,9 @@ async fn route(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal
             host.handle(&push.data, timeout).await?
         }
     };
-    Ok(web::empty(if answer.report.errors.is_empty() { StatusCode::NO_CONTENT } else { StatusCode::INTERNAL_SERVER_ERROR }))
+    Ok(web::empty(if answer.report.errors.is_empty() {
+        StatusCode::NO_CONTENT
+    } else {
+        StatusCode::INTERNAL_SERVER_ERROR
+    }))
 }

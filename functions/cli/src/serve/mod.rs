@@ -73,7 +73,9 @@ fn converse<Answering: Future<Output = Reply> + 'static>(
         async { Ok::<_, Infallible>(reply.await) }
     });
     // With a timer, a client gets 30 seconds for its headers.
-    tokio::task::spawn_local(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
+    tokio::task::spawn_local(
+        http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
+    );
 }
 
 impl Host {

@@ -42,7 +42,8 @@ async fn answer(host: Rc<Host>, request: Request<Incoming>) -> Reply {
 async fn call(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal> {
     let (platform, (head, body)) = (host.platform().await?, request.into_parts());
     let header = |name: &str| web::header(&head.headers, name);
-    let frame = platform.environment.get("FN_LOGFRAME_NAME").zip(platform.environment.get("FN_LOGFRAME_HDR").and_then(header));
+    let frame =
+        platform.environment.get("FN_LOGFRAME_NAME").zip(platform.environment.get("FN_LOGFRAME_HDR").and_then(header));
     if let Some((name, value)) = frame {
         let _ = (writeln!(std::io::stdout(), "\n{name}={value}"), writeln!(std::io::stderr(), "\n{name}={value}"));
     }

@@ -108,7 +108,13 @@ fn with_parts(steps: &[Step], suspect: &ResourceId) -> Vec<bool> {
 
 impl Engine {
     /// An offer keeps its name and its expiry for as long as it is unchanged and unanswered.
-    pub(crate) fn offers(&self, run: Execution<'_>, survey: &Survey, report: &Report, rulings: &[Ruling]) -> Vec<Offer> {
+    pub(crate) fn offers(
+        &self,
+        run: Execution<'_>,
+        survey: &Survey,
+        report: &Report,
+        rulings: &[Ruling],
+    ) -> Vec<Offer> {
         let Execution { order, incident, journal, .. } = run;
         // Whoever runs by hand has been asked already.
         if order.mode == Mode::Report || order.trigger == Trigger::Manual {
@@ -127,7 +133,8 @@ impl Engine {
             });
             unchanged.cloned().unwrap_or_else(|| self.new_offer(&incident.id, journal.len(), portion))
         };
-        let needs_approval = |it: &Portion<'_>| order.mode == Mode::Ask || it.suspect.is_some() || it.over_cap.is_some();
+        let needs_approval =
+            |it: &Portion<'_>| order.mode == Mode::Ask || it.suspect.is_some() || it.over_cap.is_some();
         portions(survey, &self.policy, &done).into_iter().filter(needs_approval).map(offer).collect()
     }
 

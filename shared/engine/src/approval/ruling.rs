@@ -60,7 +60,12 @@ impl Engine {
         Ok(rulings)
     }
 
-    async fn grant(&self, offer: &Offer, claim: &Decision, order: &Order) -> Result<Result<Grant, String>, EngineError> {
+    async fn grant(
+        &self,
+        offer: &Offer,
+        claim: &Decision,
+        order: &Order,
+    ) -> Result<Result<Grant, String>, EngineError> {
         let shown = &offer.shown;
         if order.mode == Mode::Report {
             return Ok(Err("the scope is in report mode now".to_owned()));

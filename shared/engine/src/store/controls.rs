@@ -47,7 +47,11 @@ impl Store {
     }
 
     pub async fn keep_all(&self, ids: &[ResourceId]) -> Result<(), StoreError> {
-        stream::iter(ids.to_vec()).map(|id| async move { self.keep(&id).await }).buffer_unordered(16).try_collect().await
+        stream::iter(ids.to_vec())
+            .map(|id| async move { self.keep(&id).await })
+            .buffer_unordered(16)
+            .try_collect()
+            .await
     }
 
     pub async fn stop_keeping(&self, id: &ResourceId) -> Result<(), StoreError> {

@@ -78,7 +78,8 @@ impl Store {
     pub(crate) async fn create<T: Serialize>(&self, key: &str, body: &T) -> Result<bool, StoreError> {
         let bytes =
             serde_json::to_vec(&Versioned { format: FORMAT, body }).map_err(|error| self.damaged(key, error))?;
-        let created = self.objects.create(key, bytes.clone()).await.map_err(|error| self.failed("write", key, error))?;
+        let created =
+            self.objects.create(key, bytes.clone()).await.map_err(|error| self.failed("write", key, error))?;
         // A retry whose first try landed loses to itself.
         Ok(created || self.bytes(key).await? == Some(bytes))
     }

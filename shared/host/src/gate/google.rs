@@ -46,7 +46,8 @@ impl Callers {
         let missing = || Refusal::unauthenticated("there is no identity token");
         let claims = match self {
             Self::Verified(keys) => {
-                verify(platform, keys, web::credentials(headers, "authorization", "Bearer").ok_or_else(missing)?).await?
+                verify(platform, keys, web::credentials(headers, "authorization", "Bearer").ok_or_else(missing)?)
+                    .await?
             }
             Self::BehindIam => {
                 // Given both headers, Cloud Run checks only this one.
@@ -67,7 +68,11 @@ fn unverified(token: &str) -> Option<Claims> {
     serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?).ok()
 }
 
-async fn verify(platform: &Platform, keys: &Mutex<Option<(JwkSet, Timestamp)>>, token: &str) -> Result<Claims, Refusal> {
+async fn verify(
+    platform: &Platform,
+    keys: &Mutex<Option<(JwkSet, Timestamp)>>,
+    token: &str,
+) -> Result<Claims, Refusal> {
     let audience = platform.environment.get(AUDIENCE);
     let audience = audience.ok_or_else(|| Refusal::unavailable(format!("{AUDIENCE} is not set")))?;
     let invalid = || Refusal::unauthenticated("the token is not Google's, has expired, or has another audience");
@@ -93,7 +98,8 @@ async fn find_key(
         let base = platform.environment.get("UNSNAG_GCP_ENDPOINT").unwrap_or("https://www.googleapis.com");
         let request = platform.http.get(format!("{}/oauth2/v3/certs", base.trim_end_matches('/')));
         let set = async { request.send().await?.error_for_status()?.json().await }.await;
-        let unread = |error| Refusal::unavailable(format!("Google's keys could not be read: {}", describe_error(&error)));
+        let unread =
+            |error| Refusal::unavailable(format!("Google's keys could not be read: {}", describe_error(&error)));
         *keys = Some((set.map_err(unread)?, now));
     }
     Ok(keys.as_ref().and_then(|(set, _)| DecodingKey::from_jwk(set.find(id)?).ok()))

@@ -28,7 +28,8 @@ pub(super) fn authenticate(environment: &Environment, headers: &HeaderMap) -> Re
     }
     let given = web::credentials(headers, "authorization", "Basic").and_then(|it| BASE64_STANDARD.decode(it).ok());
     // Digests have one length, so the comparison does not tell the password's.
-    let [given, wanted] = [given.unwrap_or_default(), format!("{USER}:{password}").into()].map(|it| digest(&SHA256, &it));
+    let [given, wanted] =
+        [given.unwrap_or_default(), format!("{USER}:{password}").into()].map(|it| digest(&SHA256, &it));
     verify_slices_are_equal(given.as_ref(), wanted.as_ref())
         .map_err(|_| Refusal::unauthenticated("the user or the password is missing or wrong"))
 }
@@ -76,7 +77,9 @@ mod tests {
 
     #[test]
     fn only_the_services_own_links_are_followed() {
-        for origin in ["cell1.notification.us-phoenix-1.oci.oraclecloud.com", "notification.us-phoenix-1.oraclecloud8.com"] {
+        for origin in
+            ["cell1.notification.us-phoenix-1.oci.oraclecloud.com", "notification.us-phoenix-1.oraclecloud8.com"]
+        {
             assert_eq!(checked(&format!("https://{origin}{PATH}")).unwrap().1, "us-phoenix-1");
         }
         for origin in [

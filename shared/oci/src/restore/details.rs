@@ -31,8 +31,7 @@ const FIELDS: [(&Kind, &str); 8] = [
     (&kind::INSTANCE_CONFIGURATION, "instanceDetails"),
 ];
 
-const RULE: &str =
-    "description destination destinationType direction icmpOptions isStateless protocol source sourceType tcpOptions udpOptions";
+const RULE: &str = "description destination destinationType direction icmpOptions isStateless protocol source sourceType tcpOptions udpOptions";
 
 fn pick<'a>(saved: &Value, names: impl Iterator<Item = &'a str>) -> Value {
     let fields = names.filter(|name| !saved[name].is_null()).map(|name| (name.to_owned(), saved[name].clone()));
@@ -116,7 +115,8 @@ pub(super) fn of_part(flavour: Flavour, part: &Part, balancer: &Value) -> Option
         Part::Listener(name) => balancer["listeners"].get(name).cloned(),
         Part::BackendSet(name) => Some(backend_set(flavour, balancer["backendSets"].get(name)?, true)),
         Part::Backend { set, name } => {
-            let mut backend = balancer["backendSets"][set]["backends"].as_array()?.iter().find(|it| it["name"] == **name)?.clone();
+            let mut backend =
+                balancer["backendSets"][set]["backends"].as_array()?.iter().find(|it| it["name"] == **name)?.clone();
             if flavour == Flavour::Classic {
                 drop_name(&mut backend);
             }

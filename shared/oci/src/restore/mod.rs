@@ -50,7 +50,11 @@ impl Restorer for Client {
                 let rules = saved["securityRules"].to_string().replace(&id, &new);
                 let rules: Vec<Value> = serde_json::from_str(&rules).unwrap_or_default();
                 self.add_rules(&new, &rules).await.map_err(half_restored)?;
-                return Ok(Restored { created: Some(new.as_str().into()), replaced: [(id, new)].into(), losses: Vec::new() });
+                return Ok(Restored {
+                    created: Some(new.as_str().into()),
+                    replaced: [(id, new)].into(),
+                    losses: Vec::new(),
+                });
             }
             Change::DeletePart { flavour, balancer, part } => {
                 let (body, holder) = (details::of_part(flavour, &part, saved), flavour.kind().one(&balancer));
@@ -119,7 +123,8 @@ impl Client {
     async fn await_settled(&self, kind: &Kind, id: &str) -> Result<(), CloudError> {
         let settled = || async {
             let resource: Value = self.get(&kind.one(id)).await?;
-            let changing = matches!(resource["lifecycleState"].as_str(), Some("PROVISIONING" | "CREATING" | "UPDATING"));
+            let changing =
+                matches!(resource["lifecycleState"].as_str(), Some("PROVISIONING" | "CREATING" | "UPDATING"));
             Ok((!changing).then_some(()))
         };
         await_restored(&self.platform.clock, settled).await
@@ -130,7 +135,9 @@ impl Client {
         let read = self.read(&kind.one(id), &[]).await?;
         let (etag, body) = (read.header("etag"), change(&read.json()?));
         let unchanged = Conditions { etag: etag.as_deref(), retry_token: None };
-        self.change(Method::PUT, &kind.one(id), Some(&body), unchanged).await.map_err(needing(&kind.grant("manage")))?;
+        self.change(Method::PUT, &kind.one(id), Some(&body), unchanged)
+            .await
+            .map_err(needing(&kind.grant("manage")))?;
         self.await_settled(kind, id).await
     }
 

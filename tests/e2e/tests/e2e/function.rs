@@ -21,7 +21,7 @@ fn lines(log: &str) -> Vec<Value> {
 #[tokio::test]
 async fn it_handles_an_event_and_logs_json_with_the_incidents_id_and_no_secret() {
     let (rig, record) = deployed().await;
-    let function = rig.function("remediate");
+    let function = rig.function("remediate").await;
     let report = function.report(&record).await;
     assert_eq!((rig.difference(), rig.messages().len()), (vec!["-loadBalancers/orphan".to_owned()], 1));
     let incident = report.scopes[0].incident.clone().unwrap();
@@ -40,7 +40,7 @@ async fn it_handles_an_event_and_logs_json_with_the_incidents_id_and_no_secret()
 #[tokio::test]
 async fn a_manual_invoke_returns_what_json_prints() {
     let (rig, _) = deployed().await;
-    let invoked = rig.function("remediate").invoke(&json!({})).await.unwrap();
+    let invoked = rig.function("remediate").await.invoke(&json!({})).await.unwrap();
     let printed = rig.unsnag(&["scan", "--json"]).await;
     assert_eq!(invoked, serde_json::from_str::<Value>(&printed.stdout).unwrap());
     assert_eq!(printed.report().finding("orphan").verdict.to_string(), "orphaned");
@@ -51,7 +51,7 @@ async fn a_manual_invoke_returns_what_json_prints() {
 async fn an_event_that_cannot_be_handled_fails_the_invocation_so_that_it_is_retried() {
     let (mut rig, record) = deployed().await;
     rig.environment.remove("UNSNAG_STATE");
-    let error = rig.function("remediate").invoke(&record).await.unwrap_err();
+    let error = rig.function("remediate").await.invoke(&record).await.unwrap_err();
     assert_says!(error["errorMessage"].to_string(), "set UNSNAG_STATE");
     rig.assert_untouched();
 }
@@ -60,7 +60,7 @@ async fn an_event_that_cannot_be_handled_fails_the_invocation_so_that_it_is_retr
 async fn killing_the_process_in_the_middle_of_its_deletion_loses_nothing() {
     let (rig, record) = deployed().await;
     rig.sim.add_fault(json!({"match": "DELETE .*/loadBalancers/", "applied": true, "hang": true, "times": 1}));
-    let mut function = rig.function("remediate");
+    let mut function = rig.function("remediate").await;
     let sent = async {
         while rig.changes().is_empty() {
             tokio::time::sleep(std::time::Duration::from_millis(10)).await;

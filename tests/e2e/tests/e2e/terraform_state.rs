@@ -119,7 +119,7 @@ async fn a_100_mb_state_is_read_within_the_functions_128_mb() {
     write!(file, "{}]}}", listener_of_version_4()).unwrap();
     assert!(file.into_inner().unwrap().metadata().unwrap().len() > 100_000_000);
 
-    let function = rig.function("remediate");
+    let function = rig.function("remediate").await;
     assert_eq!(function.report(&json!({})).await.finding("http of web").kind, "listener");
     let status = std::fs::read_to_string(format!("/proc/{}/status", function.process.id().unwrap())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();

@@ -1,46 +1,64 @@
-//! A Slack incoming webhook.
+//! Chat: Slack's incoming webhook and Web API, Teams, Google Chat, Discord, and a receiver of signed webhooks.
 
 mod blocks;
 mod mentions;
+mod others;
+mod slack;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::Handle;
+use crate::environment::owned;
 use crate::faults::Refusal;
-use crate::json::Fields;
 use crate::wire::{Request, Response};
 
 pub(crate) const WEBHOOK_PATH: &str = "/services/T0SIM/B0SIM/EXAMPLE-SECRET-WEBHOOK-NEVER-LOG";
-const MAX_TEXT: usize = 40_000;
 
 #[derive(Default)]
 pub(crate) struct Chat {
+    pub now: Timestamp,
+    /// A message that is edited keeps its place.
     pub messages: Vec<Value>,
     pub mentions: Vec<String>,
 }
 
 impl Chat {
     pub(crate) fn serve(&mut self, request: &Request) -> Response {
-        if request.path != WEBHOOK_PATH {
-            return Response::text(404, "no_service");
-        }
-        let mut message = match serde_json::from_slice::<Value>(&request.body) {
-            Ok(message) if message.is_object() && request.method == "POST" && request.has_json_content_type() => {
-                message
-            }
-            _ => return Response::text(400, "invalid_payload"),
+        let message = serde_json::from_slice::<Value>(&request.body).ok().filter(Value::is_object);
+        let message = message.filter(|_| request.method == "POST" && request.has_json_content_type());
+        let service = match request.path.split('/').skip(2).collect::<Vec<_>>()[..] {
+            _ if request.path == WEBHOOK_PATH => "slack",
+            ["api", method] => method,
+            [service, "EXAMPLE-SECRET"] => service,
+            _ => return Response::text(404, "no_service"),
         };
-        if !message["blocks"].is_null() && !blocks::are_valid(&message["blocks"]) {
-            return Response::text(400, "invalid_blocks");
+        let Some(message) = message else { return Response::text(400, "invalid_payload") };
+        match service {
+            "slack" => self.serve_slack_webhook(message),
+            "teams" => self.serve_teams(request, message),
+            "google-chat" => self.serve_google_chat(request, message),
+            "discord" => self.serve_discord(request, message),
+            "webhook" => self.serve_signed(request, message),
+            method => self.serve_slack_api(request, method, message),
         }
-        if message.text("text").is_empty() && message.items("blocks").is_empty() {
-            return Response::text(400, "no_text");
+    }
+}
+
+impl Handle {
+    /// The variables that give unsnag a channel of this name, such as `teams` or `slack-bot`.
+    pub fn channel_environment(&self, channel: &str) -> Vec<(String, String)> {
+        let url = format!("{}/services/{channel}/EXAMPLE-SECRET", self.url());
+        match channel {
+            "slack-bot" => owned([
+                ("UNSNAG_SLACK_API", &format!("{}/services/api", self.url())),
+                ("UNSNAG_SLACK_BOT_TOKEN", slack::BOT_TOKEN),
+                ("UNSNAG_SLACK_CHANNEL", "#ops"),
+            ]),
+            "webhook" => owned([("UNSNAG_WEBHOOK_URL", &url), ("UNSNAG_WEBHOOK_SECRET", &others::webhook_secret())]),
+            "oci-topic" => owned([("UNSNAG_OCI_TOPIC", "ocid1.onstopic.oc1.iad.alerts")]),
+            _ => vec![(format!("UNSNAG_{}_WEBHOOK", channel.to_uppercase().replace('-', "_")), url)],
         }
-        if message.text("text").chars().count() > MAX_TEXT {
-            message["text"] = message.text("text").chars().take(MAX_TEXT).collect::<String>().into();
-        }
-        self.mentions.extend(mentions::of(&message));
-        self.messages.push(message);
-        Response::text(200, "ok")
     }
 }
 
@@ -53,5 +71,8 @@ pub(crate) fn refuse(refusal: &Refusal) -> Response {
         429 => "rate_limited",
         _ => "rollup_error",
     };
-    Response::text(refusal.status, refusal.code.as_deref().unwrap_or(usual))
+    match refusal.code.as_deref().unwrap_or(usual) {
+        code if refusal.status == 200 => slack::not_ok(code),
+        code => Response::text(refusal.status, code),
+    }
 }

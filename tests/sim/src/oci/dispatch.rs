@@ -59,6 +59,10 @@ impl Oci {
         .into()
     }
 
+    pub(crate) fn is_signed(&self, request: &Request) -> bool {
+        self.authenticate(request).is_ok()
+    }
+
     pub(crate) fn refuse(&mut self, request: &Request, refusal: &Refusal, audited_already: bool) -> Response {
         match self.authenticate(request) {
             Ok(principal) if !audited_already => self.audited(request, &principal, |_| Err(refusal.into())),

@@ -16,7 +16,7 @@ use serde::Deserialize;
 use self::error::Error;
 pub(crate) use self::error::refuse;
 pub(crate) use self::gcs::{GCS_PREFIX, Gcs};
-pub(crate) use self::signature::{ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, sha256, sign};
+pub(crate) use self::signature::{ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, is_signed_for, sha256, sign};
 use crate::settings::Settings;
 use crate::time;
 use crate::wire::{Request, Response, percent_decode};
@@ -49,7 +49,7 @@ impl S3 {
     }
 
     fn try_serve(&mut self, request: &Request) -> Result<Response, Error> {
-        signature::verify(request, self.now)?;
+        signature::verify("s3", request, self.now)?;
         let path = percent_decode(request.path.trim_start_matches('/'));
         let (name, key) = path.split_once('/').unwrap_or((&path, ""));
         if self.settings.buckets.as_ref().is_some_and(|buckets| !buckets.iter().any(|bucket| bucket == name)) {

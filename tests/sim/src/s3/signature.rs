@@ -16,7 +16,11 @@ pub(crate) const REGION: &str = "us-east-1";
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub(super) fn verify(request: &Request, now: Timestamp) -> Result<(), Error> {
+pub(crate) fn is_signed_for(service: &str, request: &Request, now: Timestamp) -> bool {
+    verify(service, request, now).is_ok()
+}
+
+pub(super) fn verify(service: &str, request: &Request, now: Timestamp) -> Result<(), Error> {
     let denied = || Error::new(403, "AccessDenied", "Access Denied");
     let fields =
         request.header("authorization").and_then(|it| it.strip_prefix("AWS4-HMAC-SHA256 ")).ok_or_else(denied)?;
@@ -30,7 +34,7 @@ pub(super) fn verify(request: &Request, now: Timestamp) -> Result<(), Error> {
     if !time::is_fresh(date.parse().map_err(|_| denied())?, now, Duration::from_mins(15)) {
         return Err(Error::new(403, "RequestTimeTooSkewed", "The request time is too far from the current time."));
     }
-    if scope != format!("{}/{REGION}/s3/aws4_request", date.get(..8).unwrap_or_default()) {
+    if scope != format!("{}/{REGION}/{service}/aws4_request", date.get(..8).unwrap_or_default()) {
         return Err(Error::new(
             400,
             "AuthorizationHeaderMalformed",

@@ -31,7 +31,7 @@ pub(crate) fn success(call: &str, reply: &Reply) {
 
 /// Sends the event to the function, and shows what it did.
 pub(crate) async fn rescue(rig: &Rig, event: &Value) {
-    let report = rig.function("remediate").report(event).await;
+    let report = rig.function("remediate").await.report(event).await;
     assert_eq!(report.status(), Status::Clean, "{report:#?}");
     let head = report.steps.first().map(|step| &step.finding);
     let finding = report.findings.iter().find(|it| Some(&it.id) == head && it.verdict != Verdict::Kept);

@@ -53,7 +53,7 @@ async fn a_missing_permission_is_named() {
 async fn cloud_storage_holds_the_journal_and_the_backups() {
     let mut rig = leaking().await;
     rig.set("UNSNAG_STATE", "gs://journal/unsnag");
-    let report = rig.function("remediate").report(&rig.sim.gcp_cluster_deleted_entries("red")[1]).await;
+    let report = rig.function("remediate").await.report(&rig.sim.gcp_cluster_deleted_entries("red")[1]).await;
     assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&RED.leak(&uid(1))])));
     assert_eq!(rig.sim.gcs_keys().iter().filter(|key| key.starts_with("journal/unsnag/backups/")).count(), 5);
 }

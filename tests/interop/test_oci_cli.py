@@ -66,7 +66,7 @@ ARGUMENTS = [
 @pytest.mark.parametrize("world", [WORLD])
 def test_the_printed_commands_leave_the_same_cloud_as_fix(sim, unsnag, tmp_path):
     steps = unsnag("scan", *ARGUMENTS, status=FINDINGS_REMAIN)["steps"]
-    environment = sim.environment | {"PATH": f"{tools.oci_cli().parent}:{sim.environment['PATH']}"}
+    environment = sim.environment | {"PATH": f"{tools.from_pypi('oci-cli', 'oci').parent}:{sim.environment['PATH']}"}
     for step in steps:
         # Where the command line asks whether to go on, the user says yes.
         process.run(["sh", "-c", f"echo y | {step['command']}"], environment, tmp_path)

@@ -47,9 +47,7 @@ class ApiServer:
 
     def grant_the_documented_role(self) -> None:
         """To whoever signs in with the cloud's token."""
-        [role] = re.findall(r"```yaml\n(.*?)```", (tools.REPOSITORY / "docs/kubernetes.md").read_text(), re.DOTALL)
-        (self.folder / "role.yaml").write_text(role)
-        self.kubectl("create", "--validate=false", "--filename=role.yaml")
+        self.kubectl("create", "--validate=false", f"--filename={tools.REPOSITORY / 'infra/kubernetes/rbac.yaml'}")
         self.kubectl("create", "clusterrolebinding", "unsnag", "--clusterrole=unsnag", "--group=cloud")
         question = ["auth", "can-i", "list", "services", "--all-namespaces", "--as=anyone", "--as-group=cloud"]
         process.wait_until("the role is in force", lambda: self.kubectl(*question, status=None).returncode == 0)

@@ -24,7 +24,7 @@ class Tofu:
         self.environment = {
             **environment,
             "PATH": f"{self._program.parent}:{tools.built('unsnag-sim').parent}:{environment['PATH']}",
-            "TF_CLI_CONFIG_FILE": str(_mirror(folder, provider)),
+            "TF_CLI_CONFIG_FILE": str(mirror(folder, provider)),
             "TF_CLI_ARGS": "-no-color",
             "TF_IN_AUTOMATION": "1",
             "TF_INPUT": "0",
@@ -73,16 +73,16 @@ class Tofu:
         return self.show_json("saved.plan")
 
 
-def _mirror(folder: Path, provider: str) -> Path:
+def mirror(folder: Path, provider: str) -> Path:
     """Links conda-forge's build in at the address that OpenTofu looks for. Gives the file that names the mirror."""
     environment, source = PROVIDERS[provider]
-    mirror = folder / ".mirror"
+    links = folder / ".mirror"
     for platform in tools.installed(environment, "plugins").glob(f"*/*/{provider}/*/*"):
-        link = mirror / "registry.opentofu.org" / source / platform.parent.name / platform.name
+        link = links / "registry.opentofu.org" / source / platform.parent.name / platform.name
         link.parent.mkdir(parents=True)
         link.symlink_to(platform)
     settings = folder / "tofurc"
     settings.write_text(
-        f"provider_installation {{\n  filesystem_mirror {{\n    path = {json.dumps(str(mirror))}\n  }}\n}}\n"
+        f"provider_installation {{\n  filesystem_mirror {{\n    path = {json.dumps(str(links))}\n  }}\n}}\n"
     )
     return settings

@@ -6,6 +6,8 @@ from pathlib import Path
 INTEROP = Path(__file__).resolve().parents[1]
 REPOSITORY = INTEROP.parents[1]
 TOOLS = Path(os.environ.get("UNSNAG_TOOLS") or REPOSITORY / ".tools")
+#: What cargo needs to find its toolchain once HOME is a test's own folder.
+RUST = {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")]}
 
 
 def built(name: str) -> Path:
@@ -18,8 +20,12 @@ def installed(environment: str, path: str) -> Path:
     return _existing(TOOLS / "conda" / environment / path, "tests/interop/install")
 
 
-def oci_cli() -> Path:
-    return _existing(TOOLS / "oci-cli/bin/oci", "tests/interop/install")
+def from_pypi(environment: str, program: str) -> Path:
+    return _existing(TOOLS / environment / "bin" / program, "tests/interop/install")
+
+
+def packaged(function: str) -> Path:
+    return _existing(REPOSITORY / "target/lambda" / function / "bootstrap.zip", "make interop")
 
 
 def _existing(path: Path, mend: str) -> Path:

@@ -68,6 +68,9 @@ pub struct Call {
     /// For a call to an API server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
+    /// For AWS's JSON protocol, in which every path is `/`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
     /// 0 if no reply was sent.
     pub status: u16,
 }
@@ -83,6 +86,7 @@ impl Call {
             query: request.query.clone(),
             region: request.region.clone().or(home_region),
             cluster: request.cluster.clone(),
+            operation: request.header("x-amz-target").map(str::to_owned),
             status: 0,
         }
     }

@@ -54,7 +54,7 @@ async fn call(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal>
     let deadline = header("fn-deadline").and_then(|at| at.parse::<Timestamp>().ok());
     let left = deadline.map_or(host.arguments.timeout, |at| at.duration_since(platform.clock.now()));
     let body = web::read(body, LARGEST_PAYLOAD).await?;
-    // That is what a schedule sends.
+    // A schedule that was given no body sends none.
     let payload: &[u8] = if body.trim_ascii().is_empty() { br#"{"action": "sweep"}"# } else { &body };
     let answer = host.handle(payload, left).await?;
     Ok(web::json(if answer.failed { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, &json!(answer.report)))

@@ -12,7 +12,7 @@ const LARGEST_MESSAGE: usize = 64_000;
 const LONGEST_TITLE: usize = 255;
 
 pub(super) fn serves(request: &Request) -> bool {
-    ["/n/", "/20190301/", "/20181201/"].iter().any(|prefix| request.path.starts_with(prefix))
+    request.path == "/n" || ["/n/", "/20190301/", "/20181201/"].iter().any(|prefix| request.path.starts_with(prefix))
 }
 
 impl World {
@@ -24,6 +24,7 @@ impl World {
                 json!({"subscriptionId": id})
             }
             _ if !self.oci.is_signed(request) => return error(401, "NotAuthenticated"),
+            ("GET", ["n"]) => json!("acme"),
             (_, ["n", namespace, "b", bucket, "o", name @ ..]) => {
                 return self.hosting.serve_objects(request, namespace, bucket, &name.join("/"));
             }

@@ -1,6 +1,6 @@
 mod addresses;
 mod leaks;
-mod naming;
+pub(crate) mod naming;
 mod networks;
 mod quota;
 mod restraint;

@@ -89,7 +89,7 @@ fn ingress([rule, proxy, map, certificate]: [&str; 4]) -> Parts {
     parts
 }
 
-fn schemes() -> Vec<Parts> {
+pub(crate) fn schemes() -> Vec<Parts> {
     let id = RED.naming_id();
     let first = ["fws-shop-web", "tps-shop-web", "um-shop-web", "ssl-1a2b3c4d5e6f7a8b-9c0d1e2f3a4b5c6d"];
     let first = first.map(|stem| format!("k8s-{stem}--{id}"));

@@ -6,6 +6,6 @@ mod pools;
 mod restraint;
 mod security_lists;
 mod signing_in;
-mod work_requests;
+pub(crate) mod work_requests;
 
 pub(crate) use balancers::{one_outlives_the_cluster, subnet_refused};

@@ -6,24 +6,24 @@ use unsnag_e2e::{Reading, Rig, assert_says, break_every_call};
 use unsnag_engine::Status;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Kind {
+pub(crate) struct Kind {
     pub collection: &'static str,
     word: &'static str,
     api: &'static str,
 }
 
-pub(super) const CLASSIC: Kind = Kind { collection: "loadBalancers", word: "loadbalancer", api: BALANCERS };
-pub(super) const NETWORK: Kind =
+pub(crate) const CLASSIC: Kind = Kind { collection: "loadBalancers", word: "loadbalancer", api: BALANCERS };
+pub(crate) const NETWORK: Kind =
     Kind { collection: "networkLoadBalancers", word: "networkloadbalancer", api: NETWORK_BALANCERS };
-const BACKEND: &str = "/backendSets/a/backends/10.0.10.1:30000";
+pub(crate) const BACKEND: &str = "/backendSets/a/backends/10.0.10.1:30000";
 
 impl Kind {
-    pub(super) fn id(self) -> String {
+    pub(crate) fn id(self) -> String {
         ocid(self.word, "web")
     }
 
     /// Case 5: the user's load balancer, with three backend sets of five backends, and a listener for two of them.
-    pub(super) async fn rig(self) -> Rig {
+    pub(crate) async fn rig(self) -> Rig {
         let backends =
             Vec::from_iter((1..=5).map(|host| json!({"ipAddress": format!("10.0.10.{host}"), "port": 30000})));
         let set = json!({"backends": backends});
@@ -36,22 +36,22 @@ impl Kind {
 
     /// Terraform's call, which is accepted. Returns its Audit record.
     #[track_caller]
-    pub(super) fn request(self, rig: &Rig, method: &str, part: &str, body: Option<Value>) -> Value {
+    pub(crate) fn request(self, rig: &Rig, method: &str, part: &str, body: Option<Value>) -> Value {
         let (reply, record) = rig.terraform(method, &format!("{}/{}{part}", self.api, self.id()), body);
         assert!((200..300).contains(&reply.status), "{method} {part}: {reply:?}");
         record
     }
 
-    pub(super) fn read(self, rig: &Rig) -> Value {
+    pub(crate) fn read(self, rig: &Rig) -> Value {
         rig.sim.resource(&self.id()).unwrap()
     }
 }
 
-pub(super) fn fail_next(rig: &Rig, outcome: &str) {
+pub(crate) fn fail_next(rig: &Rig, outcome: &str) {
     rig.sim.add_fault(json!({"match": "", "outcome": outcome, "times": 1}));
 }
 
-async fn failed_deletion(kind: Kind, part: &str, outcome: &str) -> (Rig, Value) {
+pub(crate) async fn failed_deletion(kind: Kind, part: &str, outcome: &str) -> (Rig, Value) {
     let mut rig = kind.rig().await;
     fail_next(&rig, outcome);
     let record = kind.request(&rig, "DELETE", part, None);

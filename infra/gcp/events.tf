@@ -1,0 +1,63 @@
+resource "google_pubsub_topic" "events" {
+  project = var.project
+  name    = "${var.name}-events"
+}
+
+resource "google_logging_project_sink" "events" {
+  for_each    = local.projects
+  project     = each.key
+  name        = var.name
+  destination = "pubsub.googleapis.com/${google_pubsub_topic.events.id}"
+  filter      = <<-FILTER
+    log_id("cloudaudit.googleapis.com/activity") AND (
+      protoPayload.methodName:"ClusterManager.DeleteCluster" OR
+      protoPayload.methodName=~"^io[.]k8s[.].+[.](services|ingresses)[.]delete(collection)?$" OR
+      (protoPayload.methodName=~"compute[.](sub)?networks[.]delete$" AND severity>=ERROR))
+  FILTER
+}
+
+resource "google_pubsub_topic_iam_member" "sink" {
+  for_each = google_logging_project_sink.events
+  project  = var.project
+  topic    = google_pubsub_topic.events.name
+  role     = "roles/pubsub.publisher"
+  member   = each.value.writer_identity
+}
+
+# Pub/Sub and Cloud Scheduler call as this account. It has no other right.
+resource "google_service_account" "push" {
+  project    = var.project
+  account_id = "${var.name}-push"
+}
+
+locals {
+  url = trimsuffix(try(var.lambda.ingress_url, google_cloud_run_v2_service.worker[0].uri, ""), "/")
+}
+
+resource "google_pubsub_subscription" "events" {
+  project = var.project
+  name    = "${var.name}-events"
+  topic   = google_pubsub_topic.events.id
+
+  push_config {
+    push_endpoint = "${local.url}/pubsub"
+    oidc_token {
+      service_account_email = google_service_account.push.email
+      audience              = try(var.lambda.audience, local.url)
+    }
+  }
+
+  retry_policy {
+    minimum_backoff = "10s"
+  }
+
+  # Otherwise a quiet month would remove it.
+  expiration_policy {
+    ttl = ""
+  }
+}
+
+output "push_account" {
+  description = "For the AWS stack's PushAccounts."
+  value       = google_service_account.push.email
+}

@@ -1,0 +1,11 @@
+# All that unsnag needs in a cluster. Bind it with:
+#   kubectl create clusterrolebinding unsnag --clusterrole unsnag --user USER
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: unsnag}
+rules:
+  - {apiGroups: [""], resources: [services], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [list]}
+  # On GKE, these two tell which cluster's names a resource bears. They are optional.
+  - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [ingress-uid], verbs: [get]}

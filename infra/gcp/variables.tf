@@ -39,8 +39,8 @@ variable "cloud_run" {
     image      = string
     region     = string
     config     = string
-    secret     = optional(string) # projects/P/secrets/NAME: chat's variables, as a JSON object
-    buttons    = optional(string) # the same, holding only Slack's signing secret
+    secret     = optional(string)          # projects/P/secrets/NAME: chat's variables, as a JSON object
+    buttons    = optional(string)          # the same, holding only Slack's signing secret
     operators  = optional(set(string), []) # IAM members who may invoke it, such as user:ADDRESS
     subnetwork = optional(string)
   })

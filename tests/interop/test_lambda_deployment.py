@@ -16,20 +16,38 @@ POLLING = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}
 
 
 def test_the_template_passes_the_linter(sim, tmp_path):
-    process.run([tools.from_pypi("sam", "sam"), "validate", "--lint", "--template", TEMPLATE], sim.environment, tmp_path)
+    process.run(
+        [tools.from_pypi("sam", "sam"), "validate", "--lint", "--template", TEMPLATE], sim.environment, tmp_path
+    )
 
 
 def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_samples(sim, tmp_path):
-    port = process.free_port()
+    [port] = process.free_ports(1)
     environment = sim.environment | {"AWS_ENDPOINT_URL": f"http://localhost:{port}"}
     python, packaged = tools.from_pypi("sam", "python"), tmp_path / "packaged.json"
     moto = [tools.from_pypi("moto", "moto_server"), "-H", "127.0.0.1", "-p", str(port)]
     with process.background(moto, sim.environment, tmp_path / "moto.log"):
         process.await_port(port)
-        process.run([python, "-c", "import boto3; boto3.client('s3').create_bucket(Bucket='zips')"], environment, tmp_path)
-        package = ["package", "--template", TEMPLATE, "--s3-bucket=zips", "--use-json", "--output-template-file", packaged]
+        process.run(
+            [python, "-c", "import boto3; boto3.client('s3').create_bucket(Bucket='zips')"], environment, tmp_path
+        )
+        package = [
+            "package",
+            "--template",
+            TEMPLATE,
+            "--s3-bucket=zips",
+            "--use-json",
+            "--output-template-file",
+            packaged,
+        ]
         process.run([tools.from_pypi("sam", "sam"), *package], environment, tmp_path)
-        deploy = [python, "-P", tools.INTEROP / "harness/deploy_to_moto.py", packaged, tools.REPOSITORY / "tests/samples/events"]
+        deploy = [
+            python,
+            "-P",
+            tools.INTEROP / "harness/deploy_to_moto.py",
+            packaged,
+            tools.REPOSITORY / "tests/samples/events",
+        ]
         deployed = json.loads(process.run(deploy, environment, tmp_path).stdout)
 
     assert (deployed["functions"], deployed["mappings"]) == (3, 1)
@@ -59,8 +77,11 @@ def test_each_zip_runs_on_lambdas_glibc_and_answers(sim, tmp_path, function, pay
     binary.chmod(0o755)
     assert max(int(minor) for minor in re.findall(rb"GLIBC_2\.(\d+)", binary.read_bytes())) <= 34
 
-    port = process.free_port()
-    cargo_lambda, address = [tools.from_pypi("cargo-lambda", "cargo-lambda"), "lambda"], ["-A", "127.0.0.1", "-P", str(port)]
+    [port] = process.free_ports(1)
+    cargo_lambda, address = (
+        [tools.from_pypi("cargo-lambda", "cargo-lambda"), "lambda"],
+        ["-A", "127.0.0.1", "-P", str(port)],
+    )
     environment = sim.environment | sim.control("GET", "environment/lambda")
     environment |= {
         "AWS_LAMBDA_RUNTIME_API": f"http://127.0.0.1:{port}/.rt/{function}",

@@ -17,12 +17,19 @@ FORMS = {
         OCI | {"functions": {"image": "unsnag:1", "subnet_ids": ["s"], "config": "", "secret_id": "s"}},
     ],
     "gcp": [
-        {"project": "sim-project", "lambda": {"ingress_url": URL, "audience": "a", "account_id": "1", "role_name": "r"}},
+        {
+            "project": "sim-project",
+            "lambda": {"ingress_url": URL, "audience": "a", "account_id": "1", "role_name": "r"},
+        },
         {
             "project": "sim-project",
             "service_projects": ["shop-dev"],
             "cloud_run": {"image": "unsnag:1", "region": "us-central1", "config": "", "subnetwork": "tools"}
-            | {"secret": "projects/p/secrets/a", "buttons": "projects/p/secrets/b", "operators": ["user:a@example.com"]},
+            | {
+                "secret": "projects/p/secrets/a",
+                "buttons": "projects/p/secrets/b",
+                "operators": ["user:a@example.com"],
+            },
         },
     ],
 }
@@ -50,7 +57,9 @@ def test_each_form_validates_and_plans_and_report_mode_only_reads(sim, tmp_path,
         "TF_CLI_ARGS": "-no-color",
         "OCI_REGION": "us-ashburn-1",
         "GOOGLE_OAUTH_ACCESS_TOKEN": "ya29.EXAMPLE-SECRET-fixed",
-        "CLIENT_HOST_OVERRIDES": ";".join([sim.environment["CLIENT_HOST_OVERRIDES"], *(f"{it}={sim.url}" for it in clients)]),
+        "CLIENT_HOST_OVERRIDES": ";".join(
+            [sim.environment["CLIENT_HOST_OVERRIDES"], *(f"{it}={sim.url}" for it in clients)]
+        ),
     }
 
     def tofu(*arguments):
@@ -64,5 +73,7 @@ def test_each_form_validates_and_plans_and_report_mode_only_reads(sim, tmp_path,
         assert "EXAMPLE-SECRET" not in tofu("plan", "-out=saved.plan")
         planned = json.loads(tofu("show", "-json", "saved.plan"))["planned_values"]["outputs"]["grants"]["value"]
         assert {as_in_the_table(it) for it in planned} == grants(cloud, {"report", mode})
-        changing = [it for it in planned if it.startswith("manage") or any(v in it for v in ("delete", "pdate", "UPDATE"))]
+        changing = [
+            it for it in planned if it.startswith("manage") or any(v in it for v in ("delete", "pdate", "UPDATE"))
+        ]
         assert bool(changing) == (mode == "fix")

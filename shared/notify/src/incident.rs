@@ -6,10 +6,12 @@ use unsnag_core::{Blockage, Mode, Verdict};
 use unsnag_engine::text::{command, count, minute};
 use unsnag_engine::{ApprovalReport, BlockedReport, FindingReport, Notice, Outcome, Report, StepReport};
 
-use crate::message::{Ballot, Message, Section, clipped, money, shortened};
+use crate::message::{Ballot, Message, Section, clipped, clipped_to, money, shortened};
 
 const FINDINGS_SHOWN: usize = 8;
 const PLANS_SHOWN: usize = 5;
+/// Short enough that a plan and its command fit any channel, even with every character escaped.
+const LONGEST_STEP: usize = 80;
 
 pub(crate) fn message(notice: &Notice) -> Message {
     let report = &notice.report;
@@ -51,7 +53,7 @@ pub(crate) fn message(notice: &Notice) -> Message {
 fn plan(plan: &ApprovalReport) -> Section {
     let doubt = if plan.suspect.is_some() { ", for a suspect" } else { "" };
     let mut lines = vec![format!("Plan {}{doubt}, until {}", plan.plan, minute(plan.expires))];
-    lines.extend(shortened(plan.steps.iter().map(|step| format!("→ {step}"))));
+    lines.extend(shortened(plan.steps.iter().map(|step| format!("→ {}", clipped_to(step, LONGEST_STEP)))));
     lines.extend(plan.over_cap.iter().map(|cap| format!("Approving it passes a cap: {cap}")));
     let ballot = Ballot { value: format!("{}/{}", plan.incident, plan.plan), command: clipped(&plan.command) };
     Section { ballot: Some(ballot), ..Section::new(Some("Waiting for approval"), lines) }

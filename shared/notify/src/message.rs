@@ -82,8 +82,12 @@ pub fn plain_text(post: Post<'_>, limit: usize) -> (String, String) {
 }
 
 pub(crate) fn clipped(line: &str) -> String {
+    clipped_to(line, LONGEST_LINE)
+}
+
+pub(crate) fn clipped_to(line: &str, characters: usize) -> String {
     let line = printable(line);
-    line.char_indices().nth(LONGEST_LINE).map_or_else(|| line.to_string(), |(end, _)| format!("{}…", &line[..end]))
+    line.char_indices().nth(characters).map_or_else(|| line.to_string(), |(end, _)| format!("{}…", &line[..end]))
 }
 
 pub(crate) fn shortened(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use unsnag_sim::Reply;
 
 use crate::Rig;
+pub use crate::oci::uid;
 
 pub const PROJECT: &str = "sim-project";
 
@@ -18,11 +19,6 @@ pub fn config(mode: &str, more: &str) -> String {
 /// The name that a Service's UID gives to its load balancer.
 pub fn legacy_name(uid: &str) -> String {
     format!("a{}", &uid.replace('-', "")[..31])
-}
-
-/// UIDs differ at the start, since a load balancer's name drops the last digit.
-pub fn uid(number: usize) -> String {
-    format!("{number:08x}-51d4-4a08-b6e3-92c70d1f84a5")
 }
 
 #[derive(Clone, Copy)]

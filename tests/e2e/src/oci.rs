@@ -18,9 +18,9 @@ pub fn ocid(kind: &str, name: &str) -> String {
     format!("ocid1.{kind}.oc1.iad.{name}")
 }
 
-/// A Service's UID, which the controller names its load balancer after.
+/// A Service's UID, which the controller names its load balancer after. Some names drop its last digit.
 pub fn uid(number: usize) -> String {
-    format!("3f9c2b7e-51d4-4a08-b6e3-{number:012}")
+    format!("{number:08x}-51d4-4a08-b6e3-92c70d1f84a5")
 }
 
 pub fn cluster(name: &str, state: &str) -> Value {

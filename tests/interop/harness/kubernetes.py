@@ -1,8 +1,6 @@
 """A real kube-apiserver and etcd on loopback, which a simulated cloud advertises as one of its clusters."""
 
 import json
-import re
-import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -67,7 +65,7 @@ def serve(sim: Simulator, cluster: str, folder: Path) -> Iterator[ApiServer]:
     """Runs the API server of `cluster`. It asks the simulator whether a token is the cloud's."""
     folder.mkdir()
     route = f"kubernetes/{quote(cluster, safe='')}"
-    port, etcd_port, peer_port = _free_ports(3)
+    port, etcd_port, peer_port = process.free_ports(3)
     url, etcd, peer = f"https://127.0.0.1:{port}", f"http://127.0.0.1:{etcd_port}", f"http://127.0.0.1:{peer_port}"
     authority = folder / "certificates/apiserver.crt"
     admin = _kubeconfig({"server": url, "certificate-authority": str(authority)}, {"token": _ADMIN_TOKEN})
@@ -131,8 +129,3 @@ def _kubeconfig(cluster: dict[str, str], user: dict[str, str]) -> str:
         "current-context": "admin",
     }
     return json.dumps(config)
-
-
-def _free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]

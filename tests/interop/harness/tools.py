@@ -7,7 +7,10 @@ INTEROP = Path(__file__).resolve().parents[1]
 REPOSITORY = INTEROP.parents[1]
 TOOLS = Path(os.environ.get("UNSNAG_TOOLS") or REPOSITORY / ".tools")
 #: What cargo needs to find its toolchain once HOME is a test's own folder.
-RUST = {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")]}
+RUST = {
+    name: os.environ.get(name, str(Path.home() / folder))
+    for name, folder in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")]
+}
 
 
 def built(name: str) -> Path:

@@ -88,7 +88,7 @@ async fn a_load_balancer_comes_back_in_its_new_group_with_the_rules_that_named_t
 async fn a_security_list_goes_back_on_its_subnet_and_a_pool_back_to_its_configuration() {
     let (base, extra, old) =
         (ocid("securitylist", "base"), ocid("securitylist", "extra"), ocid("instanceconfiguration", "v1"));
-    let rules = json!([{"protocol": "6", "source": "0.0.0.0/0"}]);
+    let rules = json!([{"protocol": "6", "source": "0.0.0.0/0", "sourceType": "CIDR_BLOCK", "isStateless": true}]);
     let rig = Rig::new(
         json!({"oci": {"securityLists": [{"id": base}, {"id": extra, "ingressSecurityRules": rules}],
         "subnets": [with(subnet("app"), json!({"securityListIds": [base, extra]})), subnet("empty")],

@@ -13,7 +13,7 @@ async fn nothing_unauthenticated_is_queued() {
     let (ingress, entry) = (rig.function("ingress").await, sample("events/gcp-delete-cluster-last-push.json"));
     let claiming = |claims| push(&rig, "/pubsub", claims, &entry);
     let mut altered = claiming(json!({}));
-    altered.1[0].1.truncate(altered.1[0].1.len() - 8);
+    altered.1[0].1.push_str("AAAA");
     let bare = |path| Post(path, vec![], record.to_string());
     for (number, (post, status)) in [
         (bare("/oci"), 401),

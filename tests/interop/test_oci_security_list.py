@@ -10,7 +10,7 @@ from harness.simulator import COMPARTMENT
 FIX = ("fix", "--oci", COMPARTMENT, "--yes")
 
 
-def fail_to_remove_ssh(open_tofu, staying):
+def fail_to_remove_ssh(sim, open_tofu, staying):
     """Gives the work folder, the subnet, and the security lists by name."""
     tofu = open_tofu("oci", "security_lists")
     tofu.set(ports=staying | {"ssh": [22]})
@@ -23,7 +23,7 @@ def fail_to_remove_ssh(open_tofu, staying):
 
 
 def test_the_subnet_keeps_its_other_list(sim, open_tofu, unsnag):
-    tofu, subnet, lists = fail_to_remove_ssh(open_tofu, {"web": [443]})
+    tofu, subnet, lists = fail_to_remove_ssh(sim, open_tofu, {"web": [443]})
 
     # A refusal is not permission.
     with sim.watch_changes() as changes:
@@ -42,7 +42,7 @@ def test_the_subnet_keeps_its_other_list(sim, open_tofu, unsnag):
 
 @pytest.mark.parametrize("world", [{"settings": {"operationSeconds": 0.2, "allowEmptySecurityLists": True}}])
 def test_the_last_list_comes_off_when_the_plan_says_so_and_oci_accepts_it(sim, open_tofu, unsnag):
-    tofu, subnet, lists = fail_to_remove_ssh(open_tofu, {})
+    tofu, subnet, lists = fail_to_remove_ssh(sim, open_tofu, {})
 
     # Nothing says yet what the subnet should have instead.
     with sim.watch_changes() as changes:
@@ -59,7 +59,7 @@ def test_the_last_list_comes_off_when_the_plan_says_so_and_oci_accepts_it(sim, o
 
 
 def test_an_empty_set_that_oci_refuses_is_sent_once_and_the_printed_edit_works(sim, open_tofu, unsnag):
-    tofu, subnet, lists = fail_to_remove_ssh(open_tofu, {})
+    tofu, subnet, lists = fail_to_remove_ssh(sim, open_tofu, {})
 
     before = sim.resources()
     with sim.watch_changes() as changes:

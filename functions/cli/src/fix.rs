@@ -3,7 +3,7 @@
 use unsnag_app::{App, Error, Job};
 use unsnag_core::Mode;
 use unsnag_engine::text::count;
-use unsnag_engine::{Budget, Order, Report, Survey};
+use unsnag_engine::{Order, Report, Survey};
 
 use crate::args::Fix;
 use crate::scan::warn_of_unknown;
@@ -44,10 +44,14 @@ pub(crate) async fn run(app: &App, Fix { yes, what }: Fix, terminal: &Terminal) 
     for (job, survey) in surveyed {
         let order = Order { mode: Mode::Fix, confirmed: Some(survey.steps()), past_caps, ..job.order.clone() };
         drop(survey);
-        let budget = Budget { deadline: None, patience: job.engine.policy.hang_limit };
-        report.absorb(job.engine.handle(&order, budget).await.unwrap_or_else(|error| job.failure(&error)));
+        report.absorb(job.engine.handle(&order, job.patient()).await.unwrap_or_else(|error| job.failure(&error)));
     }
-    terminal.show(terminal.page().steps(&report).summary(&report));
+    let mut page = terminal.page();
+    page.steps(&report);
+    for blocked in report.blocked.iter().filter(|_| !report.steps.is_empty()) {
+        page.state_of(blocked);
+    }
+    terminal.show(page.summary(&report));
     Ok(report)
 }
 

@@ -1,19 +1,25 @@
 //! The `unsnag` command.
 
 mod args;
+mod explain;
 mod fix;
 mod handle;
 mod init;
 mod operate;
+mod preflight;
 mod progress;
 mod render;
+mod run;
 mod scan;
 mod serve;
 mod terminal;
+mod wait;
 
+use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -32,14 +38,23 @@ async fn main() -> ExitCode {
         Verb::Serve(_) => unsnag_host::log_as_json("unsnag"),
         _ => start_logging(cli.verbose),
     }
-    let terminal = Terminal::new(cli.json, cli.verbose);
-    let (report, status) = match run(cli, &terminal).await {
+    let terminal = Terminal::new(cli.json, cli.verbose, matches!(cli.verb, Verb::Run(_)));
+    let markdown = cli.markdown.clone();
+    let (mut report, status) = match run(cli, &terminal).await {
         Ok(report) => (report, None),
         Err(error @ Error::Usage(_)) => (error.into(), Some(USAGE)),
         Err(error) => (error.into(), None),
     };
+    if let Some(file) = markdown {
+        let written = append(&file, &render::markdown::render(&report));
+        report.errors.extend(written.err().map(|error| format!("{} could not be written: {error}", file.display())));
+    }
     terminal.conclude(&report);
-    status.unwrap_or(report.status() as u8).into()
+    status.or(report.command_status).unwrap_or(report.status() as u8).into()
+}
+
+fn append(file: &Path, text: &str) -> std::io::Result<()> {
+    std::fs::OpenOptions::new().create(true).append(true).open(file)?.write_all(text.as_bytes())
 }
 
 async fn run(cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
@@ -54,6 +69,16 @@ async fn run(cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
     let report = match cli.verb {
         Verb::Scan(arguments) => return scan::run(&app().await?, arguments, terminal).await,
         Verb::Fix(arguments) => return fix::run(&app().await?, arguments, terminal).await,
+        Verb::Explain(arguments) => return explain::run(app, arguments, terminal).await,
+        Verb::Preflight(arguments) => return preflight::run(&app().await?, arguments, terminal).await,
+        Verb::Run(arguments) => return run::run(&app().await?, arguments, terminal).await,
+        Verb::Wait(arguments) => return wait::run(&app().await?, arguments, terminal).await,
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "unsnag", &mut script);
+            terminal.write(&String::from_utf8_lossy(&script));
+            return Ok(Report::default());
+        }
         Verb::Handle(arguments) => return handle::run(&app().await?, arguments, terminal).await,
         Verb::Approve(arguments) => return operate::approve(&app().await?, arguments, terminal).await,
         Verb::Restore(arguments) => return operate::restore(&app().await?, arguments, terminal).await,

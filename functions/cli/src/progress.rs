@@ -8,10 +8,18 @@ use indicatif::{ProgressBar, ProgressStyle};
 use unsnag_engine::text::printable;
 use unsnag_engine::{Listener, Progress as Event};
 
-#[derive(Clone, Default)]
-pub(crate) struct Progress(Arc<Mutex<Option<ProgressBar>>>);
+#[derive(Clone)]
+pub(crate) struct Progress {
+    bar: Arc<Mutex<Option<ProgressBar>>>,
+    spins: bool,
+}
 
 impl Progress {
+    /// A spinner would overwrite what another program prints.
+    pub(crate) fn new(alone: bool) -> Self {
+        Self { bar: Arc::default(), spins: alone && std::io::stderr().is_terminal() }
+    }
+
     pub(crate) fn listener(&self) -> Listener {
         let progress = self.clone();
         Arc::new(move |event| progress.on(&event))
@@ -30,9 +38,9 @@ impl Progress {
             Event::Executing { steps } => self.start("{spinner} {pos}/{len} steps, {elapsed} {wide_msg}", *steps, ""),
             Event::StepEnded { remedy, outcome } => {
                 let line = format!("{}: {}", outcome.word(), printable(&remedy.summary));
-                if !std::io::stderr().is_terminal() {
+                if !self.spins {
                     let _ = writeln!(std::io::stderr(), "{line}");
-                } else if let Some(bar) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+                } else if let Some(bar) = &*self.bar.lock().unwrap_or_else(PoisonError::into_inner) {
                     bar.set_message(line);
                     bar.inc(1);
                 }
@@ -41,6 +49,9 @@ impl Progress {
     }
 
     fn start(&self, template: &str, length: usize, message: &str) {
+        if !self.spins {
+            return;
+        }
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::new(length as u64).with_style(style).with_message(printable(message).into_owned());
         self.replace(Some(bar.clone()));
@@ -48,7 +59,7 @@ impl Progress {
     }
 
     fn replace(&self, bar: Option<ProgressBar>) {
-        if let Some(old) = std::mem::replace(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner), bar) {
+        if let Some(old) = std::mem::replace(&mut *self.bar.lock().unwrap_or_else(PoisonError::into_inner), bar) {
             old.finish_and_clear();
         }
     }

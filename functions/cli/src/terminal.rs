@@ -14,12 +14,18 @@ const WIDTH_OF_A_PIPE: usize = 120;
 pub(crate) struct Terminal {
     json: bool,
     verbose: bool,
+    /// Another program has standard output.
+    aside: bool,
     pub progress: Progress,
 }
 
 impl Terminal {
-    pub(crate) fn new(json: bool, verbose: bool) -> Self {
-        Self { json, verbose, progress: Progress::default() }
+    pub(crate) fn new(json: bool, verbose: bool, aside: bool) -> Self {
+        Self { json, verbose, aside, progress: Progress::new(!aside) }
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
     }
 
     pub(crate) fn page(&self) -> Page {
@@ -74,9 +80,12 @@ impl Terminal {
     }
 
     /// A reader that has gone away, as `head` does, must not end a run halfway.
-    fn write(&self, text: &str) {
+    pub(crate) fn write(&self, text: &str) {
         self.progress.clear();
-        let _ =
-            if self.json { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
+        let _ = if self.json || self.aside {
+            io::stderr().write_all(text.as_bytes())
+        } else {
+            io::stdout().write_all(text.as_bytes())
+        };
     }
 }

@@ -7,11 +7,14 @@
 compile_error!("choose at least one cloud: the features are `oci` and `gcp`");
 
 mod app;
+mod around;
 mod channels;
+mod clearing;
 mod config;
 mod dispatch;
 mod doctor;
 mod error;
+mod foresight;
 #[cfg(feature = "gcp")]
 mod gcp;
 mod kubernetes;
@@ -27,9 +30,11 @@ mod storage;
 mod terraform;
 
 pub use app::{App, Job, Options};
+pub use around::{Around, Reach};
 pub use dispatch::Answer;
 pub use doctor::doctor;
 pub use error::Error;
+pub use foresight::TerraformPlan;
 pub use kubernetes::ClusterFlags;
 pub use operate::{Answering, Authority};
 pub use request::{Action, Request};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment};
+use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment, region_of};
 
 use crate::config::ScopeSettings;
 use crate::site::Site;
@@ -52,6 +52,10 @@ impl Tree {
     }
 }
 
+fn no_region() -> Error {
+    Error::Setup("no OCI region is known; pass --region, or set one in the profile".to_owned())
+}
+
 fn tidied(regions: &[String]) -> Vec<String> {
     BTreeSet::from_iter(regions.iter().map(|region| region.trim().to_ascii_lowercase())).into_iter().collect()
 }
@@ -67,9 +71,7 @@ impl App {
         let credentials = self.oci_credentials(&tree.sign_in).await?;
         let mut regions: Vec<String> = tree.regions.clone();
         if regions.is_empty() {
-            let unknown =
-                || Error::Setup("no OCI region is known; pass --region, or set one in the profile".to_owned());
-            regions.push(credentials.default_region().ok_or_else(unknown)?.to_owned());
+            regions.push(credentials.default_region().ok_or_else(no_region)?.to_owned());
         }
 
         let configured = scope.terraform.iter().map(|source| self.config.locate(source, &self.platform.environment));
@@ -83,6 +85,15 @@ impl App {
             Ok(Site::Oci(Arc::new(oci)))
         };
         regions.iter().map(site).collect()
+    }
+
+    pub(crate) async fn oci_tree_of(&self, id: &str, request: &Request) -> Result<Option<Tree>, Error> {
+        let credentials = self.oci_credentials(&Identity { profile: request.profile.clone(), auth: None }).await?;
+        let region = region_of(id).or(request.regions.first().map(String::as_str)).or(credentials.default_region());
+        let region = region.ok_or_else(no_region)?.to_owned();
+        let compartment = Client::new(&self.platform, credentials, &region)?.compartment_of(id).await?;
+        let tree = compartment.map(|it| Tree::new(&it, vec![region], request.profile.clone(), None));
+        tree.transpose().map_err(Error::Setup)
     }
 
     async fn oci_credentials(&self, identity: &Identity) -> Result<Arc<Credentials>, Error> {

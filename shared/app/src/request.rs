@@ -35,6 +35,7 @@ pub struct Request {
     pub profile: Option<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub blocked: Vec<String>,
+    pub only_blockers: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub include: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
@@ -71,6 +72,7 @@ impl Request {
     pub fn order(&self, mode: Mode, now: Timestamp) -> Order {
         let mut order = Order::new(Trigger::Manual, mode);
         order.blocked = self.blocked.iter().map(|id| resource_id(id)).collect();
+        order.only_blockers = self.only_blockers;
         order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
         self.included().for_each(|id| order.approve(id, now));
         order

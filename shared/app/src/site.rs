@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use unsnag_core::ResourceId;
 use unsnag_engine::{Cloud, CloudError, Trigger};
+use unsnag_terraform::CloudId;
 
 use crate::config::ScopeSettings;
 #[cfg(feature = "gcp")]
@@ -73,6 +74,17 @@ pub(crate) fn resource_id(written: &str) -> ResourceId {
         return id;
     }
     written.trim().into()
+}
+
+/// Whether this build can say what holds the resource.
+pub(crate) fn is_traced(CloudId { cloud, id }: &CloudId) -> bool {
+    match *cloud {
+        #[cfg(feature = "oci")]
+        unsnag_oci::CLOUD => unsnag_oci::is_traced(id),
+        #[cfg(feature = "gcp")]
+        unsnag_gcp::CLOUD => unsnag_gcp::is_traced(id),
+        _ => false,
+    }
 }
 
 #[cfg(not(all(feature = "oci", feature = "gcp")))]
@@ -190,6 +202,21 @@ impl Place {
 }
 
 impl App {
+    /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.
+    pub(crate) async fn place_of(
+        &self,
+        CloudId { cloud, id }: &CloudId,
+        request: &Request,
+    ) -> Result<Option<Place>, Error> {
+        match *cloud {
+            #[cfg(feature = "oci")]
+            unsnag_oci::CLOUD => Ok(self.oci_tree_of(id, request).await?.map(Place::Oci)),
+            #[cfg(feature = "gcp")]
+            unsnag_gcp::CLOUD => unsnag_gcp::project_of(id).map(|project| Place::of(cloud, &project, None)).transpose(),
+            _ => Ok(None),
+        }
+    }
+
     /// `with_specs` also reads the Terraform state, which can be large.
     pub(crate) async fn sites(
         &self,

@@ -26,9 +26,11 @@ pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
 pub use memory::{KnownCluster, Memory, Watch};
-pub use owner::{Claim, Cluster, ClusterState, Proof, Workload, WorkloadKind, WorkloadList, WorkloadRef, Workloads};
+pub use owner::{
+    Claim, Cluster, ClusterState, Owner, Proof, Workload, WorkloadKind, WorkloadList, WorkloadRef, Workloads,
+};
 pub use permit::{CapExceeded, Permission, over_cap, permit};
-pub use plan::{Blockage, Blocked, Finding, Holder, Plan, Step, Verdict};
+pub use plan::{Blockage, Blocked, Finding, Holder, Move, Plan, Step, Verdict};
 pub use planner::{Situation, plan};
 pub use policy::{Caps, KEEP_MARK, Mode, Policy, RELEASE_MARK, Rule};
 pub use reason::Reason;

@@ -1,6 +1,7 @@
 //! Who claims a resource, and what is known of them.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,25 @@ pub enum Claim {
     Controller { cluster: Option<ClusterId>, workload: Option<WorkloadRef> },
     /// A temporary copy that unsnag made.
     StandIn,
+}
+
+/// A controller's claim, as far as it can be put into names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    pub cluster_id: Option<ClusterId>,
+    pub cluster: Option<String>,
+    /// Such as "Service shop/web". A part that a whole cluster shares has none.
+    pub workload: Option<String>,
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.workload.iter().try_for_each(|workload| write!(f, "{workload} in "))?;
+        match &self.cluster {
+            Some(cluster) => write!(f, "cluster {cluster}"),
+            None => f.write_str("an unknown cluster"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

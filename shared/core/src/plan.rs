@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Permission, Reason, Remedy, ResourceId, Watch};
+use crate::{Owner, Permission, Reason, Relation, Remedy, ResourceId, Watch};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -84,9 +84,16 @@ pub struct Blocked {
     /// The tree, depth first.
     pub holders: Vec<Holder>,
     /// What has to happen, in an order that works.
-    pub order: Vec<String>,
+    pub order: Vec<Move>,
     /// Indexes of the steps after which nothing holds it.
     pub freed_by: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Move {
+    pub summary: String,
+    /// With the vendor's command line. None is given while anything that must stay is in the way.
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,8 +121,11 @@ pub struct Holder {
     /// What it holds: the blocked resource or another holder.
     pub holds: ResourceId,
     pub via: Option<ResourceId>,
+    pub relation: Relation,
     /// 1 for what holds the blocked resource itself.
     pub depth: usize,
+    pub owner: Option<Owner>,
+    pub part_of: Option<ResourceId>,
     pub verdict: Verdict,
     pub reason: Reason,
 }

@@ -22,6 +22,9 @@ pub struct Resource {
     /// When the oldest operation still running on it began.
     pub busy_since: Option<Timestamp>,
     pub claim: Claim,
+    /// What the cloud deletes it with: an instance's pool or cluster, a rule's table or group.
+    #[serde(default)]
+    pub part_of: Option<ResourceId>,
     pub protection: Option<Protection>,
     /// It has healthy backends.
     pub serving: bool,
@@ -55,6 +58,7 @@ impl Resource {
             presence: Presence::Settled,
             busy_since: None,
             claim: Claim::Foreign,
+            part_of: None,
             protection: None,
             serving: false,
             unread: None,

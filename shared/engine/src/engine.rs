@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use tracing::Instrument;
-use unsnag_core::{Action, Blockage, Policy, Remedy, Scope};
+use unsnag_core::{Action, Policy, Remedy, Scope};
 
 use crate::execute::{Execution, execute};
 use crate::incident::{Incident, Journal};
@@ -187,7 +187,7 @@ impl Engine {
     /// Closes the incident if nothing remains.
     async fn conclude(&self, incident: &Incident, journal: &Journal<'_>, report: &Report) -> Result<(), StoreError> {
         let (scope, now) = (self.cloud.scope(), self.clock.now());
-        let blocked = report.blocked.iter().any(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
+        let blocked = report.blocked.iter().any(|it| !it.is_clear());
         let remains = report.status() != crate::Status::Clean || blocked || report.resume_after_seconds.is_some();
         let stays_open = match incident.trigger {
             Trigger::Manual => false,

@@ -1,6 +1,7 @@
 //! Carries out plans: the executor, incidents and the store, and the traits that clouds and channels implement.
 
 mod approval;
+mod blocked;
 mod channel;
 mod clock;
 mod cloud;
@@ -22,6 +23,7 @@ pub mod text;
 mod weekly;
 
 pub use approval::{ApprovalReport, Choice, Decision};
+pub use blocked::{BlockedReport, Forecast, HolderReport, Outlook};
 pub use channel::{Channel, ChannelError, Notice, Post, Tone, Topic};
 pub use clock::{Clock, SystemClock};
 pub use cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Snapshot};
@@ -31,10 +33,7 @@ pub use order::{Order, Trigger};
 pub use pace::{Pacer, Retryable, with_retries};
 pub use platform::{Environment, Platform, USER_AGENT, describe_error};
 pub use quota::QuotaReport;
-pub use report::{
-    BlockedReport, CheckReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, Status,
-    StepReport,
-};
+pub use report::{CheckReport, FindingReport, GapReport, Outcome, Report, ScopeReport, Status, StepReport};
 pub use restore::{Restoration, RestoreReport, Restored, Restorer, Reversal, await_restored, half_restored};
 pub use store::{ObjectError, Objects, Store, StoreError};
 pub use survey::{SavedInventory, Survey};

@@ -68,6 +68,8 @@ pub struct Order {
     pub mode: Mode,
     /// Resources whose holders are to be traced.
     pub blocked: BTreeSet<ResourceId>,
+    /// Only what is in their way may change.
+    pub only_blockers: bool,
     /// What the operator approved by name.
     pub approvals: Vec<Intent>,
     /// Clusters that the operator vouches are gone.
@@ -81,7 +83,7 @@ pub struct Order {
 impl Order {
     pub fn new(trigger: Trigger, mode: Mode) -> Self {
         let (blocked, approvals, gone) = Default::default();
-        Self { trigger, mode, blocked, approvals, gone, confirmed: None, past_caps: false }
+        Self { trigger, mode, blocked, only_blockers: false, approvals, gone, confirmed: None, past_caps: false }
     }
 
     pub fn approve(&mut self, resource: ResourceId, at: Timestamp) {
@@ -91,6 +93,9 @@ impl Order {
     pub(crate) fn brief(&self) -> Brief {
         let (mut blocked, mut intents) = (self.blocked.clone(), self.approvals.clone());
         let focus = match &self.trigger {
+            Trigger::Sweep | Trigger::Manual if self.only_blockers => {
+                Focus::Resources(self.approvals.iter().map(|approval| approval.resource.clone()).collect())
+            }
             Trigger::Sweep | Trigger::Manual => Focus::Everything,
             Trigger::ClusterDeleted { cluster } | Trigger::ServiceDeleted { cluster, .. } => {
                 Focus::Cluster(cluster.clone())

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Action, Blockage, Mode, ResourceId, Verdict};
+use unsnag_core::{Action, Mode, ResourceId, Verdict};
 
-use crate::{ApprovalReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
+use crate::{ApprovalReport, BlockedReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +44,9 @@ pub struct Report {
     pub restored: Vec<RestoreReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CheckReport>,
+    /// The exit status of the command that `run` ran, which is also its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command_status: Option<u8>,
 }
 
 /// One thing that `doctor` tried.
@@ -62,44 +65,6 @@ pub struct ScopeReport {
     pub region: Option<String>,
     pub mode: Mode,
     pub incident: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BlockedReport {
-    pub cloud: String,
-    pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
-    pub status: Blockage,
-    pub holders: Vec<HolderReport>,
-    pub order: Vec<String>,
-}
-
-impl BlockedReport {
-    /// The status, in words.
-    pub fn state(&self) -> &'static str {
-        match self.status {
-            Blockage::Free if self.holders.is_empty() => "nothing holds it, so deleting it will work",
-            Blockage::Free => "what held it has gone, so deleting it will work now",
-            Blockage::Clearing => "what holds it is going away by itself",
-            Blockage::Clearable => "it is held, and unsnag can clear the way",
-            Blockage::Held => "it is held by something that unsnag will not touch",
-            Blockage::Unknown => "not all that may hold it could be read",
-            Blockage::Gone => "it is gone, or these credentials may not see it",
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HolderReport {
-    pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
-    pub holds: ResourceId,
-    pub via: Option<ResourceId>,
-    pub depth: usize,
-    pub verdict: Verdict,
-    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -202,6 +167,7 @@ impl Default for Report {
             kept,
             restored,
             checks: Vec::new(),
+            command_status: None,
         }
     }
 }
@@ -246,6 +212,13 @@ impl Report {
         self.kept = other.kept.or(self.kept.take());
     }
 
+    /// Drops the findings that are neither blocked, nor in the way, nor the subject of a step.
+    pub fn keep_to_blocked(&mut self) {
+        let holders = self.blocked.iter().flat_map(|it| it.holders.iter().map(|holder| &holder.id).chain([&it.id]));
+        let involved: HashSet<_> = holders.chain(self.steps.iter().map(|step| &step.finding)).collect();
+        self.findings.retain(|finding| involved.contains(&finding.id));
+    }
+
     pub(crate) fn resume_within(&mut self, seconds: Option<u64>) {
         self.resume_after_seconds = self.resume_after_seconds.into_iter().chain(seconds).min();
     }
@@ -270,7 +243,10 @@ impl Report {
         if step_failed || self.checks.iter().any(|check| !check.ok) || !self.gaps.is_empty() || !self.errors.is_empty()
         {
             Status::Failed
-        } else if self.open_findings().next().is_some() || !self.stopped.is_empty() {
+        } else if self.open_findings().next().is_some()
+            || !self.stopped.is_empty()
+            || self.blocked.iter().any(BlockedReport::will_be_refused)
+        {
             Status::FindingsRemain
         } else {
             Status::Clean

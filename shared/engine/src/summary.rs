@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unsnag_core::{Action, Blockage, Blocked, Finding, Mode, Permission, ResourceId, Step, StepKey, Verdict};
+use unsnag_core::{Action, Finding, Mode, Permission, ResourceId, Step, StepKey, Verdict};
 
 use crate::execute::Ending;
 use crate::incident::StepOnRecord;
-use crate::{
-    BlockedReport, FindingReport, GapReport, HolderReport, Outcome, Report, ScopeReport, StepReport, Survey, text,
-};
+use crate::{FindingReport, GapReport, Outcome, Report, ScopeReport, StepReport, Survey, text};
 
 /// `earlier` holds the steps that a cut-off or resumed run began, and that nobody has been told of.
 pub(crate) fn summarise(
@@ -38,7 +36,7 @@ pub(crate) fn summarise(
     conclude_findings(survey, &mut report);
 
     report.quotas = crate::quota::describe(&survey.inventory, &report);
-    report.blocked = plan.blocked.iter().map(|blocked| describe_blocked(survey, blocked, endings)).collect();
+    report.blocked = plan.blocked.iter().map(|blocked| crate::blocked::describe(survey, blocked, endings)).collect();
     report.gaps = (survey.inventory.gaps.iter().cloned())
         .map(|gap| GapReport { cloud: scope.cloud.clone(), what: gap.what, error: gap.error, mend: gap.mend })
         .collect();
@@ -123,38 +121,5 @@ fn conclude_findings(survey: &Survey, report: &mut Report) {
         let include = needs_naming.then_some(["--include", finding.id.as_str()]).into_iter().flatten();
         let arguments = survey.inventory.arguments.iter().map(String::as_str);
         finding.command = Some(text::command(["unsnag", "fix"].into_iter().chain(arguments).chain(include)));
-    }
-}
-
-fn describe_blocked(survey: &Survey, blocked: &Blocked, endings: &BTreeMap<StepKey, Ending>) -> BlockedReport {
-    let steps = &survey.plan.steps;
-    let done = |step: &Step| endings.get(&step.remedy.key()).is_some_and(|ending| ending.outcome == Outcome::Done);
-    let deleted =
-        steps.iter().any(|it| it.remedy.action == Action::Delete && it.remedy.target == blocked.id && done(it));
-    let status = match blocked.status {
-        _ if deleted => Blockage::Gone,
-        Blockage::Clearing | Blockage::Clearable if blocked.freed_by.iter().all(|&at| done(&steps[at])) => {
-            Blockage::Free
-        }
-        status => status,
-    };
-    let holders = blocked.holders.iter().cloned().map(|holder| HolderReport {
-        id: holder.id,
-        kind: holder.kind,
-        name: holder.name,
-        holds: holder.holds,
-        via: holder.via,
-        depth: holder.depth,
-        verdict: holder.verdict,
-        reason: holder.reason.to_string(),
-    });
-    BlockedReport {
-        cloud: survey.inventory.scope.cloud.clone(),
-        id: blocked.id.clone(),
-        kind: blocked.kind.clone(),
-        name: blocked.name.clone(),
-        status,
-        holders: holders.collect(),
-        order: blocked.order.clone(),
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    Brief, CapExceeded, Inventory, Memory, Mode, Permission, Plan, Policy, ResourceId, Situation, StepKey, over_cap,
-    permit, plan,
+    Brief, CapExceeded, Claim, Inventory, Memory, Mode, Permission, Plan, Policy, ResourceId, Situation, Step, StepKey,
+    over_cap, permit, plan,
 };
 
 use crate::store::{Recollection, StoredMemory};
@@ -94,8 +94,15 @@ impl Survey {
 
     /// The steps that `fix` would take.
     pub fn steps(&self) -> BTreeSet<StepKey> {
-        let granted = self.plan.steps.iter().filter(|step| step.permission == Permission::Granted);
-        granted.map(|step| step.remedy.key()).collect()
+        self.granted().map(|step| step.remedy.key()).collect()
+    }
+
+    pub fn granted(&self) -> impl Iterator<Item = &Step> {
+        self.plan.steps.iter().filter(|step| step.permission == Permission::Granted)
+    }
+
+    pub fn stand_ins(&self) -> impl Iterator<Item = &ResourceId> {
+        self.inventory.resources.iter().filter(|resource| resource.claim == Claim::StandIn).map(|resource| &resource.id)
     }
 
     pub fn over_cap(&self, policy: &Policy) -> Option<CapExceeded> {

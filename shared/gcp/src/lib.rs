@@ -20,7 +20,7 @@ pub use bucket::bucket;
 pub use client::Client;
 pub use cloud::Gcp;
 pub use events::{Decoded, Event, decode};
-pub use link::{project_id, project_of, resource_id};
+pub use link::{is_traced, project_id, project_of, resource_id};
 
 /// This cloud's name in reports, flags and configuration.
 pub const CLOUD: &str = "gcp";

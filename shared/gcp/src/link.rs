@@ -113,6 +113,12 @@ pub fn resource_id(written: &str) -> Option<ResourceId> {
     Link::parse(written.trim()).map(|link| link.id())
 }
 
+/// Whether an inventory says what holds the resource with this id.
+pub fn is_traced(id: &str) -> bool {
+    let kind = Link::parse(id).and_then(|link| link.kind());
+    kind.is_some_and(|kind| kind.gcloud_group().is_some() || matches!(kind, Kind::Network | Kind::Subnetwork))
+}
+
 pub fn project_of(resource: &str) -> Option<String> {
     Link::parse(resource).map(|link| link.project)
 }

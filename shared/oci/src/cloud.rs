@@ -51,8 +51,15 @@ impl Oci {
 
     /// Whether this region shows the resource. Events do not name their region.
     pub async fn shows(&self, id: &str) -> Result<bool, CloudError> {
-        let Some(kind) = Kind::of_id(id) else { return Ok(false) };
-        Ok(found(self.client.get::<Item>(&kind.one(id)).await)?.is_some())
+        Ok(self.client.compartment_of(id).await?.is_some())
+    }
+}
+
+impl Client {
+    /// Nothing if the region does not show the resource.
+    pub async fn compartment_of(&self, id: &str) -> Result<Option<String>, CloudError> {
+        let Some(kind) = Kind::of_id(id) else { return Ok(None) };
+        Ok(found(self.get::<Item>(&kind.one(id)).await)?.map(|item| item.compartment_id))
     }
 }
 

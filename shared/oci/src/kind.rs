@@ -66,6 +66,22 @@ fn ocid_type(id: &str) -> Option<&str> {
     id.strip_prefix("ocid1.")?.split('.').next()
 }
 
+/// Whether an inventory says what holds the resource with this id.
+pub fn is_traced(id: &str) -> bool {
+    Kind::of_id(id).is_some_and(|kind| kind.can_be_blocked() || kind.delete_command.is_some())
+}
+
+/// The region that an OCID names. The oldest regions are written by their airport code.
+pub fn region_of(id: &str) -> Option<&str> {
+    match id.split('.').nth(3)? {
+        "iad" => Some("us-ashburn-1"),
+        "phx" => Some("us-phoenix-1"),
+        "fra" => Some("eu-frankfurt-1"),
+        "lhr" => Some("uk-london-1"),
+        name => name.contains('-').then_some(name),
+    }
+}
+
 /// Whether the text is the OCID of a compartment or a tenancy.
 pub fn is_compartment(id: &str) -> bool {
     matches!(ocid_type(id), Some("compartment" | "tenancy"))

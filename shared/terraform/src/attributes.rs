@@ -41,6 +41,15 @@ impl Attributes {
         self.0.get(name)?.as_str().filter(|text| !text.is_empty())
     }
 
+    pub(crate) fn kept_of(value: &Value) -> Self {
+        Self::deserialize(value).unwrap_or_default()
+    }
+
+    /// The load balancer that it belongs to, if these are a listener's attributes.
+    pub fn listener_host(&self) -> Option<&str> {
+        self.text("load_balancer_id").or(self.text("network_load_balancer_id")).filter(|_| self.is_listener())
+    }
+
     pub(crate) fn is_listener(&self) -> bool {
         self.0.contains_key("default_backend_set_name")
     }

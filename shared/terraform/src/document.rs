@@ -1,6 +1,6 @@
 //! One state file or plan, whichever layout it came in.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{self, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -16,7 +16,9 @@ const LIMIT: u64 = 1 << 30;
 pub struct Document {
     pub format: Format,
     pub terraform_version: Option<String>,
-    /// Listeners, and in a plan everything that changes.
+    /// When a plan was made, as RFC 3339. Terraform says so from version 1.5.
+    pub timestamp: Option<String>,
+    /// In state, the listeners. In a plan, all that Terraform manages.
     pub instances: Vec<Instance>,
 }
 
@@ -42,6 +44,10 @@ pub struct Instance {
     pub recorded: Attributes,
     /// What it should be, as far as that is known before an apply.
     pub wanted: Attributes,
+    /// The ids in its attributes before a change, its own among them.
+    pub uses: BTreeSet<String>,
+    /// The ids that are known to be there after the change.
+    pub will_use: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -56,7 +62,7 @@ pub enum Action {
 
 impl Instance {
     pub(crate) fn in_state(address: String, kind: String, attributes: Attributes) -> Self {
-        let (provider, actions) = Default::default();
+        let (provider, actions, uses, will_use) = Default::default();
         Self {
             address,
             kind,
@@ -66,6 +72,8 @@ impl Instance {
             actions,
             wanted: attributes.clone(),
             recorded: attributes,
+            uses,
+            will_use,
         }
     }
 
@@ -100,7 +108,7 @@ pub enum Error {
     TooLarge,
 }
 
-/// Reads state of version 3 or 4, or `terraform show -json` of a state or plan, in constant memory.
+/// Reads state of version 3 or 4, or `terraform show -json` of a state or plan, one resource at a time.
 pub fn read(source: impl Read) -> Result<Document, Error> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
     let (mut limited, mut start) = (decoded.take(LIMIT), Vec::new());
@@ -139,7 +147,7 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
         (Some(version), _) if terraform_version.is_some() => return Err(Error::Version(version)),
         _ => return Err(Error::Foreign),
     };
-    Ok(Document { format, terraform_version, instances })
+    Ok(Document { format, terraform_version, timestamp: file.timestamp, instances })
 }
 
 #[cfg(test)]

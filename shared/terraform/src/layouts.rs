@@ -1,12 +1,15 @@
 //! The four JSON layouts, each cut down to its listeners and changes while it streams past.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::marker::PhantomData;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::{Action, Attributes, Instance};
+use serde_json::Value;
+
+use crate::{Action, Attributes, CloudId, Instance};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -14,6 +17,7 @@ pub(crate) struct File {
     pub version: Option<u32>,
     pub format_version: Option<String>,
     pub terraform_version: Option<String>,
+    pub timestamp: Option<String>,
     pub encrypted_data: Option<IgnoredAny>,
     pub backend: Option<IgnoredAny>,
     pub planned_values: Option<IgnoredAny>,
@@ -141,7 +145,7 @@ impl Holds for Resource4 {
 
 #[derive(Deserialize)]
 struct Instance4 {
-    index_key: Option<serde_json::Value>,
+    index_key: Option<Value>,
     status: Option<String>,
     deposed: Option<IgnoredAny>,
     #[serde(default)]
@@ -224,20 +228,26 @@ pub(crate) struct Change {
 struct Difference {
     actions: Vec<Action>,
     #[serde(default)]
-    before: Attributes,
+    before: Value,
     #[serde(default)]
-    after: Attributes,
+    after: Value,
     #[serde(default)]
     after_unknown: Attributes,
 }
 
 impl Holds for Change {
     fn instances(self, _: &str) -> Vec<Instance> {
-        let Difference { mut actions, before, mut after, after_unknown } = self.change;
+        let Difference { mut actions, before, after, after_unknown } = self.change;
         actions.retain(|action| *action != Action::Other);
-        if self.mode != "managed" || actions.is_empty() && !after.is_listener() {
+        if self.mode != "managed" {
             return Vec::new();
         }
+        let (mut uses, mut will_use) = Default::default();
+        if !actions.is_empty() {
+            collect_ids(&before, &mut uses);
+            collect_ids(&after, &mut will_use);
+        }
+        let (before, mut after) = (Attributes::kept_of(&before), Attributes::kept_of(&after));
         // A list that is partly unknown must not pass for the whole list.
         after.0.retain(|name, _| {
             !after_unknown.0.get(name).and_then(|it| it.as_array()).is_some_and(|it| it.contains(&true.into()))
@@ -252,6 +262,17 @@ impl Holds for Change {
             actions,
             recorded: before,
             wanted: after,
+            uses,
+            will_use,
         }]
+    }
+}
+
+fn collect_ids(value: &Value, ids: &mut BTreeSet<String>) {
+    match value {
+        Value::String(text) => ids.extend(CloudId::parse(text).map(|it| it.id)),
+        Value::Array(items) => items.iter().for_each(|item| collect_ids(item, ids)),
+        Value::Object(fields) => fields.values().for_each(|field| collect_ids(field, ids)),
+        _ => {}
     }
 }

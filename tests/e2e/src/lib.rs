@@ -13,5 +13,5 @@ mod rig;
 
 pub use breaking::break_every_call;
 pub use process::{Function, Output, binary};
-pub use reading::{Reading, sample};
+pub use reading::{Reading, sample, sample_text};
 pub use rig::Rig;

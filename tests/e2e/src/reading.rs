@@ -36,9 +36,12 @@ impl Reading for Report {
 
 /// A JSON file under `tests/samples`.
 pub fn sample(name: &str) -> Value {
+    serde_json::from_str(&sample_text(name)).expect("a sample is JSON")
+}
+
+pub fn sample_text(name: &str) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../samples").join(name);
-    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-    serde_json::from_str(&text).expect("a sample is JSON")
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 /// Asserts that a text holds each of the phrases, and shows the text if not.

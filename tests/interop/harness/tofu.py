@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,17 @@ class Tofu:
     def fail_to(self, verb: str) -> str:
         """Requires that `apply` or `destroy` fails, and gives its error on one line."""
         return " ".join(self.run(verb, "-auto-approve", status=1).stderr.split())
+
+    def under_unsnag(self, *arguments: str, options: Sequence[str] = (), status: int = 0) -> Finished:
+        words = [str(tools.built("unsnag")), "run", *options, "--", "tofu", *arguments]
+        return process.run(words, self.environment, self.folder, status)
+
+    def add(self, provider: str, configuration: str) -> None:
+        shutil.copy(tools.INTEROP / "configurations" / provider / f"{configuration}.tf", self.folder)
+
+    def require_destroyed(self) -> None:
+        assert self.run("state", "list").stdout == ""
+        self.run("plan", "-destroy", "-detailed-exitcode")
 
     def require_no_changes(self) -> None:
         self.run("plan", "-detailed-exitcode")

@@ -1,14 +1,16 @@
 //! A report as text for a terminal. Ids and commands are never wrapped, so that they can be copied.
 
+mod blocked;
+pub(crate) mod markdown;
 mod operation;
 
 use std::fmt;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use console::style;
-use unsnag_core::{Blockage, Verdict};
+use unsnag_core::Verdict;
 use unsnag_engine::text::{count, printable};
-use unsnag_engine::{BlockedReport, FindingReport, Outcome, Report};
+use unsnag_engine::{FindingReport, Outcome, Report};
 
 const KEPT_SHOWN: usize = 15;
 const QUOTAS_SHOWN: usize = 5;
@@ -85,8 +87,7 @@ impl Page {
         self
     }
 
-    pub(crate) fn summary(&mut self, report: &Report) -> &mut Self {
-        self.quotas(report);
+    pub(crate) fn gaps(&mut self, report: &Report) -> &mut Self {
         if !report.gaps.is_empty() {
             self.heading("Could not read (what depends on it is left alone)");
             for gap in &report.gaps {
@@ -96,6 +97,11 @@ impl Page {
             self.text.push('\n');
         }
         report.stopped.iter().for_each(|why| self.paragraph("", &format!("Stopped: {why}.")));
+        self
+    }
+
+    pub(crate) fn summary(&mut self, report: &Report) -> &mut Self {
+        self.quotas(report).gaps(report);
         if report.scopes.is_empty() {
             return self;
         }
@@ -112,21 +118,12 @@ impl Page {
                 &format!("{} could not be sent; the next run sends it.", count(report.unsent_messages, "chat message")),
             );
         }
-        report.store.iter().for_each(|store| self.line("", &format!("Journal and backups: {store}")));
-        self
+        self.store(report)
     }
 
-    fn blocked(&mut self, blocked: &BlockedReport) {
-        self.heading(&format!("{} {}: {}", blocked.kind, blocked.name, blocked.state()));
-        for holder in &blocked.holders {
-            let indent = "   ".repeat(holder.depth - 1);
-            self.line(&format!("  {indent}└─ "), &format!("{} {} ({})", holder.kind, holder.name, holder.verdict));
-        }
-        if matches!(blocked.status, Blockage::Held | Blockage::Clearable) {
-            self.line("  ", "The order that works:");
-            blocked.order.iter().zip(1..).for_each(|(line, number)| self.line(&format!("  {number}. "), line));
-        }
-        self.text.push('\n');
+    pub(crate) fn store(&mut self, report: &Report) -> &mut Self {
+        report.store.iter().for_each(|store| self.line("", &format!("Journal and backups: {store}")));
+        self
     }
 
     fn table<'a>(&mut self, findings: impl Iterator<Item = &'a FindingReport>) {

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::graph::Graph;
 use super::intents::Intents;
+use super::ownership::Owners;
 use super::{Judgement, Situation, Treatment, alone, goes};
-use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Reason, Resource, Rule, Source, Step, Verdict};
+use crate::{Action, Blockage, Blocked, Claim, Edge, Holder, Move, Reason, Resource, Rule, Source, Step, Verdict};
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
 pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize> {
@@ -82,9 +83,10 @@ fn intent(
 }
 
 /// `freeing` gives, for each resource, the steps after which its users are gone or have let go.
-pub(super) fn describe(
-    situation: Situation<'_>,
+pub(super) fn describe<'a>(
+    situation: Situation<'a>,
     graph: &Graph<'_>,
+    owners: &Owners<'a>,
     targets: &[usize],
     judgements: &[Judgement],
     freeing: &HashMap<usize, Vec<usize>>,
@@ -105,7 +107,11 @@ pub(super) fn describe(
             () => Blockage::Clearable,
         };
         let (id, kind, name) = (resource.id.clone(), resource.kind.clone(), resource.name.clone());
-        let (holders, order) = (tree(situation, graph, at, judgements), order(situation, graph, at, judgements));
+        let (holders, mut order) =
+            (tree(situation, graph, owners, at, judgements), order(situation, graph, at, judgements));
+        if matches!(status, Blockage::Held | Blockage::Unknown) || situation.protection(resource).is_some() {
+            order.iter_mut().for_each(|step| step.command = None);
+        }
         Blocked { id, kind, name, status, holders, order, freed_by }
     });
     let absent = situation.brief.blocked.iter().filter(|id| graph.position(id).is_none()).map(|id| Blocked {
@@ -121,7 +127,13 @@ pub(super) fn describe(
 }
 
 /// What holds the target, depth first. A holder of several things is shown under the first.
-fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<Holder> {
+fn tree<'a>(
+    situation: Situation<'a>,
+    graph: &Graph<'_>,
+    owners: &Owners<'a>,
+    target: usize,
+    judgements: &[Judgement],
+) -> Vec<Holder> {
     let mut holders = Vec::new();
     let mut shown = HashSet::from([target]);
     let mut unshown_users = |at: usize, depth: usize| -> Vec<(usize, &Edge, usize)> {
@@ -139,7 +151,10 @@ fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: 
             name: resource.name.clone(),
             holds: edge.used.clone(),
             via: edge.via.clone(),
+            relation: edge.relation,
             depth,
+            owner: owners.describe(resource),
+            part_of: resource.part_of.clone(),
             verdict: judgements[at].verdict,
             reason: judgements[at].reason.clone(),
         });
@@ -148,7 +163,7 @@ fn tree(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: 
     holders
 }
 
-fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<String> {
+fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements: &[Judgement]) -> Vec<Move> {
     let lets_go = |(user, edge): &(usize, &Edge)| {
         !goes(&judgements[*user]) && (edge.release.is_some() || !edge.advice.is_empty())
     };
@@ -165,15 +180,22 @@ fn order(situation: Situation<'_>, graph: &Graph<'_>, target: usize, judgements:
     for (_, at) in involved {
         let resource = &situation.inventory.resources[at];
         let (label, id) = (resource.label(), &resource.id);
+        let by_hand = |summary| Move { summary, command: None };
         match letting_go.get(&at) {
             Some(Edge { release: Some(release), .. }) => {
-                lines.extend(release.remedies.iter().map(|it| &it.summary).filter(|it| listed.insert(*it)).cloned());
+                let remedies = release.remedies.iter().filter(|it| listed.insert(&it.summary));
+                lines.extend(remedies.map(|it| Move { summary: it.summary.clone(), command: it.command.clone() }));
             }
-            Some(_) => lines.push(format!("update {label} ({id}) so that it lets go")),
+            Some(_) => lines.push(by_hand(format!("update {label} ({id}) so that it lets go"))),
             None if judgements[at].treatment == Treatment::Await => {
-                lines.push(format!("wait for {label} ({id}) to go"))
+                lines.push(by_hand(format!("wait for {label} ({id}) to go")));
             }
-            None => lines.push(format!("delete {label} ({id})")),
+            None => {
+                // A blocked resource that a living owner claims gets no command, though nothing holds it.
+                let wanted = judgements[at].verdict == Verdict::Kept && resource.claim != Claim::Foreign;
+                let command = resource.removal.as_ref().filter(|_| !wanted).and_then(|removal| removal.command.clone());
+                lines.push(Move { summary: format!("delete {label} ({id})"), command });
+            }
         }
     }
     lines

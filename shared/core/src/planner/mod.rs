@@ -55,7 +55,7 @@ pub fn plan(situation: Situation<'_>) -> Plan {
 
     let mut plan = Plan { watching, ..Plan::default() };
     let freeing = steps::add(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
-    plan.blocked = blocked::describe(situation, &graph, &targets, &judgements, &freeing, &plan.steps);
+    plan.blocked = blocked::describe(situation, &graph, &owners, &targets, &judgements, &freeing, &plan.steps);
     let prices = prices::monthly_usd(situation.inventory, &graph, &judgements);
     for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
         if is_listed(resource, judgement, in_focus[index]) {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Judgement, Situation};
 use crate::{
-    Claim, Cluster, ClusterId, ClusterState, Proof, Reason, Resource, ServiceUid, Verdict, Watch, Workload,
+    Claim, Cluster, ClusterId, ClusterState, Owner, Proof, Reason, Resource, ServiceUid, Verdict, Watch, Workload,
     WorkloadKind, WorkloadList, WorkloadRef, Workloads,
 };
 
@@ -109,6 +109,25 @@ impl<'a> Owners<'a> {
         spellings.iter().find_map(|spelling| self.by_address.get(spelling.as_str())).map(|workload| label(workload))
     }
 
+    fn name_of(&self, id: &ClusterId) -> String {
+        let known = self.situation.memory.clusters.get(id).map(|known| &known.name);
+        let mut names = known.into_iter().chain(self.clusters.get(id).map(|cluster| &cluster.name));
+        names.find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string())
+    }
+
+    pub(super) fn describe(&self, resource: &'a Resource) -> Option<Owner> {
+        let Claim::Controller { workload, .. } = &resource.claim else { return None };
+        let mut cluster = self.cluster_of(resource);
+        let workload = workload.as_ref().map(|workload| match workload {
+            WorkloadRef::Named(kind, name) => format!("{kind:?} {name}"),
+            WorkloadRef::Uid(uid) => self.by_uid.get(uid).map_or("a Service".to_owned(), |(home, living)| {
+                cluster = Some(&home.id);
+                label(living)
+            }),
+        });
+        Some(Owner { cluster_id: cluster.cloned(), cluster: cluster.map(|id| self.name_of(id)), workload })
+    }
+
     /// Judges a controller's resource by its owner alone.
     pub(super) fn judge(&self, resource: &'a Resource, workload: Option<&WorkloadRef>) -> Judgement {
         if let Some(WorkloadRef::Uid(uid)) = workload
@@ -119,10 +138,7 @@ impl<'a> Owners<'a> {
         let Some(id) = self.cluster_of(resource) else {
             return self.unproven(Reason::Unmarked { unread_clusters: self.unread.len() });
         };
-        let seen = self.clusters.get(id).copied();
-        let known = self.situation.memory.clusters.get(id);
-        let names = known.map(|known| &known.name).into_iter().chain(seen.map(|cluster| &cluster.name));
-        let cluster = names.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string());
+        let (seen, cluster) = (self.clusters.get(id).copied(), self.name_of(id));
         match (seen.map(|seen| (seen, &seen.state)), self.proof(id)) {
             (Some((seen, ClusterState::Alive(workloads))), _) => self.in_living(seen, workloads, resource, workload),
             (Some((_, ClusterState::Deleting)), _) => {

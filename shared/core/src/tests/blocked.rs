@@ -10,6 +10,10 @@ fn held_by(lb: Sketch) -> World {
     refused_subnet().with(lb).uses("lb", "net")
 }
 
+fn order(world: &World) -> Vec<String> {
+    blocked(world).order.into_iter().map(|it| it.summary).collect()
+}
+
 fn blocked(world: &World) -> Blocked {
     world.fix().blocked.remove(0)
 }
@@ -68,7 +72,7 @@ fn the_tree_is_depth_first_and_shows_each_holder_once() {
 fn the_order_that_works_starts_at_the_farthest_holder() {
     let world = refused_subnet().with(part("gateway")).with(part("route").leaving_for(1));
     assert_eq!(
-        blocked(&world.uses("gateway", "net").uses("route", "gateway")).order,
+        order(&world.uses("gateway", "net").uses("route", "gateway")),
         [
             "wait for part route-name (route) to go",
             "delete part gateway-name (gateway)",
@@ -81,7 +85,7 @@ fn the_order_that_works_starts_at_the_farthest_holder() {
 fn the_order_does_not_advise_deleting_what_lives_in_a_holder_that_can_let_go() {
     let world = world().with(security_list("extra")).with(subnet("app")).with(balancer("live"));
     let world = world.can_detach("app", "extra").uses("live", "app").blocked("extra");
-    assert_eq!(blocked(&world).order, ["detach app", "delete security-list extra-name (extra)"]);
+    assert_eq!(order(&world), ["detach app", "delete security-list extra-name (extra)"]);
 }
 
 #[test]
@@ -89,6 +93,6 @@ fn a_hold_with_advice_asks_for_an_update() {
     let advice = vec!["pick another table".to_owned()];
     let edge = Edge { advice: advice.clone(), ..Edge::new("app".into(), Relation::Blocks, "table".into()) };
     let world = world().with(part("table")).with(subnet("app")).edge(edge).blocked("table");
-    assert_eq!(blocked(&world).order[0], "update subnet app-name (app) so that it lets go");
+    assert_eq!(order(&world)[0], "update subnet app-name (app) so that it lets go");
     assert_eq!(world.fix().finding("table").advice, advice);
 }

@@ -17,6 +17,7 @@ use crate::kind::{DATABASE, INSTANCE, Kind, MOUNT_TARGET, NSG, PRIVATE_IP, VNIC,
 use crate::model::{Bare, Item};
 
 const BALANCER_PREFIX: &str = "VNIC for LB ";
+const POOL_TAG: &str = "oci:compute:instancepool";
 
 /// By the VNIC's id.
 type Interfaces = BTreeMap<String, Interface>;
@@ -173,6 +174,7 @@ impl Reading<'_> {
             let Ok(instance) = instance else { continue };
             interfaces.remove(vnic);
             let resource = self.add(&INSTANCE, &instance);
+            resource.part_of = instance.made_by_cluster().or(instance.tag(POOL_TAG)).map(Into::into);
             if instance.is_gone() {
                 resource.presence = Presence::Leaving { since: None };
             }

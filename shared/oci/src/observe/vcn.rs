@@ -70,7 +70,12 @@ impl Reading<'_> {
             let id = format!("{}/routeRules/{}", table.id, rule.destination);
             let name = format!("to {} in {}", rule.destination, table.name());
             let place = Some(table.compartment_id.clone());
-            self.add_resource(Resource { place, ..Resource::new(id.as_str(), "route-rule", &name, Role::Other) });
+            let part_of = Some(table.id.as_str().into());
+            self.add_resource(Resource {
+                place,
+                part_of,
+                ..Resource::new(id.as_str(), "route-rule", &name, Role::Other)
+            });
             self.hold(&id, Relation::Blocks, &rule.network_entity_id);
         }
     }

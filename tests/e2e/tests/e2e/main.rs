@@ -9,6 +9,7 @@ mod command;
 mod configuration;
 mod controls;
 mod demo;
+mod destroying;
 mod doctor;
 mod events;
 mod function;

@@ -41,7 +41,8 @@ async fn without_intent_the_subnet_the_order_and_the_lost_traffic_are_reported()
     let order = &report.blocked[0].order;
     assert_says!(order[0], "off subnet app");
     assert_says!(order[1], "delete security-list extra");
-    assert_says!(rig.messages()[0], "stops admitting TCP 8443 from 0.0.0.0/0,", "--include");
+    assert_says!(rig.messages()[0], "stops admitting TCP 8443 from 0.0.0.0/0,", "unsnag approve");
+    assert_says!(report.finding("extra").command.as_ref().unwrap(), "--include");
 }
 
 #[tokio::test]

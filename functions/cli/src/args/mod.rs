@@ -1,5 +1,7 @@
 //! The command line.
 
+mod terraform;
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -9,11 +11,15 @@ use unsnag_app::{ClusterFlags, Request};
 use unsnag_core::Mode;
 use unsnag_engine::text;
 
+pub(crate) use terraform::{Explain, Preflight, Run, Wait};
+
 const AFTER_HELP: &str = "\
 Examples:
   unsnag scan --oci ocid1.compartment.oc1..aaaa    See what is stuck; changes nothing
   unsnag fix --oci ocid1.compartment.oc1..aaaa     Show the plan, ask, and carry it out
   unsnag scan --gcp shop-dev                       See what GKE has left in a project
+  unsnag explain destroy.log                       See what blocks the deletions that failed
+  unsnag run -- terraform destroy                  Destroy, and clear the way meanwhile
 
 Exit status: 0 nothing left to do, 1 a failure or something unread, 2 wrong usage, 3 findings remain.";
 
@@ -30,7 +36,8 @@ const FIX_EXAMPLES: &str = "\
 Examples:
   unsnag fix --oci $COMPARTMENT --yes                       Only what is orphaned or stuck
   unsnag fix --oci $COMPARTMENT --include $SECURITY_LIST    Take it off its subnets, then delete it
-  unsnag fix --oci $COMPARTMENT --terraform terraform.tfstate --include oci_load_balancer_listener.web";
+  unsnag fix --oci $COMPARTMENT --blocked $SUBNET --only-blockers
+  unsnag fix --oci $COMPARTMENT --terraform terraform.tfstate --include $LISTENER_ADDRESS";
 
 const HANDLE_EXAMPLES: &str = "\
 Examples:
@@ -52,6 +59,9 @@ pub(crate) struct Cli {
     /// The store: a folder or a bucket's URL [default: $UNSNAG_STATE, else ~/.local/state/unsnag]
     #[arg(long, global = true, value_name = "STORE", help_heading = "General")]
     pub state: Option<String>,
+    /// Also append the report to this file as Markdown, such as $GITHUB_STEP_SUMMARY
+    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
+    pub markdown: Option<PathBuf>,
     /// List every kept resource, and log each step
     #[arg(long, short, global = true, help_heading = "General")]
     pub verbose: bool,
@@ -65,6 +75,18 @@ pub(crate) enum Verb {
     /// Show the plan, ask, and carry it out
     #[command(after_help = FIX_EXAMPLES)]
     Fix(Fix),
+    /// Say what blocks a deletion, from its error or its id, and what to do
+    #[command(after_help = terraform::EXPLAIN_EXAMPLES)]
+    Explain(Explain),
+    /// Say which of a Terraform plan's deletions will be refused, and why
+    #[command(after_help = terraform::PREFLIGHT_EXAMPLES)]
+    Preflight(Preflight),
+    /// Run terraform destroy or apply, and clear what blocks it
+    #[command(after_help = terraform::RUN_EXAMPLES)]
+    Run(Run),
+    /// Return once nothing holds these resources
+    #[command(after_help = "Example:\n  unsnag wait $SUBNET --timeout 20m && terraform destroy")]
+    Wait(Wait),
     /// Handle an event or a batch just as the function does
     #[command(after_help = HANDLE_EXAMPLES)]
     Handle(Handle),
@@ -110,6 +132,9 @@ pub(crate) enum Verb {
     Init(Scopes),
     /// Host the functions on Cloud Run or OCI Functions
     Serve(Serve),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  unsnag completions bash > ~/.local/share/bash-completion/completions/unsnag")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -190,6 +215,9 @@ pub(crate) struct What {
     /// Trace what holds this resource, whose deletion was refused
     #[arg(long, value_name = "ID")]
     blocked: Vec<String>,
+    /// Leave alone all that is not in the way of --blocked
+    #[arg(long, requires = "blocked")]
+    only_blockers: bool,
     /// Act on this suspect with its parts, or finish this blocked deletion
     #[arg(long, value_name = "ID")]
     include: Vec<String>,
@@ -250,8 +278,8 @@ pub(crate) struct Specs {
 
 impl What {
     pub(crate) fn request(self) -> Request {
-        let Self { blocked, include, gone, grace, scopes, specs } = self;
-        Request { blocked, include, gone, grace, ..request(scopes, specs) }
+        let Self { blocked, only_blockers, include, gone, grace, scopes, specs } = self;
+        Request { blocked, only_blockers, include, gone, grace, ..request(scopes, specs) }
     }
 }
 

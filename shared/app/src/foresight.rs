@@ -1,0 +1,239 @@
+//! What a Terraform plan says about each holder of what it deletes, and so which deletions will be refused.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use unsnag_core::{Blockage, Owner, Relation, Verdict};
+use unsnag_engine::{BlockedReport, Forecast, HolderReport, Outlook, Report};
+use unsnag_terraform::{Action, CloudId, Document, Format, Instance};
+
+use crate::site::is_traced;
+use crate::{App, Error, terraform};
+
+const DELETE_SERVICES_FIRST: &str = "Delete the cluster's LoadBalancer Services and Ingresses before the cluster, and \
+    wait for what they made to go: make them depend on the cluster, and put `unsnag wait` or `unsnag run` after them";
+
+pub struct TerraformPlan {
+    pub made: Option<Timestamp>,
+    instances: Vec<Instance>,
+    by_id: HashMap<String, usize>,
+    /// For an id, what the plan deletes that names it.
+    deleted_users: HashMap<String, Vec<usize>>,
+    /// The ids and names of the clusters that it deletes.
+    deleted_clusters: HashSet<String>,
+    deletes_workloads: bool,
+}
+
+/// What becomes of one holder when the plan is applied.
+enum Fate<'a> {
+    Goes,
+    /// The plan updates it, but Terraform deletes first.
+    LetsGoTooLate(&'a Instance),
+    /// It goes if its controller gets to it in time.
+    MayLeak,
+    MayGoWith(&'a Instance),
+    Leftover,
+    Stays(Option<&'a Instance>),
+}
+
+impl App {
+    pub async fn terraform_plan(&self, source: &str) -> Result<TerraformPlan, Error> {
+        let read = terraform::read(&self.platform, source).await.and_then(|document| match document.format {
+            Format::Plan => Ok(TerraformPlan::new(document)),
+            Format::State => Err("it is state, which says nothing of what is to be deleted; give the output of \
+                                  `terraform show -json PLAN`"
+                .to_owned()),
+        });
+        read.map_err(|why| Error::Setup(format!("{}: {why}", terraform::public_name(source))))
+    }
+
+    /// The load balancers of the listeners in a state.
+    pub async fn listener_hosts(&self, state: &str) -> Result<Vec<CloudId>, Error> {
+        let document = terraform::read(&self.platform, state).await.map_err(Error::Setup)?;
+        let hosts = document.instances.iter().filter_map(|it| CloudId::parse(it.wanted.listener_host()?));
+        Ok(hosts.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
+    }
+}
+
+/// Terraform only forgets or resets a network's default parts.
+fn is_deleted(instance: &Instance) -> bool {
+    instance.actions.contains(&Action::Delete) && !instance.kind.contains("_default_")
+}
+
+impl TerraformPlan {
+    fn new(Document { timestamp, instances, .. }: Document) -> Self {
+        let (mut by_id, mut deleted_users, mut deleted_clusters) =
+            <(HashMap<_, _>, HashMap<_, Vec<_>>, HashSet<_>)>::default();
+        for (at, instance) in instances.iter().enumerate() {
+            let id = instance.recorded.text("id");
+            // Where two addresses hold one resource, the one that keeps it counts.
+            if let Some(id) = id.filter(|id| !is_deleted(instance) || !by_id.contains_key(*id)) {
+                by_id.insert(id.to_owned(), at);
+            }
+            if is_deleted(instance) {
+                instance.uses.iter().for_each(|used| deleted_users.entry(used.clone()).or_default().push(at));
+                let names = id.into_iter().chain(instance.recorded.text("name")).map(str::to_owned);
+                deleted_clusters.extend(names.filter(|_| instance.kind.ends_with("_cluster")));
+            }
+        }
+        let is_workload = |it: &Instance| ["kubernetes_", "helm_", "kubectl_"].iter().any(|p| it.kind.starts_with(p));
+        let deletes_workloads = instances.iter().any(|it| is_deleted(it) && is_workload(it));
+        let made = timestamp.and_then(|made| made.parse().ok());
+        Self { made, instances, by_id, deleted_users, deleted_clusters, deletes_workloads }
+    }
+
+    fn instance(&self, id: &str) -> Option<&Instance> {
+        self.by_id.get(id).map(|&at| &self.instances[at])
+    }
+
+    pub fn manages(&self, id: &str) -> bool {
+        self.by_id.contains_key(id)
+    }
+
+    pub fn deletes(&self, id: &str) -> bool {
+        self.instance(id).is_some_and(is_deleted)
+    }
+
+    /// What it deletes, of the kinds whose holders can be traced.
+    pub fn deletions(&self) -> Vec<CloudId> {
+        let mut seen = HashSet::new();
+        let ids = self.instances.iter().filter_map(|it| it.recorded.text("id"));
+        ids.filter(|id| self.deletes(id) && seen.insert(*id)).filter_map(CloudId::parse).filter(is_traced).collect()
+    }
+
+    pub fn creates_listeners(&self) -> bool {
+        self.instances.iter().any(|it| it.actions.contains(&Action::Create) && it.kind.ends_with("_listener"))
+    }
+
+    /// Whether the plan ends with the resource deleted and each of its holders updated to do without it.
+    pub(crate) fn releases(&self, blocked: &BlockedReport) -> bool {
+        let Some(target) = self.instance(blocked.id.as_str()).filter(|it| is_deleted(it)) else { return false };
+        // Some types only borrow the id of the resource that they configure.
+        let is_the_resource = target.kind.replace('_', "-").ends_with(&blocked.kind);
+        let mut holders = blocked.holders.iter().filter(|holder| holder.depth == 1).peekable();
+        is_the_resource
+            && holders.peek().is_some()
+            && holders.all(|holder| matches!(self.fate(target, blocked, holder), Fate::LetsGoTooLate(_)))
+    }
+
+    fn fate<'a>(&'a self, target: &Instance, blocked: &BlockedReport, holder: &HolderReport) -> Fate<'a> {
+        let id = blocked.id.as_str();
+        let managed = self.instance(holder.id.as_str()).or_else(|| self.instance(holder.part_of.as_ref()?.as_str()));
+        let deletes_cluster = |owner: &Owner| {
+            let mut names = owner.cluster_id.iter().map(|id| id.as_str()).chain(owner.cluster.as_deref());
+            names.any(|name| self.deleted_clusters.contains(name))
+        };
+        match (managed, &holder.owner) {
+            (Some(it), _) if is_deleted(it) => Fate::Goes,
+            (Some(it), _) if it.actions == [Action::Update] && it.uses.contains(id) && !it.will_use.contains(id) => {
+                if target.actions == [Action::Create, Action::Delete] {
+                    Fate::Goes
+                } else {
+                    Fate::LetsGoTooLate(it)
+                }
+            }
+            (Some(it), _) => Fate::Stays(Some(it)),
+            (None, Some(_)) if holder.verdict != Verdict::Kept => Fate::Leftover,
+            (None, Some(owner)) if deletes_cluster(owner) && owner.workload.is_none() => Fate::Goes,
+            (None, Some(owner)) if deletes_cluster(owner) || self.deletes_workloads && owner.workload.is_some() => {
+                Fate::MayLeak
+            }
+            (None, _) if blocked.status == Blockage::Clearing => Fate::MayLeak,
+            (None, Some(_)) => Fate::Stays(None),
+            (None, None) => self.unseen_user(blocked).map_or(Fate::Stays(None), Fate::MayGoWith),
+        }
+    }
+
+    /// Something that the plan deletes and that names the resource, but is not among its holders under its own id.
+    fn unseen_user(&self, blocked: &BlockedReport) -> Option<&Instance> {
+        let is_seen = |id: &str| {
+            let mut holders = blocked.holders.iter().flat_map(|it| it.part_of.iter().chain([&it.id]));
+            id == blocked.id.as_str() || holders.any(|holder| holder.as_str() == id)
+        };
+        let mut users = self.deleted_users.get(blocked.id.as_str())?.iter().map(|&at| &self.instances[at]);
+        users.find(|user| !user.recorded.text("id").is_some_and(is_seen))
+    }
+
+    /// Nothing if the deletion will pass.
+    pub fn forecast(&self, blocked: &BlockedReport) -> Option<Forecast> {
+        let target = self.instance(blocked.id.as_str())?;
+        let mut worries = Vec::new();
+        for holder in blocked.holders.iter().filter(|it| it.depth == 1 && it.relation == Some(Relation::Blocks)) {
+            let name = format!("{} {}", holder.kind, holder.name);
+            worries.push(match self.fate(target, blocked, holder) {
+                Fate::Goes => continue,
+                Fate::LetsGoTooLate(user) => (
+                    Outlook::Refused,
+                    format!("Terraform deletes it before it updates {}", user.address),
+                    Some(ordering_mend(target, user)),
+                ),
+                Fate::MayLeak => (
+                    Outlook::AtRisk,
+                    format!("{name} is not Terraform's, and may not have gone by then"),
+                    holder.owner.as_ref().map(|_| DELETE_SERVICES_FIRST.to_owned()),
+                ),
+                Fate::MayGoWith(user) => {
+                    (Outlook::AtRisk, format!("{name} stays, unless it is part of {}", user.address), None)
+                }
+                Fate::Leftover => (
+                    Outlook::Refused,
+                    format!("{name} is a leftover that Terraform does not know"),
+                    Some(DELETE_SERVICES_FIRST.to_owned()),
+                ),
+                Fate::Stays(Some(user)) => (
+                    Outlook::Refused,
+                    format!("{} stays, and still uses it", user.address),
+                    Some(format!("Take {} out of {} too", target.address, user.address)),
+                ),
+                Fate::Stays(None) => (Outlook::Refused, format!("{name} uses it, and is not in this plan"), None),
+            });
+        }
+        if blocked.status == Blockage::Unknown {
+            worries.push((Outlook::AtRisk, "Not all that may hold it could be read".to_owned(), None));
+        }
+        let outlook = worries.iter().map(|(outlook, ..)| *outlook).max()?;
+        let (causes, mends): (Vec<_>, Vec<_>) = worries.into_iter().map(|(_, cause, mend)| (cause, mend)).unzip();
+        let mut said = HashSet::new();
+        let mends = mends.into_iter().flatten().filter(|mend| said.insert(mend.clone())).collect();
+        Some(Forecast { address: target.address.clone(), outlook, causes, mends })
+    }
+
+    /// Leaves in the report only the deletions that may be refused, and the findings behind those that will be.
+    pub fn foresee(&self, report: &mut Report) {
+        report.blocked.retain(|blocked| !blocked.is_clear());
+        report.blocked.iter_mut().for_each(|blocked| blocked.forecast = self.forecast(blocked));
+        report.blocked.retain(|blocked| blocked.forecast.is_some());
+        let refused = report.blocked.iter().filter(|it| it.will_be_refused());
+        let involved = refused.flat_map(|it| it.holders.iter().map(|holder| &holder.id).chain([&it.id]));
+        let involved: HashSet<_> = involved.chain(report.steps.iter().map(|step| &step.finding)).collect();
+        report.findings.retain(|finding| involved.contains(&finding.id));
+    }
+
+    /// A stand-in is a copy, so it launches from the image of the configuration that it stands in for.
+    pub fn warnings(&self, report: &Report) -> Vec<String> {
+        let repointed =
+            report.blocked.iter().filter(|it| self.releases(it)).filter_map(|it| self.instance(it.id.as_str()));
+        let pairs = repointed.flat_map(|old| old.uses.iter().filter_map(move |id| Some((old, self.instance(id)?))));
+        let warn = |(old, image): (&Instance, &Instance)| {
+            format!(
+                "this plan also deletes {}, the image that a stand-in for {} would use. Until the apply has ended, \
+                 its pools could launch no instance",
+                image.address, old.address
+            )
+        };
+        pairs.filter(|(_, used)| used.kind.ends_with("_image") && is_deleted(used)).map(warn).collect()
+    }
+}
+
+fn ordering_mend(target: &Instance, user: &Instance) -> String {
+    let (target, user, replaced) = (&target.address, &user.address, target.actions.contains(&Action::Create));
+    let flag = "`lifecycle { create_before_destroy = true }`";
+    match replaced {
+        true => format!("Add {flag} to {target}, so that {user} moves to its replacement before it goes"),
+        // Terraform reads the flag from the state when the resource has left the configuration.
+        false => format!(
+            "Give {target} {flag} and apply that while it still exists: Terraform then updates {user} before it \
+             deletes. Or take it out of {user} in one apply, and delete it in the next"
+        ),
+    }
+}

@@ -1,0 +1,103 @@
+//! Strips each line down to the ASCII that ids and phrases are made of.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::ids::compile;
+
+/// Stands where text was left out, so that no id reaches across.
+pub(super) const OMISSION: char = '~';
+/// Stands for the top or bottom of Terraform's box round an error.
+pub(super) const BORDER: char = '\n';
+
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+    compile(
+        r"\\+(?:u(?<hex>[0-9a-fA-F]{4})|(?<line>[nr])|t|(?<colour>x1[bB]|033))|(?<break>%0[AD])|&(?:#39|#x27|quot|apos);",
+    )
+});
+/// With the escape byte as viewers show it, or lost.
+static COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"(?:\x1b|\^\[|ESC|[␛←\u{fffd}])\[[0-9;?]*[A-Za-z]|\[[0-9]{1,2}(?:;[0-9]{1,3})*[mK]|\^M"));
+/// The bar itself, and what Windows code pages make of it.
+static GUTTER: LazyLock<Regex> = LazyLock::new(|| compile("│|â”‚|Γöé|Ôöé"));
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"^[^A-Za-z0-9]*(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.,:+Z-]*\]?(?:\s|$)")
+});
+static ID_START: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"(?i-u)ocid1\.|projects/|[a-z]+-[0-9a-f]{8}[0-9a-f'\s]|arn:|error:|warning:"));
+static LEFT_OUT: LazyLock<Regex> = LazyLock::new(|| compile(r"\.\.\.|…|\*\*\*|<"));
+
+#[derive(Default)]
+pub(super) struct Squeezer {
+    previous: String,
+}
+
+impl Squeezer {
+    pub(super) fn add(&mut self, physical_line: &str, squeezed: &mut String) {
+        let unwrapped = container_record(physical_line);
+        let unescaped = ESCAPE.replace_all(unwrapped.as_deref().unwrap_or(physical_line), unescape);
+        let plain = COLOUR.replace_all(&unescaped, "");
+        for line in plain.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
+            if line.contains(['╷', '╵']) {
+                squeezed.push(BORDER);
+            }
+            let kept = |c: &char| c.is_ascii_alphanumeric() || ".,:;/-(){}".contains(*c) || *c == OMISSION;
+            let content = LEFT_OUT.replace_all(self.content(line), OMISSION.encode_utf8(&mut [0; 4]) as &str);
+            squeezed.extend(content.chars().filter(kept));
+            line.clone_into(&mut self.previous);
+        }
+    }
+
+    /// The line without what a CI system, a container runtime or Terraform puts before each.
+    fn content<'a>(&self, line: &'a str) -> &'a str {
+        let limit = ID_START.find(line).map_or(line.len(), |id| id.start());
+        let gutter = GUTTER.find(&line[..limit]).map(|gutter| gutter.end());
+        let mut content = &line[gutter.unwrap_or_else(|| shared_prefix(&line[..limit], &self.previous))..];
+        while let Some(time) = TIME.find(content) {
+            content = &content[time.end()..];
+        }
+        content
+    }
+}
+
+/// The length of the whole words with which both lines begin. Any number counts as the same number.
+fn shared_prefix(line: &str, previous: &str) -> usize {
+    let (line, previous) = (line.as_bytes(), previous.as_bytes());
+    let digits = |text: &[u8]| text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (mut here, mut there, mut length) = (0, 0, 0);
+    while here < line.len() && there < previous.len() {
+        match (digits(&line[here..]), digits(&previous[there..])) {
+            (0, 0) if line[here] == previous[there] => {
+                if b" \t]|".contains(&line[here]) {
+                    length = here + 1;
+                }
+                (here, there) = (here + 1, there + 1);
+            }
+            (0, _) | (_, 0) => break,
+            (ours, theirs) => (here, there) = (here + ours, there + theirs),
+        }
+    }
+    length
+}
+
+fn unescape(escape: &Captures<'_>) -> Cow<'static, str> {
+    match escape.name("hex") {
+        Some(hex) => {
+            u32::from_str_radix(hex.as_str(), 16).ok().and_then(char::from_u32).unwrap_or(' ').to_string().into()
+        }
+        None if escape.name("line").or(escape.name("break")).is_some() => "\n".into(),
+        None if escape.name("colour").is_some() => "\x1b".into(),
+        None => " ".into(),
+    }
+}
+
+/// Docker's log files hold each line in an object, with more fields after it.
+fn container_record(line: &str) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Record {
+        log: String,
+    }
+    line.starts_with("{\"log\"").then(|| serde_json::from_str::<Record>(line).ok()).flatten().map(|record| record.log)
+}

@@ -14,12 +14,13 @@ demo:
 	@cargo build --locked --workspace --bins
 	@cargo run --locked --quiet --bin unsnag-demo
 
-# Installs outside tools into .tools/, and needs micromamba.
+# Installs outside tools into .tools/, and needs micromamba. The zips are not optimised, which saves minutes.
 TOOLS := $(abspath $(or $(UNSNAG_TOOLS),.tools))
 interop:
 	cargo build --locked --workspace --bins
 	tests/interop/install
-	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" $(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
+	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+		$(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
 	tests/interop/run
 
 # The Lambda zips, each with the configuration. Needs cargo-lambda: pip install -r infra/aws/requirements.txt

@@ -1,5 +1,8 @@
 """The simulator against Google's own Python libraries and discovery documents."""
 
+import json
+from pathlib import Path
+
 import google.auth.aws
 import pytest
 import requests
@@ -114,13 +117,19 @@ def credentials(sim, kind):
     file = sim.control("GET", f"gcp/credentials/{kind}")
     if kind == "key":
         return service_account.Credentials.from_service_account_file(file, scopes=SCOPES)
-    return google.auth.aws.Credentials.from_file(file, scopes=SCOPES)
+    # Google's library impersonates only over https, which the simulator does not speak.
+    info = json.loads(Path(file).read_text().replace(f"{sim.url}/v1/projects/-", f"{as_https(sim)}/v1/projects/-"))
+    return google.auth.aws.Credentials.from_info(info, scopes=SCOPES)
+
+
+def as_https(sim):
+    return sim.url.replace("http:", "https:")
 
 
 @pytest.mark.parametrize("kind", ["key", "federation", "impersonation"])
 def test_googles_library_gets_a_token_that_works(sim, kind):
     source = credentials(sim, kind)
-    source.refresh(Request())
+    source.refresh(lambda url, **options: Request()(url.replace(as_https(sim), sim.url), **options))
     assert call(sim, "GET", COMPUTE, token=source.token)["name"] == PROJECT
     assert sim.control("GET", "refused-hosts") == []
 

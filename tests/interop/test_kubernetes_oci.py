@@ -82,11 +82,11 @@ def test_oracles_own_kubeconfig_and_token_work_for_kubectl_and_for_unsnag(sim, t
     sim.control("PATCH", f"kubernetes/{CLUSTER}", {"services": [{"metadata": {"namespace": "shop", "name": "web"}}]})
     [uid] = [it["metadata"]["uid"] for it in sim.resources()["kubernetes"][CLUSTER]["services"]]
     balancer = Controller(sim).create_balancer(SUBNET, CLUSTER, uid)
-    file = tmp_path / "kubeconfig"
-    path = f"{tools.oci_cli().parent}{os.pathsep}{sim.environment['PATH']}"
+    oci, file = tools.from_pypi("oci-cli", "oci"), tmp_path / "kubeconfig"
+    path = f"{oci.parent}{os.pathsep}{sim.environment['PATH']}"
     environment = sim.environment | {"PATH": path, "KUBECONFIG": str(file)}
     words = ["ce", "cluster", "create-kubeconfig", "--cluster-id", CLUSTER, "--file", file]
-    process.run([tools.oci_cli(), *words], environment, tmp_path)
+    process.run([oci, *words], environment, tmp_path)
 
     listed = json.loads(kubernetes.kubectl(environment, tmp_path, "get", "--raw", "/api/v1/services").stdout)
     assert uid in [it["metadata"]["uid"] for it in listed["items"]]

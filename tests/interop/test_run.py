@@ -49,7 +49,9 @@ def test_a_leftover_load_balancer_goes_while_the_provider_retries(sim, network, 
 
 def test_a_living_service_stops_the_destroy_until_that_same_destroy_deletes_it(sim, network, fails, tmp_path):
     controller, subnet = Controller(sim), network.outputs()["subnet"]
-    elsewhere = controller.network.create_vcn({"compartmentId": sim.resource(subnet)["compartmentId"], "cidrBlock": "10.9.0.0/16"})
+    elsewhere = controller.network.create_vcn(
+        {"compartmentId": sim.resource(subnet)["compartmentId"], "cidrBlock": "10.9.0.0/16"}
+    )
     cluster = controller.create_cluster("shop", elsewhere.data.id)
     with kubernetes.serve(sim, cluster, tmp_path / "cluster") as api:
         api.grant_the_documented_role()
@@ -106,6 +108,7 @@ def test_a_security_list_comes_off_its_subnet_under_a_saved_plan_with_its_own_va
     variable = f"-var=ports={json.dumps({'web': [443]})}"
     fails(lists, (*APPLY, variable), ids["ssh"])
 
+    (lists.folder / "terraform.tfvars.json").unlink()
     lists.run("plan", variable, "-out=saved.plan")
     assert RETRIED in lists.under_unsnag("apply", "saved.plan").stderr
     lists.run("plan", variable, "-detailed-exitcode")

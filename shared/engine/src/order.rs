@@ -94,7 +94,7 @@ impl Order {
         let (mut blocked, mut intents) = (self.blocked.clone(), self.approvals.clone());
         let focus = match &self.trigger {
             Trigger::Sweep | Trigger::Manual if self.only_blockers => {
-                Focus::Resources(self.approvals.iter().map(|approval| approval.resource.clone()).collect())
+                Focus::Resources(self.approvals.iter().map(|it| &it.resource).chain(&self.blocked).cloned().collect())
             }
             Trigger::Sweep | Trigger::Manual => Focus::Everything,
             Trigger::ClusterDeleted { cluster } | Trigger::ServiceDeleted { cluster, .. } => {

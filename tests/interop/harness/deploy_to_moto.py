@@ -3,6 +3,7 @@
 moto skips serverless resources without a word, so the template is translated first, as CloudFormation would.
 """
 
+import ast
 import json
 import sys
 from pathlib import Path
@@ -18,16 +19,20 @@ PARAMETERS = {"SecretsArn": SECRET, "IngressSecretsArn": SECRET, "AwsEvents": "E
 
 def deploy(packaged: Path) -> dict[str, str]:
     template = transform(json.loads(packaged.read_text()), PARAMETERS, ManagedPolicyLoader(boto3.client("iam")))
+    # moto does not know function URLs, and fails on an output that names one.
+    del template["Outputs"]["IngressUrl"]
     stacks = boto3.client("cloudformation")
     parameters = [{"ParameterKey": key, "ParameterValue": value} for key, value in PARAMETERS.items()]
     stacks.create_stack(StackName="unsnag", TemplateBody=json.dumps(template), Parameters=parameters)
     resources = stacks.describe_stack_resources(StackName="unsnag")["StackResources"]
-    return {it["LogicalResourceId"]: it.get("PhysicalResourceId", "") for it in resources}
+    return {it.get("LogicalResourceId", ""): it.get("PhysicalResourceId", "") for it in resources}
 
 
 def allowed(role: str) -> list[str]:
     policy = boto3.client("iam").get_role_policy(RoleName=role, PolicyName="unsnag")["PolicyDocument"]
-    return sorted(action for statement in policy["Statement"] if statement for action in statement["Action"])
+    # moto gives a template's policy back in Python's notation.
+    statements = ast.literal_eval(policy)["Statement"]
+    return sorted(action for statement in statements if statement for action in statement["Action"])
 
 
 def reaches(queue: str, event: dict[str, Any]) -> bool:
@@ -36,8 +41,18 @@ def reaches(queue: str, event: dict[str, Any]) -> bool:
     return "Messages" in boto3.client("sqs").receive_message(QueueUrl=queue, VisibilityTimeout=3600)
 
 
+def unhook_schedules() -> None:
+    """moto takes a rule without a pattern for one that matches everything."""
+    events = boto3.client("events")
+    for rule in events.list_rules()["Rules"]:
+        if not rule.get("EventPattern"):
+            targets = events.list_targets_by_rule(Rule=rule["Name"])["Targets"]
+            events.remove_targets(Rule=rule["Name"], Ids=[target["Id"] for target in targets])
+
+
 def main(packaged: Path, samples: Path) -> None:
     made = deploy(packaged)
+    unhook_schedules()
     functions = boto3.client("lambda")
     events = {path.stem: json.loads(path.read_text()) for path in sorted(samples.glob("aws-*.json"))}
     result = {

@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 use unsnag_app::{App, Error, Reach, Request};
+use unsnag_core::Blockage;
 use unsnag_engine::Report;
 use unsnag_engine::text::{count, minute};
 
@@ -13,7 +14,9 @@ pub(crate) async fn run(app: &App, arguments: Preflight, terminal: &Terminal) ->
     let plan = app.terraform_plan(&source).await?;
     let request = Request { terraform: vec![source], ..around.request(Specs::default()) };
     let deletions = plan.deletions();
-    let around = app.around(&deletions, &request, if fix { Reach::WithinScopes } else { Reach::Anywhere }).await?;
+    let mut around = app.around(&deletions, &request, if fix { Reach::WithinScopes } else { Reach::Anywhere }).await?;
+    // Terraform has just seen these, so more likely than gone, they are hidden from unsnag's credentials.
+    around.rest.blocked.iter_mut().for_each(|unseen| unseen.status = Blockage::Unknown);
     let mut report = around.trace().await;
     plan.warnings(&report).iter().for_each(|warning| terminal.warn(warning));
     if fix {
@@ -34,6 +37,10 @@ pub(crate) async fn run(app: &App, arguments: Preflight, terminal: &Terminal) ->
     if fix {
         page.steps(&report);
     }
-    terminal.show(page.gaps(&report).outlook(&report, &count(deletions.len(), "deletion")));
+    let checked = match plan.deletion_count().saturating_sub(deletions.len()) {
+        0 => count(deletions.len(), "deletion"),
+        others => format!("{}, and not {others} of other kinds", count(deletions.len(), "deletion")),
+    };
+    terminal.show(page.gaps(&report).outlook(&report, &checked));
     Ok(report)
 }

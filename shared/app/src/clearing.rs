@@ -27,6 +27,12 @@ async fn clear(job: &Job, plan: &TerraformPlan, confirmed: Option<Timestamp>) ->
         released.for_each(|blocked| order.approve(blocked.id, at));
         if !order.approvals.is_empty() {
             survey = job.engine.survey(&order).await?;
+            // A holder that the plan does not know may have come between the two readings.
+            let approved =
+                survey.report().blocked.into_iter().filter(|it| order.approvals.iter().any(|by| by.resource == it.id));
+            if !approved.into_iter().all(|blocked| plan.releases(&blocked)) {
+                return Ok(Report { steps: Vec::new(), ..survey.report() });
+            }
         }
     }
     // What Terraform manages is Terraform's to delete or keep, whoever made it.

@@ -101,6 +101,11 @@ impl TerraformPlan {
         ids.filter(|id| self.deletes(id) && seen.insert(*id)).filter_map(CloudId::parse).filter(is_traced).collect()
     }
 
+    /// Of any kind.
+    pub fn deletion_count(&self) -> usize {
+        self.instances.iter().filter(|it| is_deleted(it)).count()
+    }
+
     pub fn creates_listeners(&self) -> bool {
         self.instances.iter().any(|it| it.actions.contains(&Action::Create) && it.kind.ends_with("_listener"))
     }

@@ -2,7 +2,7 @@
 //!
 //! The values hold secrets. They are compared, and never shown.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::{BufReader, Read};
 
 use serde::Deserialize;
@@ -27,6 +27,8 @@ struct Variable {
 #[derive(Deserialize)]
 struct Entry {
     address: String,
+    #[serde(rename = "type", default)]
+    kind: String,
     action_reason: Option<String>,
     change: Change,
 }
@@ -54,6 +56,11 @@ impl Changes {
         deleted.collect::<Option<Vec<_>>>().filter(|addresses| !addresses.is_empty())
     }
 
+    /// The addresses that `-replace` named.
+    pub fn replaced_on_request(&self) -> impl Iterator<Item = &str> {
+        self.resource_changes.iter().filter(|it| it.is_because("replace_by_request")).map(|it| it.address.as_str())
+    }
+
     /// The variables that the plan was made with, as a `.tfvars.json` file holds them.
     pub fn variables(&self) -> Value {
         let set = self.variables.iter().filter(|(_, variable)| !variable.value.is_null());
@@ -78,29 +85,46 @@ impl Entry {
         self.change.actions.iter().any(|own| own == action)
     }
 
+    fn is_because(&self, reason: &str) -> bool {
+        self.action_reason.as_deref() == Some(reason)
+    }
+
     fn covers(&self, later: &Self, action: &str) -> bool {
         let (ours, theirs) = (&self.change, &later.change);
         let same_object = ours.before["id"] == theirs.before["id"];
         let ends_alike = || {
             let names =
                 [&theirs.after, &theirs.after_unknown].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
-            let mut changed = names.filter(|name| action == "create" || theirs.before[name] != theirs.after[name]);
+            let mut changed = names.filter(|name| action == "create" || theirs.changes(name));
             // An attribute that the confirmed plan left alone has drifted since, and nobody agreed to put it back.
-            let was_to_change = |name: &str| ours.before[name] != ours.after[name] || ours.after_unknown[name] == true;
+
             changed.all(|name| {
-                (action == "create" || was_to_change(name))
+                let is_as_known = theirs.after_unknown[name] != true || ours.after_unknown[name] == true;
+                (action == "create" || ours.changes(name))
+                    && is_as_known
                     && fits(&theirs.after[name], &ours.after[name], &ours.after_unknown[name])
             })
         };
         match action {
-            // What the confirmed plan half made is made again.
-            "delete" if later.action_reason.as_deref() == Some("replace_because_tainted") && self.does("create") => {
+            // A listener whose work request failed holds nothing, unlike most things that are half made.
+            "delete"
+                if later.is_because("replace_because_tainted")
+                    && later.kind.ends_with("_listener")
+                    && self.does("create") =>
+            {
                 true
             }
+            _ if ours.actions.len() == 2 && theirs.actions.len() == 2 && ours.actions != theirs.actions => false,
             "create" => self.does(action) && ends_alike(),
             "update" => self.does(action) && same_object && ends_alike(),
             _ => self.does(action) && same_object,
         }
+    }
+}
+
+impl Change {
+    fn changes(&self, name: &str) -> bool {
+        self.before[name] != self.after[name] || self.after_unknown[name] == true
     }
 }
 
@@ -112,9 +136,12 @@ fn fits(value: &Value, confirmed: &Value, unknown: &Value) -> bool {
             ours.keys().chain(theirs.keys()).all(|name| fits(&value[name], &confirmed[name], &unknown[name]))
         }
         (Value::Array(items), Value::Array(wanted)) if items.len() == wanted.len() => {
-            let in_place = |at: usize| fits(&items[at], &wanted[at], &unknown[at]);
-            let anywhere = |at: usize| items.iter().any(|item| fits(item, &wanted[at], &unknown[at]));
-            (0..wanted.len()).all(|at| in_place(at) || anywhere(at))
+            let mut left: VecDeque<&Value> = items.iter().collect();
+            let known = (0..wanted.len()).filter(|&at| unknown[at] != true);
+            known.into_iter().all(|at| {
+                let found = left.iter().position(|item| fits(item, &wanted[at], &unknown[at]));
+                found.and_then(|found| left.remove(found)).is_some()
+            })
         }
         _ => value == confirmed,
     }
@@ -142,6 +169,27 @@ mod tests {
         };
         assert!(create("big").beyond(&confirmed).is_empty());
         assert_eq!(create("huge").beyond(&confirmed), ["a.b"]);
+    }
+
+    #[test]
+    fn order_lists_and_unknowns_cannot_smuggle_a_change_in() {
+        let replace = |actions| plan(actions, json!({"id": "1"}), json!({}), json!({}));
+        assert_eq!(replace(&["delete", "create"]).beyond(&replace(&["create", "delete"])), ["a.b"]);
+        let update = |after, unknown| plan(&["update"], json!({"id": "1"}), after, unknown);
+        let lists = |list| update(json!({"id": "1", "list": list}), json!({}));
+        assert!(lists(["b", "a"]).beyond(&lists(["a", "b"])).is_empty());
+        assert_eq!(lists(["a", "b"]).beyond(&lists(["a", "a"])), ["a.b"]);
+        assert_eq!(update(json!({"id": "1"}), json!({"key": true})).beyond(&lists(["a", "a"])), ["a.b"]);
+    }
+
+    #[test]
+    fn of_what_was_half_made_only_a_listener_is_made_again() {
+        for (kind, beyond) in [("oci_load_balancer_listener", 0), ("oci_database_db_system", 1)] {
+            let mut again = plan(&["delete", "create"], json!({"id": "1"}), json!({}), json!({}));
+            again.resource_changes[0].kind = kind.to_owned();
+            again.resource_changes[0].action_reason = Some("replace_because_tainted".to_owned());
+            assert_eq!(again.beyond(&plan(&["create"], json!(null), json!({}), json!({}))).len(), beyond);
+        }
     }
 
     #[test]

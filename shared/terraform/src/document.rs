@@ -92,6 +92,8 @@ pub enum Error {
     Empty,
     #[error("it is a binary plan; turn it into JSON with `terraform show -json PLAN > plan.json`")]
     BinaryPlan,
+    #[error("it is a plan that failed, so it cannot be applied; mend its error and plan again")]
+    Errored,
     #[error("it is cut off: the JSON ends early, at line {0}")]
     Truncated(usize),
     #[error("it is not JSON (line {0}, column {1})")]
@@ -130,6 +132,7 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
     let terraform_version = file.terraform_version;
     let is_plan = file.planned_values.is_some() || file.resource_changes.is_some();
     let (format, instances) = match (file.version, file.format_version) {
+        _ if file.errored => return Err(Error::Errored),
         _ if file.encrypted_data.is_some() => return Err(Error::Encrypted),
         (None, Some(_)) if is_plan => {
             let drift = file.resource_drift.unwrap_or_default().0;
@@ -225,6 +228,7 @@ mod tests {
             ("password = secret", "not JSON"),
             (r#"{"version": "secret"}"#, "not Terraform state"),
             (r#"{"name": "secret"}"#, "not Terraform state"),
+            (r#"{"format_version": "1.2", "errored": true, "resource_changes": []}"#, "a plan that failed"),
             (r#"{"encrypted_data": "secret"}"#, "encrypted"),
             (r#"{"version": 3, "backend": {"type": "s3"}}"#, "backend"),
             (r#"{"version": 2, "terraform_version": "0.6.0"}"#, "version 2"),

@@ -46,7 +46,11 @@ impl CloudId {
         let id = self.id.to_ascii_lowercase();
         // One real OCID in 500 has three x's in a row.
         let full_length = self.cloud == "oci" && id.rsplit('.').next().is_some_and(|unique| unique.len() == 60);
-        id.contains(if full_length { "xxxxx" } else { "xxx" }) || id.contains("redacted")
+        // A project's id is in lower case, so capitals are a placeholder's.
+        let project = self.id.split('/').nth(1).filter(|_| self.cloud == "gcp").unwrap_or_default();
+        id.contains(if full_length { "xxxxx" } else { "xxx" })
+            || id.contains("redacted")
+            || project.contains(char::is_uppercase)
     }
 
     /// The word in the id that gives its kind.

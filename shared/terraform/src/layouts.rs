@@ -18,6 +18,7 @@ pub(crate) struct File {
     pub format_version: Option<String>,
     pub terraform_version: Option<String>,
     pub timestamp: Option<String>,
+    pub errored: bool,
     pub encrypted_data: Option<IgnoredAny>,
     pub backend: Option<IgnoredAny>,
     pub planned_values: Option<IgnoredAny>,

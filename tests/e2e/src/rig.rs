@@ -11,7 +11,7 @@ use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 use serde_json::{Value, json};
 use unsnag_app::{Answer, App, Options, Request};
-use unsnag_engine::{Budget, Platform, Report, Store, SystemClock};
+use unsnag_engine::{Budget, Listener, Platform, Report, Store, SystemClock};
 use unsnag_sim::{Service, Sim};
 
 use crate::clock::VirtualClock;
@@ -38,6 +38,8 @@ pub struct Rig {
     pub http: reqwest::Client,
     /// How long one invocation waits for one step.
     pub patience: SignedDuration,
+    /// Hears of each stage of a run in this process.
+    pub listener: Option<Listener>,
     pub(crate) clock: Arc<dyn unsnag_engine::Clock>,
     objects: Arc<InMemory>,
     pub(crate) folder: tempfile::TempDir,
@@ -73,6 +75,7 @@ impl Rig {
             environment: sim.environment().into_iter().collect(),
             http,
             patience: SignedDuration::from_mins(5),
+            listener: None,
             clock,
             objects: Arc::default(),
             folder: tempfile::tempdir().expect("a temporary folder"),
@@ -121,7 +124,7 @@ impl Rig {
     /// A new one each time, as for each invocation of a function.
     pub fn app(&self) -> App {
         let queue = unsnag_app::named_queue(&self.platform()).unwrap_or_else(|error| panic!("{error}"));
-        let app = App::new(self.platform(), Options { queue, ..Options::default() })
+        let app = App::new(self.platform(), Options { queue, listener: self.listener.clone(), ..Options::default() })
             .unwrap_or_else(|error| panic!("{error}"));
         if self.environment.contains_key("UNSNAG_STATE") {
             return app;

@@ -30,11 +30,7 @@ impl Page {
             }
             blocked.usual_cause.iter().for_each(|cause| self.paragraph("  ", &format!("The usual cause: {cause}")));
             self.tree(blocked, true);
-            let own = report.findings.iter().filter(|finding| finding.id == blocked.id);
-            // A forecast has the mend with the plan's own addresses.
-            let advice =
-                own.flat_map(|it| &it.advice).filter(|it| blocked.forecast.is_none() || !it.contains("lifecycle {"));
-            advice.for_each(|advice| self.paragraph("  ", advice));
+            self.advice(blocked, report);
             if matches!(blocked.status, Blockage::Held | Blockage::Clearable) {
                 self.order(blocked, true);
             }
@@ -59,6 +55,7 @@ impl Page {
         for blocked in &report.blocked {
             self.forecast(blocked);
             self.tree(blocked, true);
+            self.advice(blocked, report);
             self.text.push('\n');
         }
         self
@@ -86,6 +83,14 @@ impl Page {
             self.line("  ", &format!("and {}", count(forecast.causes.len() - shown, "more holder")));
         }
         self.line("  ", &format!("{} {}", blocked.kind, blocked.name));
+    }
+
+    fn advice(&mut self, blocked: &BlockedReport, report: &Report) {
+        let own = report.findings.iter().filter(|finding| finding.id == blocked.id);
+        // A forecast has the mend with the plan's own addresses.
+        let advice =
+            own.flat_map(|it| &it.advice).filter(|it| blocked.forecast.is_none() || !it.contains("lifecycle {"));
+        advice.for_each(|advice| self.paragraph("  ", advice));
     }
 
     fn tree(&mut self, blocked: &BlockedReport, with_reasons: bool) {

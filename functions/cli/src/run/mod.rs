@@ -170,7 +170,7 @@ impl Session<'_> {
         Ok(Planned { binary, json, plan, changes })
     }
 
-    /// A saved plan does not record its options. Its variables and its deletions stand for them.
+    /// A saved plan does not record its options. Its variables, replacements and deletions stand for them.
     fn as_the_saved_plan(&self, saved: &Changes) -> Result<Vec<String>, Ended> {
         if self.program.invocation.saved_plan.is_none() {
             return Ok(Vec::new());
@@ -178,6 +178,7 @@ impl Session<'_> {
         let file = self.folder.path().join("saved.tfvars.json");
         std::fs::write(&file, saved.variables().to_string()).map_err(|error| broken(&file, &error))?;
         let mut options = vec!["-input=false".to_owned(), format!("-var-file={}", file.display())];
+        options.extend(saved.replaced_on_request().map(|address| format!("-replace={address}")));
         if let Some(addresses) = saved.only_deleted() {
             options.push("-destroy".to_owned());
             options.extend(addresses.iter().map(|address| format!("-target={address}")));

@@ -52,17 +52,20 @@ impl Rescue<'_> {
         file: &str,
         mut ended: watch::Receiver<bool>,
     ) {
-        let clock = &self.app.platform.clock;
-        while !around.jobs.is_empty() && !*ended.borrow() {
+        // The first pause is for an apply that never starts, since its plan is stale or its state is locked.
+        let (clock, mut pause) = (&self.app.platform.clock, Some(PAUSE).filter(|_| !around.jobs.is_empty()));
+        while let Some(period) = pause {
+            tokio::select! {
+                biased;
+                _ = ended.wait_for(|ended| *ended) => return,
+                () = clock.sleep(period) => {}
+            }
             let began = clock.now();
             let report = around.clear(plan, None).await;
             let is_over = report.errors.is_empty() && report.blocked.iter().all(BlockedReport::is_clear);
-            let took = if report.steps.is_empty() { clock.now().duration_since(began).unsigned_abs() } else { PAUSE };
+            let looking = report.steps.is_empty().then(|| clock.now().duration_since(began).unsigned_abs());
+            pause = (!is_over).then(|| PAUSE.max(looking.unwrap_or_default() * PAUSE_PER_LOOK));
             self.note(report, file);
-            tokio::select! {
-                () = clock.sleep(PAUSE.max(took * PAUSE_PER_LOOK)), if !is_over => {}
-                _ = ended.wait_for(|ended| *ended) => {}
-            }
         }
     }
 

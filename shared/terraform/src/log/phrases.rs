@@ -22,12 +22,12 @@ enum Given {
 
 /// In each, group 1 is the resource whose deletion was refused.
 static PHRASES: LazyLock<Vec<(Regex, Given)>> = LazyLock::new(|| {
-    let end = "(?:[.,;)}]|providerversion|troubleshooting|timestamp|clientversion|suggestion|youmust|\n|$)";
+    let end = "(?:[.,;)}]|providerversion|troubleshooting|timestamp|clientversion|suggestion|youmust|opcrequest|\n|$)";
     let referenced = "(?:[a-z]{1,24}gateway|drg|routetable|securitylist|dhcpoptions)";
     let always = [
         format!("({OCI})referencesthe(?:service)?(?:vnic|privateip)"),
         format!("referencesthe{referenced}({OCI}){end}"),
-        format!("({OCI})(?:isassociated(?:to|with)|cannotbedeleted)"),
+        format!("({OCI})(?:isassociated(?:tooneormore|with[a-z]{{1,40}}thatisinuse)|cannotbedeleted)"),
         format!("({GCP})isalreadybeingusedby"),
         format!("({AWS})has(?:dependenciesandcannotbedeleted|adependentobject|somemappedpublicaddress)"),
         format!("({AWS_TARGET_GROUP})iscurrentlyinuse"),
@@ -48,14 +48,14 @@ static FAILED_WORK: LazyLock<Regex> =
 
 /// Where one message ends and the next begins. The first branch is there to be skipped: it comes in mid-message.
 static START: LazyLock<Regex> = LazyLock::new(|| {
-    compile(
-        r"(serviceerror:[a-z]|errorcode:)|error:|warning:|errorreturnedby|anerroroccurred|(?:delete|create|update)failed|\n",
-    )
+    let words =
+        "error:|warning:|fatal:|error(?:returnedby|creating|updating)|anerroroccurred|(?:delete|create|update)failed";
+    compile(&format!(r"(serviceerror:[a-z]|errorcode:)|{words}|\}},\{{|\n"))
 });
 static NO_DELETION_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = "creating|updating|modifying|attaching|adding|inserting|to(?:create|update)";
     let gcloud = r"\(gcloud\.[a-z.-]+\.(?:create|update|add|attach|set)[a-z-]*\)";
-    compile(&format!("^(?:warning:|createfailed|updatefailed)|^error:[a-z0-9]{{0,60}}?(?:{verbs})|{gcloud}"))
+    compile(&format!("^(?:warning:|createfailed|updatefailed)|^error:?[a-z0-9]{{0,60}}?(?:{verbs})|{gcloud}"))
 });
 static OPERATION: LazyLock<Regex> =
     LazyLock::new(|| compile("(?:requesttarget:|requestendpoint:|operationname:|whencallingthe)([a-z]{3,6})"));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::ids::compile;
+use crate::ids::{AWS, compile};
 
 /// Stands where text was left out, so that no id reaches across.
 pub(super) const OMISSION: char = '~';
@@ -22,12 +22,18 @@ static COLOUR: LazyLock<Regex> =
     LazyLock::new(|| compile(r"(?:\x1b|\^\[|ESC|[␛←\u{fffd}])\[[0-9;?]*[A-Za-z]|\[[0-9]{1,2}(?:;[0-9]{1,3})*[mK]|\^M"));
 /// The bar itself, and what Windows code pages make of it.
 static GUTTER: LazyLock<Regex> = LazyLock::new(|| compile("│|â”‚|Γöé|Ôöé"));
+/// GitLab's raw log puts a stream's number and kind after the time.
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r"^[^A-Za-z0-9]*(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.,:+Z-]*\]?(?:\s|$)")
+    let time = r"(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.,:+Z-]*";
+    compile(&format!(r"^[^A-Za-z0-9]*{time}\]?(?: [0-9a-f]{{2}}[OE][ +]|\s|$)"))
 });
-static ID_START: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(?i-u)ocid1\.|projects/|[a-z]+-[0-9a-f]{8}[0-9a-f'\s]|arn:|error:|warning:"));
-static LEFT_OUT: LazyLock<Regex> = LazyLock::new(|| compile(r"\.\.\.|…|\*\*\*|<"));
+static ID: LazyLock<Regex> =
+    LazyLock::new(|| compile(&format!(r"(?i-u)ocid1\.|projects/[!-~]+/(?:global|regions|zones)/|{AWS}|arn:aws")));
+/// A prefix that two lines share ends before these, since two messages may begin alike.
+static CONTENT: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?i-u)error:|warning:|['"]projects/"#));
+/// The groups keep what comes before the gap.
+static LEFT_OUT: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"\.\.\.|…|\*\*\*|<|([./-])\[[A-Za-z_ -]+\]|([a-z0-9]{6})(?:\.\.|\*\*)[a-z0-9]"));
 
 #[derive(Default)]
 pub(super) struct Squeezer {
@@ -44,7 +50,9 @@ impl Squeezer {
                 squeezed.push(BORDER);
             }
             let kept = |c: &char| c.is_ascii_alphanumeric() || ".,:;/-(){}".contains(*c) || *c == OMISSION;
-            let content = LEFT_OUT.replace_all(self.content(line), OMISSION.encode_utf8(&mut [0; 4]) as &str);
+            let content = LEFT_OUT.replace_all(self.content(line), |gap: &Captures<'_>| {
+                format!("{}{OMISSION}", gap.get(1).or(gap.get(2)).map_or("", |it| it.as_str()))
+            });
             squeezed.extend(content.chars().filter(kept));
             line.clone_into(&mut self.previous);
         }
@@ -52,14 +60,20 @@ impl Squeezer {
 
     /// The line without what a CI system, a container runtime or Terraform puts before each.
     fn content<'a>(&self, line: &'a str) -> &'a str {
-        let limit = ID_START.find(line).map_or(line.len(), |id| id.start());
-        let gutter = GUTTER.find(&line[..limit]).map(|gutter| gutter.end());
-        let mut content = &line[gutter.unwrap_or_else(|| shared_prefix(&line[..limit], &self.previous))..];
-        while let Some(time) = TIME.find(content) {
-            content = &content[time.end()..];
-        }
-        content
+        let before = |pattern: &Regex, text: &'a str| pattern.find(text).map_or(text, |found| &text[..found.start()]);
+        // Times go first, since a shared prefix could end in the middle of one.
+        let (line, previous) = (without_times(line), without_times(&self.previous));
+        let start = before(&ID, line);
+        let gutter = GUTTER.find(start).map(|gutter| gutter.end());
+        without_times(&line[gutter.unwrap_or_else(|| shared_prefix(before(&CONTENT, start), previous))..])
     }
+}
+
+fn without_times(mut content: &str) -> &str {
+    while let Some(time) = TIME.find(content) {
+        content = &content[time.end()..];
+    }
+    content
 }
 
 /// The length of the whole words with which both lines begin. Any number counts as the same number.

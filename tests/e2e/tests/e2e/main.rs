@@ -20,3 +20,4 @@ mod oci;
 mod permissions;
 mod restore;
 mod terraform_state;
+mod worlds;

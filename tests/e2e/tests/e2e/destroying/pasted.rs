@@ -55,6 +55,8 @@ impl Mangling {
             "destroy\tRun terraform\t",
             "infra-1  | ",
             "#N N.5 ",
+            "[pod/tf-runner-7d9f8b6c54-x2k9p/main] ",
+            "12:00:NN.123 STDERR [projects/prod/net] tofu: ",
             "> ",
         ];
         (
@@ -160,6 +162,27 @@ fn shapes_that_no_sample_has() {
             SUBNET,
         ),
         (upper, SUBNET),
+        (format!("ERROR: │ The Subnet {}\nERROR: │ {} references the VNIC", &SUBNET[..40], &SUBNET[40..]), SUBNET),
+        (
+            format!(
+                "2026-01-02T03:04:05.1Z 01E The Subnet {}\n2026-01-02T03:04:05.2Z 01E+{} references the VNIC",
+                &SUBNET[..40],
+                &SUBNET[40..]
+            ),
+            SUBNET,
+        ),
+        (
+            format!("[WARNING]: No inventory was parsed\nfatal: [localhost]: '{NETWORK}' is already being used by 'x'"),
+            NETWORK,
+        ),
+        (
+            r#"[{"Status": "CREATE_FAILED"}, {"Reason": "resource sg-0123abcd has a dependent object"}]"#.to_owned(),
+            "sg-0123abcd",
+        ),
+        (
+            "Error Message: It references the NAT Gateway ocid1.natgateway.oc1.iad.a\nOPC request ID: 1".to_owned(),
+            "ocid1.natgateway.oc1.iad.a",
+        ),
         (
             format!(
                 "Error: Error when reading or editing Network: googleapi: Error 400: The network resource 'https://www.googleapis.com/compute/v1/{NETWORK}' is already being used by 'x', resourceInUseByAnotherResource"
@@ -198,12 +221,15 @@ fn what_is_no_refused_deletion_or_names_none_gives_nothing() {
         format!("Error: Error creating instance: googleapi: Error 400: {in_use}"),
         format!("Error: Error waiting for instance to create: {in_use}"),
         format!("ERROR: (gcloud.compute.instances.attach-disk) Could not fetch resource:\n - {in_use}"),
+        format!("* google_compute_instance.a: Error creating instance: {in_use}"),
+        format!("Error: 400-InvalidParameter, {SUBNET} is associated with a different VCN"),
+        "It references the NAT Gateway ocid1.natgateway.oc1.iad.aaaaaaaab..xyz.".to_owned(),
         format!("Warning: leaving it, since the Subnet {SUBNET} references the VNIC x"),
         format!(
             "Error: 409-IncorrectState, {SUBNET} is associated with VNIC that is in use\nRequest Target: PUT {url}"
         ),
         format!(
-            "ServiceError:\n{{\"code\": \"Conflict\", \"message\": \"{SUBNET} is associated with x\", \"operation_name\": \"update_subnet\"}}"
+            "ServiceError:\n{{\"code\": \"Conflict\", \"message\": \"{SUBNET} is associated with VNIC that is in use\", \"operation_name\": \"update_subnet\"}}"
         ),
         format!("Error: 404-NotAuthorizedOrNotFound\nRequest Target: DELETE {url}\nProvider version: 6"),
         "Error: deleting EC2 Subnet (subnet-0267e5c0728e48577): UnauthorizedOperation".to_owned(),
@@ -215,10 +241,22 @@ fn what_is_no_refused_deletion_or_names_none_gives_nothing() {
         "ocid1.subnet.oc1.iad.xxx",
         "ocid1.subnet.oc1.iad.aa****",
         "<id>",
+        "ocid1.subnet.oc1.iad.[id]",
+        "ocid1.subnet.oc1.iad.aaaaaaaa**b",
         "ocid1.subnet.oc1.iad.aa…",
     ] {
         let log = read_log(format!("Error: The Subnet {id} references the VNIC {SUBNET}").as_bytes()).unwrap();
         assert_eq!((log.refused, log.unnamed_refusal), (vec![], true), "{id}");
+    }
+}
+
+#[test]
+fn a_masked_project_gives_nothing() {
+    for project in ["[MASKED]", "***", "PROJECT_ID", "$PROJECT", "xxx"] {
+        assert_eq!(
+            refused(format!("'projects/{project}/global/networks/net' is already being used by 'x'")),
+            json!([])
+        );
     }
 }
 

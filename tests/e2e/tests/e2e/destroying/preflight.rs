@@ -113,6 +113,14 @@ async fn a_plan_is_no_intent_for_what_it_does_not_say() {
 }
 
 #[tokio::test]
+async fn what_was_not_seen_gets_no_all_clear() {
+    let rig = Rig::live(orphan_in_the_subnet(), "").await;
+    rig.sim.add_fault(json!({"match": "subnets", "status": 404}));
+    let said = preflight(&rig, &plan(&[subnet_goes(), deletion("random_id.a", "1")]), &[]).await.text();
+    assert_says!(said, "1 deletion, and not 1 of other kinds: 0 will be refused, and 1 may be");
+}
+
+#[tokio::test]
 async fn fix_stays_within_the_configured_scopes_and_the_pause_switch() {
     let elsewhere = format!("[[scope]]\noci = {:?}\nregions = [\"eu-zurich-1\"]", unsnag_sim::DEFAULT_COMPARTMENT);
     let (rig, plan) = (Rig::live(orphan_in_the_subnet(), &elsewhere).await, plan(&[subnet_goes()]));

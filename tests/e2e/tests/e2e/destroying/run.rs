@@ -97,6 +97,24 @@ async fn a_new_plan_that_asks_for_more_is_not_applied() {
 }
 
 #[tokio::test]
+async fn a_saved_plan_is_made_again_with_its_replacements() {
+    let mut replaced =
+        change("oci_core_subnet.lb", &["delete", "create"], json!({"id": ocid("subnet", "lb")}), json!({}));
+    replaced["action_reason"] = json!("replace_by_request");
+    let rig = with_tofu(orphan_in_the_subnet(), &[plan(&[replaced])], &refused_once(&subnet_refusal("lb"))).await;
+    assert_eq!(rig.unsnag(&["run", "--", "./tofu", "apply", "plan1"]).await.status, 0);
+    assert_says!(std::fs::read_to_string(rig.path("commands")).unwrap(), "-replace=oci_core_subnet.lb");
+}
+
+#[tokio::test]
+async fn an_apply_that_never_starts_changes_nothing() {
+    let rig =
+        with_tofu(orphan_in_the_subnet(), &[subnet_goes()], "echo 'Error: Saved plan is stale' >&2; exit 1").await;
+    assert_eq!(rig.unsnag(&["run", "--", "./tofu", "apply", "plan1"]).await.status, 1);
+    rig.assert_untouched();
+}
+
+#[tokio::test]
 async fn retries_are_bounded() {
     let always = format!("echo '{}' >&2; exit 1", subnet_refusal("lb"));
     let rig = with_tofu(orphan_in_the_subnet(), &[subnet_goes()], &always).await;

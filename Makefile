@@ -1,4 +1,4 @@
-.PHONY: test soak demo interop package deploy
+.PHONY: test soak mutants deny installs demo interop package deploy
 
 # Needs only Rust.
 test:
@@ -6,9 +6,23 @@ test:
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo test --locked --workspace
 
-# Breaks each read in every way, where `make test` picks one.
+# 10,000 random worlds, a hundred times the fuzzing, and each read broken in every way.
 soak:
-	UNSNAG_SOAK=1 cargo test --locked --workspace --test e2e
+	UNSNAG_SOAK=1 cargo test --locked --workspace --test e2e --config profile.dev.opt-level=1 -- --show-output
+
+# Needs cargo-mutants.
+mutants:
+	cargo mutants --package unsnag-core --timeout 90 --output target
+
+# Needs cargo-deny. Advisories come from the network.
+CHECKS ?= advisories bans licenses sources
+deny:
+	cargo deny --locked check $(CHECKS)
+
+# Installs the committed code as users do, and uses it outside the checkout.
+installs:
+	cargo build --locked --workspace --bins
+	tests/installs/run
 
 demo:
 	@cargo build --locked --workspace --bins

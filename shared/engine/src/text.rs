@@ -1,6 +1,7 @@
 //! Users' text on its way in and out.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -12,13 +13,22 @@ pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
     let mut text = String::new();
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
     if decoded.take(limit + 1).read_to_string(&mut text)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+        return Err(too_large(limit));
     }
     Ok(text)
 }
 
 pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {
-    read(std::fs::File::open(path)?, limit)
+    read_opened(File::open(path)?, limit)
+}
+
+/// Refuses a file that is too large before it reads any of it.
+pub fn read_opened(file: File, limit: u64) -> io::Result<String> {
+    if file.metadata()?.len() > limit { Err(too_large(limit)) } else { read(file, limit) }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20))
 }
 
 /// A length of time from none to a year, such as `90s` or `1h 30m`.

@@ -21,7 +21,7 @@ pub(crate) fn load(path: &Path, now: Timestamp) -> Result<Listing, CloudError> {
         let file = File::open(path)?;
         // Taken first: a file that is replaced meanwhile must not lend its time to the old content.
         let modified = Timestamp::try_from(file.metadata()?.modified()?).map_err(std::io::Error::other)?;
-        std::io::Result::Ok((modified, text::read(file, SIZE_LIMIT)?))
+        std::io::Result::Ok((modified, text::read_opened(file, SIZE_LIMIT)?))
     };
     let (modified, content) = read().map_err(|error| refuse(format!("could not be read: {error}")))?;
     parse(&content, modified, now).map_err(refuse)

@@ -102,8 +102,7 @@ impl Page {
                 &format!("{} {} ({})", holder.kind, holder.name, holder.verdict),
             );
             if with_reasons {
-                let owner = holder.owner.as_ref().map(|owner| format!("of {owner}; ")).unwrap_or_default();
-                self.paragraph(&format!("     {indent}"), &format!("{owner}{}", holder.reason));
+                self.paragraph(&format!("     {indent}"), &holder.reason);
             }
         }
     }

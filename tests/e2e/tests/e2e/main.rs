@@ -12,6 +12,7 @@ mod controls;
 mod demo;
 mod destroying;
 mod doctor;
+mod documents;
 mod events;
 mod function;
 mod gcp;

@@ -12,7 +12,7 @@ use crate::gcp::RED;
 async fn a_pasted_error_needs_no_scope_and_its_printed_command_clears_only_what_is_in_the_way() {
     let rig = Rig::live(orphan_in_the_subnet(), "").await;
     let shown = rig.unsnag_with_input(&["explain"], &subnet_refusal("lb")).await;
-    assert_says!(shown.text(), "└─ load-balancer orphan (orphaned) of cluster shop", "oci lb load-balancer delete");
+    assert_says!(shown.text(), "└─ load-balancer orphan of cluster shop (orphaned)", "oci lb load-balancer delete");
     assert!(!shown.text().contains("aside"));
     assert_eq!(shown.status, 3);
     rig.assert_untouched();

@@ -31,7 +31,8 @@ pub(crate) struct Fields {
     pub description: String,
     pub creation_timestamp: Option<Timestamp>,
     pub labels: BTreeMap<String, String>,
-    pub status: String,
+    /// A word on an address, and an object on a URL map.
+    pub status: Value,
     #[serde(rename = "IPAddress")]
     pub ip_address: String,
     pub load_balancing_scheme: String,
@@ -104,5 +105,19 @@ fn collect_links(json: &Value, links: &mut BTreeSet<Link>) {
             .filter(|(name, _)| !NOT_REFERENCES.contains(&name.as_str()))
             .for_each(|(_, field)| collect_links(field, links)),
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_url_map_has_an_object_for_its_status() {
+        let map = json!({"id": "1", "selfLink": "projects/p/global/urlMaps/web",
+            "status": {"quotaUsage": {"forwardingRules": 1, "units": "4"}}});
+        assert_eq!(Item::new(Kind::UrlMap, map).unwrap().name(), "web");
     }
 }

@@ -15,7 +15,10 @@ use crate::link::Link;
 
 /// What Google sets, and a create call must not.
 const OUTPUT_ONLY: &str = "id kind creationTimestamp selfLink selfLinkWithId region zone status users usedBy size \
-    fingerprint labelFingerprint warnings serviceName pscConnectionId pscConnectionStatus routeStatus routeType";
+    fingerprint labelFingerprint warnings serviceName pscConnectionId pscConnectionStatus routeStatus routeType \
+    expireTime subjectAlternativeNames";
+/// Only a call of their own attaches these, so what is created anew has neither.
+const SECURITY_POLICIES: [&str; 2] = ["securityPolicy", "edgeSecurityPolicy"];
 
 #[async_trait]
 impl Restorer for Client {
@@ -39,7 +42,7 @@ impl Restorer for Client {
         };
         Some(Reversal {
             summary: format!("recreate {} {}", kind.word(), link.name),
-            losses: Vec::from_iter(loss),
+            losses: loss.into_iter().chain(lost_policies(saved)).collect(),
             possible,
         })
     }
@@ -48,7 +51,7 @@ impl Restorer for Client {
         let unusable = || CloudError::new(ErrorKind::Lasting, "the backup does not hold it");
         let link = Link::parse(remedy.target.as_str()).ok_or_else(unusable)?;
         let (kind, mut body) = link.kind().zip(saved.as_object().cloned()).ok_or_else(unusable)?;
-        body.retain(|name, _| OUTPUT_ONLY.split_whitespace().all(|field| field != name));
+        body.retain(|name, _| OUTPUT_ONLY.split_whitespace().chain(SECURITY_POLICIES).all(|field| field != name));
         let mut losses = Vec::new();
         if kind == Kind::ForwardingRule && !self.is_reserved(&link, &saved["IPAddress"]).await? {
             body.remove("IPAddress");
@@ -75,6 +78,12 @@ impl Restorer for Client {
         self.get::<Value>(Api::Compute, &link.to_string()).await?;
         Ok(Restored { created: Some(link.id()), losses, ..Restored::default() })
     }
+}
+
+fn lost_policies(saved: &Value) -> impl Iterator<Item = String> {
+    let names = SECURITY_POLICIES.into_iter().filter_map(|field| saved[field].as_str()?.rsplit('/').next());
+    let names = names.filter(|name| !name.is_empty());
+    names.map(|name| format!("its Cloud Armor policy {name}: it is unprotected until you attach that again"))
 }
 
 impl Client {

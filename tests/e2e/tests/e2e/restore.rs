@@ -146,6 +146,17 @@ async fn a_chain_on_google_cloud_comes_back_in_order_even_if_a_reply_is_lost_and
 }
 
 #[tokio::test]
+async fn a_cloud_armor_policy_is_named_as_lost() {
+    let mut world = gcp::world(&[&RED.leak(&gcp::uid(1))]);
+    world["gcp"]["targetPools"][0]["securityPolicy"] = "projects/p/regions/us-east1/securityPolicies/office".into();
+    let rig = fixing(world).await;
+    let report = restore(&rig, &rig.sweep().await).await;
+    assert_says!(report.restored.iter().flat_map(|it| it.losses.clone()).collect::<String>(), "Armor policy office");
+    let pool = rig.sim.resources()["gcp"]["targetPools"][0].take();
+    assert!(pool["name"].is_string() && pool["securityPolicy"].is_null(), "{pool:#}");
+}
+
+#[tokio::test]
 async fn what_needs_a_private_key_is_skipped_and_the_rest_comes_back() {
     let ingress = crate::gcp::naming::schemes().pop().unwrap();
     let rig = fixing(gcp::world(&[&ingress])).await;

@@ -102,6 +102,11 @@ impl BackendSetHealth {
         let silent = self.critical_state_backend_names.len() + self.unknown_state_backend_names.len();
         matches!(self.status.as_str(), "OK" | "WARNING") || self.total_backend_count > silent
     }
+
+    /// UNKNOWN also means that OCI could not get the metrics, so only CRITICAL shows that a backend is dead.
+    pub(crate) fn all_are_dead(&self) -> bool {
+        self.status == "CRITICAL" && self.critical_state_backend_names.len() >= self.total_backend_count
+    }
 }
 
 impl Balancer {

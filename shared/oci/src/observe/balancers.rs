@@ -8,6 +8,8 @@ use crate::balancer::{BackendSetHealth, Balancer, Flavour, Part};
 use crate::error::{found, needing};
 use crate::model::Item;
 
+const HEALTH_UNKNOWN: &str = "OCI gives the health of some of its backends as UNKNOWN, so they count as healthy";
+
 impl Reading<'_> {
     pub(super) async fn balancers(&mut self) {
         for flavour in Flavour::BOTH {
@@ -51,7 +53,15 @@ impl Reading<'_> {
         }
         for (id, kind, health) in side_by_side(calls).await {
             match health {
-                Ok(health) => self.update(&id, |resource| resource.serving |= health.any_answers()),
+                Ok(health) if health.any_answers() => self.update(&id, |resource| resource.serving = true),
+                // With no listener it serves nobody, and OCI reports its health as UNKNOWN for good.
+                Ok(health) if health.all_are_dead() || self.balancers[&id].1.own.listeners.is_empty() => {}
+                Ok(_) => self.update(&id, |resource| {
+                    resource.serving = true;
+                    if resource.advice.iter().all(|advice| advice != HEALTH_UNKNOWN) {
+                        resource.advice.push(HEALTH_UNKNOWN.to_owned());
+                    }
+                }),
                 // A load balancer that went since it was listed leaves no gap.
                 Err(_) if matches!(found(client.get::<Item>(&kind.one(&id)).await), Ok(None)) => {
                     self.mark_unread(&id, Some("it vanished while it was read".to_owned()));

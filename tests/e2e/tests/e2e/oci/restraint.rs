@@ -170,6 +170,7 @@ async fn an_adopted_a_young_and_an_unfinished_load_balancer_stay() {
     let states = [
         (json!({"health": "OK"}), "suspect"),
         (json!({"health": "WARNING"}), "suspect"),
+        (json!({"health": "UNKNOWN"}), "suspect"),
         (json!({"timeCreated": "-1m"}), "kept"),
         (json!({"lifecycleState": "CREATING", "timeCreated": "-6m"}), "kept"),
     ];
@@ -180,4 +181,13 @@ async fn an_adopted_a_young_and_an_unfinished_load_balancer_stay() {
         assert_eq!(rig.sweep().await.finding("orphan").verdict.to_string(), verdict, "{state}");
         rig.assert_untouched();
     }
+}
+
+#[tokio::test]
+async fn unknown_health_does_not_keep_a_load_balancer_that_has_no_listener() {
+    let mut world = one_outlives_the_cluster();
+    let orphan = &mut world["oci"]["loadBalancers"][0];
+    *orphan = with(orphan.take(), json!({"health": "UNKNOWN", "listeners": {}}));
+    let rig = Rig::new(world, &config("report", "")).await;
+    assert_eq!(rig.sweep().await.finding("orphan").verdict.to_string(), "orphaned");
 }

@@ -12,6 +12,17 @@ use crate::{BadUrl, WebhookUrl, slack};
 
 /// Someone deleted the message, or the workspace no longer lets it be edited.
 const UNEDITABLE: [&str; 3] = ["message_not_found", "cant_update_message", "edit_window_closed"];
+/// `ratelimited` is the limit on calls, and `rate_limited` the one on messages.
+const PASSING: [&str; 8] = [
+    "ratelimited",
+    "rate_limited",
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "team_added_to_org",
+    "org_login_required",
+];
 
 /// It holds a token, so it has no `Debug`.
 pub struct SlackBot {
@@ -40,9 +51,7 @@ impl SlackBot {
         if answer["ok"] == true {
             return Ok(answer);
         }
-        let code = answer["error"].as_str().filter(|code| code.len() < 60).unwrap_or("unreadable_answer");
-        let can_pass = ["ratelimited", "internal_error", "fatal_error", "service_unavailable"].contains(&code);
-        Err(ChannelError { can_pass, ..ChannelError::lasting(code) })
+        Err(refusal(&answer))
     }
 
     /// An edit notifies nobody, so news is also a reply that the channel sees.
@@ -55,6 +64,11 @@ impl SlackBot {
         }
         Ok(())
     }
+}
+
+fn refusal(answer: &Value) -> ChannelError {
+    let code = answer["error"].as_str().filter(|code| code.len() < 60).unwrap_or("unreadable_answer");
+    ChannelError { can_pass: PASSING.contains(&code), ..ChannelError::lasting(code) }
 }
 
 #[async_trait]
@@ -84,5 +98,16 @@ impl Channel for SlackBot {
     async fn check(&self) -> Result<String, ChannelError> {
         let answer = self.call("auth.test", &json!({})).await?;
         Ok(format!("Slack takes the token, in team {}", answer["team_id"].as_str().unwrap_or("?")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_messages_can_pass_and_a_wrong_channel_cannot() {
+        let can_pass = |code| refusal(&json!({"ok": false, "error": code})).can_pass;
+        assert_eq!(["rate_limited", "ratelimited", "channel_not_found"].map(can_pass), [true, true, false]);
     }
 }

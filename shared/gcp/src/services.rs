@@ -11,6 +11,9 @@ use crate::kind::Kind;
 use crate::link::{Place, is_segment};
 use crate::{Client, Gcp};
 
+/// Deleting an internal address takes the first, and deleting a firewall rule or a route takes the second too.
+const FURTHER_RIGHTS: [&str; 2] = ["compute.addresses.deleteInternal", "compute.networks.updatePolicy"];
+
 fn checked<'a>(name: &'a str, collection: &str) -> Result<&'a str, CloudError> {
     let segments: Vec<&str> = name.split('/').collect();
     match segments[..] {
@@ -46,7 +49,7 @@ impl Gcp {
         let places = [Place::Global, Place::Region(String::new())];
         let deletes =
             Kind::deletable().flat_map(|kind| places.iter().map(move |place| kind.permission(place, "delete")));
-        let wanted: std::collections::BTreeSet<String> = deletes.collect();
+        let wanted: std::collections::BTreeSet<String> = deletes.chain(FURTHER_RIGHTS.map(str::to_owned)).collect();
         let mut lacking = Vec::new();
         for project in &self.projects {
             let path = format!("projects/{project}:testIamPermissions");

@@ -30,7 +30,7 @@ async fn what_init_writes_passes_doctor_with_every_key_uncommented_and_is_never_
 async fn each_thing_that_is_wrong_is_named_with_its_mend() {
     let mut world = one_outlives_the_cluster();
     world["kubernetes"]["ocid1.cluster.oc1.iad.live"]["stopped"] = true.into();
-    world["hosting"] = json!({"denied": ["compute.firewalls.delete"]});
+    world["hosting"] = json!({"denied": ["compute.firewalls.delete", "compute.networks.updatePolicy"]});
     world["faults"] = json!([{"match": "GET /20200501/", "status": 404}]);
     let scopes = unsnag_e2e::oci::config("fix", "") + "channels = ['teams-ops']\n[[scope]]\ngcp = 'sim-project'";
     let mut rig = Rig::live(world, &scopes).await;
@@ -45,6 +45,7 @@ async fn each_thing_that_is_wrong_is_named_with_its_mend() {
         "read network-load-balancers"
     );
     assert_says!(output.text(), "the Services of the cluster live", "Grant compute.firewalls.delete in sim-project");
+    assert_says!(output.text(), "compute.networks.updatePolicy");
     assert_says!(output.text(), "FAILED channel slack-bot invalid_auth", "FAILED channel teams-ops");
     assert!(output.status == 1 && !output.text().contains("EXAMPLE-SECRET"));
 

@@ -15,7 +15,7 @@ locals {
   own_grants = !local.hosted ? [] : concat(
     ["manage objects in ${local.compartment} where target.bucket.name = '${var.name}'"],
     [for id in compact([var.functions.secret_id]) : "read secret-bundles in tenancy where target.secret.id = '${id}'"],
-    ["use ons-topics in ${local.compartment} where all {request.permission = 'ONS_TOPIC_PUBLISH', target.topic.id = '${oci_ons_notification_topic.this.id}'}"],
+    ["use ons-topics in ${local.compartment} where all {any {request.permission = 'ONS_TOPIC_PUBLISH', request.operation = 'GetTopic'}, target.topic.id = '${oci_ons_notification_topic.this.id}'}"],
   )
 
   callers = concat([oci_sch_service_connector.audit.id], [for schedule in oci_resource_scheduler_schedule.this : schedule.id])

@@ -60,7 +60,7 @@ def test_a_living_service_stops_the_destroy_until_that_same_destroy_deletes_it(s
 
         with sim.watch_changes() as changes:
             refused = network.under_unsnag(*DESTROY, status=1).stderr
-        assert "of Service shop/web in cluster shop" in " ".join(refused.split())
+        assert "of Service shop/web in cluster shop (kept)" in " ".join(refused.split())
         assert [it for it in changes if "kubeconfig" not in it] == [f"DELETE subnets/{subnet} 409"]
 
         kubectl = [str(tools.installed("kubernetes", "bin/kubectl")), f"--kubeconfig={api.kubeconfig}"]

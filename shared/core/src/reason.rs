@@ -85,7 +85,7 @@ impl fmt::Display for Reason {
                 write!(f, "its owner is missing from a saved list of cluster {cluster}, but may have been made since")
             }
             Self::Adopted { cluster } => {
-                write!(f, "its cluster {cluster} is gone, but it has healthy backends, so something else may use it")
+                write!(f, "its cluster {cluster} is gone, but its backends may be healthy, so something else may use it")
             }
             Self::IdleAddress { opted_in: true } => {
                 f.write_str("nothing uses it; it is opted in, and goes once it has been seen idle for 7 days")

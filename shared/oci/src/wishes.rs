@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde::Deserialize;
 use unsnag_terraform::{Action, Document, Format};
 
 use crate::ListenerSpec;
@@ -12,7 +12,9 @@ pub struct Wishes {
     listeners: Vec<ListenerSpec>,
     /// For a subnet, the security lists that it is to have once its last one comes off.
     pub security_lists: BTreeMap<String, Vec<String>>,
-    /// For an instance configuration or a single pool, the configuration to use instead.
+    /// For a subnet, the lists that a plan adds to it. They come on as another comes off, so that no traffic is cut.
+ pub(crate) added_lists: BTreeMap<String, Vec<String>>,
+ /// For an instance configuration or a single pool, the configuration to use instead.
     pub successors: BTreeMap<String, String>,
 }
 
@@ -41,10 +43,13 @@ impl Wishes {
                     spec.into_iter().for_each(|spec| self.want_listener(spec));
                 }
                 "oci_core_subnet" if is_update => {
-                    let lists = wanted.0.get("security_list_ids").and_then(Value::as_array);
-                    let lists = lists.and_then(|lists| lists.iter().map(|id| id.as_str().map(str::to_owned)).collect());
-                    self.security_lists.extend(recorded.text("id").map(str::to_owned).zip(lists));
-                }
+let lists = wanted.0.get("security_list_ids").and_then(|lists| Vec::<String>::deserialize(lists).ok());
+if let Some((subnet, lists)) = recorded.text("id").zip(lists) {
+    let added = lists.iter().filter(|list| !instance.uses.contains(*list)).cloned().collect();
+    self.added_lists.insert(subnet.to_owned(), added);
+    self.security_lists.insert(subnet.to_owned(), lists);
+}
+}
                 "oci_core_instance_pool" if is_update => {
                     let change =
                         recorded.text("instance_configuration_id").zip(wanted.text("instance_configuration_id"));

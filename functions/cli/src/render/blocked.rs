@@ -97,10 +97,8 @@ impl Page {
         for holder in &blocked.holders {
             let indent = "   ".repeat(holder.depth.clamp(1, 12) - 1);
             let branch = style("└─").dim();
-            self.line(
-                &format!("  {indent}{branch} "),
-                &format!("{} {} ({})", holder.kind, holder.name, holder.verdict),
-            );
+            let owner = holder.owner.as_ref().filter(|_| with_reasons).map(|owner| format!(" of {owner}")).unwrap_or_default();
+self.line(&format!("  {indent}{branch} "), &format!("{} {}{owner} ({})", holder.kind, holder.name, holder.verdict));
             if with_reasons {
                 self.paragraph(&format!("     {indent}"), &holder.reason);
             }

@@ -25,12 +25,19 @@ pub(super) struct Claim<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Interaction {
     BlockActions {
-        user: Named,
-        team: Named,
+        user: User,
+        /// An app that is installed for a whole organisation may get none.
+        team: Option<Named>,
         actions: Vec<Action>,
     },
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+struct User {
+    id: String,
+    team_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -68,11 +75,12 @@ impl<'a> Claim<'a> {
         let Some((_, payload)) = url::form_urlencoded::parse(body).find(|(name, _)| name == "payload") else {
             return Ok(Vec::new());
         };
-        let interaction = serde_json::from_str(&payload)
-            .map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the payload lacks a user, a team or actions"))?;
+        let lacking = || Refusal::new(StatusCode::BAD_REQUEST, "the payload lacks a user, a team or actions");
+ let interaction = serde_json::from_str(&payload).map_err(|_| lacking())?;
         let Interaction::BlockActions { user, team, actions } = interaction else { return Ok(Vec::new()) };
-        let press = |Action { action_id, value }| {
-            let press = json!({"user": user.id, "team": team.id, "action": action_id, "value": value?, "at": self.at});
+        let team = team.map(|team| team.id).or(user.team_id).ok_or_else(lacking)?;
+let press = |Action { action_id, value }| {
+            let press = json!({"user": user.id, "team": team, "action": action_id, "value": value?, "at": self.at});
             Some(Letter::new(&json!({"slack_press": press})))
         };
         Ok(actions.into_iter().filter_map(press).collect())
@@ -86,6 +94,16 @@ fn key(environment: &Environment) -> Option<hmac::Key> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_press_without_a_team_has_its_users() {
+        let payload = json!({"type": "block_actions", "team": null, "user": {"id": "U1", "team_id": "T1"}, "actions": [{"action_id": "a", "value": "v"}]});
+        let body = url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &payload.to_string()).finish();
+        let key = hmac::Key::new(hmac::HMAC_SHA256, b"secret");
+        let signature = hmac::sign(&key, format!("v0:1:{body}").as_bytes()).as_ref().to_vec();
+        let letters = Claim { key, timestamp: "1", at: Timestamp::UNIX_EPOCH, signature }.presses(body.as_bytes()).ok().unwrap();
+        assert!(letters[0].body.contains(r#""team":"T1""#));
+    }
 
     /// The signature comes from running Slack's Python SDK.
     #[test]

@@ -64,8 +64,8 @@ impl Change {
                 let route = holder.join("actions").join("removeSecurityRules");
                 (Method::POST, route, Some(json!({"securityRuleIds": [rule]})), Conditions::default())
             }
-            Self::Detach { list, instead, .. } => {
-                (Method::PUT, holder, Some(without(saved, list, instead)?), unchanged)
+            Self::Detach { list, instead, added, .. } => {
+                (Method::PUT, holder, Some(without(saved, list, instead, added)?), unchanged)
             }
             Self::CreateStandIn { .. } => {
                 (Method::POST, kind.all(), Some(stand_in(saved)), Conditions { etag: None, ..once })
@@ -133,10 +133,11 @@ fn lists_of(subnet: &Value) -> impl Iterator<Item = &str> {
 }
 
 /// The update that takes one list off the subnet as it was just read.
-fn without(subnet: &Value, list: &str, instead: &Option<Vec<String>>) -> Result<Value, CloudError> {
+fn without(subnet: &Value, list: &str, instead: &Option<Vec<String>>, added: &[String]) -> Result<Value, CloudError> {
     let others: Vec<&str> = lists_of(subnet).filter(|id| *id != list).collect();
+    let added = added.iter().map(String::as_str).filter(|id| !others.contains(id));
     match instead {
-        _ if !others.is_empty() => Ok(json!({"securityListIds": others})),
+        _ if !others.is_empty() => Ok(json!({"securityListIds": Vec::from_iter(others.iter().copied().chain(added))})),
         Some(instead) => Ok(json!({"securityListIds": instead})),
         None => Err(changed("the subnet")),
     }

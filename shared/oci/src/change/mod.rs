@@ -39,11 +39,13 @@ pub(crate) enum Change {
         group: String,
         rule: String,
     },
-    /// `instead` is used only if the list is the subnet's last.
+    /// `instead` is used only if the list is the subnet's last, and `added` only if it is not.
     Detach {
         subnet: String,
         list: String,
         instead: Option<Vec<String>>,
+ #[serde(default)]
+ added: Vec<String>,
     },
     CreateStandIn {
         configuration: String,

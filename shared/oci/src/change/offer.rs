@@ -86,14 +86,15 @@ impl Offers<'_> {
         list: &Item<L>,
         remaining: &[String],
         instead: Option<Vec<String>>,
-    ) -> Remedy {
+ added: Vec<String>,
+ ) -> Remedy {
         let summary = format!("take security-list {} off subnet {}", list.name(), subnet.name());
         let if_refused = instead.as_ref().filter(|lists| lists.is_empty()).map(|_| {
             "OCI does not accept a subnet with no security list. In the configuration, keep this \
              oci_core_security_list on the subnet, and remove its rules"
                 .to_owned()
         });
-        let change = Change::Detach { subnet: subnet.id.clone(), list: list.id.clone(), instead };
+        let change = Change::Detach { subnet: subnet.id.clone(), list: list.id.clone(), instead, added };
         Remedy {
             qualifier: Some(list.id.clone()),
             command: self.command(

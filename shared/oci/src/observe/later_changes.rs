@@ -1,28 +1,32 @@
-//! Safety rule 3: a refused request stops counting as intent once someone changes what it was about.
+//! Safety rule 3: a refused request or an earlier plan stops counting as intent once someone changes what it was about.
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
 use unsnag_core::{Rule, Source};
 
 use super::reading::Reading;
 use crate::audit;
 
+/// Audit has nothing yet on what came after an operator's word that is younger than this.
+const JUST_GIVEN: SignedDuration = SignedDuration::from_mins(1);
+
 impl Reading<'_> {
     /// Resources carry no time of change, so it comes from Audit.
     pub(super) async fn later_changes(&mut self) {
         let (brief, policy) = (self.look.brief, self.look.policy);
-        for intent in brief.intents.iter().filter(|intent| intent.source == Source::Request) {
-            let target = intent.resource.as_str();
-            let rule = self.resource(target).and_then(|resource| resource.finished_under);
-            let counts =
-                rule.is_some_and(|rule| policy.rules.contains(&rule) || policy.rules.contains(&Rule::FinishDeletions));
-            if !counts || self.now.duration_since(intent.at) >= policy.intent_lifetime {
+        for intent in &brief.intents {
+            let (target, age) = (intent.resource.as_str(), self.now.duration_since(intent.at));
+            let users = self.inventory.edges.iter().filter(|edge| edge.used == intent.resource && edge.release.is_some());
+            let involved: BTreeSet<String> = users.map(|edge| edge.user.to_string()).chain([target.to_owned()]).collect();
+            let counts = match intent.source {
+                Source::Request => (self.resource(target).and_then(|resource| resource.finished_under))
+                    .is_some_and(|rule| policy.rules.contains(&rule) || policy.rules.contains(&Rule::FinishDeletions)),
+                Source::Operator => involved.len() > 1 && age >= JUST_GIVEN,
+            };
+            if !counts || age >= policy.intent_lifetime {
                 continue;
             }
-            let users =
-                self.inventory.edges.iter().filter(|edge| edge.used == intent.resource && edge.release.is_some());
-            let involved: BTreeSet<String> =
-                users.map(|edge| edge.user.to_string()).chain([target.to_owned()]).collect();
             let places: BTreeSet<String> = involved.iter().filter_map(|id| self.resource(id)?.place.clone()).collect();
             for place in places {
                 match audit::changes(&self.oci.client, &place, intent.at, self.now).await {

@@ -82,7 +82,9 @@ impl Reading<'_> {
                 subnet.own.security_list_ids.iter().filter(|id| **id != list.id).cloned().collect();
             let wished = self.oci.wishes.security_lists.get(&subnet.id);
             let instead = wished.filter(|lists| others.is_empty() && !lists.contains(&list.id)).cloned();
-            let remaining = instead.clone().unwrap_or(others);
+            let mut added = self.oci.wishes.added_lists.get(&subnet.id).cloned().unwrap_or_default();
+added.retain(|id| *id != list.id && !others.is_empty() && !others.contains(id));
+let remaining = instead.clone().unwrap_or([others, added.clone()].concat());
 
             let mut advice = self.lost_traffic(&subnet, &list.id, &remaining).await;
             let is_last = remaining.is_empty() && instead.is_none();
@@ -96,7 +98,7 @@ impl Reading<'_> {
             } else if !self.is_in_scope(&subnet) {
                 advice.push(format!("Subnet {} is outside the scope, in {}", subnet.name(), subnet.compartment_id));
             }
-            let detach = self.offers().detach(&subnet, list, &remaining, instead);
+            let detach = self.offers().detach(&subnet, list, &remaining, instead, added);
             let release = (!is_last && self.is_in_scope(&subnet)).then(|| Release { remedies: vec![detach] });
             let busy_since = (subnet.lifecycle_state == "UPDATING").then_some(self.now);
             self.add(&SUBNET, &subnet).busy_since = busy_since;

@@ -75,6 +75,30 @@ async fn a_list_deleted_before_its_subnet_is_updated_gets_the_lasting_mend_and_f
 }
 
 #[tokio::test]
+async fn the_list_that_replaces_it_comes_on_in_the_same_update() {
+    let rig = Rig::live(subnets_with_two_lists(&["app"]), "").await;
+    rig.sim.insert("oci", "securityLists", json!({"id": list("new")}));
+    let mut changes = dropping_extra();
+    changes[1]["change"]["after"]["security_list_ids"] = json!([list("base"), list("new")]);
+    preflight(&rig, &plan(&changes), &["--fix"]).await;
+    assert_eq!(rig.sim.resource(&ocid("subnet", "app")).unwrap()["securityListIds"], json!([list("base"), list("new")]));
+}
+
+#[tokio::test]
+async fn a_change_after_the_plan_voids_it() {
+    for (changed, status) in [(true, 3), (false, 0)] {
+        let rig = Rig::live(subnets_with_two_lists(&["app"]), "").await;
+        if changed {
+            rig.terraform("PUT", &format!("{CORE}/securityLists/{}", list("extra")), Some(json!({"displayName": "wanted"})));
+        }
+        let mut plan = plan(&dropping_extra());
+        plan["timestamp"] = json!(jiff::Timestamp::now() - jiff::SignedDuration::from_mins(20));
+        assert_eq!(preflight(&rig, &plan, &["--fix"]).await.status, status);
+        assert_eq!(rig.changes().is_empty(), changed);
+    }
+}
+
+#[tokio::test]
 async fn a_plan_is_no_intent_for_what_it_does_not_say() {
     let edited = |edit: fn(&mut Value)| {
         let mut plan = plan(&dropping_extra());

@@ -1,0 +1,145 @@
+//! One account in one region, as the engine sees it.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_core::{Inventory, OperationId, Remedy, Scope};
+use unsnag_engine::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Snapshot};
+use unsnag_kubernetes::Kubernetes;
+use uuid::Uuid;
+
+use crate::auth::Identity;
+use crate::change::Batchers;
+use crate::id::Kind;
+use crate::observe::{self, Recent};
+use crate::place::is_account;
+use crate::wire::{Api, Client, Query, Tree};
+use crate::{CLOUD, Place};
+
+pub struct Aws {
+    scope: Scope,
+    pub(crate) partition: String,
+    pub(crate) client: Client,
+    pub(crate) kubernetes: Arc<Kubernetes>,
+    pub(crate) arguments: Vec<String>,
+    /// The profile with which the `aws` command reaches this account, if it takes one.
+    pub(crate) profile: Option<String>,
+    pub(crate) batchers: Batchers,
+    pub(crate) protected: Recent,
+    pub(crate) serving: Recent,
+}
+
+pub struct Settings {
+    pub kubernetes: Arc<Kubernetes>,
+    /// The command-line words that name this scope, for suggested commands.
+    pub arguments: Vec<String>,
+    /// Whether calls are held to AWS's usual rate limits.
+    pub paced: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Caller {
+    account: String,
+    arn: String,
+}
+
+impl Aws {
+    /// Asks whose the credentials are, since a cluster's absence from the wrong account would prove nothing.
+    pub async fn sign_in(platform: &Platform, place: &Place, settings: Settings) -> Result<Self, CloudError> {
+        let Settings { kubernetes, arguments, paced } = settings;
+        let client = Client::new(platform, place.region(), Identity::find(platform, place).await?, paced);
+        let Caller { account, arn } = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
+        if !is_account(&account) || place.account().is_some_and(|named| named != account) {
+            let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());
+            return Err(CloudError::new(ErrorKind::Credentials, why).with_mend("Give the scope its profile or its role"));
+        }
+        let (root, region) = (place.root().to_owned(), Some(place.region().to_owned()));
+        Ok(Self {
+            scope: Scope { cloud: CLOUD.to_owned(), account, root, region },
+            partition: arn.split(':').nth(1).unwrap_or("aws").to_owned(),
+            client,
+            kubernetes,
+            arguments,
+            profile: place.profile.clone().filter(|_| place.role.is_none()),
+            batchers: Batchers::default(),
+            protected: Recent::default(),
+            serving: Recent::default(),
+        })
+    }
+
+    pub fn account(&self) -> &str {
+        &self.scope.account
+    }
+
+    pub fn region(&self) -> &str {
+        &self.client.region
+    }
+
+    /// Whether the resource is in this account and region.
+    pub async fn shows(&self, id: &str) -> Result<bool, CloudError> {
+        match Kind::of(id) {
+            Some(kind) if kind.api() != Api::Ec2 => Ok(id.starts_with(&self.arn(kind.api(), ""))),
+            Some(Kind::Rule) | None => Ok(false),
+            Some(kind) => Ok(self.description(kind, id).await?.is_some()),
+        }
+    }
+
+    pub(crate) fn arn(&self, api: Api, path: &str) -> String {
+        format!("arn:{}:{}:{}:{}:{path}", self.partition, api.name(), self.region(), self.account())
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.client.platform.clock.now()
+    }
+
+    /// A whole list, with all that AWS says of each entry.
+    pub(crate) async fn trees(&self, query: Query) -> Result<Vec<Value>, CloudError> {
+        Ok(self.client.list::<Tree>(query).await?.into_iter().map(|tree| tree.0).collect())
+    }
+
+    pub(crate) async fn trees_matching(&self, query: Query, filter: &str, values: &[&str]) -> Result<Vec<Value>, CloudError> {
+        Ok(self.client.matching::<Tree>(query, filter, values).await?.into_iter().map(|tree| tree.0).collect())
+    }
+}
+
+#[async_trait]
+impl Cloud for Aws {
+    fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {
+        observe::observe(self, look).await
+    }
+
+    async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError> {
+        let _room = self.client.limits.room_to_back_up().await;
+        Ok(Snapshot { configuration: Box::pin(self.back_up(remedy)).await?, version: None })
+    }
+
+    async fn turn(&self, remedy: &Remedy) {
+        self.client.limits.turn_to_change(Kind::of(remedy.target.as_str()).map_or(Api::Ec2, Kind::api)).await;
+    }
+
+    /// None of these calls takes a token, and each is safe to repeat.
+    async fn start(&self, remedy: &Remedy, snapshot: &Snapshot, _: Uuid) -> Result<Option<OperationId>, CloudError> {
+        self.delete(remedy, &snapshot.configuration).await.map(|()| None)
+    }
+
+    /// AWS gives no operations, so only a read can tell.
+    async fn follow(&self, _: &Remedy, operation: &OperationId) -> Result<OperationState, CloudError> {
+        Err(crate::wire::absent(operation.as_str()))
+    }
+
+    async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
+        Ok(self.target_of(remedy).await?.is_none())
+    }
+
+    fn restorer(&self) -> Option<&dyn Restorer> {
+        Some(self)
+    }
+}

@@ -1,0 +1,130 @@
+//! What a resource's tags say. Keys and values are compared whole: `prod` is not `prod-2`.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use unsnag_core::{KEEP_MARK, Protection, RELEASE_MARK, ServiceUid, WorkloadKind, WorkloadRef};
+
+use crate::wire::List;
+
+pub(crate) const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
+
+#[derive(Deserialize)]
+pub(crate) struct Tag {
+    #[serde(alias = "Key")]
+    key: String,
+    #[serde(default, alias = "Value")]
+    value: String,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(from = "List<Tag>")]
+pub(crate) struct Marks {
+    owners: Vec<String>,
+    /// The clusters that use it, or whose node it is, without owning it.
+    users: Vec<String>,
+    pub workload: Option<WorkloadRef>,
+    /// It has a tag that only a load balancer's controller writes.
+    pub by_controller: bool,
+    /// It has a tag that only EKS can write.
+    pub by_eks: bool,
+    /// The instance for which the VPC CNI made it, and when.
+    pub node: Option<String>,
+    pub created: Option<Timestamp>,
+    pub name: Option<String>,
+    keep: bool,
+    pub release: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Owner<'a> {
+    Nobody,
+    One(&'a str),
+    /// It is marked as shared, or for more than one cluster.
+    Shared,
+}
+
+impl From<List<Tag>> for Marks {
+    fn from(tags: List<Tag>) -> Self {
+        let mut marks = Self::default();
+        tags.item.into_iter().for_each(|tag| marks.add(tag));
+        marks
+    }
+}
+
+impl Marks {
+    fn add(&mut self, Tag { key, value }: Tag) {
+        if let Some(cluster) = key.strip_prefix(CLUSTER_TAG) {
+            return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.to_owned());
+        }
+        match key.as_str() {
+            "KubernetesCluster" | "elbv2.k8s.aws/cluster" | "ingress.k8s.aws/cluster" | "eks:eks-cluster-name"
+            | "cluster.k8s.amazonaws.com/name" => self.owners.push(value),
+            "aws:eks:cluster-name" => {
+                self.by_eks = true;
+                self.owners.push(value);
+            }
+            "eks:cluster-name" => self.users.push(value),
+            "kubernetes.io/service-name" | "service.k8s.aws/stack" => self.made_for(WorkloadKind::Service, value),
+            "ingress.k8s.aws/stack" => self.made_for(WorkloadKind::Ingress, value),
+            "gateway.k8s.aws.alb/stack" | "gateway.k8s.aws.nlb/stack" | "elbv2.k8s.aws/resource" => {
+                self.by_controller = true;
+            }
+            "node.k8s.amazonaws.com/instance_id" => self.node = Some(value),
+            "node.k8s.amazonaws.com/createdAt" => self.created = value.parse().ok(),
+            "Name" => self.name = Some(value).filter(|name| !name.is_empty()),
+            KEEP_MARK => self.keep = true,
+            RELEASE_MARK => self.release = true,
+            _ => {}
+        }
+    }
+
+    /// A stack without a namespace is a group of Ingresses, which no one of them owns.
+    fn made_for(&mut self, kind: WorkloadKind, name: String) {
+        self.by_controller = true;
+        self.workload = name.contains('/').then_some(WorkloadRef::Named(kind, name));
+    }
+
+    pub(crate) fn owner(&self) -> Owner<'_> {
+        match self.owners.first() {
+            None if self.users.is_empty() => Owner::Nobody,
+            // A name with a slash could pass for the id of a cluster on record.
+            Some(one) if self.users.is_empty() && self.owners.iter().all(|it| it == one) && !one.contains('/') => {
+                if one.is_empty() { Owner::Nobody } else { Owner::One(one) }
+            }
+            _ => Owner::Shared,
+        }
+    }
+
+    /// Every cluster that is named, some perhaps twice.
+    pub(crate) fn clusters(&self) -> impl Iterator<Item = &str> {
+        self.owners.iter().chain(&self.users).map(String::as_str)
+    }
+
+    pub(crate) fn protection(&self) -> Option<Protection> {
+        self.keep.then_some(Protection::KeepMark)
+    }
+}
+
+/// The cloud controller names a load balancer `a` and the first 31 digits of its Service's UID.
+pub(crate) fn service_of(balancer: &str) -> Option<ServiceUid> {
+    ServiceUid::parse(balancer.strip_prefix('a').filter(|digits| digits.len() == 31)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marks(tags: &[(&str, &str)]) -> Marks {
+        List { item: tags.iter().map(|&(key, value)| Tag { key: key.into(), value: value.into() }).collect() }.into()
+    }
+
+    #[test]
+    fn one_cluster_must_own_it_alone() {
+        let (owned, by_name) = (("kubernetes.io/cluster/prod", "owned"), ("elbv2.k8s.aws/cluster", "prod"));
+        assert_eq!(marks(&[owned, by_name]).owner(), Owner::One("prod"));
+        assert_eq!(marks(&[owned, ("elbv2.k8s.aws/cluster", "prod-2")]).owner(), Owner::Shared);
+        assert_eq!(marks(&[by_name, ("kubernetes.io/cluster/prod", "shared")]).owner(), Owner::Shared);
+        assert_eq!(marks(&[("kubernetes.io/cluster/prod", "")]).owner(), Owner::Shared);
+        assert_eq!(marks(&[("elbv2.k8s.aws/cluster", ""), ("Cluster", "prod")]).owner(), Owner::Nobody);
+    }
+}

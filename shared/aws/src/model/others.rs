@@ -1,0 +1,172 @@
+//! Network interfaces, addresses, instances, volumes and endpoint services.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::Peer;
+use crate::id::Kind;
+use crate::marks::Marks;
+use crate::wire::{Api, List, Query};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Interface {
+    #[serde(rename = "networkInterfaceId")]
+    pub id: String,
+    #[serde(default)]
+    pub description: String,
+    status: String,
+    #[serde(default, rename = "subnetId")]
+    pub subnet: String,
+    #[serde(default, rename = "vpcId")]
+    pub vpc: String,
+    #[serde(default)]
+    pub owner_id: String,
+    #[serde(default)]
+    pub requester_managed: bool,
+    #[serde(default)]
+    operator: Operator,
+    #[serde(default)]
+    group_set: List<Peer>,
+    #[serde(default)]
+    attachment: Attachment,
+    #[serde(default)]
+    association: Association,
+    #[serde(default, rename = "tagSet")]
+    pub marks: Box<Marks>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Operator {
+    managed: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attachment {
+    instance_id: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Association {
+    public_ip: String,
+}
+
+impl Interface {
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &str> {
+        self.group_set.item.iter().map(|group| group.group_id.as_str())
+    }
+
+    pub(crate) fn instance(&self) -> Option<&str> {
+        Some(self.attachment.instance_id.as_str()).filter(|id| Kind::of(id) == Some(Kind::Instance))
+    }
+
+    pub(crate) fn is_public(&self) -> bool {
+        !self.association.public_ip.is_empty()
+    }
+
+    /// The end of its load balancer's ARN. Anyone can write such a description, but not the other mark.
+    pub(crate) fn balancer(&self) -> Option<&str> {
+        self.description.strip_prefix("ELB ").filter(|_| self.requester_managed)
+    }
+
+    /// The instance for which the VPC CNI made it, if nothing has it now. The CNI gives none a public address.
+    pub(crate) fn left_by(&self) -> Option<&str> {
+        let is_loose = self.status == "available" && !self.requester_managed && !self.operator.managed && !self.is_public();
+        let node = self.marks.node.as_deref().filter(|id| Kind::of(id) == Some(Kind::Instance));
+        node.filter(|_| is_loose && self.description.starts_with("aws-K8S-"))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Address {
+    #[serde(rename = "allocationId")]
+    pub id: String,
+    pub public_ip: String,
+    association_id: String,
+    network_interface_id: String,
+    instance_id: String,
+    /// The service that allocated it for itself.
+    pub service_managed: String,
+    pub network_border_group: String,
+    #[serde(rename = "tagSet")]
+    pub marks: Marks,
+}
+
+impl Address {
+    pub(crate) fn is_in_use(&self) -> bool {
+        [&self.association_id, &self.network_interface_id, &self.instance_id].iter().any(|id| !id.is_empty())
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Reservation {
+    #[serde(rename = "instancesSet")]
+    pub instances: List<Instance>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Instance {
+    #[serde(rename = "instanceId")]
+    pub id: String,
+    #[serde(rename = "instanceState")]
+    state: InstanceState,
+    #[serde(default, rename = "tagSet")]
+    pub marks: Marks,
+}
+
+#[derive(Deserialize)]
+struct InstanceState {
+    name: String,
+}
+
+impl Instance {
+    /// A stopped node can be started again.
+    pub(crate) const LIVING: [&str; 4] = ["pending", "running", "stopping", "stopped"];
+
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.state.name == "shutting-down"
+    }
+
+    pub(crate) fn is_gone(&self) -> bool {
+        self.state.name == "terminated"
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Volume {
+    #[serde(rename = "volumeId")]
+    pub id: String,
+    #[serde(default)]
+    pub size: f64,
+    #[serde(default)]
+    pub volume_type: String,
+    pub create_time: Option<Timestamp>,
+    #[serde(default, rename = "tagSet")]
+    pub marks: Marks,
+}
+
+impl Volume {
+    pub(crate) fn listing() -> Query {
+        let all = Api::Ec2.ask("DescribeVolumes").with("MaxResults", 500).with("IncludeManagedResources", true);
+        all.filter("status", ["available"])
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EndpointService {
+    #[serde(rename = "serviceId")]
+    pub id: String,
+    #[serde(default, rename = "networkLoadBalancerArnSet")]
+    pub balancers: List<String>,
+}
+
+impl EndpointService {
+    pub(crate) fn listing() -> Query {
+        Api::Ec2.ask("DescribeVpcEndpointServiceConfigurations").with("MaxResults", 1000)
+    }
+}

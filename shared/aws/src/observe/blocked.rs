@@ -1,0 +1,171 @@
+//! The subnets, VPCs and gateways whose deletion was refused, and the parts of a VPC that hold it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use futures::future::join_all;
+use futures::join;
+use serde::Deserialize;
+use unsnag_core::{Claim, Focus, Resource, Role};
+use unsnag_engine::Look;
+
+use super::Scene;
+use super::draft::Draft;
+use super::gaps::{Gaps, any};
+use crate::Aws;
+use crate::id::{Kind, is_traced};
+use crate::marks::{CLUSTER_TAG, Marks};
+use crate::model::Interface;
+use crate::record::could_be_eks;
+use crate::wire::{Api, List, Query};
+
+/// A kind of thing that must go before its VPC.
+pub(crate) struct Part {
+    kind: &'static str,
+    action: &'static str,
+    largest_page: u32,
+    filter: &'static str,
+}
+
+pub(crate) const VPC_PARTS: [Part; 5] = [
+    Part { kind: "subnet", action: "DescribeSubnets", largest_page: 1000, filter: "vpc-id" },
+    Part { kind: "internet-gateway", action: "DescribeInternetGateways", largest_page: 1000, filter: "attachment.vpc-id" },
+    Part { kind: "route-table", action: "DescribeRouteTables", largest_page: 100, filter: "vpc-id" },
+    Part { kind: "network-acl", action: "DescribeNetworkAcls", largest_page: 1000, filter: "vpc-id" },
+    Part { kind: "vpc-endpoint", action: "DescribeVpcEndpoints", largest_page: 1000, filter: "vpc-id" },
+];
+
+impl Part {
+    pub(crate) fn listing(&self) -> Query {
+        Api::Ec2.ask(self.action).with("MaxResults", self.largest_page)
+    }
+}
+
+/// Any of those kinds, or a VPC, which has only the second id.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Item {
+    #[serde(alias = "subnetId", alias = "internetGatewayId", alias = "routeTableId")]
+    #[serde(alias = "networkAclId", alias = "vpcEndpointId")]
+    id: Option<String>,
+    vpc_id: String,
+    attachment_set: List<Link>,
+    association_set: List<Link>,
+    default: bool,
+    state: String,
+    tag_set: Marks,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Link {
+    vpc_id: String,
+    main: bool,
+}
+
+impl Item {
+    fn id(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.vpc_id)
+    }
+
+    fn vpc(&self) -> &str {
+        self.attachment_set.item.first().map_or(&self.vpc_id, |attachment| &attachment.vpc_id)
+    }
+
+    /// A VPC takes its main route table and its default ACL with it.
+    fn holds_its_vpc(&self) -> bool {
+        !self.default && !self.association_set.item.iter().any(|link| link.main) && !self.state.eq_ignore_ascii_case("deleted")
+    }
+
+    fn resource(&self, kind: &str) -> Resource {
+        let name = self.tag_set.name.as_deref().unwrap_or(self.id());
+        Resource { protection: self.tag_set.protection(), ..Resource::new(self.id(), kind, name, Role::Other) }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Blocked {
+    asked: HashSet<String>,
+    /// Each with its kind.
+    items: Vec<(&'static str, Item)>,
+    hole: Option<String>,
+    /// The subnets that are tagged for the cluster that the run is about.
+    shared: Vec<Item>,
+}
+
+impl Blocked {
+    /// No step rests on these, so they are read only once.
+    pub(super) async fn read(aws: &Aws, look: Look<'_>, gaps: &Gaps) -> Self {
+        if look.earlier.is_some() {
+            return Self::default();
+        }
+        let asked = |kind| Vec::from_iter(look.brief.blocked.iter().map(|id| id.as_str()).filter(|id| Kind::of(id) == Some(kind)));
+        let themselves = [(Kind::Vpc, "vpc-id"), (Kind::Subnet, "subnet-id"), (Kind::Gateway, "internet-gateway-id")];
+        let themselves = themselves.map(|(kind, filter)| (kind.word(), kind.listing(), filter, asked(kind)));
+        let parts = VPC_PARTS.iter().map(|part| (part.kind, part.listing(), part.filter, asked(Kind::Vpc)));
+        let reads: Vec<_> = (themselves.into_iter().chain(parts))
+            .map(|(kind, query, filter, ids)| async move {
+                (kind, gaps.list(&format!("the {}s", kind.replace('-', " ")), aws.client.matching::<Item>(query, filter, &ids).await))
+            })
+            .collect();
+        let tag = match &look.brief.focus {
+            Focus::Cluster(name) if could_be_eks(name.as_str()) => Some(format!("{CLUSTER_TAG}{name}")),
+            _ => None,
+        };
+        let tag = Vec::from_iter(tag.as_deref());
+        let (lists, shared) = join!(join_all(reads), aws.client.matching(Kind::Subnet.listing(), "tag-key", &tag));
+        let asked = look.brief.blocked.iter().map(ToString::to_string).collect();
+        let mut blocked = Self { asked, shared: gaps.list("the subnets", shared).all, ..Self::default() };
+        for (kind, listed) in lists {
+            blocked.items.extend(listed.all.into_iter().map(|item| (kind, item)));
+            blocked.hole = blocked.hole.or(listed.hole);
+        }
+        blocked
+    }
+
+    pub(super) fn has(&self, id: &str) -> bool {
+        self.asked.contains(id)
+    }
+
+    /// A gateway cannot be detached while anything in its VPC has a public address.
+    pub(super) fn gateways_of<'a>(&'a self, vpc: &'a str) -> impl Iterator<Item = &'a str> {
+        let gateways = self.items.iter().filter(|(kind, _)| *kind == Kind::Gateway.word()).map(|(_, item)| item);
+        gateways.filter(move |gateway| !vpc.is_empty() && gateway.vpc() == vpc).map(Item::id)
+    }
+
+    pub(super) fn is_held_by(&self, interface: &Interface) -> bool {
+        interface.groups().chain([&*interface.subnet, &*interface.vpc]).any(|id| self.has(id))
+            || interface.is_public() && self.gateways_of(&interface.vpc).next().is_some()
+    }
+}
+
+pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
+    let (blocked, holdings) = (scene.blocked, scene.holdings);
+    let users = any([&holdings.interfaces.hole, &holdings.classic.hole, &holdings.modern.hole]);
+    for (kind, item) in &blocked.items {
+        let holds_vpc = item.id.is_some() && blocked.has(item.vpc()) && item.holds_its_vpc();
+        if holds_vpc {
+            draft.blocks(item.id(), item.vpc());
+        }
+        if holds_vpc || blocked.has(item.id()) {
+            let unread = if item.id.is_none() { any([&users, &blocked.hole, &holdings.groups.hole]) } else { users.clone() };
+            draft.add(Resource { unread, ..item.resource(kind) });
+            draft.trace(item.id());
+        }
+    }
+    // Left out, they would be reported as gone.
+    let untraced: BTreeSet<_> = blocked.asked.iter().filter(|id| !is_traced(id) && is_ec2s(id)).collect();
+    for id in untraced {
+        let unread = Some("unsnag does not trace what holds this kind".to_owned());
+        draft.add(Resource { unread, ..Resource::new(id.as_str(), "resource", id, Role::Other) });
+    }
+    if let Focus::Cluster(name) = &scene.look.brief.focus {
+        for subnet in &blocked.shared {
+            draft.add(Resource { claim: Claim::Shared { with: name.clone() }, ..subnet.resource(Kind::Subnet.word()) });
+        }
+    }
+}
+
+/// An id of EC2's that no other part of the reading describes.
+fn is_ec2s(id: &str) -> bool {
+    crate::id::ec2_prefix(id).is_some() && Kind::of(id).is_none_or(|kind| kind == Kind::Instance)
+}

@@ -1,0 +1,197 @@
+//! EKS's living clusters, and the way to each one's API server.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use async_trait::async_trait;
+use futures::{StreamExt, join, stream};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use unsnag_core::{Claim, Resource, Role, Workloads};
+use unsnag_engine::{CloudError, ErrorKind, Look};
+use unsnag_kubernetes::{Access, Endpoint, Target};
+use url::form_urlencoded::byte_serialize;
+
+use super::gaps::Gaps;
+use super::holdings::Holdings;
+use super::ties::{Tie, Ties};
+use crate::Aws;
+use crate::record::{Life, could_be_eks};
+use crate::wire::{Api, found, text};
+
+const MOST_PAGES: usize = 1_000;
+
+#[derive(Default)]
+pub(super) struct Living {
+    pub clusters: BTreeMap<String, EksCluster>,
+    /// Names that may be a living cluster's although nothing can be recorded of it, and why.
+    pub doubts: BTreeMap<String, String>,
+    /// Why the list may lack a cluster.
+    pub hole: Option<String>,
+    /// Unset if nothing that this reading judges belongs to a cluster.
+    pub was_asked: bool,
+}
+
+pub(super) struct EksCluster {
+    pub life: Life,
+    status: String,
+    endpoint: String,
+    authority: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Names {
+    clusters: Vec<String>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Described {
+    cluster: serde_json::Map<String, Value>,
+}
+
+struct Door<'a>(&'a Aws, &'a EksCluster);
+
+impl Living {
+    /// Every name on a resource is asked for as well, since only a fresh 404 says that it is free.
+    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, ties: &Ties<'_>, gaps: &Gaps) -> Self {
+        let was_asked = holdings.is_whole() || ties.all().next().is_some() || !holdings.addresses.all.is_empty();
+        let mut living = Self { was_asked, ..Self::default() };
+        if !was_asked {
+            return living;
+        }
+        let marked: BTreeSet<String> = ties.clusters().map(str::to_owned).collect();
+        let (listed, mut described) = join!(list(aws), describe(aws, marked.clone()));
+        let listed = gaps.list("the EKS clusters", listed);
+        let is_404 = |name: &String| described.iter().any(|(it, answer)| it == name && matches!(answer, Ok(None)));
+        // One that is listed and was not found may have been made between the two calls.
+        let rest = listed.all.into_iter().filter(|name| !marked.contains(name) || is_404(name)).collect();
+        described.extend(describe(aws, rest).await);
+        living.hole = listed.hole;
+        for (name, answer) in described {
+            let doubt = match answer {
+                Ok(None) => continue,
+                // Once it is disconnected it will be missing from the list, and may well run on.
+                Ok(Some(cluster)) if cluster["connectorConfig"].is_object() => format!("{name} is a cluster that is connected to EKS"),
+                Ok(Some(cluster)) => {
+                    living.clusters.insert(name.clone(), EksCluster::new(&name, &cluster));
+                    continue;
+                }
+                Err(error) => {
+                    let why = gaps.note(&format!("the EKS cluster {name}"), error);
+                    living.hole.get_or_insert_with(|| why.clone());
+                    why
+                }
+            };
+            living.doubts.insert(name, doubt);
+        }
+        living
+    }
+
+    /// Whether EKS is known to have no cluster of this name.
+    pub(super) fn lacks(&self, name: &str) -> bool {
+        self.was_asked && self.hole.is_none() && !self.clusters.contains_key(name) && !self.doubts.contains_key(name)
+    }
+
+    /// One for each cluster, in order.
+    pub(super) async fn read_workloads(
+        &self,
+        aws: &Aws,
+        holdings: &Holdings<'_>,
+        ties: &Ties<'_>,
+        look: Look<'_>,
+        gaps: &Gaps,
+    ) -> Vec<Workloads> {
+        let answering = |tie: &Tie<'_>| self.clusters.get(tie.cluster()?).filter(|cluster| cluster.answers_for(tie));
+        let owners: HashSet<&str> = ties.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
+        let idle_address = holdings.addresses.all.iter().any(|it| holdings.judges(&it.id) && !it.is_in_use());
+        let is_needed = |cluster: &EksCluster| idle_address || owners.contains(cluster.life.name.as_str());
+        // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
+        let vpcs: HashSet<&str> = holdings.balancers().filter_map(|it| ties.of(&it.id)).map(|tie| tie.vpc).collect();
+        let target = |cluster| Target {
+            wanted: (is_needed(cluster) || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc))) && !cluster.is_deleting(),
+            id: cluster.life.id(),
+            name: cluster.life.name.clone(),
+            aliases: vec![aws.cluster_arn(&cluster.life.name)],
+            created: Some(cluster.life.created),
+            with_naming_ids: false,
+            access: Box::new(Door(aws, cluster)),
+        };
+        let targets: Vec<Target<'_>> = self.clusters.values().map(target).collect();
+        let sketch = |tie: &Tie<'_>| {
+            let claim = Claim::Controller { cluster: Some(answering(tie)?.life.id()), workload: tie.workload.clone() };
+            Some(Resource { claim, ..Resource::new("", "", "", Role::Other) })
+        };
+        let sketches: Vec<Resource> = holdings.balancers().filter_map(|it| sketch(ties.of(&it.id)?)).collect();
+        let evidence = look.earlier.map_or(&sketches, |earlier| &earlier.resources);
+        let readings = aws.kubernetes.read(&targets, evidence, look).await;
+        let mut all = Vec::new();
+        for (cluster, reading) in self.clusters.values().zip(readings) {
+            if let Some(gap) = reading.gap.filter(|_| is_needed(cluster) && cluster.status != "CREATING") {
+                gaps.note(&gap.what, CloudError { mend: gap.mend, ..CloudError::new(ErrorKind::Lasting, gap.error) });
+            }
+            all.push(reading.workloads);
+        }
+        all
+    }
+}
+
+impl EksCluster {
+    fn new(name: &str, cluster: &Value) -> Self {
+        let field = |value: &Value| text(value).to_owned();
+        Self {
+            // With no creation time, nothing is known to be younger than it.
+            life: Life::of(name, cluster, Timestamp::MAX),
+            status: field(&cluster["status"]),
+            endpoint: field(&cluster["endpoint"]),
+            authority: field(&cluster["certificateAuthority"]["data"]),
+        }
+    }
+
+    pub(super) fn is_deleting(&self) -> bool {
+        self.status == "DELETING"
+    }
+
+    /// Whether its list of workloads speaks for a resource with its name. What may be a namesake's is left alone.
+    pub(super) fn answers_for(&self, tie: &Tie<'_>) -> bool {
+        tie.workload.is_some() && self.life.may_be_in(tie.vpc) && tie.born.map_or(tie.watched, |born| born >= self.life.created)
+    }
+}
+
+impl Aws {
+    pub(super) fn cluster_arn(&self, name: &str) -> String {
+        self.arn(Api::Eks, &format!("cluster/{name}"))
+    }
+}
+
+async fn list(aws: &Aws) -> Result<Vec<String>, CloudError> {
+    let (mut names, mut cursor) = (Vec::new(), String::new());
+    for _ in 0..MOST_PAGES {
+        let page: Names = aws.client.eks("ListClusters", &format!("clusters?maxResults=100&include=all{cursor}")).await?;
+        names.extend(page.clusters);
+        let Some(token) = page.next_token.filter(|token| !token.is_empty()) else { return Ok(names) };
+        cursor = format!("&nextToken={}", byte_serialize(token.as_bytes()).collect::<String>().replace('+', "%20"));
+    }
+    Err(CloudError::new(ErrorKind::Lasting, format!("ListClusters did not end within {MOST_PAGES} pages")))
+}
+
+async fn describe(aws: &Aws, names: BTreeSet<String>) -> Vec<(String, Result<Option<Value>, CloudError>)> {
+    let reads = names.into_iter().filter(|name| could_be_eks(name)).map(|name| async move {
+        let answer = found(aws.client.eks::<Described>("DescribeCluster", &format!("clusters/{name}")).await);
+        (name, answer.map(|found| found.map(|it| it.cluster.into())))
+    });
+    stream::iter(reads).buffer_unordered(32).collect().await
+}
+
+#[async_trait]
+impl Access for Door<'_> {
+    async fn endpoints(&self) -> Result<Vec<Endpoint>, CloudError> {
+        let EksCluster { endpoint, authority, .. } = self.1;
+        if endpoint.is_empty() { Ok(Vec::new()) } else { Ok(vec![Endpoint::pinned(endpoint, authority)?]) }
+    }
+
+    async fn token(&self) -> Result<String, CloudError> {
+        self.0.client.cluster_token(&self.1.life.name).await
+    }
+}

@@ -1,0 +1,122 @@
+//! Describes the controllers' security groups, and the cloud controller's rules in the nodes' groups.
+
+use std::collections::HashMap;
+
+use unsnag_core::{Edge, Protection, Relation, Resource, Role};
+
+use super::Scene;
+use super::balancers::console;
+use super::draft::{Draft, edge, plain};
+use super::gaps::any;
+use super::holdings::is_listed_to_keep;
+use crate::change::{Detail, RuleRef};
+use crate::id::Kind;
+use crate::model::{Group, Rule};
+
+pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
+    let holdings = scene.holdings;
+    let by_id: HashMap<&str, &Group> = holdings.groups.all.iter().map(|group| (group.id.as_str(), group)).collect();
+    let mut naming: HashMap<&str, Vec<&Rule>> = HashMap::new();
+    for rule in &holdings.rules.all {
+        rule.named_group().filter(|id| *id != rule.group).into_iter().for_each(|id| naming.entry(id).or_default().push(rule));
+    }
+
+    let mut hosts = Vec::new();
+    for group in &holdings.groups.all {
+        let holds_vpc = draft.traces(&group.vpc) && group.name != "default";
+        let is_asked_about = scene.blocked.has(&group.id);
+        if scene.ties.of(&group.id).is_none() && !holds_vpc && !is_asked_about {
+            continue;
+        }
+        let rules = naming.remove(group.id.as_str()).unwrap_or_default();
+        let resource = of_group(scene, group, &rules);
+        if resource.removal.is_some() || is_asked_about {
+            draft.trace(&group.id);
+        }
+        if resource.removal.is_some() {
+            // A group that is kept is never changed, so what its rules name must stay too.
+            let kept = rules.iter().filter_map(|rule| Some((*by_id.get(rule.group.as_str())?, *rule)));
+            hosts.extend(kept.filter(|(host, rule)| protection(scene, host, rule).is_some()).map(|(host, _)| (host, group)));
+        } else if is_asked_about {
+            hosts.extend(holdings.groups.all.iter().filter(|host| host.names.contains(&group.id)).map(|host| (host, group)));
+        }
+        draft.add(resource);
+        if holds_vpc {
+            draft.blocks(&group.id, &group.vpc);
+        }
+    }
+    for (host, named) in hosts {
+        draft.add(unclaimed(host));
+        let advice = vec![format!("Revoke the rules in {} ({}) that name {}", host.name, host.id, named.id)];
+        draft.link(Edge { advice, ..edge(&host.id, Relation::Blocks, &named.id) });
+    }
+    describe_rules(scene, &by_id, draft);
+}
+
+fn unclaimed(group: &Group) -> Resource {
+    Resource { name: group.name.clone(), ..plain(Kind::Group, &group.id, &group.marks) }
+}
+
+fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
+    let holdings = scene.holdings;
+    let users_unread = any([&holdings.classic.hole, &holdings.modern.hole, &holdings.interfaces.hole]);
+    let resource = Resource { unread: users_unread, ..unclaimed(group) };
+    let Some(tie) = scene.ties.of(&group.id) else { return resource };
+    let standing = scene.roster.standing(tie, None);
+    let may_go = standing.may_go;
+    let mut resource = standing.apply(tie, resource);
+    if group.is_clusters_own() {
+        resource.created = scene.roster.birth(tie);
+    }
+    if may_go {
+        resource.unread = any([&resource.unread, &holdings.rules.hole]);
+        let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
+        resource.removal = scene.aws.offer(&resource, Detail { rules, ..Detail::default() });
+        resource.link = console(scene, &format!("SecurityGroup:groupId={}", group.id));
+    }
+    resource
+}
+
+fn protection(scene: &Scene<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
+    let is_listed = is_listed_to_keep(scene.look, &host.id, &host.name) || is_listed_to_keep(scene.look, &rule.id, &rule.id);
+    host.marks.protection().or(rule.marks.protection()).or(is_listed.then_some(Protection::KeepList))
+}
+
+fn describe_rules(scene: &Scene<'_>, groups: &HashMap<&str, &Group>, draft: &mut Draft) {
+    let holdings = scene.holdings;
+    let rules: Vec<_> = holdings.rules.all.iter().filter_map(|rule| Some((rule, scene.ties.of(&rule.id)?))).collect();
+    if rules.is_empty() {
+        return;
+    }
+    let by_name: HashMap<&str, &str> = holdings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
+    // EC2 takes no rule twice, so one that is described for one load balancer may let in another's traffic too.
+    let mut by_port: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
+    for group in &holdings.target_groups.all {
+        for port in [&group.port, &group.health_check_port].into_iter().flatten() {
+            by_port.entry((&group.vpc, port)).or_default().extend(group.balancers.item.iter().map(String::as_str));
+        }
+    }
+    for (rule, tie) in rules {
+        let Some(host) = groups.get(rule.group.as_str()) else { continue };
+        let standing = scene.roster.standing(tie, None);
+        let may_go = standing.may_go;
+        let (balancer, port) = (rule.balancer().unwrap_or_default(), rule.from_port.as_deref().unwrap_or_default());
+        let plain = Resource {
+            protection: protection(scene, host, rule),
+            unread: any([&holdings.modern.hole, &holdings.target_groups.hole]),
+            ..Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{balancer}:{port}"), Role::Other)
+        };
+        let mut resource = standing.apply(tie, plain);
+        let sharers = by_port.get(&(tie.vpc, port)).filter(|_| may_go).into_iter().flatten();
+        for user in by_name.get(balancer).into_iter().chain(sharers) {
+            draft.link(edge(user, Relation::Needs, &rule.id));
+        }
+        if may_go {
+            resource.removal = scene.aws.offer(&resource, Detail { rules: vec![rule.into()], ..Detail::default() });
+            if scene.ties.of(&host.id).is_some() && draft.traces(&host.id) {
+                draft.link(edge(&rule.id, Relation::Precedes, &host.id));
+            }
+        }
+        draft.add(resource);
+    }
+}

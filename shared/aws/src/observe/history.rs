@@ -1,0 +1,111 @@
+//! The evidence that a name was an EKS cluster's: the store's records, and CloudTrail's 90 days of history.
+//!
+//! Without it, a cluster that EKS does not have may be a self-managed one.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use unsnag_core::{Memory, Proof};
+use unsnag_engine::{CloudError, Look, Trigger, text};
+
+use super::gaps::Gaps;
+use super::ties::Tie;
+use crate::record::{Life, could_be_eks};
+use crate::{Aws, Decoded, decode};
+
+/// Of 50 records each, at two calls a second.
+const MOST_PAGES: usize = 100;
+
+pub(super) struct Record {
+    pub life: Life,
+    /// It holds once EKS is seen not to have the name.
+    pub proof: Proof,
+}
+
+/// By name.
+pub(super) struct Records(BTreeMap<String, Vec<Record>>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Page {
+    #[serde(default)]
+    events: Vec<Entry>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(default, rename = "CloudTrailEvent")]
+    record: String,
+}
+
+impl Records {
+    pub(super) fn recalled(memory: &Memory) -> Self {
+        let mut records = Self(BTreeMap::new());
+        for (id, known) in memory.clusters.iter().filter(|(_, known)| known.seen_alive || known.gone.is_some()) {
+            let missing = || Proof { evidence: "it was recorded in EKS, which no longer has it".to_owned(), at: None };
+            let proof = known.gone.clone().or(known.deletion_accepted.map(deleted)).unwrap_or_else(missing);
+            Life::parse(id).into_iter().for_each(|life| records.add(Record { life, proof: proof.clone() }));
+        }
+        records
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Record> {
+        self.0.values().flatten()
+    }
+
+    /// The last cluster of its name in its VPC.
+    pub(super) fn of(&self, tie: &Tie<'_>) -> Option<&Record> {
+        let records = self.0.get(tie.cluster()?)?.iter().filter(|record| record.life.may_be_in(tie.vpc));
+        records.max_by_key(|record| record.life.created)
+    }
+
+    /// Asks CloudTrail about the ties that no record accounts for. It only adds proof, so a failure holds nothing back.
+    pub(super) async fn look_up(&mut self, aws: &Aws, mut ties: Vec<&Tie<'_>>, look: Look<'_>, gaps: &Gaps) {
+        let is_vouched = |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
+        let could_help = |tie: &Tie<'_>, name| could_be_eks(name) && (!is_vouched(name) || self.of(tie).is_some());
+        ties.retain(|tie| look.earlier.is_none() && tie.cluster().is_some_and(|name| could_help(tie, name)));
+        if let Err(error) = self.page_through(aws, ties).await {
+            gaps.note("CloudTrail's history of deleted clusters", error);
+        }
+    }
+
+    async fn page_through(&mut self, aws: &Aws, mut ties: Vec<&Tie<'_>>) -> Result<(), CloudError> {
+        let by_name = json!([{"AttributeKey": "EventName", "AttributeValue": "DeleteCluster"}]);
+        let mut input = json!({"LookupAttributes": by_name, "MaxResults": 50});
+        for _ in 0..MOST_PAGES {
+            // What is younger than the last known deletion may be from a later life of that name.
+            ties.retain(|tie| self.of(tie).is_none_or(|it| tie.born.zip(it.proof.at).is_some_and(|(born, end)| born > end)));
+            if ties.is_empty() {
+                break;
+            }
+            let page: Page = aws.client.look_up_events(&input).await?;
+            page.events.iter().filter_map(|entry| accepted_deletion(aws, entry)).for_each(|record| self.add(record));
+            match page.next_token.filter(|token| !token.is_empty()) {
+                Some(token) => input["NextToken"] = token.into(),
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, record: Record) {
+        let namesakes = self.0.entry(record.life.name.clone()).or_default();
+        if namesakes.iter().all(|known| known.life.id() != record.life.id()) {
+            namesakes.push(record);
+        }
+    }
+}
+
+fn accepted_deletion(aws: &Aws, entry: &Entry) -> Option<Record> {
+    let Decoded::Event(event) = decode(&serde_json::from_str::<Value>(&entry.record).ok()?)? else { return None };
+    let Trigger::ClusterDeleted { accepted: Some(accepted), .. } = event.trigger else { return None };
+    let life = Life::parse(&accepted.id).filter(|_| event.account == aws.account() && event.region == aws.region())?;
+    Some(Record { life, proof: deleted(accepted.at) })
+}
+
+fn deleted(at: Timestamp) -> Proof {
+    Proof { evidence: format!("EKS accepted its deletion at {}, and no longer has it", text::minute(at)), at: Some(at) }
+}

@@ -1,0 +1,76 @@
+//! Traces each network interface that holds something to whatever it belongs to.
+
+use std::collections::HashMap;
+
+use unsnag_core::{Claim, Edge, Presence, Relation, Resource, Role};
+
+use super::Scene;
+use super::draft::{Draft, edge, plain};
+use crate::id::{Kind, tail};
+use crate::marks::Marks;
+use crate::model::Interface;
+
+/// How a service's description starts, and what such an interface is.
+const SERVICES: [(&str, &str); 7] = [
+    ("Interface for NAT Gateway ", "nat-gateway"),
+    ("VPC Endpoint Interface ", "vpc-endpoint"),
+    ("AWS Lambda VPC ENI", "lambda-interface"),
+    ("RDSNetworkInterface", "rds-interface"),
+    ("EFS mount target for ", "efs-mount-target"),
+    ("Network Interface for Transit Gateway Attachment ", "transit-gateway-attachment"),
+    ("ElastiCache ", "elasticache-interface"),
+];
+
+pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
+    let balancers: HashMap<&str, &str> = scene.holdings.balancers().map(|it| (tail(&it.id), it.id.as_str())).collect();
+    for interface in &scene.holdings.interfaces.all {
+        let gateways = scene.blocked.gateways_of(&interface.vpc).filter(|_| interface.is_public());
+        let held: Vec<&str> = interface.groups().chain([&*interface.subnet]).chain(gateways).filter(|id| draft.traces(id)).collect();
+        if held.is_empty() {
+            continue;
+        }
+        let user = match interface.balancer().and_then(|tail| balancers.get(tail)) {
+            Some(&balancer) => balancer.to_owned(),
+            None => {
+                let holder = holder(scene, interface);
+                let id = holder.id.to_string();
+                draft.add(holder);
+                id
+            }
+        };
+        let via = (user != interface.id).then(|| interface.id.as_str().into());
+        held.into_iter().for_each(|id| draft.link(Edge { via: via.clone(), ..edge(&user, Relation::Blocks, id) }));
+    }
+}
+
+fn holder(scene: &Scene<'_>, interface: &Interface) -> Resource {
+    let (description, leaving) = (interface.description.as_str(), Presence::Leaving { since: None });
+    let mut itself = plain(Kind::Interface, &interface.id, &interface.marks);
+    if interface.marks.name.is_none() && !description.is_empty() {
+        description.clone_into(&mut itself.name);
+    }
+    if interface.balancer().is_some() {
+        let was_listed = scene.holdings.classic.hole.is_none() && scene.holdings.modern.hole.is_none();
+        // AWS removes it some minutes after its load balancer. Another account's, in a shared VPC, is just not listed.
+        let is_leaving = was_listed && (interface.owner_id.is_empty() || interface.owner_id == scene.aws.account());
+        return if is_leaving { Resource { presence: leaving, ..itself } } else { itself };
+    }
+    if let Some(eks) = description.strip_prefix("Amazon EKS ").and_then(|name| scene.roster.eks(name)) {
+        let claim = Claim::Controller { cluster: Some(eks.life.id()), workload: None };
+        return Resource { claim, ..Resource::new(scene.aws.cluster_arn(&eks.life.name), "cluster", &eks.life.name, Role::Other) };
+    }
+    if let Some(id) = interface.instance() {
+        return match scene.instances.get(id) {
+            Some(instance) if instance.is_leaving() => Resource { presence: leaving, ..plain(Kind::Instance, id, &instance.marks) },
+            Some(instance) => plain(Kind::Instance, id, &instance.marks),
+            None => plain(Kind::Instance, id, &Marks::default()),
+        };
+    }
+    match SERVICES.iter().find_map(|(start, kind)| Some((description.strip_prefix(start)?, *kind))) {
+        Some((id, kind)) if ["nat-", "vpce-", "tgw-attach-"].iter().any(|prefix| id.starts_with(prefix)) => {
+            Resource::new(id, kind, id, Role::Other)
+        }
+        Some((_, kind)) => Resource { kind: kind.to_owned(), ..itself },
+        None => itself,
+    }
+}

@@ -1,0 +1,160 @@
+//! Safety rule 2: which cluster and which workload each resource was made for, by its own marks.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+use unsnag_core::{Claim, ServiceUid, Watch, WorkloadRef};
+use unsnag_engine::Look;
+
+use super::holdings::{Holdings, Tagging};
+use crate::id::Kind;
+use crate::marks::{Marks, Owner, service_of};
+use crate::record::name_in;
+
+#[derive(Clone)]
+pub(super) struct Tie<'a> {
+    pub owner: Holder<'a>,
+    pub workload: Option<WorkloadRef>,
+    pub vpc: &'a str,
+    /// Parts have no creation time, so one that is in use takes its load balancer's.
+    pub born: Option<Timestamp>,
+    /// An earlier run already found its workload missing.
+    pub watched: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holder<'a> {
+    Cluster(&'a str),
+    /// With this cluster among others.
+    Shared(&'a str),
+    /// Only its Service is known.
+    Unknown,
+}
+
+impl<'a> Tie<'a> {
+    pub(super) fn cluster(&self) -> Option<&'a str> {
+        if let Holder::Cluster(name) = self.owner { Some(name) } else { None }
+    }
+
+    fn of(marks: &'a Marks, vpc: &'a str, born: Option<Timestamp>) -> Option<Self> {
+        let owner = match marks.owner() {
+            Owner::Nobody => return None,
+            Owner::One(name) => Holder::Cluster(name),
+            Owner::Shared => Holder::Shared(marks.clusters().next()?),
+        };
+        Some(Self { owner, workload: marks.workload.clone(), vpc, born, watched: false })
+    }
+
+    /// The UID in a name is exact, where a tag gives a name that comes back.
+    fn named_for(self, balancer: Option<&str>) -> Self {
+        Self { workload: balancer.and_then(service_of).map(WorkloadRef::Uid).or(self.workload), ..self }
+    }
+}
+
+pub(super) struct Ties<'a> {
+    by_id: HashMap<&'a str, Tie<'a>>,
+    holdings: &'a Holdings<'a>,
+    look: Look<'a>,
+}
+
+impl<'a> Ties<'a> {
+    pub(super) fn new(holdings: &'a Holdings<'a>, look: Look<'a>) -> Self {
+        let mut ties = Self { by_id: HashMap::new(), holdings, look };
+        for balancer in holdings.balancers() {
+            let Tagging::Read(marks) = holdings.tagging(balancer.kind(), &balancer.id) else { continue };
+            let tie = Tie::of(marks, &balancer.vpc, Some(balancer.created_time));
+            ties.by_id.extend(tie.map(|tie| (balancer.id.as_str(), tie.named_for(Some(&balancer.name)))));
+        }
+        ties.add_target_groups();
+        ties.add_groups();
+        ties.add_rules();
+        for volume in &holdings.volumes.all {
+            let tie = Tie::of(&volume.marks, "", volume.create_time).map(|tie| Tie { workload: None, ..tie });
+            ties.by_id.extend(tie.map(|tie| (volume.id.as_str(), tie)));
+        }
+        ties
+    }
+
+    pub(super) fn of(&self, id: &str) -> Option<&Tie<'a>> {
+        self.by_id.get(id)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Tie<'a>> {
+        self.by_id.values()
+    }
+
+    /// Each name once, in order.
+    pub(super) fn clusters(&self) -> impl Iterator<Item = &'a str> {
+        self.all().filter_map(Tie::cluster).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    fn add_target_groups(&mut self) {
+        for group in &self.holdings.target_groups.all {
+            let Tagging::Read(marks) = self.holdings.tagging(Kind::TargetGroup, &group.id) else { continue };
+            let Some(tie) = Tie::of(marks, &group.vpc, None) else { continue };
+            let tie = self.as_part(&group.id, tie, group.balancers.item.iter().map(String::as_str));
+            // Users tag their own target groups too, to let the controller fill them.
+            if marks.by_controller || group.name.starts_with("k8s-") || tie.born.is_some() {
+                self.by_id.insert(&group.id, tie);
+            }
+        }
+    }
+
+    fn add_groups(&mut self) {
+        let mut users: HashMap<&str, Vec<&str>> = HashMap::new();
+        for balancer in self.holdings.balancers() {
+            balancer.security_groups.item.iter().for_each(|group| users.entry(group).or_default().push(&balancer.id));
+        }
+        for group in self.holdings.groups.all.iter().filter(|it| it.is_controllers() && self.holdings.judges(&it.id)) {
+            let Some(tie) = Tie::of(&group.marks, &group.vpc, None) else { continue };
+            let heads = users.remove(group.id.as_str()).unwrap_or_default();
+            self.by_id.insert(&group.id, self.as_part(&group.id, tie.named_for(group.balancer()), heads));
+        }
+    }
+
+    /// A rule has no tags. Its cluster is its load balancer's, else the one on record, else its group's.
+    fn add_rules(&mut self) {
+        let holdings = self.holdings;
+        let balancers: HashMap<&str, &str> = holdings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
+        let hosts: HashMap<&str, _> = holdings.groups.all.iter().filter(|it| it.has_balancer_rules).map(|it| (&*it.id, it)).collect();
+        let mut recorded: HashMap<&ServiceUid, BTreeSet<&str>> = HashMap::new();
+        for (id, known) in self.look.memory.clusters.iter().filter(|_| !hosts.is_empty()) {
+            known.services.iter().for_each(|uid| drop(recorded.entry(uid).or_default().insert(name_in(id))));
+        }
+        for rule in holdings.rules.all.iter().filter(|rule| holdings.judges(&rule.id)) {
+            let Some((name, host)) = rule.balancer().zip(hosts.get(rule.group.as_str())) else { continue };
+            let Some(uid) = service_of(name) else { continue };
+            let head = balancers.get(name).copied();
+            let clusters = recorded.get(&uid).cloned().unwrap_or_else(|| host.marks.clusters().collect());
+            let owner = match (head, clusters.first()) {
+                (Some(head), _) => match self.of(head) {
+                    Some(head) => head.owner,
+                    None => continue,
+                },
+                (None, None) => Holder::Unknown,
+                (None, Some(only)) if clusters.len() == 1 && !only.contains('/') => Holder::Cluster(only),
+                (None, Some(first)) => Holder::Shared(first),
+            };
+            let tie = Tie { owner, workload: Some(WorkloadRef::Uid(uid)), vpc: &host.vpc, born: None, watched: false };
+            self.by_id.insert(&rule.id, self.as_part(&rule.id, tie, head));
+        }
+    }
+
+    /// With the age and the Service that its load balancers give it, or gave it before they were deleted.
+    fn as_part(&self, id: &str, mut tie: Tie<'a>, heads: impl IntoIterator<Item = &'a str>) -> Tie<'a> {
+        let heads: Vec<_> = heads.into_iter().filter_map(|head| self.of(head)).filter(|head| head.owner == tie.owner).collect();
+        let (born, workload) = match (self.holdings.earlier(id), &heads[..]) {
+            (Some(earlier), _) => match &earlier.claim {
+                Claim::Controller { workload, .. } => (earlier.created, workload.as_ref()),
+                _ => (None, None),
+            },
+            (None, [only]) => (only.born, only.workload.as_ref()),
+            (None, several) => (several.iter().filter_map(|head| head.born).max(), None),
+        };
+        if let (Some(WorkloadRef::Named(..)), Some(exact @ WorkloadRef::Uid(_))) = (&tie.workload, workload) {
+            tie.workload = Some(exact.clone());
+        }
+        let watched = born.is_none() && self.look.memory.sightings.contains_key(&(Watch::ServiceMissing, id.to_owned()));
+        Tie { born, watched, ..tie }
+    }
+}

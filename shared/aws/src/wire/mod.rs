@@ -1,0 +1,17 @@
+//! How calls are made: signed, paced, retried, paged and gathered.
+
+mod api;
+mod batch;
+mod client;
+mod error;
+mod limits;
+mod query;
+mod sign;
+mod xml;
+
+pub(crate) use api::Api;
+pub(crate) use batch::Batcher;
+pub(crate) use client::Client;
+pub(crate) use error::{absent, found};
+pub(crate) use query::Query;
+pub(crate) use xml::{List, Tree, items, text};

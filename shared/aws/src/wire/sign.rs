@@ -1,0 +1,49 @@
+//! Signature Version 4.
+
+use std::time::Duration;
+
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use http::Request;
+use unsnag_engine::{CloudError, ErrorKind, describe_error};
+
+use super::{Api, Client};
+
+/// Where the signature goes.
+#[derive(Clone, Copy)]
+pub(super) enum Carrier {
+    Headers,
+    /// So that someone else can make the call, for a minute.
+    Url,
+}
+
+impl Client {
+    pub(super) fn signed(
+        &self,
+        api: Api,
+        request: http::Result<Request<String>>,
+        keys: Credentials,
+        carrier: Carrier,
+    ) -> Result<Request<String>, CloudError> {
+        let attempt = || -> Result<_, Box<dyn std::error::Error>> {
+            let mut request = request?;
+            let mut settings = SigningSettings::default();
+            if let Carrier::Url = carrier {
+                settings.signature_location = SignatureLocation::QueryParams;
+                settings.expires_in = Some(Duration::from_secs(60));
+            }
+            let identity = keys.into();
+            let signer = SigningParams::builder().identity(&identity).region(&self.region).name(api.name());
+            let signer = signer.time(self.platform.clock.now().into()).settings(settings).build()?.into();
+            let headers = request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+            let body = SignableBody::Bytes(request.body().as_bytes());
+            let signable = SignableRequest::new(request.method().as_str(), request.uri().to_string(), headers, body)?;
+            sign(signable, &signer)?.into_parts().0.apply_to_request_http1x(&mut request);
+            Ok(request)
+        };
+        attempt().map_err(|error| {
+            CloudError::new(ErrorKind::Lasting, format!("a call could not be signed: {}", describe_error(error.as_ref())))
+        })
+    }
+}

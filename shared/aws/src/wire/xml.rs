@@ -1,0 +1,134 @@
+//! Reads the XML answers: into small types for lists, and whole for backups.
+
+use std::fmt;
+
+use quick_xml::Reader;
+use quick_xml::events::Event;
+use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+use unsnag_engine::{CloudError, ErrorKind};
+
+use super::{Api, Query};
+
+#[derive(Deserialize)]
+pub(crate) struct List<T> {
+    #[serde(default = "Vec::new", alias = "member")]
+    pub item: Vec<T>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { item: Vec::new() }
+    }
+}
+
+/// One page of any list. Each answer has one of these names.
+#[derive(Deserialize)]
+pub(super) struct Page<T> {
+    #[serde(default = "List::default", alias = "LoadBalancerDescriptions", alias = "LoadBalancers")]
+    #[serde(alias = "TargetGroups", alias = "TagDescriptions", alias = "Attributes", alias = "Listeners")]
+    #[serde(alias = "Rules", alias = "Certificates", alias = "PolicyDescriptions", alias = "InstanceStates")]
+    #[serde(alias = "TargetHealthDescriptions", alias = "securityGroupInfo", alias = "securityGroupRuleSet")]
+    #[serde(alias = "networkInterfaceSet", alias = "addressesSet", alias = "reservationSet", alias = "volumeSet")]
+    #[serde(alias = "subnetSet", alias = "vpcSet", alias = "internetGatewaySet", alias = "routeTableSet")]
+    #[serde(alias = "networkAclSet", alias = "vpcEndpointSet", alias = "serviceConfigurationSet")]
+    pub entries: List<T>,
+    #[serde(alias = "NextMarker", alias = "nextToken")]
+    pub next: Option<String>,
+}
+
+/// Some other page with a 200, such as a proxy's, must not pass for an empty list.
+pub(super) fn read<T: DeserializeOwned>(query: &Query, answer: &str) -> Result<T, CloudError> {
+    let wrapper = format!("{}{}", query.action, if query.api == Api::Ec2 { "Response" } else { "Result" });
+    let odd = |why: String| CloudError::new(ErrorKind::Passing, format!("AWS's answer to {} {why}", query.action));
+    let start = position_of(&wrapper, answer).ok_or_else(|| odd(format!("has no {wrapper}")))?;
+    quick_xml::de::from_str(&answer[start..]).map_err(|error| odd(format!("is not readable: {error}")))
+}
+
+/// Where the first element with this name starts.
+pub(super) fn position_of(name: &str, document: &str) -> Option<usize> {
+    let mut reader = Reader::from_str(document);
+    loop {
+        let start = usize::try_from(reader.buffer_position()).ok()?;
+        match reader.read_event().ok()? {
+            Event::Start(element) | Event::Empty(element) if element.local_name().as_ref() == name.as_bytes() => {
+                return document.is_char_boundary(start).then_some(start);
+            }
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+}
+
+/// An element as JSON: lists become arrays, all that is text stays text, and what is empty is null.
+pub(crate) struct Tree(pub Value);
+
+impl<'de> Deserialize<'de> for Tree {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Branches)
+    }
+}
+
+struct Branches;
+
+impl<'de> Visitor<'de> for Branches {
+    type Value = Tree;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an element")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut children: A) -> Result<Tree, A::Error> {
+        let (mut fields, mut entries, mut words) = (Map::new(), Vec::new(), None);
+        while let Some(name) = children.next_key::<String>()? {
+            match name.as_str() {
+                "$text" => words = Some(children.next_value::<String>()?),
+                "member" | "item" => entries.push(children.next_value::<Tree>()?.0),
+                _ if name.starts_with('@') => drop(children.next_value::<de::IgnoredAny>()?),
+                _ => drop(fields.insert(name, children.next_value::<Tree>()?.0)),
+            }
+        }
+        Ok(Tree(match () {
+            () if !entries.is_empty() => entries.into(),
+            () if !fields.is_empty() => fields.into(),
+            () => words.into(),
+        }))
+    }
+}
+
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn page(answer: &str) -> Result<Vec<Value>, CloudError> {
+        let page: Page<Tree> = read(&Api::ElbV2.ask("DescribeRules"), answer)?;
+        Ok(page.entries.item.into_iter().map(|tree| tree.0).collect())
+    }
+
+    #[test]
+    fn a_backup_keeps_lists_and_every_character_of_a_text() {
+        let answer = "<?xml version='1.0'?><DescribeRulesResponse xmlns='x'>\n <DescribeRulesResult>\n <Rules>\n\
+            <member>\n <Values><member> a &amp; &lt;b&gt; </member><member>007</member></Values>\n <None/>\n</member>\
+            </Rules></DescribeRulesResult><ResponseMetadata/></DescribeRulesResponse>";
+        assert_eq!(page(answer).unwrap(), [json!({"Values": [" a & <b> ", "007"], "None": null})]);
+    }
+
+    #[test]
+    fn what_is_not_a_whole_answer_is_not_an_empty_list() {
+        for answer in ["", "<html><body>Sign in</body></html>", "{}", "<DescribeRulesResult><Rules><member>"] {
+            assert!(page(answer).is_err(), "{answer}");
+        }
+        assert!(page("<DescribeRulesResponse><DescribeRulesResult/></DescribeRulesResponse>").unwrap().is_empty());
+    }
+}

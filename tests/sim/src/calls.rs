@@ -11,6 +11,8 @@ pub enum Service {
     S3,
     Gcp,
     Gcs,
+    /// Load balancing, EC2, EKS, STS and CloudTrail.
+    Aws,
     Kubernetes,
     /// Queues, secret stores, signing keys, OCI Notifications and OCI Object Storage.
     Hosting,
@@ -20,6 +22,8 @@ impl Service {
     pub(crate) fn of(request: &Request) -> Self {
         if request.cluster.is_some() {
             Self::Kubernetes
+        } else if crate::aws::serves(request) {
+            Self::Aws
         } else if crate::hosting::serves(request) {
             Self::Hosting
         } else if request.header("authorization").is_some_and(|value| value.starts_with("AWS4-")) {
@@ -44,6 +48,7 @@ impl Service {
             Self::S3 => "s3",
             Self::Gcp => "gcp",
             Self::Gcs => "gcs",
+            Self::Aws => "aws",
             Self::Kubernetes => "kubernetes",
             Self::Hosting => "hosting",
         }
@@ -68,7 +73,10 @@ pub struct Call {
     /// For a call to an API server.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
-    /// For AWS's JSON protocol, in which every path is `/`.
+    /// For a call to AWS.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    /// For AWS's protocols, in which most paths are `/`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
     /// 0 if no reply was sent.
@@ -79,7 +87,7 @@ impl Call {
     pub(crate) fn unanswered(request: &Request) -> Self {
         let service = Service::of(request);
         let home_region = (service == Service::Oci).then(|| crate::oci::HOME_REGION.to_owned());
-        Self {
+        let mut call = Self {
             service,
             method: request.method.clone(),
             path: request.path.clone(),
@@ -87,13 +95,25 @@ impl Call {
             region: request.region.clone().or(home_region),
             cluster: request.cluster.clone(),
             operation: request.header("x-amz-target").map(str::to_owned),
+            account: None,
             status: 0,
+        };
+        if service == Service::Aws {
+            crate::aws::describe_call(request, &mut call);
         }
+        call
+    }
+
+    /// AWS's reads are POSTs too, so the method does not tell.
+    pub fn is_aws_change(&self) -> bool {
+        self.service == Service::Aws && !self.operation.as_deref().is_some_and(crate::aws::is_read)
     }
 
     /// The query is optional, so that `clusters$` finds a list call whatever its parameters.
     pub(crate) fn matches(&self, pattern: &regex::Regex) -> bool {
-        let line = format!("{} {}", self.method, self.path);
-        pattern.is_match(&line) || !self.query.is_empty() && pattern.is_match(&format!("{line}?{}", self.query))
+        let is_in = |line: &str| {
+            pattern.is_match(line) || !self.query.is_empty() && pattern.is_match(&format!("{line}?{}", self.query))
+        };
+        is_in(&format!("{} {}", self.method, self.path)) || self.operation.as_deref().is_some_and(is_in)
     }
 }

@@ -55,6 +55,7 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
                 Err(error) => json!({"error": error}),
             }
         }
+        (method, ["aws", rest @ ..]) => sim.control_aws(method, rest, body)?,
         (method, ["gcp", rest @ ..]) => sim.control_gcp(method, rest, body)?,
         (method, _) => return Err(format!("no control endpoint {method} {PREFIX}{path}")),
     })

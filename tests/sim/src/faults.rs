@@ -87,6 +87,7 @@ struct FaultSpec {
     service: Option<Service>,
     region: Option<String>,
     cluster: Option<String>,
+    account: Option<String>,
     times: Option<u64>,
     #[serde(default)]
     skip: u64,
@@ -113,6 +114,7 @@ struct Fault {
     service: Option<Service>,
     region: Option<String>,
     cluster: Option<String>,
+    account: Option<String>,
     schedule: Schedule,
     mishap: Mishap,
 }
@@ -134,6 +136,7 @@ impl Fault {
             service: spec.service,
             region: spec.region,
             cluster: spec.cluster,
+            account: spec.account,
             schedule: Schedule { skip: spec.skip, times: spec.times },
             mishap: Mishap { applied: spec.applied, ending },
         })
@@ -143,6 +146,7 @@ impl Fault {
         self.service.is_none_or(|service| service == call.service)
             && (self.region.is_none() || self.region == call.region)
             && (self.cluster.is_none() || self.cluster == call.cluster)
+            && (self.account.is_none() || self.account == call.account)
             && call.matches(&self.pattern)
             && self.schedule.strikes()
     }

@@ -88,6 +88,7 @@ impl Handle {
         let mut dump = self.dump();
         dump["oci"] = crate::oci::without_history(dump["oci"].take());
         dump["gcp"] = crate::json::without(dump["gcp"].take(), &["clusterOperations"]);
+        dump["aws"] = crate::json::without(dump["aws"].take(), &["events"]);
         dump
     }
 
@@ -211,6 +212,7 @@ impl Handle {
     pub fn expire_tokens(&self) {
         self.state().world.oci.expire_tokens();
         self.state().world.gcp.expire_tokens();
+        self.state().world.aws.expire_tokens();
     }
 
     /// Hands `payload` to the function that polls the Runtime API. `Err` holds Lambda's error document.

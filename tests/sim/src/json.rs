@@ -51,6 +51,33 @@ pub(crate) fn without(mut object: Value, keys: &[&str]) -> Value {
     object
 }
 
+/// Removes a field, and returns it or null.
+pub(crate) fn take(object: &mut Value, key: &str) -> Value {
+    object.as_object_mut().and_then(|fields| fields.remove(key)).unwrap_or_default()
+}
+
+/// Appends to a list, which it starts if there is none.
+pub(crate) fn push(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        absent => *absent = vec![item].into(),
+    }
+}
+
+/// The text of every value at a path such as `Groups.GroupId`, which passes through lists.
+pub(crate) fn texts_at(value: &Value, path: &str) -> Vec<String> {
+    match (value, path) {
+        (Value::Null, _) => Vec::new(),
+        (Value::Array(items), _) => items.iter().flat_map(|item| texts_at(item, path)).collect(),
+        (Value::String(text), "") => vec![text.clone()],
+        (other, "") => vec![other.to_string()],
+        _ => {
+            let (field, rest) = path.split_once('.').unwrap_or((path, ""));
+            texts_at(&value[field], rest)
+        }
+    }
+}
+
 /// The named fields of `object` that are set.
 pub(crate) fn only(object: &Value, keys: &[&str]) -> Value {
     keys.iter().filter(|key| !object[**key].is_null()).map(|key| (*key, object[*key].clone())).collect()

@@ -2,6 +2,7 @@
 //!
 //! It shares no types with the product, so that one misreading of an API cannot pass on both sides.
 
+mod aws;
 mod calls;
 mod chat;
 mod clock;
@@ -25,6 +26,7 @@ mod time;
 mod wire;
 mod world;
 
+pub use aws::{AWS_ACCOUNT, AWS_REGION, AWS_VPC};
 pub use calls::{Call, Service};
 pub use clock::Clock;
 pub use environment::is_credential_variable;

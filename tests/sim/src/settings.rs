@@ -21,6 +21,11 @@ pub(crate) struct Settings {
     #[serde(rename = "notReadySeconds", deserialize_with = "seconds")]
     pub not_ready: Duration,
     pub concurrent_operations: usize,
+    #[serde(rename = "targetGroupLingerSeconds", deserialize_with = "seconds")]
+    pub target_group_linger: Duration,
+    #[serde(rename = "staleSeconds", deserialize_with = "seconds")]
+    pub stale: Duration,
+    pub aws_throttling: bool,
     /// `None`: every bucket exists.
     pub buckets: Option<Vec<String>>,
 }
@@ -39,6 +44,9 @@ impl Default for Settings {
             in_use_found_late: false,
             not_ready: Duration::ZERO,
             concurrent_operations: usize::MAX,
+            target_group_linger: Duration::from_secs(1),
+            stale: Duration::ZERO,
+            aws_throttling: true,
             buckets: None,
         }
     }

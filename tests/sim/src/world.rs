@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+use crate::aws::Aws;
 use crate::calls::Service;
 use crate::chat::Chat;
 use crate::faults::{Faults, Refusal};
@@ -15,11 +16,12 @@ use crate::settings::Settings;
 use crate::wire::{Request, Response};
 
 /// Sections that the dump repeats as they were given.
-const VERBATIM_SECTIONS: [&str; 3] = ["settings", "description", "aws"];
+const VERBATIM_SECTIONS: [&str; 2] = ["settings", "description"];
 
 pub(crate) struct World {
     pub oci: Oci,
     pub gcp: Gcp,
+    pub aws: Aws,
     pub gcs: Gcs,
     pub chat: Chat,
     pub s3: S3,
@@ -40,6 +42,7 @@ impl World {
         let mut oci = Oci::load(oci, sections.remove("tenancy"), settings.clone(), now)?;
         let gcp = sections.remove("gcp").unwrap_or_else(|| Map::new().into());
         let mut gcp = Gcp::load(gcp, settings.clone(), now)?;
+        let aws = Aws::load(sections.remove("aws").unwrap_or_else(|| Map::new().into()), settings.clone(), now)?;
         let gcs = Gcs::new(settings.clone());
         let kubernetes = Kubernetes::load(sections.remove("kubernetes"), settings.clone(), now)?;
         let hosting = Hosting::load(sections.remove("hosting"), settings.clone())?;
@@ -51,12 +54,13 @@ impl World {
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
             return Err(format!(
-                "unknown section {unknown:?}; known are oci, gcp, kubernetes, hosting, faults, operationFaults, {known}"
+                "unknown section {unknown:?}; known are oci, gcp, aws, kubernetes, hosting, faults, operationFaults, {known}"
             ));
         }
         let mut world = Self {
             oci,
             gcp,
+            aws,
             gcs,
             chat: Chat::default(),
             s3: S3::new(settings),
@@ -73,6 +77,7 @@ impl World {
     pub(crate) fn advance_to(&mut self, now: Timestamp) {
         self.oci.advance_to(now);
         self.gcp.advance_to(now);
+        self.aws.advance_to(now);
         self.gcs.now = now;
         self.s3.now = now;
         self.chat.now = now;
@@ -83,6 +88,7 @@ impl World {
         match service {
             Service::Oci => self.oci.serve(request),
             Service::Gcp => self.gcp.serve(request),
+            Service::Aws => self.aws.serve(request),
             Service::Gcs => self.gcs.serve(request, self.gcp.caller(request).is_some()),
             Service::Chat => self.chat.serve(request),
             Service::S3 => self.s3.serve(request),
@@ -96,6 +102,7 @@ impl World {
         let mut response = match service {
             Service::Oci => self.oci.refuse(request, &refusal, applied),
             Service::Gcp => self.gcp.refuse(request, &refusal, applied),
+            Service::Aws => self.aws.refuse(request, &refusal, applied),
             Service::Chat => crate::chat::refuse(&refusal),
             Service::S3 | Service::Gcs => crate::s3::refuse(&refusal),
             Service::Kubernetes => crate::kubernetes::refuse(&refusal),
@@ -109,30 +116,44 @@ impl World {
         match cloud {
             "oci" => self.oci.insert(collection, resource),
             "gcp" => self.gcp.insert(collection, resource),
+            "aws" => self.aws.insert(collection, resource),
             _ => Err(format!("no cloud called {cloud:?} is simulated")),
         }
     }
 
     pub(crate) fn resource(&self, id: &str) -> Option<Value> {
-        self.oci.resource(id).cloned().or_else(|| self.gcp.resource(id))
+        self.oci.resource(id).cloned().or_else(|| self.gcp.resource(id)).or_else(|| self.aws.resource(id))
     }
 
     pub(crate) fn patch(&mut self, id: &str, patch: &Value) -> Result<(), String> {
-        if self.is_gcp(id) { self.gcp.patch(id, patch) } else { self.oci.patch(id, patch) }
+        match self.cloud_of(id) {
+            Service::Gcp => self.gcp.patch(id, patch),
+            Service::Aws => self.aws.patch(id, patch),
+            _ => self.oci.patch(id, patch),
+        }
     }
 
     pub(crate) fn remove(&mut self, id: &str) -> Result<(), String> {
-        if self.is_gcp(id) { self.gcp.remove(id) } else { self.oci.remove(id) }
+        match self.cloud_of(id) {
+            Service::Gcp => self.gcp.remove(id),
+            Service::Aws => self.aws.remove(id),
+            _ => self.oci.remove(id),
+        }
     }
 
-    fn is_gcp(&self, id: &str) -> bool {
-        self.oci.resource(id).is_none() && self.gcp.knows(id)
+    fn cloud_of(&self, id: &str) -> Service {
+        match self.oci.resource(id) {
+            None if self.gcp.knows(id) => Service::Gcp,
+            None if self.aws.knows(id) => Service::Aws,
+            _ => Service::Oci,
+        }
     }
 
     pub(crate) fn dump(&self) -> Value {
         let mut sections = self.verbatim.clone();
         sections.insert("oci".into(), self.oci.dump());
         sections.insert("gcp".into(), self.gcp.dump());
+        sections.insert("aws".into(), self.aws.dump());
         sections.extend(self.kubernetes.dump().map(|section| ("kubernetes".into(), section)));
         sections.into()
     }

@@ -97,6 +97,7 @@ impl Kubernetes {
 impl World {
     pub(crate) fn advertise_api_servers(&mut self) {
         self.oci.api_servers = self.kubernetes.api_servers();
+        self.aws.api_servers = self.kubernetes.api_servers();
         self.gcp.api_servers = self.kubernetes.api_servers();
     }
 
@@ -112,12 +113,13 @@ impl World {
         match (token, self.gcp.cluster(cluster)) {
             (KUBERNETES_TOKEN, _) => Some("operator".to_owned()),
             (_, Some(_)) => self.gcp.bearer(token),
-            (_, None) => self.oci.cluster_user(cluster, token),
+            (_, None) => self.aws.cluster_user(cluster, token).or_else(|| self.oci.cluster_user(cluster, token)),
         }
     }
 
     fn cluster_created(&self, id: &str) -> Option<Timestamp> {
         let on_oci = self.oci.resource(id).map(|cluster| cluster["metadata"].text("timeCreated"));
-        on_oci.or_else(|| Some(self.gcp.cluster(id)?.text("createTime")))?.parse().ok()
+        let written = on_oci.or_else(|| Some(self.gcp.cluster(id)?.text("createTime")));
+        written.map_or_else(|| self.aws.cluster_created(id), |time| time.parse().ok())
     }
 }

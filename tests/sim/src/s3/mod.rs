@@ -16,7 +16,9 @@ use serde::Deserialize;
 use self::error::Error;
 pub(crate) use self::error::refuse;
 pub(crate) use self::gcs::{GCS_PREFIX, Gcs};
-pub(crate) use self::signature::{ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, is_signed_for, sha256, sign};
+pub(crate) use self::signature::{
+    ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, canonical_request, is_signed_for, sha256, sign, sign_with,
+};
 use crate::settings::Settings;
 use crate::time;
 use crate::wire::{Request, Response, percent_decode};

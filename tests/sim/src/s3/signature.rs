@@ -54,15 +54,18 @@ pub(super) fn verify(service: &str, request: &Request, now: Timestamp) -> Result
 }
 
 pub(crate) fn sign(date: &str, scope: &str, canonical: &str) -> String {
+    sign_with(SECRET_ACCESS_KEY, date, scope, canonical)
+}
+
+pub(crate) fn sign_with(secret: &str, date: &str, scope: &str, canonical: &str) -> String {
     let text = format!("AWS4-HMAC-SHA256\n{date}\n{scope}\n{}", sha256(canonical.as_bytes()));
-    let signature =
-        scope.split('/').chain([text.as_str()]).fold(format!("AWS4{SECRET_ACCESS_KEY}").into_bytes(), |key, part| {
-            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), part.as_bytes()).as_ref().to_vec()
-        });
+    let signature = scope.split('/').chain([text.as_str()]).fold(format!("AWS4{secret}").into_bytes(), |key, part| {
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), part.as_bytes()).as_ref().to_vec()
+    });
     hex::encode(signature)
 }
 
-fn canonical_request(request: &Request, signed_headers: &str, body_hash: &str) -> String {
+pub(crate) fn canonical_request(request: &Request, signed_headers: &str, body_hash: &str) -> String {
     let encode = |text| utf8_percent_encode(text, RESERVED).to_string();
     let mut parameters: Vec<_> = request.parameters.iter().map(|(key, value)| (encode(key), encode(value))).collect();
     parameters.sort();

@@ -1,6 +1,7 @@
 //! The simulator's own tests: chiefly, that it refuses what the real services refuse.
 
 mod audit;
+mod aws;
 mod balancers;
 mod chat;
 mod compute;

@@ -24,7 +24,9 @@ pub(crate) fn run(named: Option<&Path>, request: &Request, terminal: &Terminal) 
         .map(|id| format!("[[scope]]\noci = {}\n{}{profile}", json!(id), list("regions", &request.regions)));
     let shared = list("service_projects", &request.service_projects);
     let gcp = request.gcp.iter().map(|id| format!("[[scope]]\ngcp = {}\n{shared}", json!(id)));
-    let scopes = oci.chain(gcp).collect::<Vec<_>>().join("\n");
+    let role = request.role.as_ref().map(|arn| format!("role = {}\n", json!(arn))).unwrap_or_default();
+    let aws = request.aws.iter().map(|region| format!("[[scope]]\naws = {}\n{profile}{role}", json!(region)));
+    let scopes = oci.chain(gcp).chain(aws).collect::<Vec<_>>().join("\n");
 
     let path = named.unwrap_or(Path::new("unsnag.toml"));
     let text = [include_str!("unsnag.toml"), if scopes.is_empty() { EXAMPLE } else { &scopes }].concat();

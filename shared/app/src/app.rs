@@ -109,7 +109,8 @@ impl App {
         let scopes = self.scopes(request)?;
         if scopes.is_empty() {
             return Err(Error::Usage(
-                "no scope is named; pass --oci COMPARTMENT_OCID or --gcp PROJECT, or add a [[scope]] to unsnag.toml"
+                "no scope is named; pass --oci COMPARTMENT_OCID, --gcp PROJECT or --aws REGION, or add a [[scope]] to \
+                 unsnag.toml"
                     .to_owned(),
             ));
         }
@@ -132,7 +133,13 @@ impl App {
         let narrowed = |scope: &ScopeSettings| ScopeSettings { place: scope.place.narrowed(request), ..scope.clone() };
         let named = Place::requested(request)?;
         if named.is_empty() {
-            return Ok(self.config.scopes.iter().map(narrowed).collect());
+            return Ok(self
+                .config
+                .scopes
+                .iter()
+                .filter(|scope| scope.place.is_wanted(request))
+                .map(narrowed)
+                .collect());
         }
         Ok(named
             .into_iter()

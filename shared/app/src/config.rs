@@ -43,6 +43,7 @@ pub(crate) struct Config {
     #[serde(rename = "listener")]
     pub listeners: Vec<Listener>,
     pub kubernetes: crate::kubernetes::Table,
+    pub aws: AwsSettings,
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
@@ -70,6 +71,12 @@ impl TryFrom<String> for Approver {
 struct CapSettings {
     per_run: Option<usize>,
     per_day: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AwsSettings {
+    pub rate_limit: Option<bool>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -103,6 +110,9 @@ struct ScopeTable {
     auth: Option<SignIn>,
     gcp: Option<String>,
     service_projects: Vec<String>,
+    aws: Option<String>,
+    role: Option<String>,
+    external_id: Option<String>,
     #[serde(deserialize_with = "any_case")]
     mode: Option<Mode>,
     rules: Rules,
@@ -128,20 +138,35 @@ impl TryFrom<ScopeTable> for ScopeSettings {
     type Error = String;
 
     fn try_from(table: ScopeTable) -> Result<Self, String> {
-        let place = match (&table.oci, &table.gcp) {
-            (Some(_), None) if !table.service_projects.is_empty() => Err("`service_projects` is for a `gcp` scope")?,
-            (None, Some(_)) if !table.regions.is_empty() || table.profile.is_some() => {
+        let place = match (&table.oci, &table.gcp, &table.aws) {
+            (_, None, _) if !table.service_projects.is_empty() => Err("`service_projects` is for a `gcp` scope")?,
+            (_, _, None) if table.role.is_some() => Err("`role` is for an `aws` scope")?,
+            _ if table.external_id.is_some() && table.role.is_none() => Err("`external_id` goes with `role`")?,
+            (None, Some(_), None) if !table.regions.is_empty() || table.profile.is_some() => {
                 Err("`regions` and `profile` are for an `oci` scope; a project is read in all regions")?
             }
+            (None, None, Some(_)) if !table.regions.is_empty() => {
+                Err("`regions` is for an `oci` scope; give each AWS region a [[scope]] of its own")?
+            }
             #[cfg(feature = "oci")]
-            (Some(root), None) => Place::Oci(crate::oci::Tree::new(root, table.regions, table.profile, table.auth)?),
+            (Some(root), None, None) => {
+                Place::Oci(crate::oci::Tree::new(root, table.regions, table.profile, table.auth)?)
+            }
             #[cfg(not(feature = "oci"))]
-            (Some(_), None) => Err(crate::site::not_built("oci"))?,
+            (Some(_), None, None) => Err(crate::site::not_built("oci"))?,
             #[cfg(feature = "gcp")]
-            (None, Some(project)) => Place::Gcp(crate::gcp::Project::new(project, &table.service_projects)?),
+            (None, Some(project), None) => Place::Gcp(crate::gcp::Project::new(project, &table.service_projects)?),
             #[cfg(not(feature = "gcp"))]
-            (None, Some(_)) => Err(crate::site::not_built("gcp"))?,
-            _ => Err("a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"` or `gcp = \"PROJECT\"`")?,
+            (None, Some(_), None) => Err(crate::site::not_built("gcp"))?,
+            #[cfg(feature = "aws")]
+            (None, None, Some(region)) => {
+                Place::Aws(crate::aws::configured(region, table.profile, table.role, table.external_id)?)
+            }
+            #[cfg(not(feature = "aws"))]
+            (None, None, Some(_)) => Err(crate::site::not_built("aws"))?,
+            _ => Err(
+                "a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"`, `gcp = \"PROJECT\"` or `aws = \"REGION\"`",
+            )?,
         };
         Ok(Self { place, mode: table.mode, rules: table.rules, terraform: table.terraform, channels: table.channels })
     }
@@ -181,10 +206,17 @@ impl Config {
 
     /// The line's text is left out of an error, since people paste secrets into the wrong place.
     fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| {
+        let config: Self = toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("line {}: {}", before.matches('\n').count() + 1, error.message())
-        })
+        })?;
+        // Queued work and incidents find their scope by its root, so the second would never be swept.
+        let mut roots = BTreeSet::new();
+        let mut on_aws = config.scopes.iter().map(|scope| &scope.place).filter(|place| place.cloud() == "aws");
+        match on_aws.find(|place| !roots.insert(place.root())) {
+            Some(place) => Err(format!("two scopes are {}; write each as aws = \"ACCOUNT/REGION\"", place.root())),
+            None => Ok(config),
+        }
     }
 
     /// A URL as it is, and a path from the configuration's folder.

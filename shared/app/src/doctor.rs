@@ -90,8 +90,9 @@ async fn check_scope(job: &Job) -> Vec<CheckReport> {
         Ok(survey) => survey.report().gaps,
         Err(error) => return vec![failed(scope, describe_error(&error), None)],
     };
-    let mut checks: Vec<_> =
-        gaps.into_iter().map(|gap| failed(format!("{scope}: {}", gap.what), gap.error, gap.mend)).collect();
+    let further = job.site.try_further_reads().await.into_iter().map(|gap| (gap.what, gap.error, gap.mend));
+    let gaps = gaps.into_iter().map(|gap| (gap.what, gap.error, gap.mend)).chain(further);
+    let mut checks: Vec<_> = gaps.map(|(what, error, mend)| failed(format!("{scope}: {what}"), error, mend)).collect();
     if checks.is_empty() {
         checks.push(passed(&scope, "the credentials work, and its resources and clusters can be read"));
     }

@@ -1,13 +1,15 @@
 //! Configuration and wiring. The command and the functions all go through [`App`].
 
 // A build that leaves a cloud out leaves that cloud's settings unread.
-#![cfg_attr(not(all(feature = "oci", feature = "gcp")), allow(unused))]
+#![cfg_attr(not(all(feature = "oci", feature = "gcp", feature = "aws")), allow(unused))]
 
-#[cfg(not(any(feature = "oci", feature = "gcp")))]
-compile_error!("choose at least one cloud: the features are `oci` and `gcp`");
+#[cfg(not(any(feature = "oci", feature = "gcp", feature = "aws")))]
+compile_error!("choose at least one cloud: the features are `oci`, `gcp` and `aws`");
 
 mod app;
 mod around;
+#[cfg(feature = "aws")]
+mod aws;
 mod channels;
 mod clearing;
 mod config;

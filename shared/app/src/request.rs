@@ -25,6 +25,9 @@ pub struct Request {
     /// Google Cloud projects.
     #[serde(deserialize_with = "one_or_many")]
     pub gcp: Vec<String>,
+    /// AWS regions, each perhaps as `ACCOUNT/REGION`.
+    #[serde(deserialize_with = "one_or_many")]
+    pub aws: Vec<String>,
     /// Like files and credentials, what a scope spans is not a payload's to choose.
     #[serde(skip)]
     pub service_projects: Vec<String>,
@@ -33,6 +36,8 @@ pub struct Request {
     /// A payload cannot choose whose credentials are used.
     #[serde(skip)]
     pub profile: Option<String>,
+    #[serde(skip)]
+    pub role: Option<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub blocked: Vec<String>,
     pub only_blockers: bool,
@@ -90,6 +95,8 @@ impl Request {
     pub(crate) fn take_scopes_from(&mut self, flags: &Self) {
         self.oci.clone_from(&flags.oci);
         self.gcp.clone_from(&flags.gcp);
+        self.aws.clone_from(&flags.aws);
+        self.role.clone_from(&flags.role);
         self.service_projects.clone_from(&flags.service_projects);
         self.regions.extend(flags.regions.iter().cloned());
         self.profile.clone_from(&flags.profile);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use unsnag_core::ResourceId;
+use unsnag_core::{Gap, ResourceId};
 use unsnag_engine::{Cloud, CloudError, Trigger};
 use unsnag_terraform::CloudId;
 
@@ -21,6 +21,8 @@ pub(crate) enum Place {
     Oci(oci::Tree),
     #[cfg(feature = "gcp")]
     Gcp(gcp::Project),
+    #[cfg(feature = "aws")]
+    Aws(unsnag_aws::Place),
 }
 
 /// One scope that can be read.
@@ -30,6 +32,8 @@ pub(crate) enum Site {
     Oci(Arc<unsnag_oci::Oci>),
     #[cfg(feature = "gcp")]
     Gcp(Arc<unsnag_gcp::Gcp>),
+    #[cfg(feature = "aws")]
+    Aws(Arc<unsnag_aws::Aws>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +42,8 @@ pub(crate) enum Event {
     Oci(unsnag_oci::Event),
     #[cfg(feature = "gcp")]
     Gcp(unsnag_gcp::Event),
+    #[cfg(feature = "aws")]
+    Aws(unsnag_aws::Event),
 }
 
 pub(crate) enum Decoded {
@@ -64,6 +70,14 @@ pub(crate) fn decode(record: &Value) -> Option<Decoded> {
             unsnag_gcp::Decoded::Malformed(why) => Decoded::Malformed(why),
         });
     }
+    #[cfg(feature = "aws")]
+    if let Some(decoded) = unsnag_aws::decode(record) {
+        return Some(match decoded {
+            unsnag_aws::Decoded::Event(event) => Decoded::Event(Event::Aws(event)),
+            unsnag_aws::Decoded::Ignored(why) => Decoded::Ignored(why),
+            unsnag_aws::Decoded::Malformed(why) => Decoded::Malformed(why),
+        });
+    }
     None
 }
 
@@ -83,11 +97,13 @@ pub(crate) fn is_traced(CloudId { cloud, id }: &CloudId) -> bool {
         unsnag_oci::CLOUD => unsnag_oci::is_traced(id),
         #[cfg(feature = "gcp")]
         unsnag_gcp::CLOUD => unsnag_gcp::is_traced(id),
+        #[cfg(feature = "aws")]
+        unsnag_aws::CLOUD => unsnag_aws::is_traced(id),
         _ => false,
     }
 }
 
-#[cfg(not(all(feature = "oci", feature = "gcp")))]
+#[cfg(not(all(feature = "oci", feature = "gcp", feature = "aws")))]
 pub(crate) fn not_built(cloud: &str) -> String {
     format!("this unsnag was built without the Cargo feature `{cloud}`")
 }
@@ -99,16 +115,20 @@ impl Event {
             Self::Oci(event) => &event.trigger,
             #[cfg(feature = "gcp")]
             Self::Gcp(event) => &event.trigger,
+            #[cfg(feature = "aws")]
+            Self::Aws(event) => &event.trigger,
         }
     }
 
-    /// The compartment or project in which it happened.
+    /// The compartment, project, or account and region in which it happened.
     pub(crate) fn origin(&self) -> &str {
         match self {
             #[cfg(feature = "oci")]
             Self::Oci(event) => &event.compartment,
             #[cfg(feature = "gcp")]
             Self::Gcp(event) => &event.project,
+            #[cfg(feature = "aws")]
+            Self::Aws(event) => event.place.root(),
         }
     }
 
@@ -119,6 +139,8 @@ impl Event {
             Self::Oci(event) => oci::Tree::requested(&event.compartment, request).map(Place::Oci),
             #[cfg(feature = "gcp")]
             Self::Gcp(event) => gcp::Project::new(&event.project, &[]).map(Place::Gcp).map_err(Error::Usage),
+            #[cfg(feature = "aws")]
+            Self::Aws(event) => crate::aws::requested(event.place.root(), request).map(Place::Aws),
         }
     }
 
@@ -128,6 +150,8 @@ impl Event {
             Self::Oci(_) => matches!(place, Place::Oci(_)),
             #[cfg(feature = "gcp")]
             Self::Gcp(event) => matches!(place, Place::Gcp(project) if project.holds(&event.project)),
+            #[cfg(feature = "aws")]
+            Self::Aws(event) => matches!(place, Place::Aws(place) if place.may_be(&event.place)),
         }
     }
 }
@@ -147,6 +171,12 @@ impl Place {
         if !request.gcp.is_empty() {
             return Err(Error::Usage(not_built("gcp")));
         }
+        #[cfg(feature = "aws")]
+        places.extend(crate::aws::all_requested(request)?.into_iter().map(Self::Aws));
+        #[cfg(not(feature = "aws"))]
+        if !request.aws.is_empty() {
+            return Err(Error::Usage(not_built("aws")));
+        }
         Ok(places)
     }
 
@@ -156,6 +186,7 @@ impl Place {
         match cloud {
             "oci" => (request.oci, request.regions) = (vec![root.to_owned()], Vec::from_iter(region.map(Into::into))),
             "gcp" => request.gcp.push(root.to_owned()),
+            "aws" => request.aws.push(root.to_owned()),
             _ => {}
         }
         Self::requested(&request)?
@@ -169,6 +200,8 @@ impl Place {
             Self::Oci(_) => unsnag_oci::CLOUD,
             #[cfg(feature = "gcp")]
             Self::Gcp(_) => unsnag_gcp::CLOUD,
+            #[cfg(feature = "aws")]
+            Self::Aws(_) => unsnag_aws::CLOUD,
         }
     }
 
@@ -187,6 +220,20 @@ impl Place {
             Self::Oci(tree) => &tree.compartment,
             #[cfg(feature = "gcp")]
             Self::Gcp(project) => &project.id,
+            #[cfg(feature = "aws")]
+            Self::Aws(place) => place.root(),
+        }
+    }
+
+    /// Whether `--region` leaves it in. A place that spans regions is narrowed instead.
+    pub(crate) fn is_wanted(&self, request: &Request) -> bool {
+        match self {
+            #[cfg(feature = "aws")]
+            Self::Aws(place) => {
+                request.regions.is_empty()
+                    || request.regions.iter().any(|it| it.trim().eq_ignore_ascii_case(place.region()))
+            }
+            _ => true,
         }
     }
 
@@ -197,6 +244,8 @@ impl Place {
             Self::Oci(tree) => Self::Oci(tree.narrowed(request)),
             #[cfg(feature = "gcp")]
             Self::Gcp(project) => Self::Gcp(project.widened(request)),
+            #[cfg(feature = "aws")]
+            Self::Aws(place) => Self::Aws(crate::aws::narrowed(place, request)),
         }
     }
 }
@@ -213,6 +262,8 @@ impl App {
             unsnag_oci::CLOUD => Ok(self.oci_tree_of(id, request).await?.map(Place::Oci)),
             #[cfg(feature = "gcp")]
             unsnag_gcp::CLOUD => unsnag_gcp::project_of(id).map(|project| Place::of(cloud, &project, None)).transpose(),
+            #[cfg(feature = "aws")]
+            unsnag_aws::CLOUD => Ok(self.aws_place_of(id, request).await?.map(Place::Aws)),
             _ => Ok(None),
         }
     }
@@ -229,6 +280,8 @@ impl App {
             Place::Oci(tree) => self.oci_sites(tree, scope, request, with_specs).await,
             #[cfg(feature = "gcp")]
             Place::Gcp(project) => Ok(vec![self.gcp_site(project, request)?]),
+            #[cfg(feature = "aws")]
+            Place::Aws(place) => Ok(vec![self.aws_site(place, request).await?]),
         }
     }
 }
@@ -240,6 +293,8 @@ impl Site {
             Self::Oci(oci) => oci.clone(),
             #[cfg(feature = "gcp")]
             Self::Gcp(gcp) => gcp.clone(),
+            #[cfg(feature = "aws")]
+            Self::Aws(aws) => aws.clone(),
         }
     }
 
@@ -250,6 +305,8 @@ impl Site {
             Self::Oci(oci) => oci.contains(event.origin()).await,
             #[cfg(feature = "gcp")]
             Self::Gcp(gcp) => Ok(gcp.contains(event.origin())),
+            #[cfg(feature = "aws")]
+            Self::Aws(aws) => Ok(event.origin() == format!("{}/{}", aws.account(), aws.region())),
         }
     }
 
@@ -260,6 +317,17 @@ impl Site {
             Event::Oci(event) => self.shows(&event.resource).await,
             #[cfg(feature = "gcp")]
             Event::Gcp(_) => self.covers(event).await,
+            #[cfg(feature = "aws")]
+            Event::Aws(_) => self.covers(event).await,
+        }
+    }
+
+    /// What could not be read, of the reads that a survey makes only when it has found something.
+    pub(crate) async fn try_further_reads(&self) -> Vec<Gap> {
+        match self {
+            #[cfg(feature = "aws")]
+            Self::Aws(aws) => aws.try_further_reads().await,
+            _ => Vec::new(),
         }
     }
 
@@ -270,6 +338,8 @@ impl Site {
             Self::Oci(_) => Ok(None),
             #[cfg(feature = "gcp")]
             Self::Gcp(gcp) => gcp.lacking_rights().await.map(Some),
+            #[cfg(feature = "aws")]
+            Self::Aws(_) => Ok(None),
         }
     }
 
@@ -279,6 +349,8 @@ impl Site {
             Self::Oci(oci) => oci.shows(id).await,
             #[cfg(feature = "gcp")]
             Self::Gcp(gcp) => Ok(unsnag_gcp::project_of(id).is_some_and(|project| gcp.contains(&project))),
+            #[cfg(feature = "aws")]
+            Self::Aws(aws) => aws.shows(id).await,
         }
     }
 }

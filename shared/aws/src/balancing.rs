@@ -47,37 +47,56 @@ impl Aws {
     }
 
     /// Most regions' whole list is one page, and so one call. Longer lists can skip entries while others are deleted.
-    async fn by_page_or_singly<T: DeserializeOwned>(&self, kind: Kind, singly: Vec<Query>) -> Result<Vec<T>, CloudError> {
+    async fn by_page_or_singly<T: DeserializeOwned>(
+        &self,
+        kind: Kind,
+        singly: Vec<Query>,
+    ) -> Result<Vec<T>, CloudError> {
         if singly.len() > 1
             && let (all, None) = self.client.page(&kind.listing()).await?
         {
             return Ok(all);
         }
-        let reads = singly.into_iter().map(|query| async { Ok(found(self.client.list(query).await)?.unwrap_or_default()) });
+        let reads =
+            singly.into_iter().map(|query| async { Ok(found(self.client.list(query).await)?.unwrap_or_default()) });
         stream::iter(reads).buffer_unordered(READS_AT_ONCE).try_concat().await
     }
 
     /// The tags of those that exist, by id.
-    pub(crate) async fn tags<T: DeserializeOwned>(&self, api: Api, ids: &[&str]) -> Result<Vec<(String, Option<T>)>, CloudError> {
+    pub(crate) async fn tags<T: DeserializeOwned>(
+        &self,
+        api: Api,
+        ids: &[&str],
+    ) -> Result<Vec<(String, Option<T>)>, CloudError> {
         let starts = (0..ids.len()).step_by(TAGS_IN_A_CALL);
         let batches = starts.map(|start| self.tags_of_batch(api, &ids[start..ids.len().min(start + TAGS_IN_A_CALL)]));
         stream::iter(batches).buffer_unordered(TAG_CALLS_AT_ONCE).try_concat().await
     }
 
-    async fn tags_of_batch<T: DeserializeOwned>(&self, api: Api, ids: &[&str]) -> Result<Vec<(String, Option<T>)>, CloudError> {
+    async fn tags_of_batch<T: DeserializeOwned>(
+        &self,
+        api: Api,
+        ids: &[&str],
+    ) -> Result<Vec<(String, Option<T>)>, CloudError> {
         match found(self.tags_of_all(api, ids).await)? {
             Some(all) => Ok(all),
             None if ids.len() == 1 => Ok(Vec::new()),
             None => {
-                let singly: Vec<_> = ids.chunks(1).map(|one| async move { found(self.tags_of_all(api, one).await) }).collect();
+                let singly: Vec<_> =
+                    ids.chunks(1).map(|one| async move { found(self.tags_of_all(api, one).await) }).collect();
                 Ok(try_join_all(singly).await?.into_iter().flatten().flatten().collect())
             }
         }
     }
 
-    async fn tags_of_all<T: DeserializeOwned>(&self, api: Api, ids: &[&str]) -> Result<Vec<(String, Option<T>)>, CloudError> {
+    async fn tags_of_all<T: DeserializeOwned>(
+        &self,
+        api: Api,
+        ids: &[&str],
+    ) -> Result<Vec<(String, Option<T>)>, CloudError> {
         let names: Vec<&str> = ids.iter().map(|&id| if api == Api::Elb { tail(id) } else { id }).collect();
-        let query = api.ask("DescribeTags").each(if api == Api::Elb { "LoadBalancerNames" } else { "ResourceArns" }, &names);
+        let query =
+            api.ask("DescribeTags").each(if api == Api::Elb { "LoadBalancerNames" } else { "ResourceArns" }, &names);
         let tagged = self.client.list::<Tagged<T>>(query).await?;
         let mut tags: HashMap<_, _> = tagged.into_iter().map(|it| (it.owner, it.tags)).collect();
         Ok(ids.iter().zip(names).map(|(&id, name)| (id.to_owned(), tags.remove(name).flatten())).collect())
@@ -87,7 +106,8 @@ impl Aws {
     pub(crate) async fn attributes(&self, id: &str) -> Result<Vec<Value>, CloudError> {
         let query = Api::ElbV2.ask("DescribeLoadBalancerAttributes").with("LoadBalancerArn", id);
         let attributes = self.trees(query).await?;
-        let protected = attributes.iter().any(|it| it["Key"] == "deletion_protection.enabled" && it["Value"] != "false");
+        let protected =
+            attributes.iter().any(|it| it["Key"] == "deletion_protection.enabled" && it["Value"] != "false");
         self.protected.note(id, protected, self.now());
         Ok(attributes)
     }

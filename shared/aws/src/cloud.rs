@@ -55,7 +55,9 @@ impl Aws {
         let Caller { account, arn } = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
         if !is_account(&account) || place.account().is_some_and(|named| named != account) {
             let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());
-            return Err(CloudError::new(ErrorKind::Credentials, why).with_mend("Give the scope its profile or its role"));
+            return Err(
+                CloudError::new(ErrorKind::Credentials, why).with_mend("Give the scope its profile or its role")
+            );
         }
         let (root, region) = (place.root().to_owned(), Some(place.region().to_owned()));
         Ok(Self {
@@ -82,7 +84,7 @@ impl Aws {
     /// Whether the resource is in this account and region.
     pub async fn shows(&self, id: &str) -> Result<bool, CloudError> {
         match Kind::of(id) {
-            Some(kind) if kind.api() != Api::Ec2 => Ok(id.starts_with(&self.arn(kind.api(), ""))),
+            Some(kind) if kind.api() != Api::Ec2 && !id.starts_with(&self.arn(kind.api(), "")) => Ok(false),
             Some(Kind::Rule) | None => Ok(false),
             Some(kind) => Ok(self.description(kind, id).await?.is_some()),
         }
@@ -101,7 +103,12 @@ impl Aws {
         Ok(self.client.list::<Tree>(query).await?.into_iter().map(|tree| tree.0).collect())
     }
 
-    pub(crate) async fn trees_matching(&self, query: Query, filter: &str, values: &[&str]) -> Result<Vec<Value>, CloudError> {
+    pub(crate) async fn trees_matching(
+        &self,
+        query: Query,
+        filter: &str,
+        values: &[&str],
+    ) -> Result<Vec<Value>, CloudError> {
         Ok(self.client.matching::<Tree>(query, filter, values).await?.into_iter().map(|tree| tree.0).collect())
     }
 }

@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde_json::Value;
 use unsnag_engine::{AcceptedDeletion, Trigger};
 
+use crate::Place;
 use crate::id::Kind;
-use crate::place::{is_account, is_region};
 use crate::record::{Life, could_be_eks};
 use crate::wire::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub trigger: Trigger,
-    pub account: String,
-    pub region: String,
+    /// It names the account.
+    pub place: Place,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +46,9 @@ fn of_call(call: &Value, envelope: &Value) -> Result<Decoded, String> {
         ("ec2.amazonaws.com", "DeleteSubnet") => Some(("subnetId", Kind::Subnet)),
         ("ec2.amazonaws.com", "DeleteVpc") => Some(("vpcId", Kind::Vpc)),
         ("ec2.amazonaws.com", "DeleteSecurityGroup") => Some(("groupId", Kind::Group)),
-        ("ec2.amazonaws.com", "DetachInternetGateway" | "DeleteInternetGateway") => Some(("internetGatewayId", Kind::Gateway)),
+        ("ec2.amazonaws.com", "DetachInternetGateway" | "DeleteInternetGateway") => {
+            Some(("internetGatewayId", Kind::Gateway))
+        }
         _ => return ignored("it is no EKS cluster's deletion, and no refused deletion in a VPC"),
     };
     let trigger = match blocked {
@@ -58,17 +60,21 @@ fn of_call(call: &Value, envelope: &Value) -> Result<Decoded, String> {
             let id = Life::of(cluster, &call["responseElements"]["cluster"], at).id();
             Trigger::ClusterDeleted { cluster: cluster.into(), accepted: Some(AcceptedDeletion { id, at }) }
         }
-        Some(_) if !text(&call["errorCode"]).ends_with("DependencyViolation") => return ignored("it was not refused as in use"),
+        Some(_) if !text(&call["errorCode"]).ends_with("DependencyViolation") => {
+            return ignored("it was not refused as in use");
+        }
         Some(_) if text(&call["userAgent"]).starts_with("unsnag/") => return ignored("it is unsnag's own call"),
-        Some(_) if request["groupId"].is_null() && request["groupName"].is_string() => return ignored("it names the group only by its name"),
+        Some(_) if request["groupId"].is_null() && request["groupName"].is_string() => {
+            return ignored("it names the group only by its name");
+        }
         Some((field, kind)) => {
             let id = request[field].as_str().filter(|id| Kind::of(id) == Some(kind));
             let id = id.ok_or_else(|| format!("it names no {} in requestParameters.{field}", kind.word()))?;
             Trigger::DeletionRefused { resource: id.into(), at: at()? }
         }
     };
-    let account = call["recipientAccountId"].as_str().or(envelope["account"].as_str()).filter(|it| is_account(it));
-    let region = call["awsRegion"].as_str().or(envelope["region"].as_str()).filter(|it| is_region(it));
-    let (account, region) = account.zip(region).ok_or("it names no account and region")?;
-    Ok(Decoded::Event(Event { trigger, account: account.to_owned(), region: region.to_owned() }))
+    let account = call["recipientAccountId"].as_str().unwrap_or(text(&envelope["account"]));
+    let region = call["awsRegion"].as_str().unwrap_or(text(&envelope["region"]));
+    let place = Place::new(&format!("{account}/{region}")).map_err(|_| "it names no account and region")?;
+    Ok(Decoded::Event(Event { trigger, place }))
 }

@@ -57,7 +57,10 @@ impl Marks {
             return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.to_owned());
         }
         match key.as_str() {
-            "KubernetesCluster" | "elbv2.k8s.aws/cluster" | "ingress.k8s.aws/cluster" | "eks:eks-cluster-name"
+            "KubernetesCluster"
+            | "elbv2.k8s.aws/cluster"
+            | "ingress.k8s.aws/cluster"
+            | "eks:eks-cluster-name"
             | "cluster.k8s.amazonaws.com/name" => self.owners.push(value),
             "aws:eks:cluster-name" => {
                 self.by_eks = true;

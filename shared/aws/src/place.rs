@@ -21,7 +21,15 @@ impl Place {
         if is_region(place.region()) && place.account().is_none_or(is_account) {
             return Ok(place);
         }
-        Err(format!("{written:?} is not an AWS region like us-east-1, or an account and one like 111122223333/us-east-1"))
+        Err(format!(
+            "{written:?} is not an AWS region like us-east-1, or an account and one like 111122223333/us-east-1"
+        ))
+    }
+
+    /// The account and region that an ARN names.
+    pub fn of_arn(arn: &str) -> Option<Self> {
+        let ["arn", _, _, region, account, _] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else { return None };
+        Self::new(&format!("{account}/{region}")).ok()
     }
 
     /// The same region in the role's account.
@@ -51,6 +59,11 @@ impl Place {
         self.root.split_once('/').map(|(account, _)| account)
     }
 
+    /// Whether it can turn out to be that one, once its account is known.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.root == other.root || self.root == other.region()
+    }
+
     pub fn role(&self) -> Option<&str> {
         self.role.as_ref().map(|role| role.arn.as_str())
     }
@@ -61,10 +74,13 @@ pub(crate) fn is_account(text: &str) -> bool {
 }
 
 /// It becomes part of host names.
-pub(crate) fn is_region(text: &str) -> bool {
+fn is_region(text: &str) -> bool {
     let Some((words, number)) = text.rsplit_once('-') else { return false };
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    words.contains('-') && words.split('-').all(is_word) && number.bytes().all(|it| it.is_ascii_digit()) && !number.is_empty()
+    words.contains('-')
+        && words.split('-').all(is_word)
+        && number.bytes().all(|it| it.is_ascii_digit())
+        && !number.is_empty()
 }
 
 #[cfg(test)]
@@ -76,7 +92,9 @@ mod tests {
         for good in ["us-east-1", " US-GOV-WEST-1 ", "111122223333/ap-southeast-2"] {
             assert!(Place::new(good).is_ok(), "{good}");
         }
-        for bad in ["", "us-east", "us-east-1a", "us-east-1.example.com", "prod/us-east-1", "111122223333", "a/b/us-east-1"] {
+        for bad in
+            ["", "us-east", "us-east-1a", "us-east-1.example.com", "prod/us-east-1", "111122223333", "a/b/us-east-1"]
+        {
             assert!(Place::new(bad).is_err(), "{bad}");
         }
     }

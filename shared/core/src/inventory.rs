@@ -19,7 +19,9 @@ pub struct Scope {
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.cloud, self.root)?;
+        // A root that only names the region is all of the account there.
+        let is_whole = self.region.as_ref().is_some_and(|region| self.root.ends_with(region));
+        write!(f, "{} {}", self.cloud, if is_whole { &self.account } else { &self.root })?;
         self.region.iter().try_for_each(|region| write!(f, " in {region}"))
     }
 }

@@ -35,6 +35,8 @@ pub struct KnownCluster {
     pub services: BTreeSet<ServiceUid>,
     /// It was once seen alive, so that its absence from a complete list can mean something.
     pub seen_alive: bool,
+    /// When the cloud took the order to delete it, if an event said so.
+    pub deletion_accepted: Option<Timestamp>,
     pub gone: Option<Proof>,
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, ServiceUid};
+use crate::{ClusterId, ResourceId, ServiceUid};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +15,10 @@ pub enum Claim {
     Foreign,
     /// Made by a Kubernetes controller. A part that a whole cluster shares has no workload.
     Controller { cluster: Option<ClusterId>, workload: Option<WorkloadRef> },
+    /// Made for one node, whose id never comes back.
+    Node { cluster: Option<ClusterId>, node: ResourceId, gone: bool },
+    /// Marked for this cluster, but as shared or for another one too.
+    Shared { with: ClusterId },
     /// A temporary copy that unsnag made.
     StandIn,
 }

@@ -10,6 +10,7 @@ use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK};
 pub enum Reason {
     ClusterGone { cluster: String, evidence: String },
     ServiceGone { cluster: String },
+    NodeGone { node: String },
     UnusedStandIn,
     IdleAndOptedIn,
 
@@ -34,7 +35,9 @@ pub enum Reason {
     ReportOnly(Box<Reason>),
 
     Foreign,
+    Shared,
     Protected(Protection),
+    NodeAlive { node: String },
     ClusterAlive { cluster: String },
     ServicesUnread { cluster: String, why: String },
     ClusterDeleting { cluster: String },
@@ -60,6 +63,9 @@ impl fmt::Display for Reason {
             Self::ServiceGone { cluster } => {
                 write!(f, "the Service or Ingress it was made for is missing from a complete list of cluster {cluster}")
             }
+            Self::NodeGone { node } => write!(f, "nothing uses it, and the node {node} that it was made for is gone"),
+            Self::NodeAlive { node } => write!(f, "the node {node} that it was made for still exists"),
+            Self::Shared => f.write_str("it is marked as shared, or for more than one cluster"),
             Self::UnusedStandIn => f.write_str("it is a stand-in that unsnag made, and nothing uses it any more"),
             Self::IdleAndOptedIn => f.write_str("it is opted in for release, and has been seen idle for 7 days"),
             Self::FreshFailure { account } => write!(f, "{account}; that can pass, and the request is fresh"),

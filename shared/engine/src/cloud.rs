@@ -1,10 +1,11 @@
 //! What the engine needs from a cloud.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, Policy, Remedy, Scope};
+use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, Policy, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
 use crate::{Restorer, Retryable};
@@ -20,8 +21,8 @@ pub trait Cloud: Send + Sync {
     /// Reads the full configuration of what the remedy changes.
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError>;
 
-    /// Returns when the rate limit allows one more change.
-    async fn turn(&self);
+    /// Returns when the rate limit allows this change.
+    async fn turn(&self, remedy: &Remedy);
 
     /// Sends the change once, on condition that the snapshot still holds. A repeat carries the same token.
     async fn start(&self, remedy: &Remedy, snapshot: &Snapshot, token: Uuid)
@@ -46,6 +47,8 @@ pub struct Look<'a> {
     pub policy: &'a Policy,
     /// Set when reading again before a change. What cannot bear on this inventory's resources may be skipped.
     pub earlier: Option<&'a Inventory>,
+    /// When reading again, the targets of the steps that wait for it. No other verdict of this reading is used.
+    pub about: &'a BTreeSet<ResourceId>,
 }
 
 pub struct Snapshot {

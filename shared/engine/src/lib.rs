@@ -29,7 +29,7 @@ pub use clock::{Clock, SystemClock};
 pub use cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Snapshot};
 pub use engine::{Budget, Engine, EngineError, Listener, Progress};
 pub use incident::{IncidentReport, JournalLine};
-pub use order::{Order, Trigger};
+pub use order::{AcceptedDeletion, Order, Trigger};
 pub use pace::{Pacer, Retryable, with_retries};
 pub use platform::{Environment, Platform, USER_AGENT, describe_error};
 pub use quota::QuotaReport;

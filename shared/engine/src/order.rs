@@ -16,6 +16,9 @@ pub enum Trigger {
     Manual,
     ClusterDeleted {
         cluster: ClusterId,
+        /// Set where the cloud keeps no trace of a deleted cluster, so that only the event shows that it was there.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        accepted: Option<AcceptedDeletion>,
     },
     ServiceDeleted {
         cluster: ClusterId,
@@ -35,13 +38,20 @@ pub enum Trigger {
     },
 }
 
+/// It puts the cluster on record. Only a read that then finds the cluster missing makes that proof.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AcceptedDeletion {
+    pub id: ClusterId,
+    pub at: Timestamp,
+}
+
 impl Trigger {
     /// The same for every repeat of one cause, and readable in a message.
     pub fn cause(&self) -> String {
         match self {
             Self::Sweep => "a sweep".to_owned(),
             Self::Manual => "a manual run".to_owned(),
-            Self::ClusterDeleted { cluster } => format!("the deletion of cluster {cluster}"),
+            Self::ClusterDeleted { cluster, .. } => format!("the deletion of cluster {cluster}"),
             Self::ServiceDeleted { cluster, .. } => format!("a Service's deletion in cluster {cluster}"),
             Self::DeletionRefused { resource, .. } => format!("a refused deletion of {resource}"),
             Self::WorkRequested { resource, .. } => format!("a change to {resource}"),
@@ -51,6 +61,11 @@ impl Trigger {
     /// Records what only the event knows.
     pub(crate) fn teach(&self, memory: &mut Memory, now: Timestamp) {
         match self {
+            Self::ClusterDeleted { cluster, accepted: Some(AcceptedDeletion { id, at }) } => {
+                let known = memory.clusters.entry(id.clone()).or_default();
+                (known.name, known.seen_alive) = (cluster.to_string(), true);
+                known.deletion_accepted.get_or_insert(now.min(*at));
+            }
             Self::ServiceDeleted { uid: Some(uid), at, .. } => {
                 memory.services_deleted.entry(uid.clone()).or_insert(now.min(*at));
             }
@@ -97,7 +112,7 @@ impl Order {
                 Focus::Resources(self.approvals.iter().map(|approval| approval.resource.clone()).collect())
             }
             Trigger::Sweep | Trigger::Manual => Focus::Everything,
-            Trigger::ClusterDeleted { cluster } | Trigger::ServiceDeleted { cluster, .. } => {
+            Trigger::ClusterDeleted { cluster, .. } | Trigger::ServiceDeleted { cluster, .. } => {
                 Focus::Cluster(cluster.clone())
             }
             Trigger::WorkRequested { resource, .. } => Focus::Resources(BTreeSet::from([resource.clone()])),

@@ -27,8 +27,11 @@ impl governor::clock::Clock for SinceEpoch {
 
 impl Pacer {
     pub fn new(per_second: NonZeroU32, clock: Arc<dyn Clock>) -> Self {
-        let quota = Quota::per_second(per_second).allow_burst(per_second.saturating_add(per_second.get()));
-        Self(RateLimiter::direct_with_clock(quota, SinceEpoch(clock)))
+        Self::bursting(per_second, per_second.saturating_add(per_second.get()), clock)
+    }
+
+    pub fn bursting(per_second: NonZeroU32, burst: NonZeroU32, clock: Arc<dyn Clock>) -> Self {
+        Self(RateLimiter::direct_with_clock(Quota::per_second(per_second).allow_burst(burst), SinceEpoch(clock)))
     }
 
     /// Lets one call through in each period, with no burst.

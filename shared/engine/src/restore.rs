@@ -253,7 +253,7 @@ impl Engine {
         substitute(&mut saved, replaced);
         let (restorer, key) = (self.restorer()?, format!("{}/{:06}.json", undo.folder, undo.failures));
         let attempt = || async {
-            self.cloud.turn().await;
+            self.cloud.turn(&remedy).await;
             restorer.restore(&remedy, &saved, digest(&key)).await
         };
         let result = with_retries(&self.clock, 3, attempt).await;

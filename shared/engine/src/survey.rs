@@ -43,7 +43,7 @@ impl Engine {
         let mut known = self.store.recall(scope).await?.memory;
         order.trigger.teach(&mut known, self.clock.now());
         known.keep = self.store.keep_list().await?;
-        let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None };
+        let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None, about: &BTreeSet::new() };
         let inventory = self.cloud.observe(look).await?;
 
         let at = self.clock.now();

@@ -56,7 +56,7 @@ impl Cloud for Gcp {
         Deletion::of(remedy)?.save(&self.client).await
     }
 
-    async fn turn(&self) {
+    async fn turn(&self, _: &Remedy) {
         self.client.changes.turn().await;
     }
 

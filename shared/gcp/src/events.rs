@@ -61,7 +61,7 @@ fn of_entry(entry: &Value) -> Result<Decoded, String> {
         return ignored("the call failed, so nothing was deleted");
     } else if deletes_cluster {
         // Neither entry carries the cluster's id. The name only narrows the run; the proof comes from reading.
-        Trigger::ClusterDeleted { cluster: cluster()? }
+        Trigger::ClusterDeleted { cluster: cluster()?, accepted: None }
     } else if deletes_workload {
         let uid = text("/protoPayload/response/metadata/uid").or(text("/protoPayload/response/details/uid"));
         Trigger::ServiceDeleted { cluster: cluster()?, uid: uid.and_then(ServiceUid::parse), at: at()? }

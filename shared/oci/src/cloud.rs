@@ -77,7 +77,7 @@ impl Cloud for Oci {
         Change::of(remedy)?.save(&self.client).await
     }
 
-    async fn turn(&self) {
+    async fn turn(&self, _: &Remedy) {
         self.client.changes.turn().await;
     }
 

@@ -56,7 +56,7 @@ fn of_record(record: &Record) -> Result<Decoded, String> {
         if target != Some(&CLUSTER) {
             return ignored("it is not about a Kubernetes cluster");
         }
-        Trigger::ClusterDeleted { cluster: cluster.into() }
+        Trigger::ClusterDeleted { cluster: cluster.into(), accepted: None }
     } else if let Some(id) = resource.filter(|_| deletes_it && refused && target.is_some_and(Kind::can_be_blocked)) {
         Trigger::DeletionRefused { resource: id.into(), at }
     } else if let Some(id) = resource.filter(|id| Flavour::of_id(id).is_some() && record.is_accepted_change()) {

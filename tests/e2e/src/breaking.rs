@@ -1,7 +1,7 @@
 //! Breaks each call of a scenario in turn. The calls are counted from a clean run, so a new step is tested unasked.
 
 use serde_json::Value;
-use unsnag_sim::Break;
+use unsnag_sim::{Break, Call, Service};
 
 use crate::Rig;
 
@@ -18,7 +18,7 @@ pub async fn break_every_call(scenario: impl AsyncFn() -> (Rig, Value)) {
     ends_like(&clean, &clean, "the clean run").await;
 
     for (number, call) in calls.iter().enumerate() {
-        for &kind in breaks_for(number, &call.method) {
+        for &kind in breaks_for(number, call) {
             let (rig, payload) = scenario().await;
             rig.sim.break_call(number, kind);
             let was_cut = tokio::select! {
@@ -29,7 +29,7 @@ pub async fn break_every_call(scenario: impl AsyncFn() -> (Rig, Value)) {
             if was_cut {
                 rig.settle(&payload).await;
             }
-            ends_like(&rig, &clean, &format!("{kind:?} at call {number}, {} {}", call.method, call.path)).await;
+            ends_like(&rig, &clean, &format!("{kind:?} at call {number}, {call:?}")).await;
         }
     }
 
@@ -43,13 +43,13 @@ pub async fn break_every_call(scenario: impl AsyncFn() -> (Rig, Value)) {
 }
 
 /// A change is broken in every way. A read is broken in one, by turns, unless `UNSNAG_SOAK` is set.
-fn breaks_for(number: usize, method: &str) -> &'static [Break] {
+fn breaks_for(number: usize, call: &Call) -> &'static [Break] {
     const ALL: &[Break] = &[Break::Fails, Break::AppliedButReplyLost, Break::CutBefore, Break::CutAfter];
-    match method {
+    match call.method == "GET" || call.service == Service::Aws && !call.is_aws_change() {
         // A read that is cut off after it was served is one that is cut off before.
-        "GET" if std::env::var_os("UNSNAG_SOAK").is_some() => &ALL[..3],
-        "GET" => &ALL[number % 3..][..1],
-        _ => ALL,
+        true if std::env::var_os("UNSNAG_SOAK").is_some() => &ALL[..3],
+        true => &ALL[number % 3..][..1],
+        false => ALL,
     }
 }
 

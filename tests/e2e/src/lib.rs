@@ -2,6 +2,7 @@
 //!
 //! Everything here panics on a mistake, since only tests and the demo use it.
 
+pub mod aws;
 mod breaking;
 mod clock;
 mod difference;

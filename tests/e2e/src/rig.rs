@@ -12,7 +12,7 @@ use object_store::{ObjectStore, ObjectStoreExt};
 use serde_json::{Value, json};
 use unsnag_app::{Answer, App, Options, Request};
 use unsnag_engine::{Budget, Platform, Report, Store, SystemClock};
-use unsnag_sim::{Service, Sim};
+use unsnag_sim::{Call, Service, Sim};
 
 use crate::clock::VirtualClock;
 use crate::difference;
@@ -57,7 +57,7 @@ impl Rig {
 
     /// On the system's clock and with a folder for a store, for the built binaries. Operations take little time.
     pub async fn live(mut world: Value, config: &str) -> Self {
-        for setting in ["operationSeconds", "vnicLingerSeconds"] {
+        for setting in ["operationSeconds", "vnicLingerSeconds", "targetGroupLingerSeconds"] {
             if world["settings"][setting].is_null() {
                 world["settings"][setting] = json!(0.2);
             }
@@ -178,11 +178,16 @@ impl Rig {
         difference::between(&self.baseline, &self.sim.resources())
     }
 
-    /// `METHOD path` of each call by which the product tried to change a cloud, in order.
+    /// `METHOD path`, or on AWS the operation, of each call by which the product tried to change a cloud, in order.
     pub fn changes(&self) -> Vec<String> {
-        let calls = self.sim.calls().into_iter().filter(|call| matches!(call.service, Service::Oci | Service::Gcp));
-        let changes = calls.filter(|call| call.method != "GET" && !READS.iter().any(|it| call.path.ends_with(it)));
-        changes.map(|call| format!("{} {}", call.method, call.path)).collect()
+        let change = |call: Call| match call.service {
+            Service::Oci | Service::Gcp if call.method != "GET" && !READS.iter().any(|it| call.path.ends_with(it)) => {
+                Some(format!("{} {}", call.method, call.path))
+            }
+            _ if call.is_aws_change() => call.operation,
+            _ => None,
+        };
+        self.sim.calls().into_iter().filter_map(change).collect()
     }
 
     #[track_caller]

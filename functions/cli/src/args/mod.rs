@@ -18,6 +18,7 @@ Examples:
   unsnag scan --oci ocid1.compartment.oc1..aaaa    See what is stuck; changes nothing
   unsnag fix --oci ocid1.compartment.oc1..aaaa     Show the plan, ask, and carry it out
   unsnag scan --gcp shop-dev                       See what GKE has left in a project
+  unsnag scan --aws us-east-1                      See what EKS has left in a region
   unsnag explain destroy.log                       See what blocks the deletions that failed
   unsnag run -- terraform destroy                  Destroy, and clear the way meanwhile
 
@@ -242,7 +243,7 @@ pub(crate) struct Scopes {
     /// An OCI region; may repeat [default: the profile's]
     #[arg(long, value_name = "REGION")]
     region: Vec<String>,
-    /// A profile of ~/.oci/config
+    /// A profile of ~/.oci/config or ~/.aws/config
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// A Google Cloud project, by its id
@@ -251,6 +252,12 @@ pub(crate) struct Scopes {
     /// A project that uses the Shared VPC of which --gcp is the host; may repeat
     #[arg(long, value_name = "PROJECT")]
     service_project: Vec<String>,
+    /// An AWS region; may repeat. ACCOUNT/REGION also checks the account, or picks a configured scope
+    #[arg(long, value_name = "REGION")]
+    aws: Vec<String>,
+    /// An IAM role to assume, for another AWS account
+    #[arg(long, value_name = "ARN")]
+    role: Option<String>,
     /// The output of `kubectl get svc,ingress,lease -A -o json`, for a cluster that is out of reach
     #[arg(long, value_name = "CLUSTER=FILE", value_parser = pair, help_heading = "Living clusters")]
     services: Vec<(String, String)>,
@@ -297,6 +304,8 @@ pub(crate) fn request(scopes: Scopes, specs: Specs) -> Request {
         regions: scopes.region,
         profile: scopes.profile,
         gcp: scopes.gcp,
+        aws: scopes.aws,
+        role: scopes.role,
         service_projects: scopes.service_project,
         clusters: ClusterFlags {
             services: scopes.services.into_iter().collect(),

@@ -3,7 +3,7 @@
 mod transport;
 
 use std::collections::HashMap;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
@@ -19,7 +19,7 @@ use url::Url;
 
 use crate::Place;
 use crate::place::Role;
-use crate::wire::{Api, Client};
+use crate::wire::{Api, Client, system_time};
 
 /// Keys are renewed this long before they lapse, so that a cluster's token made with them still works.
 const MARGIN: Duration = Duration::from_mins(2);
@@ -83,7 +83,7 @@ impl Identity {
 impl Client {
     pub(crate) async fn keys(&self) -> Result<Credentials, CloudError> {
         let mut held = self.identity.keys.lock().await;
-        let soon = SystemTime::from(self.platform.clock.now()) + MARGIN;
+        let soon = system_time(self.platform.clock.now()) + MARGIN;
         match held.as_ref().filter(|keys| keys.expiry().is_none_or(|expiry| expiry > soon)) {
             Some(keys) => Ok(keys.clone()),
             None => Ok(held.insert(Box::pin(self.new_keys()).await?).clone()),
@@ -101,8 +101,15 @@ impl Client {
                 .with_mend(format!("Allow sts:AssumeRole on {arn}, and let that role trust unsnag's")),
             _ => error,
         };
-        let Session { access_key_id, secret_access_key, session_token, expiration } = assumed.map_err(refused)?.credentials;
-        checked(Credentials::new(access_key_id, secret_access_key, Some(session_token), Some(expiration.into()), "role"))
+        let Session { access_key_id, secret_access_key, session_token, expiration } =
+            assumed.map_err(refused)?.credentials;
+        checked(Credentials::new(
+            access_key_id,
+            secret_access_key,
+            Some(session_token),
+            Some(system_time(expiration)),
+            "role",
+        ))
     }
 }
 
@@ -141,7 +148,10 @@ fn base_url(named: &str) -> Result<String, CloudError> {
         Ok(url) if matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none() => {
             Ok(url.as_str().trim_end_matches('/').to_owned())
         }
-        _ => Err(CloudError::new(ErrorKind::Lasting, "AWS_ENDPOINT_URL and its like must be base URLs, like https://HOST")),
+        _ => Err(CloudError::new(
+            ErrorKind::Lasting,
+            "AWS_ENDPOINT_URL and its like must be base URLs, like https://HOST",
+        )),
     }
 }
 

@@ -25,11 +25,13 @@ impl Aws {
                 let attributes = ask("DescribeLoadBalancerAttributes");
                 let (itself, tags, Tree(attributes)) = try_join!(itself, tags, self.client.read(&attributes))?;
                 let has_policies = itself["Policies"].as_object().is_some_and(|all| all.values().any(Value::is_array));
-                let policies = if has_policies { self.trees(ask("DescribeLoadBalancerPolicies")).await? } else { Vec::new() };
+                let policies =
+                    if has_policies { self.trees(ask("DescribeLoadBalancerPolicies")).await? } else { Vec::new() };
                 json!({"resource": itself, "tags": tags, "attributes": attributes["LoadBalancerAttributes"], "policies": policies})
             }
             Kind::Balancer => {
-                let (itself, tags, attributes, listeners) = try_join!(itself, tags, self.attributes(id), self.listeners(id))?;
+                let (itself, tags, attributes, listeners) =
+                    try_join!(itself, tags, self.attributes(id), self.listeners(id))?;
                 json!({"resource": itself, "tags": tags, "attributes": attributes, "listeners": listeners})
             }
             Kind::TargetGroup => {
@@ -58,8 +60,10 @@ impl Aws {
                     }
                 }
             };
-            let (rules, certificates) =
-                try_join!(list("DescribeRules", ["HTTP", "HTTPS"]), list("DescribeListenerCertificates", ["TLS", "HTTPS"]))?;
+            let (rules, certificates) = try_join!(
+                list("DescribeRules", ["HTTP", "HTTPS"]),
+                list("DescribeListenerCertificates", ["TLS", "HTTPS"])
+            )?;
             Ok(json!({"listener": listener, "rules": rules, "certificates": certificates}))
         };
         let listeners = self.trees(Api::ElbV2.ask("DescribeListeners").with("LoadBalancerArn", balancer)).await?;
@@ -70,7 +74,8 @@ impl Aws {
     async fn rules_naming(&self, group: &str) -> Result<Vec<Value>, CloudError> {
         let hosts = |filter| self.client.list::<Group>(Kind::Group.listing().filter(filter, [group]));
         let (inbound, outbound) = try_join!(hosts("ip-permission.group-id"), hosts("egress.ip-permission.group-id"))?;
-        let hosts: BTreeSet<String> = inbound.into_iter().chain(outbound).map(|host| host.id).filter(|id| id != group).collect();
+        let hosts: BTreeSet<String> =
+            inbound.into_iter().chain(outbound).map(|host| host.id).filter(|id| id != group).collect();
         let rules = try_join_all(hosts.iter().map(|host| self.rules_in(host)).collect::<Vec<_>>()).await?;
         Ok(rules.into_iter().flatten().filter(|rule| rule["referencedGroupInfo"]["groupId"] == group).collect())
     }

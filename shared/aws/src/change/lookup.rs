@@ -29,10 +29,16 @@ impl Aws {
             return Ok(self.rules_in(&group).await?.into_iter().find(|rule| rule["securityGroupRuleId"] == id));
         }
         let is_namesake = |found: &Value| {
-            let times = remedy.qualifier.as_deref().map(|ours| [ours, text(&found["CreatedTime"])].map(str::parse::<Timestamp>));
+            let times = remedy
+                .qualifier
+                .as_deref()
+                .map(|ours| [ours, text(&found["CreatedTime"])].map(str::parse::<Timestamp>));
             matches!(times, Some([Ok(ours), Ok(its)]) if ours != its)
         };
-        Ok(self.description(kind, id).await?.filter(|it| !is_namesake(it) && it["instanceState"]["name"] != "terminated"))
+        Ok(self
+            .description(kind, id)
+            .await?
+            .filter(|it| !is_namesake(it) && it["instanceState"]["name"] != "terminated"))
     }
 
     pub(crate) async fn description(&self, kind: Kind, id: &str) -> Result<Option<Value>, CloudError> {

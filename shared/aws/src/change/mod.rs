@@ -31,7 +31,8 @@ impl Aws {
             Kind::Balancer => ask("DeleteLoadBalancer").with("LoadBalancerArn", id),
             Kind::TargetGroup => ask("DeleteTargetGroup").with("TargetGroupArn", id),
             Kind::Group => {
-                let is_saved = |rule: &RuleRef| items(&saved["named_by"]).iter().any(|it| it["securityGroupRuleId"] == *rule.id);
+                let is_saved =
+                    |rule: &RuleRef| items(&saved["named_by"]).iter().any(|it| it["securityGroupRuleId"] == *rule.id);
                 if !detail.rules.iter().all(is_saved) {
                     return Err(CloudError::new(ErrorKind::Conflict, "a rule that names it is newer than the backup"));
                 }

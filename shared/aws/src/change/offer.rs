@@ -64,12 +64,17 @@ impl Aws {
         let calls = revocations.chain([deletion]).filter(|words| !words.is_empty());
         let command = calls.map(|words| self.command(words)).collect::<Vec<_>>().join(" && ");
 
-        let groups = Vec::from_iter(detail.rules.iter().map(|rule| rule.group.as_str()).collect::<BTreeSet<_>>()).join(", ");
+        let groups =
+            Vec::from_iter(detail.rules.iter().map(|rule| rule.group.as_str()).collect::<BTreeSet<_>>()).join(", ");
         let summary = match kind {
             Kind::Address => format!("release {}", resource.label()),
             Kind::Rule => format!("revoke {} in {groups}", resource.label()),
             _ if detail.rules.is_empty() => format!("delete {}", resource.label()),
-            _ => format!("delete {}, with {} naming it in {groups}", resource.label(), text::count(detail.rules.len(), "rule")),
+            _ => format!(
+                "delete {}, with {} naming it in {groups}",
+                resource.label(),
+                text::count(detail.rules.len(), "rule")
+            ),
         };
         let if_refused = "If its deletion protection is on, only you can turn that off";
         Some(Remedy {

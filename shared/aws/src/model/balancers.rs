@@ -99,4 +99,3 @@ pub(crate) struct TargetGroup {
     #[serde(default, rename = "LoadBalancerArns")]
     pub balancers: List<String>,
 }
-

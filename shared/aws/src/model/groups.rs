@@ -59,7 +59,14 @@ impl From<GroupAsListed> for Group {
         names.dedup();
         let mut ranges = permissions().flat_map(|it| it.ip_ranges.item.iter().chain(&it.ipv6_ranges.item));
         let has_balancer_rules = ranges.any(|range| balancer_named_in(&range.description).is_some());
-        let GroupAsListed { group_id: id, group_name: name, group_description: description, vpc_id: vpc, tag_set: marks, .. } = group;
+        let GroupAsListed {
+            group_id: id,
+            group_name: name,
+            group_description: description,
+            vpc_id: vpc,
+            tag_set: marks,
+            ..
+        } = group;
         Self { id, name, description, vpc, marks, names, has_balancer_rules }
     }
 }
@@ -67,7 +74,8 @@ impl From<GroupAsListed> for Group {
 impl Group {
     /// Users tag their own groups for a cluster just to have them found, so a tag alone says nothing.
     pub(crate) fn is_controllers(&self) -> bool {
-        let by_description = ["[k8s] Managed SecurityGroup for LoadBalancer", "[k8s] Shared Backend SecurityGroup for LoadBalancer"];
+        let by_description =
+            ["[k8s] Managed SecurityGroup for LoadBalancer", "[k8s] Shared Backend SecurityGroup for LoadBalancer"];
         self.balancer().is_some()
             || by_description.contains(&self.description.as_str())
             || self.name.starts_with("k8s-") && self.marks.by_controller

@@ -74,7 +74,8 @@ impl Interface {
 
     /// The instance for which the VPC CNI made it, if nothing has it now. The CNI gives none a public address.
     pub(crate) fn left_by(&self) -> Option<&str> {
-        let is_loose = self.status == "available" && !self.requester_managed && !self.operator.managed && !self.is_public();
+        let is_loose =
+            self.status == "available" && !self.requester_managed && !self.operator.managed && !self.is_public();
         let node = self.marks.node.as_deref().filter(|id| Kind::of(id) == Some(Kind::Instance));
         node.filter(|_| is_loose && self.description.starts_with("aws-K8S-"))
     }

@@ -52,7 +52,10 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
             let plain = Resource::new(user.as_str(), Kind::Balancer.word(), name, Role::Other);
             // A target group stays in use for some seconds after its load balancer has gone.
             let is_leaving = !listed.contains(user.as_str()) && holdings.modern.hole.is_none();
-            draft.add(Resource { presence: if is_leaving { Presence::Leaving { since: None } } else { Presence::Settled }, ..plain });
+            draft.add(Resource {
+                presence: if is_leaving { Presence::Leaving { since: None } } else { Presence::Settled },
+                ..plain
+            });
             draft.blocks(user, &group.id);
         }
     }
@@ -74,12 +77,14 @@ fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> R
         Some(Err(why)) => return Resource { unread: resource.unread.or(Some(why.clone())), ..resource },
         None => return resource,
     };
-    let services = scene.vitals.endpoint_services.as_ref().filter(|_| balancer.is_network()).and_then(|it| it.hole.clone());
+    let services =
+        scene.vitals.endpoint_services.as_ref().filter(|_| balancer.is_network()).and_then(|it| it.hole.clone());
     let targets = holdings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
     resource.unread = any([&resource.unread, &targets, &services, &holdings.interfaces.hole]);
     resource.serving = vital.serving;
     resource.protection = resource.protection.or(vital.protected.then_some(Protection::Cloud));
-    resource.attachments = interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
+    resource.attachments =
+        interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
     resource.removal = scene.aws.offer(&resource, Detail::default());
     resource.link = console(scene, &format!("LoadBalancers:search={}", balancer.name));
     resource
@@ -100,9 +105,11 @@ fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
 fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource, host: Option<&str>) -> (Resource, bool) {
     let resource = match scene.holdings.tagging(kind, plain.id.as_str()) {
         Tagging::Read(marks) => Resource { protection: marks.protection(), ..plain },
-        Tagging::Unread(why) => {
-            Resource { claim: Claim::Controller { cluster: None, workload: None }, unread: Some(why.to_owned()), ..plain }
-        }
+        Tagging::Unread(why) => Resource {
+            claim: Claim::Controller { cluster: None, workload: None },
+            unread: Some(why.to_owned()),
+            ..plain
+        },
         Tagging::Vanished => Resource { presence: Presence::Leaving { since: None }, ..plain },
         Tagging::NotAsked => plain,
     };
@@ -122,5 +129,6 @@ fn presence(balancer: &Balancer) -> Presence {
 
 pub(super) fn console(scene: &Scene<'_>, page: &str) -> Option<String> {
     let region = scene.aws.region();
-    (scene.aws.partition == "aws").then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}"))
+    (scene.aws.partition == "aws")
+        .then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}"))
 }

@@ -28,7 +28,12 @@ pub(crate) struct Part {
 
 pub(crate) const VPC_PARTS: [Part; 5] = [
     Part { kind: "subnet", action: "DescribeSubnets", largest_page: 1000, filter: "vpc-id" },
-    Part { kind: "internet-gateway", action: "DescribeInternetGateways", largest_page: 1000, filter: "attachment.vpc-id" },
+    Part {
+        kind: "internet-gateway",
+        action: "DescribeInternetGateways",
+        largest_page: 1000,
+        filter: "attachment.vpc-id",
+    },
     Part { kind: "route-table", action: "DescribeRouteTables", largest_page: 100, filter: "vpc-id" },
     Part { kind: "network-acl", action: "DescribeNetworkAcls", largest_page: 1000, filter: "vpc-id" },
     Part { kind: "vpc-endpoint", action: "DescribeVpcEndpoints", largest_page: 1000, filter: "vpc-id" },
@@ -73,7 +78,9 @@ impl Item {
 
     /// A VPC takes its main route table and its default ACL with it.
     fn holds_its_vpc(&self) -> bool {
-        !self.default && !self.association_set.item.iter().any(|link| link.main) && !self.state.eq_ignore_ascii_case("deleted")
+        !self.default
+            && !self.association_set.item.iter().any(|link| link.main)
+            && !self.state.eq_ignore_ascii_case("deleted")
     }
 
     fn resource(&self, kind: &str) -> Resource {
@@ -98,13 +105,21 @@ impl Blocked {
         if look.earlier.is_some() {
             return Self::default();
         }
-        let asked = |kind| Vec::from_iter(look.brief.blocked.iter().map(|id| id.as_str()).filter(|id| Kind::of(id) == Some(kind)));
+        let asked = |kind| {
+            Vec::from_iter(look.brief.blocked.iter().map(|id| id.as_str()).filter(|id| Kind::of(id) == Some(kind)))
+        };
         let themselves = [(Kind::Vpc, "vpc-id"), (Kind::Subnet, "subnet-id"), (Kind::Gateway, "internet-gateway-id")];
         let themselves = themselves.map(|(kind, filter)| (kind.word(), kind.listing(), filter, asked(kind)));
         let parts = VPC_PARTS.iter().map(|part| (part.kind, part.listing(), part.filter, asked(Kind::Vpc)));
         let reads: Vec<_> = (themselves.into_iter().chain(parts))
             .map(|(kind, query, filter, ids)| async move {
-                (kind, gaps.list(&format!("the {}s", kind.replace('-', " ")), aws.client.matching::<Item>(query, filter, &ids).await))
+                (
+                    kind,
+                    gaps.list(
+                        &format!("the {}s", kind.replace('-', " ")),
+                        aws.client.matching::<Item>(query, filter, &ids).await,
+                    ),
+                )
             })
             .collect();
         let tag = match &look.brief.focus {
@@ -147,7 +162,8 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
             draft.blocks(item.id(), item.vpc());
         }
         if holds_vpc || blocked.has(item.id()) {
-            let unread = if item.id.is_none() { any([&users, &blocked.hole, &holdings.groups.hole]) } else { users.clone() };
+            let unread =
+                if item.id.is_none() { any([&users, &blocked.hole, &holdings.groups.hole]) } else { users.clone() };
             draft.add(Resource { unread, ..item.resource(kind) });
             draft.trace(item.id());
         }

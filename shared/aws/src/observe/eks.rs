@@ -73,7 +73,9 @@ impl Living {
             let doubt = match answer {
                 Ok(None) => continue,
                 // Once it is disconnected it will be missing from the list, and may well run on.
-                Ok(Some(cluster)) if cluster["connectorConfig"].is_object() => format!("{name} is a cluster that is connected to EKS"),
+                Ok(Some(cluster)) if cluster["connectorConfig"].is_object() => {
+                    format!("{name} is a cluster that is connected to EKS")
+                }
                 Ok(Some(cluster)) => {
                     living.clusters.insert(name.clone(), EksCluster::new(&name, &cluster));
                     continue;
@@ -104,13 +106,15 @@ impl Living {
         gaps: &Gaps,
     ) -> Vec<Workloads> {
         let answering = |tie: &Tie<'_>| self.clusters.get(tie.cluster()?).filter(|cluster| cluster.answers_for(tie));
-        let owners: HashSet<&str> = ties.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
+        let owners: HashSet<&str> =
+            ties.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
         let idle_address = holdings.addresses.all.iter().any(|it| holdings.judges(&it.id) && !it.is_in_use());
         let is_needed = |cluster: &EksCluster| idle_address || owners.contains(cluster.life.name.as_str());
         // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
         let vpcs: HashSet<&str> = holdings.balancers().filter_map(|it| ties.of(&it.id)).map(|tie| tie.vpc).collect();
         let target = |cluster| Target {
-            wanted: (is_needed(cluster) || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc))) && !cluster.is_deleting(),
+            wanted: (is_needed(cluster) || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc)))
+                && !cluster.is_deleting(),
             id: cluster.life.id(),
             name: cluster.life.name.clone(),
             aliases: vec![aws.cluster_arn(&cluster.life.name)],
@@ -155,7 +159,9 @@ impl EksCluster {
 
     /// Whether its list of workloads speaks for a resource with its name. What may be a namesake's is left alone.
     pub(super) fn answers_for(&self, tie: &Tie<'_>) -> bool {
-        tie.workload.is_some() && self.life.may_be_in(tie.vpc) && tie.born.map_or(tie.watched, |born| born >= self.life.created)
+        tie.workload.is_some()
+            && self.life.may_be_in(tie.vpc)
+            && tie.born.map_or(tie.watched, |born| born >= self.life.created)
     }
 }
 
@@ -168,7 +174,8 @@ impl Aws {
 async fn list(aws: &Aws) -> Result<Vec<String>, CloudError> {
     let (mut names, mut cursor) = (Vec::new(), String::new());
     for _ in 0..MOST_PAGES {
-        let page: Names = aws.client.eks("ListClusters", &format!("clusters?maxResults=100&include=all{cursor}")).await?;
+        let page: Names =
+            aws.client.eks("ListClusters", &format!("clusters?maxResults=100&include=all{cursor}")).await?;
         names.extend(page.clusters);
         let Some(token) = page.next_token.filter(|token| !token.is_empty()) else { return Ok(names) };
         cursor = format!("&nextToken={}", byte_serialize(token.as_bytes()).collect::<String>().replace('+', "%20"));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Edge, Protection, Relation, Resource, Role};
+use unsnag_core::{Protection, Relation, Resource, Role};
 
 use super::Scene;
 use super::balancers::console;
@@ -18,10 +18,13 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let by_id: HashMap<&str, &Group> = holdings.groups.all.iter().map(|group| (group.id.as_str(), group)).collect();
     let mut naming: HashMap<&str, Vec<&Rule>> = HashMap::new();
     for rule in &holdings.rules.all {
-        rule.named_group().filter(|id| *id != rule.group).into_iter().for_each(|id| naming.entry(id).or_default().push(rule));
+        rule.named_group()
+            .filter(|id| *id != rule.group)
+            .into_iter()
+            .for_each(|id| naming.entry(id).or_default().push(rule));
     }
 
-    let mut hosts = Vec::new();
+    let mut holding = Vec::new();
     for group in &holdings.groups.all {
         let holds_vpc = draft.traces(&group.vpc) && group.name != "default";
         let is_asked_about = scene.blocked.has(&group.id);
@@ -33,34 +36,40 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         if resource.removal.is_some() || is_asked_about {
             draft.trace(&group.id);
         }
-        if resource.removal.is_some() {
+        for (rule, host) in rules.into_iter().filter_map(|rule| Some((rule, *by_id.get(rule.group.as_str())?))) {
             // A group that is kept is never changed, so what its rules name must stay too.
-            let kept = rules.iter().filter_map(|rule| Some((*by_id.get(rule.group.as_str())?, *rule)));
-            hosts.extend(kept.filter(|(host, rule)| protection(scene, host, rule).is_some()).map(|(host, _)| (host, group)));
-        } else if is_asked_about {
-            hosts.extend(holdings.groups.all.iter().filter(|host| host.names.contains(&group.id)).map(|host| (host, group)));
+            let stays =
+                if resource.removal.is_some() { protection(scene, host, rule).is_some() } else { is_asked_about };
+            holding.extend(stays.then_some((rule, host, group)));
         }
         draft.add(resource);
         if holds_vpc {
             draft.blocks(&group.id, &group.vpc);
         }
     }
-    for (host, named) in hosts {
-        draft.add(unclaimed(host));
-        let advice = vec![format!("Revoke the rules in {} ({}) that name {}", host.name, host.id, named.id)];
-        draft.link(Edge { advice, ..edge(&host.id, Relation::Blocks, &named.id) });
+    for (rule, host, named) in holding {
+        let protection = protection(scene, host, rule);
+        // A controller's group may go, and take its rules along.
+        if protection.is_none() && scene.ties.of(&host.id).is_some() {
+            draft.blocks(&host.id, &named.id);
+            continue;
+        }
+        let name = format!("{} of {} ({})", rule.id, host.name, host.id);
+        let plain = Resource::new(rule.id.as_str(), Kind::Rule.word(), &name, Role::Other);
+        draft.add(Resource { protection, part_of: Some(host.id.as_str().into()), ..plain });
+        draft.blocks(&rule.id, &named.id);
     }
     describe_rules(scene, &by_id, draft);
-}
-
-fn unclaimed(group: &Group) -> Resource {
-    Resource { name: group.name.clone(), ..plain(Kind::Group, &group.id, &group.marks) }
 }
 
 fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
     let holdings = scene.holdings;
     let users_unread = any([&holdings.classic.hole, &holdings.modern.hole, &holdings.interfaces.hole]);
-    let resource = Resource { unread: users_unread, ..unclaimed(group) };
+    let resource = Resource {
+        name: group.name.clone(),
+        unread: any([&users_unread, &holdings.rules.hole]),
+        ..plain(Kind::Group, &group.id, &group.marks)
+    };
     let Some(tie) = scene.ties.of(&group.id) else { return resource };
     let standing = scene.roster.standing(tie, None);
     let may_go = standing.may_go;
@@ -69,7 +78,6 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
         resource.created = scene.roster.birth(tie);
     }
     if may_go {
-        resource.unread = any([&resource.unread, &holdings.rules.hole]);
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
         resource.removal = scene.aws.offer(&resource, Detail { rules, ..Detail::default() });
         resource.link = console(scene, &format!("SecurityGroup:groupId={}", group.id));
@@ -78,7 +86,8 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
 }
 
 fn protection(scene: &Scene<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
-    let is_listed = is_listed_to_keep(scene.look, &host.id, &host.name) || is_listed_to_keep(scene.look, &rule.id, &rule.id);
+    let is_listed =
+        is_listed_to_keep(scene.look, &host.id, &host.name) || is_listed_to_keep(scene.look, &rule.id, &rule.id);
     host.marks.protection().or(rule.marks.protection()).or(is_listed.then_some(Protection::KeepList))
 }
 

@@ -64,7 +64,8 @@ impl Records {
 
     /// Asks CloudTrail about the ties that no record accounts for. It only adds proof, so a failure holds nothing back.
     pub(super) async fn look_up(&mut self, aws: &Aws, mut ties: Vec<&Tie<'_>>, look: Look<'_>, gaps: &Gaps) {
-        let is_vouched = |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
+        let is_vouched =
+            |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
         let could_help = |tie: &Tie<'_>, name| could_be_eks(name) && (!is_vouched(name) || self.of(tie).is_some());
         ties.retain(|tie| look.earlier.is_none() && tie.cluster().is_some_and(|name| could_help(tie, name)));
         if let Err(error) = self.page_through(aws, ties).await {
@@ -77,7 +78,9 @@ impl Records {
         let mut input = json!({"LookupAttributes": by_name, "MaxResults": 50});
         for _ in 0..MOST_PAGES {
             // What is younger than the last known deletion may be from a later life of that name.
-            ties.retain(|tie| self.of(tie).is_none_or(|it| tie.born.zip(it.proof.at).is_some_and(|(born, end)| born > end)));
+            ties.retain(|tie| {
+                self.of(tie).is_none_or(|it| tie.born.zip(it.proof.at).is_some_and(|(born, end)| born > end))
+            });
             if ties.is_empty() {
                 break;
             }
@@ -102,7 +105,8 @@ impl Records {
 fn accepted_deletion(aws: &Aws, entry: &Entry) -> Option<Record> {
     let Decoded::Event(event) = decode(&serde_json::from_str::<Value>(&entry.record).ok()?)? else { return None };
     let Trigger::ClusterDeleted { accepted: Some(accepted), .. } = event.trigger else { return None };
-    let life = Life::parse(&accepted.id).filter(|_| event.account == aws.account() && event.region == aws.region())?;
+    let life = Life::parse(&accepted.id)
+        .filter(|_| event.place.account() == Some(aws.account()) && event.place.region() == aws.region())?;
     Some(Record { life, proof: deleted(accepted.at) })
 }
 

@@ -25,7 +25,8 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let balancers: HashMap<&str, &str> = scene.holdings.balancers().map(|it| (tail(&it.id), it.id.as_str())).collect();
     for interface in &scene.holdings.interfaces.all {
         let gateways = scene.blocked.gateways_of(&interface.vpc).filter(|_| interface.is_public());
-        let held: Vec<&str> = interface.groups().chain([&*interface.subnet]).chain(gateways).filter(|id| draft.traces(id)).collect();
+        let held: Vec<&str> =
+            interface.groups().chain([&*interface.subnet]).chain(gateways).filter(|id| draft.traces(id)).collect();
         if held.is_empty() {
             continue;
         }
@@ -57,13 +58,17 @@ fn holder(scene: &Scene<'_>, interface: &Interface) -> Resource {
     }
     if let Some(eks) = description.strip_prefix("Amazon EKS ").and_then(|name| scene.roster.eks(name)) {
         let claim = Claim::Controller { cluster: Some(eks.life.id()), workload: None };
-        return Resource { claim, ..Resource::new(scene.aws.cluster_arn(&eks.life.name), "cluster", &eks.life.name, Role::Other) };
+        return Resource {
+            claim,
+            ..Resource::new(scene.aws.cluster_arn(&eks.life.name), "cluster", &eks.life.name, Role::Other)
+        };
     }
     if let Some(id) = interface.instance() {
-        return match scene.instances.get(id) {
-            Some(instance) if instance.is_leaving() => Resource { presence: leaving, ..plain(Kind::Instance, id, &instance.marks) },
-            Some(instance) => plain(Kind::Instance, id, &instance.marks),
-            None => plain(Kind::Instance, id, &Marks::default()),
+        let Some(instance) = scene.instances.get(id) else { return plain(Kind::Instance, id, &Marks::default()) };
+        return Resource {
+            presence: if instance.is_leaving() { leaving } else { Presence::Settled },
+            part_of: instance.marks.clusters().next().map(Into::into),
+            ..plain(Kind::Instance, id, &instance.marks)
         };
     }
     match SERVICES.iter().find_map(|(start, kind)| Some((description.strip_prefix(start)?, *kind))) {

@@ -53,17 +53,37 @@ impl<'a> Holdings<'a> {
             asked.map(|resource| (resource.id.as_str(), resource)).collect()
         });
         let plan = Self { about, ..Self::default() };
-        let ((classic, classic_tags), (modern, target_groups, modern_tags), (groups, rules), interfaces, addresses, volumes) = join!(
+        let (
+            (classic, classic_tags),
+            (modern, target_groups, modern_tags),
+            (groups, rules),
+            interfaces,
+            addresses,
+            volumes,
+        ) = join!(
             plan.read_classic(aws, gaps),
             plan.read_modern(aws, gaps),
-            plan.read_groups(aws, gaps),
+            plan.read_groups(aws, &look.brief.blocked, gaps),
             plan.read_interfaces(aws),
             when(plan.covers(Kind::Address), aws.client.list(Kind::Address.listing())),
             when(plan.is_whole(), aws.client.list(Volume::listing())),
         );
-        let (interfaces, addresses) = (gaps.list("the network interfaces", interfaces), gaps.list("the Elastic IPs", addresses));
+        let (interfaces, addresses) =
+            (gaps.list("the network interfaces", interfaces), gaps.list("the Elastic IPs", addresses));
         let volumes = gaps.list("the volumes", volumes);
-        Self { classic, classic_tags, modern, target_groups, modern_tags, groups, rules, interfaces, addresses, volumes, ..plan }
+        Self {
+            classic,
+            classic_tags,
+            modern,
+            target_groups,
+            modern_tags,
+            groups,
+            rules,
+            interfaces,
+            addresses,
+            volumes,
+            ..plan
+        }
     }
 
     pub(super) fn is_whole(&self) -> bool {
@@ -122,7 +142,11 @@ impl<'a> Holdings<'a> {
         let (asked, asked_groups) = (self.asked(Kind::Balancer), self.asked(Kind::TargetGroup));
         let lists_all = self.covers(Kind::Group) || self.covers(Kind::Rule);
         let balancers = async {
-            if lists_all { aws.client.list(Kind::Balancer.listing()).await } else { aws.several(Kind::Balancer, &asked).await }
+            if lists_all {
+                aws.client.list(Kind::Balancer.listing()).await
+            } else {
+                aws.several(Kind::Balancer, &asked).await
+            }
         };
         let groups = async {
             match self.covers(Kind::Rule) {
@@ -161,7 +185,12 @@ impl<'a> Holdings<'a> {
         (gaps.list(&format!("the {plural}"), listed), Tags { by_id, hole })
     }
 
-    async fn read_groups(&self, aws: &Aws, gaps: &Gaps) -> (Listed<Group>, Listed<Rule>) {
+    async fn read_groups(
+        &self,
+        aws: &Aws,
+        blocked: &BTreeSet<ResourceId>,
+        gaps: &Gaps,
+    ) -> (Listed<Group>, Listed<Rule>) {
         let asked = [Kind::Group, Kind::Rule].into_iter().flat_map(|kind| self.asked(kind));
         let vpcs: BTreeSet<&str> = asked.filter_map(|id| self.earlier(id)?.place.as_deref()).collect();
         let groups = match self.is_whole() {
@@ -170,8 +199,11 @@ impl<'a> Holdings<'a> {
         };
         let groups = gaps.list("the security groups", groups);
         let may_go = groups.all.iter().filter(|group| group.is_controllers() && self.judges(&group.id));
-        let (may_go, rules_too): (HashSet<&String>, _) = (may_go.map(|group| &group.id).collect(), self.covers(Kind::Rule));
-        let is_host = |it: &&Group| rules_too && it.has_balancer_rules || it.names.iter().any(|id| may_go.contains(id));
+        let named: HashSet<&str> =
+            may_go.map(|group| group.id.as_str()).chain(blocked.iter().map(ResourceId::as_str)).collect();
+        let rules_too = self.covers(Kind::Rule);
+        let is_host =
+            |it: &&Group| rules_too && it.has_balancer_rules || it.names.iter().any(|id| named.contains(id.as_str()));
         let hosts: Vec<&str> = groups.all.iter().filter(is_host).map(|group| group.id.as_str()).collect();
         let rules = aws.client.matching(Kind::Rule.listing(), "group-id", &hosts).await;
         (groups, gaps.list("the security groups' rules", rules))

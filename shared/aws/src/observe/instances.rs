@@ -37,7 +37,8 @@ impl Nodes {
 
     /// Why a cluster that EKS does not have may be alive all the same.
     pub(super) fn doubt(&self, cluster: &str) -> Option<String> {
-        let by_node = |id| format!("instance {id} is tagged as a node of {cluster}, so a cluster of that name may be alive");
+        let by_node =
+            |id| format!("instance {id} is tagged as a node of {cluster}, so a cluster of that name may be alive");
         self.by_cluster.get(cluster).map(by_node).or_else(|| self.hole.clone())
     }
 }
@@ -54,7 +55,8 @@ impl Instances {
         let holding = interfaces().filter(|it| blocked.is_held_by(it)).filter_map(Interface::instance);
         let ids: BTreeSet<&str> = interfaces().filter_map(Interface::left_by).chain(holding).collect();
         let ids = Vec::from_iter(ids);
-        let listed = gaps.list(WHAT, aws.client.matching::<Reservation>(Kind::Instance.listing(), "instance-id", &ids).await);
+        let listed =
+            gaps.list(WHAT, aws.client.matching::<Reservation>(Kind::Instance.listing(), "instance-id", &ids).await);
         let instances = listed.all.into_iter().flat_map(|reservation| reservation.instances.item);
         Self { by_id: instances.map(|instance| (instance.id.clone(), instance)).collect(), hole: listed.hole }
     }

@@ -39,9 +39,15 @@ fn of_interface(scene: &Scene<'_>, interface: &Interface, node: &str) -> Resourc
     // In a shared VPC the owner sees other accounts' interfaces, and not their instances.
     let is_elsewhere = !interface.owner_id.is_empty() && interface.owner_id != scene.aws.account();
     let mut resource = Resource {
-        claim: Claim::Node { cluster, node: node.into(), gone: scene.instances.get(node).is_none_or(Instance::is_gone) },
+        claim: Claim::Node {
+            cluster,
+            node: node.into(),
+            gone: scene.instances.get(node).is_none_or(Instance::is_gone),
+        },
         created: interface.marks.created,
-        unread: is_elsewhere.then(|| format!("it belongs to account {}", interface.owner_id)).or(scene.instances.hole.clone()),
+        unread: is_elsewhere
+            .then(|| format!("it belongs to account {}", interface.owner_id))
+            .or(scene.instances.hole.clone()),
         ..plain(Kind::Interface, &interface.id, &interface.marks)
     };
     resource.removal = scene.aws.offer(&resource, Detail::default());
@@ -51,7 +57,11 @@ fn of_interface(scene: &Scene<'_>, interface: &Interface, node: &str) -> Resourc
 /// No controller allocates one, so whatever its tags say, it is the user's.
 fn of_address(scene: &Scene<'_>, address: &Address) -> Resource {
     let Address { id, public_ip, marks, .. } = address;
-    let role = Role::Address { known_as: vec![id.clone(), public_ip.clone()], in_use: address.is_in_use(), opted_in: marks.release };
+    let role = Role::Address {
+        known_as: vec![id.clone(), public_ip.clone()],
+        in_use: address.is_in_use(),
+        opted_in: marks.release,
+    };
     let mut resource = Resource {
         protection: marks.protection(),
         monthly_usd: prices::PUBLIC_ADDRESS,
@@ -60,7 +70,8 @@ fn of_address(scene: &Scene<'_>, address: &Address) -> Resource {
     if super::holdings::is_listed_to_keep(scene.look, id, public_ip) {
         resource.protection = Some(unsnag_core::Protection::KeepList);
     }
-    let border_group = Some(address.network_border_group.clone()).filter(|it| !it.is_empty() && it != scene.aws.region());
+    let border_group =
+        Some(address.network_border_group.clone()).filter(|it| !it.is_empty() && it != scene.aws.region());
     resource.removal = scene.aws.offer(&resource, Detail { border_group, ..Detail::default() });
     resource
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
-use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Resource, ServiceUid, WorkloadKind, WorkloadRef, Workloads};
+use unsnag_core::{
+    Claim, Cluster, ClusterId, ClusterState, Resource, ServiceUid, WorkloadKind, WorkloadRef, Workloads,
+};
 
 use super::eks::{EksCluster, Living};
 use super::history::Records;
@@ -49,8 +51,11 @@ impl<'a> Roster<'a> {
     ) -> Self {
         let (clusters, uids, by_cluster, hosts) = Default::default();
         let mut roster = Self { clusters, living, records, nodes, uids, workloads: by_cluster, hosts };
-        let cluster = |id: ClusterId, name: &str, state| {
-            Cluster { id, name: name.to_owned(), naming_ids: BTreeSet::from([aws.cluster_arn(name)]), state }
+        let cluster = |id: ClusterId, name: &str, state| Cluster {
+            id,
+            name: name.to_owned(),
+            naming_ids: BTreeSet::from([aws.cluster_arn(name)]),
+            state,
         };
         for (eks, workloads) in living.clusters.values().zip(workloads) {
             roster.index(eks, &workloads);
@@ -58,7 +63,11 @@ impl<'a> Roster<'a> {
             roster.clusters.push(cluster(eks.life.id(), &eks.life.name, state));
         }
         for record in records.all().filter(|record| living.lacks(&record.life.name)) {
-            roster.clusters.push(cluster(record.life.id(), &record.life.name, ClusterState::Gone(record.proof.clone())));
+            roster.clusters.push(cluster(
+                record.life.id(),
+                &record.life.name,
+                ClusterState::Gone(record.proof.clone()),
+            ));
         }
         let unrecorded = ties.all().filter(|tie| records.of(tie).is_none()).filter_map(Tie::cluster);
         for name in unrecorded.filter(|name| !living.clusters.contains_key(*name)).collect::<BTreeSet<_>>() {
@@ -96,11 +105,17 @@ impl<'a> Roster<'a> {
         let is_listed = matches!(&tie.workload, Some(WorkloadRef::Uid(uid)) if self.uids.contains(uid));
         let owned = |cluster, workload, doubt: Option<String>, may_go: bool| {
             let doubt = self.living.hole.clone().or(doubt);
-            Standing { claim: Claim::Controller { cluster, workload }, may_go: may_go && !is_listed && doubt.is_none(), doubt }
+            Standing {
+                claim: Claim::Controller { cluster, workload },
+                may_go: may_go && !is_listed && doubt.is_none(),
+                doubt,
+            }
         };
         let name = match tie.owner {
             Holder::Cluster(name) => name,
-            Holder::Shared(name) => return Standing { claim: Claim::Shared { with: name.into() }, doubt: None, may_go: false },
+            Holder::Shared(name) => {
+                return Standing { claim: Claim::Shared { with: name.into() }, doubt: None, may_go: false };
+            }
             Holder::Unknown => return owned(None, tie.workload.clone(), None, true),
         };
         if let Some(eks) = self.living.clusters.get(name) {

@@ -116,10 +116,11 @@ impl<'a> Ties<'a> {
     fn add_rules(&mut self) {
         let holdings = self.holdings;
         let balancers: HashMap<&str, &str> = holdings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
-        let hosts: HashMap<&str, _> = holdings.groups.all.iter().filter(|it| it.has_balancer_rules).map(|it| (&*it.id, it)).collect();
+        let hosts: HashMap<&str, _> =
+            holdings.groups.all.iter().filter(|it| it.has_balancer_rules).map(|it| (&*it.id, it)).collect();
         let mut recorded: HashMap<&ServiceUid, BTreeSet<&str>> = HashMap::new();
         for (id, known) in self.look.memory.clusters.iter().filter(|_| !hosts.is_empty()) {
-            known.services.iter().for_each(|uid| drop(recorded.entry(uid).or_default().insert(name_in(id))));
+            known.services.iter().for_each(|uid| recorded.entry(uid).or_default().extend([name_in(id)]));
         }
         for rule in holdings.rules.all.iter().filter(|rule| holdings.judges(&rule.id)) {
             let Some((name, host)) = rule.balancer().zip(hosts.get(rule.group.as_str())) else { continue };
@@ -142,7 +143,8 @@ impl<'a> Ties<'a> {
 
     /// With the age and the Service that its load balancers give it, or gave it before they were deleted.
     fn as_part(&self, id: &str, mut tie: Tie<'a>, heads: impl IntoIterator<Item = &'a str>) -> Tie<'a> {
-        let heads: Vec<_> = heads.into_iter().filter_map(|head| self.of(head)).filter(|head| head.owner == tie.owner).collect();
+        let heads: Vec<_> =
+            heads.into_iter().filter_map(|head| self.of(head)).filter(|head| head.owner == tie.owner).collect();
         let (born, workload) = match (self.holdings.earlier(id), &heads[..]) {
             (Some(earlier), _) => match &earlier.claim {
                 Claim::Controller { workload, .. } => (earlier.created, workload.as_ref()),
@@ -154,7 +156,8 @@ impl<'a> Ties<'a> {
         if let (Some(WorkloadRef::Named(..)), Some(exact @ WorkloadRef::Uid(_))) = (&tie.workload, workload) {
             tie.workload = Some(exact.clone());
         }
-        let watched = born.is_none() && self.look.memory.sightings.contains_key(&(Watch::ServiceMissing, id.to_owned()));
+        let watched =
+            born.is_none() && self.look.memory.sightings.contains_key(&(Watch::ServiceMissing, id.to_owned()));
         Tie { born, watched, ..tie }
     }
 }

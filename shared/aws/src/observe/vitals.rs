@@ -56,7 +56,14 @@ impl Vitals {
         self.by_id.get(id)
     }
 
-    pub(super) async fn read(&mut self, aws: &Aws, holdings: &Holdings<'_>, of: Vec<&Balancer>, with_health: bool, gaps: &Gaps) {
+    pub(super) async fn read(
+        &mut self,
+        aws: &Aws,
+        holdings: &Holdings<'_>,
+        of: Vec<&Balancer>,
+        with_health: bool,
+        gaps: &Gaps,
+    ) {
         let mut groups: HashMap<&str, Vec<&str>> = of.iter().map(|it| (it.id.as_str(), Vec::new())).collect();
         for group in &holdings.target_groups.all {
             for balancer in &group.balancers.item {

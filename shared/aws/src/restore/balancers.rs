@@ -19,21 +19,23 @@ impl Revival<'_> {
         let (name, mut losses) = (text(&self.resource()["TargetGroupName"]), Vec::new());
         let create = ask("CreateTargetGroup").copy(self.resource(), OF_A_TARGET_GROUP);
         let id = self.find_or_make(name, "DescribeTargetGroups", create, "TargetGroups", "TargetGroupArn").await?;
-        let calls = ["DescribeTargetGroupAttributes", "ModifyTargetGroupAttributes"].map(|it| ask(it).with("TargetGroupArn", &id));
+        let calls = ["DescribeTargetGroupAttributes", "ModifyTargetGroupAttributes"]
+            .map(|it| ask(it).with("TargetGroupArn", &id));
         self.set_attributes(calls, &mut losses).await?;
         Ok((id, losses))
     }
 
     pub(super) async fn balancer(&self) -> Revived {
         let (old, mut losses) = (self.resource(), Vec::new());
-        let mapping = |zone: &Value| {
-            json!({"SubnetId": zone["SubnetId"], "AllocationId": zone["LoadBalancerAddresses"][0]["AllocationId"]})
-        };
+        let mapping = |zone: &Value| json!({"SubnetId": zone["SubnetId"], "AllocationId": zone["LoadBalancerAddresses"][0]["AllocationId"]});
         let subnets: Value = items(&old["AvailabilityZones"]).iter().map(mapping).collect();
-        let create = ask("CreateLoadBalancer").copy(old, "Type Scheme IpAddressType SecurityGroups").tree("SubnetMappings", &subnets);
+        let create = ask("CreateLoadBalancer")
+            .copy(old, "Type Scheme IpAddressType SecurityGroups")
+            .tree("SubnetMappings", &subnets);
         let name = text(&old["LoadBalancerName"]);
         let id = self.find_or_make(name, "DescribeLoadBalancers", create, "LoadBalancers", "LoadBalancerArn").await?;
-        let calls = ["DescribeLoadBalancerAttributes", "ModifyLoadBalancerAttributes"].map(|it| ask(it).with("LoadBalancerArn", &id));
+        let calls = ["DescribeLoadBalancerAttributes", "ModifyLoadBalancerAttributes"]
+            .map(|it| ask(it).with("LoadBalancerArn", &id));
         self.set_attributes(calls, &mut losses).await?;
         let present = self.aws.trees(ask("DescribeListeners").with("LoadBalancerArn", &id)).await?;
         for saved in items(&self.saved["listeners"]) {
@@ -43,8 +45,16 @@ impl Revival<'_> {
     }
 
     /// AWS answers a creation with what has that name already, and that must not then be changed.
-    async fn find_or_make(&self, name: &str, list: &'static str, create: Query, plural: &str, id: &str) -> Result<String, CloudError> {
-        if let Some(present) = found(self.aws.trees(ask(list).each("Names", [name])).await)?.unwrap_or_default().first() {
+    async fn find_or_make(
+        &self,
+        name: &str,
+        list: &'static str,
+        create: Query,
+        plural: &str,
+        id: &str,
+    ) -> Result<String, CloudError> {
+        if let Some(present) = found(self.aws.trees(ask(list).each("Names", [name])).await)?.unwrap_or_default().first()
+        {
             let id = made(&present[id])?;
             return self.claim(name, &self.aws.tags_of(Api::ElbV2, &id).await?).map(|()| id);
         }
@@ -54,17 +64,25 @@ impl Revival<'_> {
     /// Only those that differ, since some that are listed cannot be set.
     async fn set_attributes(&self, [read, write]: [Query; 2], losses: &mut Vec<String>) -> Result<(), CloudError> {
         let present = self.aws.trees(read).await?;
-        let differing: Vec<Value> = items(&self.saved["attributes"]).iter().filter(|it| !present.contains(it)).cloned().collect();
+        let differing: Vec<Value> =
+            items(&self.saved["attributes"]).iter().filter(|it| !present.contains(it)).cloned().collect();
         if !differing.is_empty() {
             self.add("its attributes", write.tree("Attributes", &differing.into()), losses).await?;
         }
         Ok(())
     }
 
-    async fn listener(&self, balancer: &str, saved: &Value, present: &[Value], losses: &mut Vec<String>) -> Result<(), CloudError> {
+    async fn listener(
+        &self,
+        balancer: &str,
+        saved: &Value,
+        present: &[Value],
+        losses: &mut Vec<String>,
+    ) -> Result<(), CloudError> {
         let (old, rules) = (&saved["listener"], items(&saved["rules"]));
         let what = format!("its listener on port {}", text(&old["Port"]));
-        let mut all_actions = rules.iter().flat_map(|rule| items(&rule["Actions"])).chain(items(&old["DefaultActions"]));
+        let mut all_actions =
+            rules.iter().flat_map(|rule| items(&rule["Actions"])).chain(items(&old["DefaultActions"]));
         // Without that one rule, the others might let in what it would have stopped.
         if all_actions.any(|action| action["Type"] == "authenticate-oidc") {
             losses.push(format!("{what}, whose OIDC client secret AWS never gives out"));
@@ -73,10 +91,15 @@ impl Revival<'_> {
         let id = match present.iter().find(|it| it["Port"] == old["Port"]) {
             Some(earlier) => made(&earlier["ListenerArn"])?,
             None => {
-                let create = ask("CreateListener").with("LoadBalancerArn", balancer).copy(old, "Protocol Port SslPolicy AlpnPolicy");
-                let create = create.copy(old, "DefaultActions").tree("Certificates", &certificates(items(&old["Certificates"])));
+                let create = ask("CreateListener")
+                    .with("LoadBalancerArn", balancer)
+                    .copy(old, "Protocol Port SslPolicy AlpnPolicy");
+                let create =
+                    create.copy(old, "DefaultActions").tree("Certificates", &certificates(items(&old["Certificates"])));
                 let mutual = "Mode TrustStoreArn IgnoreClientCertificateExpiry AdvertiseTrustStoreCaNames".split(' ');
-                let create = mutual.fold(create, |it, field| it.tree(&format!("MutualAuthentication.{field}"), &old["MutualAuthentication"][field]));
+                let create = mutual.fold(create, |it, field| {
+                    it.tree(&format!("MutualAuthentication.{field}"), &old["MutualAuthentication"][field])
+                });
                 let Some(answer) = self.add(&what, create, losses).await? else { return Ok(()) };
                 made(&answer["Listeners"][0]["ListenerArn"])?
             }

@@ -15,7 +15,8 @@ impl Revival<'_> {
             Some(tags) => self.claim(name, &tags)?,
             None => {
                 let plain: Value = listeners.iter().map(|it| it["Listener"].clone()).collect();
-                let create = ask("CreateLoadBalancer").copy(old, "Subnets SecurityGroups Scheme").tree("Listeners", &plain);
+                let create =
+                    ask("CreateLoadBalancer").copy(old, "Subnets SecurityGroups Scheme").tree("Listeners", &plain);
                 self.make(create.tree("Tags", &self.tags(&self.saved["tags"]))).await?;
             }
         }

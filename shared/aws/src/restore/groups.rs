@@ -8,14 +8,23 @@ use crate::id::Kind;
 use crate::wire::{Api, Query, items, text};
 
 /// What makes two rules the same rule to EC2.
-const IDENTITY: [&str; 8] =
-    ["/isEgress", "/ipProtocol", "/fromPort", "/toPort", "/cidrIpv4", "/cidrIpv6", "/prefixListId", "/referencedGroupInfo/groupId"];
+const IDENTITY: [&str; 8] = [
+    "/isEgress",
+    "/ipProtocol",
+    "/fromPort",
+    "/toPort",
+    "/cidrIpv4",
+    "/cidrIpv6",
+    "/prefixListId",
+    "/referencedGroupInfo/groupId",
+];
 
 impl Revival<'_> {
     pub(super) async fn group(&self) -> Revived {
         let (old, mut losses) = (self.resource(), Vec::new());
         let (name, vpc) = (text(&old["groupName"]), text(&old["vpcId"]));
-        let present = self.aws.trees(Kind::Group.listing().filter("vpc-id", [vpc]).filter("group-name", [name])).await?;
+        let present =
+            self.aws.trees(Kind::Group.listing().filter("vpc-id", [vpc]).filter("group-name", [name])).await?;
         let id = match present.iter().find(|group| group["groupName"] == name) {
             Some(present) => self.claim(name, &present["tagSet"]).and_then(|()| made(&present["groupId"]))?,
             None => {
@@ -29,12 +38,21 @@ impl Revival<'_> {
         let mut rules = [items(&self.saved["rules"]), items(&self.saved["named_by"])].concat();
         for rule in &mut rules {
             for field in ["/groupId", "/referencedGroupInfo/groupId"] {
-                rule.pointer_mut(field).filter(|it| *it == self.old).into_iter().for_each(|it| *it = id.as_str().into());
+                rule.pointer_mut(field)
+                    .filter(|it| *it == self.old)
+                    .into_iter()
+                    .for_each(|it| *it = id.as_str().into());
             }
         }
         // A new group lets all traffic out.
         let was_there = |usual: &Value| rules.iter().any(|rule| rule["groupId"] == *id && is_same(rule, usual));
-        for usual in self.aws.rules_in(&id).await?.iter().filter(|it| it["isEgress"] == "true" && it["referencedGroupInfo"].is_null() && !was_there(it)) {
+        for usual in self
+            .aws
+            .rules_in(&id)
+            .await?
+            .iter()
+            .filter(|it| it["isEgress"] == "true" && it["referencedGroupInfo"].is_null() && !was_there(it))
+        {
             let revoke = Api::Ec2.ask("RevokeSecurityGroupEgress").with("GroupId", &id);
             let revoke = revoke.each("SecurityGroupRuleId", [text(&usual["securityGroupRuleId"])]);
             self.add("its limits on outbound traffic", revoke, &mut losses).await?;
@@ -52,7 +70,8 @@ impl Revival<'_> {
             Err(error) if error.kind != ErrorKind::Conflict => return Err(error),
             _ => {}
         }
-        let present = || async { Ok(self.aws.rules_in(text(&old["groupId"])).await?.into_iter().find(|it| is_same(it, old))) };
+        let present =
+            || async { Ok(self.aws.rules_in(text(&old["groupId"])).await?.into_iter().find(|it| is_same(it, old))) };
         let new = await_restored(&self.aws.client.platform.clock, present).await?;
         Ok(Restored { created: Some(made(&new["securityGroupRuleId"])?.into()), ..Restored::default() })
     }
@@ -66,7 +85,8 @@ impl Revival<'_> {
             None => {
                 let allocate = Api::Ec2.ask("AllocateAddress").with("Domain", "vpc").with("Address", number);
                 let pool = old["publicIpv4Pool"].as_str().filter(|pool| *pool != "amazon");
-                let allocate = allocate.with_any("PublicIpv4Pool", pool).tree("NetworkBorderGroup", &old["networkBorderGroup"]);
+                let allocate =
+                    allocate.with_any("PublicIpv4Pool", pool).tree("NetworkBorderGroup", &old["networkBorderGroup"]);
                 self.make(self.tagged(allocate, "elastic-ip")).await?
             }
         };
@@ -80,7 +100,8 @@ impl Revival<'_> {
 
 fn is_same(one: &Value, other: &Value) -> bool {
     // A rule for all ports may give them as -1, or not at all.
-    let field = |rule: &Value, path| rule.pointer(path).and_then(Value::as_str).filter(|it| *it != "-1").map(str::to_owned);
+    let field =
+        |rule: &Value, path| rule.pointer(path).and_then(Value::as_str).filter(|it| *it != "-1").map(str::to_owned);
     IDENTITY.iter().all(|path| field(one, path) == field(other, path))
 }
 
@@ -94,6 +115,7 @@ fn authorization(rule: &Value) -> Query {
     };
     source["Description"] = rule["description"].clone();
     let permission = json!([{"IpProtocol": rule["ipProtocol"], "FromPort": rule["fromPort"], "ToPort": rule["toPort"], list: [source]}]);
-    let action = if rule["isEgress"] == "true" { "AuthorizeSecurityGroupEgress" } else { "AuthorizeSecurityGroupIngress" };
+    let action =
+        if rule["isEgress"] == "true" { "AuthorizeSecurityGroupEgress" } else { "AuthorizeSecurityGroupIngress" };
     Api::Ec2.ask(action).tree("GroupId", &rule["groupId"]).tree("IpPermissions", &permission)
 }

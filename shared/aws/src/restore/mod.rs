@@ -44,7 +44,11 @@ impl Restorer for Aws {
             Kind::Address => vec![format!("the address {name}, if another account has been given it")],
             _ => Vec::new(),
         };
-        Some(Reversal { summary: format!("recreate {} {name}", kind.word()), losses, possible: kind != Kind::Interface })
+        Some(Reversal {
+            summary: format!("recreate {} {name}", kind.word()),
+            losses,
+            possible: kind != Kind::Interface,
+        })
     }
 
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
@@ -83,7 +87,10 @@ impl Revival<'_> {
         if items(its_tags).iter().map(pair).any(|tag| tag == (TOKEN_TAG, &self.token)) {
             return Ok(());
         }
-        Err(CloudError::new(ErrorKind::Lasting, format!("something else has the name {name} now, and is left as it is")))
+        Err(CloudError::new(
+            ErrorKind::Lasting,
+            format!("something else has the name {name} now, and is left as it is"),
+        ))
     }
 
     async fn make(&self, query: Query) -> Result<Value, CloudError> {
@@ -113,5 +120,7 @@ fn pair(tag: &Value) -> (&str, &str) {
 }
 
 fn made(id: &Value) -> Result<String, CloudError> {
-    id.as_str().map(str::to_owned).ok_or_else(|| CloudError::new(ErrorKind::Passing, "AWS's answer names nothing that was made"))
+    id.as_str()
+        .map(str::to_owned)
+        .ok_or_else(|| CloudError::new(ErrorKind::Passing, "AWS's answer names nothing that was made"))
 }

@@ -54,7 +54,10 @@ impl Client {
     }
 
     /// The entries, and where the next page starts.
-    pub(crate) async fn page<T: DeserializeOwned>(&self, query: &Query) -> Result<(Vec<T>, Option<String>), CloudError> {
+    pub(crate) async fn page<T: DeserializeOwned>(
+        &self,
+        query: &Query,
+    ) -> Result<(Vec<T>, Option<String>), CloudError> {
         let Page { entries, next } = self.read(query).await?;
         Ok((entries.item, next.filter(|cursor| !cursor.trim().is_empty())))
     }
@@ -148,7 +151,8 @@ impl Client {
         let _room = self.limits.room_to_call().await;
         let request = self.signed(api, request, keys, Carrier::Headers)?.try_into().map_err(unanswered)?;
         let response = self.platform.http.execute(request).await.map_err(unanswered)?;
-        let refused = (!response.status().is_success()).then(|| (response.status().as_u16(), response.headers().clone()));
+        let refused =
+            (!response.status().is_success()).then(|| (response.status().as_u16(), response.headers().clone()));
         let body = response.text().await.map_err(unanswered)?;
         match refused {
             Some((status, headers)) => Err(refusal(api, action, status, &headers, &body)),

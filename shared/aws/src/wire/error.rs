@@ -20,10 +20,15 @@ pub(super) fn refusal(api: Api, action: &str, status: u16, headers: &HeaderMap, 
     let message = message.lines().next().unwrap_or_default();
     let message = message.split(" Encoded authorization failure message").next().unwrap_or_default();
     let kind = sort(status, &code, message);
-    let error = CloudError::new(kind, format!("AWS answered {action} with {status} {code}: {message}").trim_end_matches([':', ' ']));
+    let error = CloudError::new(
+        kind,
+        format!("AWS answered {action} with {status} {code}: {message}").trim_end_matches([':', ' ']),
+    );
     match kind {
         ErrorKind::Forbidden => error.with_mend(format!("Allow {}:{action}", api.name())),
-        ErrorKind::Credentials => error.with_mend("Check them with `aws sts get-caller-identity`, and that the region is enabled"),
+        ErrorKind::Credentials => {
+            error.with_mend("Check them with `aws sts get-caller-identity`, and that the region is enabled")
+        }
         _ => error,
     }
 }
@@ -42,14 +47,22 @@ fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
     match code {
         _ if code.contains("Throttl") => ErrorKind::Passing,
         "RequestLimitExceeded" | "TooManyRequestsException" | "SlowDown" | "RequestTimeout" => ErrorKind::Passing,
-        "InvalidClientTokenId" | "UnrecognizedClientException" | "AuthFailure" | "SignatureDoesNotMatch"
-        | "InvalidSignatureException" | "ExpiredToken" | "ExpiredTokenException" | "RequestExpired" => ErrorKind::Credentials,
+        "InvalidClientTokenId"
+        | "UnrecognizedClientException"
+        | "AuthFailure"
+        | "SignatureDoesNotMatch"
+        | "InvalidSignatureException"
+        | "ExpiredToken"
+        | "ExpiredTokenException"
+        | "RequestExpired" => ErrorKind::Credentials,
         "DependencyViolation" | "ResourceInUse" | "PriorityInUse" => ErrorKind::Conflict,
         _ if code.ends_with(".InUse") || code.contains("Duplicate") => ErrorKind::Conflict,
         "InvalidParameterValue" if message.contains("in use") => ErrorKind::Conflict,
         // A bare 404 may be a proxy's, and proves nothing.
         _ if code.ends_with("NotFound") || code == "ResourceNotFoundException" => ErrorKind::NotFound,
-        _ if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || status == 403 => ErrorKind::Forbidden,
+        _ if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || status == 403 => {
+            ErrorKind::Forbidden
+        }
         _ if matches!(status, 408 | 429 | 500 | 502..=504) => ErrorKind::Passing,
         _ => ErrorKind::Lasting,
     }
@@ -76,7 +89,9 @@ mod tests {
     use super::*;
 
     fn error(status: u16, code: &str, message: &str) -> CloudError {
-        let body = format!("<Response><Errors><Error><Code>{code}</Code><Message>{message}</Message></Error></Errors></Response>");
+        let body = format!(
+            "<Response><Errors><Error><Code>{code}</Code><Message>{message}</Message></Error></Errors></Response>"
+        );
         refusal(Api::Ec2, "DeleteNetworkInterface", status, &HeaderMap::new(), &body)
     }
 

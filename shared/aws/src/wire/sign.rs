@@ -1,6 +1,6 @@
 //! Signature Version 4.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings, sign};
@@ -35,15 +35,23 @@ impl Client {
             }
             let identity = keys.into();
             let signer = SigningParams::builder().identity(&identity).region(&self.region).name(api.name());
-            let signer = signer.time(self.platform.clock.now().into()).settings(settings).build()?.into();
-            let headers = request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+            let signer = signer.time(system_time(self.platform.clock.now())).settings(settings).build()?.into();
+            let headers =
+                request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
             let body = SignableBody::Bytes(request.body().as_bytes());
             let signable = SignableRequest::new(request.method().as_str(), request.uri().to_string(), headers, body)?;
             sign(signable, &signer)?.into_parts().0.apply_to_request_http1x(&mut request);
             Ok(request)
         };
         attempt().map_err(|error| {
-            CloudError::new(ErrorKind::Lasting, format!("a call could not be signed: {}", describe_error(error.as_ref())))
+            CloudError::new(
+                ErrorKind::Lasting,
+                format!("a call could not be signed: {}", describe_error(error.as_ref())),
+            )
         })
     }
+}
+
+pub(crate) fn system_time(time: jiff::Timestamp) -> SystemTime {
+    time.try_into().unwrap_or(SystemTime::UNIX_EPOCH)
 }

@@ -23,6 +23,9 @@ fn judge<'a>(
 ) -> Judgement {
     let mut judgement = match &resource.claim {
         Claim::Foreign => Judgement::keep(Reason::Foreign),
+        Claim::Shared { .. } => Judgement::keep(Reason::Shared),
+        Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.to_string() }),
+        Claim::Node { node, .. } => Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string() }),
         Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
         Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),
     };

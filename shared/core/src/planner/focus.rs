@@ -21,7 +21,7 @@ pub(super) fn select<'a>(
             Focus::Cluster(word) => match owners.cluster_of(resource) {
                 Some(cluster) => owners.answers_to(cluster, word.as_str()),
                 // What is tied to no cluster may have been this one's.
-                None => matches!(resource.claim, Claim::Controller { .. }),
+                None => matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. }),
             },
         };
     }

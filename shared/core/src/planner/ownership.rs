@@ -90,7 +90,8 @@ impl<'a> Owners<'a> {
     /// The resource's cluster, by its own mark or else by the one record of its Service.
     pub(super) fn cluster_of(&self, resource: &'a Resource) -> Option<&'a ClusterId> {
         match &resource.claim {
-            Claim::Controller { cluster: Some(cluster), .. } => Some(cluster),
+            Claim::Controller { cluster: Some(cluster), .. } | Claim::Shared { with: cluster } => Some(cluster),
+            Claim::Node { cluster, .. } => cluster.as_ref(),
             Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) } => {
                 match self.recorded.get(uid)?.as_slice() {
                     [only] => Some(only),
@@ -116,7 +117,11 @@ impl<'a> Owners<'a> {
     }
 
     pub(super) fn describe(&self, resource: &'a Resource) -> Option<Owner> {
-        let Claim::Controller { workload, .. } = &resource.claim else { return None };
+        let workload = match &resource.claim {
+            Claim::Controller { workload, .. } => workload,
+            Claim::Node { .. } => &None,
+            Claim::Foreign | Claim::Shared { .. } | Claim::StandIn => return None,
+        };
         let mut cluster = self.cluster_of(resource);
         let workload = workload.as_ref().map(|workload| match workload {
             WorkloadRef::Named(kind, name) => format!("{kind:?} {name}"),

@@ -23,6 +23,8 @@ pub(super) struct Rechecker<'a> {
     /// What the planner is told. A part stays in focus and approved once the head of its chain has gone.
     brief: Brief,
     memory: Mutex<Memory>,
+    /// The target of each step that waits for a reading.
+    waiting: Mutex<Vec<ResourceId>>,
     readings_begun: AtomicU64,
     latest: Mutex<Option<(u64, Arc<Fresh>)>>,
 }
@@ -63,17 +65,29 @@ impl<'a> Rechecker<'a> {
         let mut memory = survey.memory.clone();
         let on_record = run.journal.steps.iter().filter_map(|step| Some((step.operation.clone()?, step.started)));
         memory.own_operations.extend(on_record);
-        Self { run, survey, look, brief, memory: memory.into(), readings_begun: 0.into(), latest: None.into() }
+        let (waiting, readings_begun, latest) = Default::default();
+        Self { run, survey, look, brief, memory: memory.into(), waiting, readings_begun, latest }
     }
 
-    pub(super) async fn read(&self) -> Result<Arc<Fresh>, EngineError> {
+    /// The target is among those waiting from before it asks until it has its answer, so each reading covers it.
+    pub(super) async fn read(&self, target: &ResourceId) -> Result<Arc<Fresh>, EngineError> {
+        self.waiting.lock().await.push(target.clone());
+        let fresh = self.next_reading().await;
+        let mut waiting = self.waiting.lock().await;
+        if let Some(at) = waiting.iter().position(|other| other == target) {
+            waiting.swap_remove(at);
+        }
+        fresh
+    }
+
+    async fn next_reading(&self) -> Result<Arc<Fresh>, EngineError> {
         let begun_before_asking = self.readings_begun.load(Ordering::SeqCst);
         let mut latest = self.latest.lock().await;
         if let Some((_, fresh)) = latest.as_ref().filter(|(number, _)| *number > begun_before_asking) {
             return Ok(Arc::clone(fresh));
         }
         let number = self.readings_begun.fetch_add(1, Ordering::SeqCst) + 1;
-        let fresh = Arc::new(self.observe_and_plan().await?);
+        let fresh = Arc::new(Box::pin(self.observe_and_plan()).await?);
         *latest = Some((number, Arc::clone(&fresh)));
         Ok(fresh)
     }
@@ -81,8 +95,10 @@ impl<'a> Rechecker<'a> {
     async fn observe_and_plan(&self) -> Result<Fresh, EngineError> {
         let engine = self.run.engine;
         let mut memory = self.memory.lock().await.clone();
-        let look =
-            Look { brief: &self.look, memory: &memory, policy: &engine.policy, earlier: Some(&self.survey.inventory) };
+        let (earlier, about) = (Some(&self.survey.inventory), &self.waiting.lock().await.iter().cloned().collect());
+        // The cloud needs the keep list for what a change touches besides its target, and the planner needs it fresh.
+        memory.keep = engine.store.keep_list().await?;
+        let look = Look { brief: &self.look, memory: &memory, policy: &engine.policy, earlier, about };
         let inventory = engine.cloud.observe(look).await?;
         memory.keep = engine.store.keep_list().await?;
         let now = engine.clock.now();

@@ -99,7 +99,7 @@ impl Executor<'_> {
     /// For a wait, and for a change that may or may not have been sent before a run was cut off.
     async fn follow_only(&self, task: &Task<'_>, began: Timestamp) -> Result<(), Setback> {
         if task.remedy.action != Action::Wait && !self.run.engine.cloud.is_done(task.remedy).await? {
-            let fresh = self.rechecker.read().await?;
+            let fresh = self.rechecker.read(&task.remedy.target).await?;
             if !matches!(fresh.standing(task.remedy, &task.remedy.target), Standing::Leaving) {
                 let note = "an earlier run was cut off while sending it, and this run may not send it";
                 return Err(Setback::Final(Ending::new(Outcome::Skipped, note)));
@@ -121,11 +121,11 @@ impl Executor<'_> {
             Err(error) if error.kind == ErrorKind::NotFound => Err(error),
             Err(error) => return Err(error.into()),
         };
-        let mut fresh = self.rechecker.read().await?;
+        let mut fresh = self.rechecker.read(&task.remedy.target).await?;
         if matches!(fresh.standing(task.remedy, &finding.id), Standing::Due(_)) {
-            cloud.turn().await;
+            cloud.turn(task.remedy).await;
             if self.now().duration_since(fresh.at) > FRESH_FOR {
-                fresh = self.rechecker.read().await?;
+                fresh = self.rechecker.read(&task.remedy.target).await?;
             }
         }
         match fresh.standing(task.remedy, &finding.id) {

@@ -37,6 +37,8 @@ struct StoredCluster {
     naming_ids: BTreeSet<String>,
     services: BTreeSet<ServiceUid>,
     seen_alive: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deletion_accepted: Option<Timestamp>,
     gone_because: Option<String>,
     gone_at: Option<Timestamp>,
 }
@@ -47,9 +49,9 @@ impl From<Recollection> for StoredMemory {
             let of_kind = memory.sightings.iter().filter(|((watch, _), _)| *watch == wanted);
             of_kind.map(|((_, identity), since)| (identity.clone(), *since)).collect()
         };
-        let cluster = |KnownCluster { name, naming_ids, services, seen_alive, gone }| {
+        let cluster = |KnownCluster { name, naming_ids, services, seen_alive, deletion_accepted, gone }| {
             let (gone_because, gone_at) = gone.map_or((None, None), |proof: Proof| (Some(proof.evidence), proof.at));
-            StoredCluster { name, naming_ids, services, seen_alive, gone_because, gone_at }
+            StoredCluster { name, naming_ids, services, seen_alive, deletion_accepted, gone_because, gone_at }
         };
         Self {
             first_seen: sightings(Watch::Exists),
@@ -77,10 +79,11 @@ impl From<StoredMemory> for Recollection {
         let sightings = sightings
             .into_iter()
             .flat_map(|(watch, seen)| seen.into_iter().map(move |(identity, since)| ((watch, identity), since)));
-        let cluster = |StoredCluster { name, naming_ids, services, seen_alive, gone_because, gone_at }| {
-            let gone = gone_because.map(|evidence| Proof { evidence, at: gone_at });
-            KnownCluster { name, naming_ids, services, seen_alive, gone }
-        };
+        let cluster =
+            |StoredCluster { name, naming_ids, services, seen_alive, deletion_accepted, gone_because, gone_at }| {
+                let gone = gone_because.map(|evidence| Proof { evidence, at: gone_at });
+                KnownCluster { name, naming_ids, services, seen_alive, deletion_accepted, gone }
+            };
         let memory = Memory {
             clusters: stored.clusters.into_iter().map(|(id, stored)| (id, cluster(stored))).collect(),
             sightings: sightings.collect(),

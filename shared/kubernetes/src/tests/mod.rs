@@ -119,8 +119,13 @@ impl Scene {
     }
 
     async fn read_with(&self, reader: &Kubernetes) -> Vec<Reading> {
-        let look =
-            Look { brief: &Brief::default(), memory: &Memory::default(), policy: &Policy::default(), earlier: None };
+        let look = Look {
+            brief: &Brief::default(),
+            memory: &Memory::default(),
+            policy: &Policy::default(),
+            earlier: None,
+            about: &Default::default(),
+        };
         let readings = reader.read(&self.targets, &self.resources, look).await;
         assert!(!format!("{readings:?}").contains("EXAMPLE-SECRET"), "{readings:?}");
         assert!(self.sim.calls().iter().all(|call| call.method == "GET"));

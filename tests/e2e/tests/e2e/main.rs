@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod approvals;
+mod aws;
 mod channels;
 mod command;
 mod configuration;

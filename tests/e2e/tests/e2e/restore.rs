@@ -10,7 +10,7 @@ use crate::gcp::{RED, fixing};
 use crate::oci::one_outlives_the_cluster;
 use crate::oci::work_requests::{BACKEND, CLASSIC, NETWORK, failed_deletion};
 
-async fn restore(rig: &Rig, fixed: &Report) -> Report {
+pub(crate) async fn restore(rig: &Rig, fixed: &Report) -> Report {
     let incident = fixed.scopes[0].incident.as_deref().unwrap();
     let (job, _) = rig.app().job_of_incident(incident, Authority::Operator).await.unwrap();
     let restoration = job.engine.plan_restore(incident).await.unwrap();
@@ -18,7 +18,7 @@ async fn restore(rig: &Rig, fixed: &Report) -> Report {
 }
 
 #[track_caller]
-fn assert_all_done(report: &Report, steps: usize) {
+pub(crate) fn assert_all_done(report: &Report, steps: usize) {
     let outcomes: Vec<_> = report.restored.iter().map(|step| step.outcome).collect();
     assert_eq!(outcomes, vec![Outcome::Done; steps], "{:#?}", report.restored);
 }

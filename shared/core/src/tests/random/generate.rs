@@ -76,6 +76,9 @@ fn claimed(id: &'static str) -> impl Strategy<Value = Sketch> {
         address(id).opted_in(),
         address(id).opted_in().in_use(),
         part(id).edit(|it| it.claim = Claim::StandIn),
+        part(id).edit(|it| it.claim = Claim::Node { cluster: None, node: "node".into(), gone: true }),
+        part(id).edit(|it| it.claim = Claim::Node { cluster: Some("dead".into()), node: "node".into(), gone: false }),
+        part(id).edit(|it| it.claim = Claim::Shared { with: "dead".into() }),
     ]);
     prop_oneof![3 => controllers, 2 => others]
 }

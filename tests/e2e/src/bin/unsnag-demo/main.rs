@@ -2,6 +2,7 @@
 //!
 //! Every line is read from the simulator or the function, and a story that does not end well panics.
 
+mod aws;
 mod gcp;
 mod oci;
 mod story;
@@ -14,4 +15,5 @@ async fn main() {
     oci::listener().await;
     oci::security_list().await;
     gcp::load_balancer().await;
+    aws::load_balancer().await;
 }

@@ -1,0 +1,74 @@
+//! EKS clusters that live on, and whose Services and Ingresses decide.
+
+use unsnag_e2e::{Reading, assert_says};
+
+use super::*;
+
+fn ingress(name: &str) -> Value {
+    json!({"metadata": {"namespace": "shop", "name": name}})
+}
+
+async fn green(parts: &[&Parts], api: Value) -> Rig {
+    fixing(with(world(&[&[&running("green")], parts].concat()), json!({"kubernetes": {"green": api}}))).await
+}
+
+#[tokio::test]
+async fn what_a_deleted_service_or_ingress_left_goes_after_the_grace_period() {
+    let leak = [classic("green", 1), network("green", 2), application("green", "old")].concat();
+    let live = [classic("green", 3), application("green", "web"), nodes(json!([node_port_rule(2), node_port_rule(3)]))].concat();
+    // A new Service of the same name has another UID, and so another load balancer.
+    let namesake = json!({"metadata": {"namespace": "shop", "name": "s2", "uid": uid(9)}});
+    let rig = green(&[&leak, &live], json!({"services": [service(3), namesake], "ingresses": [ingress("web")]})).await;
+    assert_eq!(rig.sweep().await.resume_after_seconds, Some(600));
+    rig.assert_untouched();
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), [gone(&[&leak]), vec!["~securityGroups/nodes".to_owned()]].concat());
+    assert_eq!(rules_of(&rig, "nodes"), ["0.0.0.0/0 30003"]);
+}
+
+#[tokio::test]
+async fn a_run_that_is_cut_off_after_the_load_balancer_is_finished_by_the_next() {
+    let rig = green(&[&application("green", "old")], json!({})).await;
+    rig.sweep().await;
+    rig.wait("10m");
+    rig.sim.add_fault(json!({"match": "DeleteTargetGroup|DeleteSecurityGroup", "status": 403}));
+    rig.sweep().await;
+    rig.sim.clear_faults();
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), gone(&[&application("green", "old")]));
+}
+
+#[tokio::test]
+async fn an_ingress_that_comes_back_before_the_deletion_keeps_it() {
+    let rig = green(&[&application("green", "web")], json!({})).await;
+    rig.sim.on_call("elbv2:DescribeListeners", 0, |sim| drop(sim.insert_object("green", "ingresses", ingress("web"))));
+    assert_says!(assert_nothing_goes(&rig).await.outcomes()[0], "skipped");
+}
+
+#[tokio::test]
+async fn groups_of_ingresses_gateways_and_parts_of_unknown_age_stay_while_the_cluster_lives() {
+    let balancer = |name, tag: &str| ("loadBalancers", json!({"name": name, "Tags": {"elbv2.k8s.aws/cluster": "green", tag: name}}));
+    let whole = vec![balancer("public", "ingress.k8s.aws/stack"), balancer("gate", "gateway.k8s.aws.alb/stack")];
+    let rig = green(&[&whole, &application("green", "old")[1..].to_vec()], json!({})).await;
+    assert_eq!(assert_nothing_goes(&rig).await.open_findings().count(), 0);
+}
+
+#[tokio::test]
+async fn a_neighbour_whose_controller_uses_the_dead_clusters_name_keeps_what_it_shows() {
+    let leak = edited(application("blue", "web"), 0, json!({"DNSName": "k8s-shop-web.elb.example"}));
+    let status = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "k8s-shop-web.elb.example"}]}}});
+    let rig = green(&[&leak, &deleted("blue")], json!({"ingresses": [with(ingress("web"), status)]})).await;
+    assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "Ingress shop/web is alive in cluster green");
+}
+
+#[tokio::test]
+async fn an_address_that_a_service_names_is_kept() {
+    let id = "eipalloc-0a1b2c3d4e5f60031";
+    let mut waiting = service(1);
+    waiting["metadata"]["annotations"] = json!({"service.beta.kubernetes.io/aws-load-balancer-eip-allocations": id});
+    let address = vec![("addresses", json!({"name": "front", "id": id, "Tags": {"unsnag-release": ""}}))];
+    let rig = green(&[&address], json!({"services": [waiting]})).await;
+    rig.sweep().await;
+    rig.wait("8d");
+    assert_eq!(assert_nothing_goes(&rig).await.finding(id).reason, "Service shop/s1 names this address");
+}

@@ -1,0 +1,127 @@
+//! When a cluster counts as gone, although names come back and self-managed clusters write the same tags.
+
+use unsnag_e2e::{Reading, assert_says};
+use unsnag_engine::Status;
+
+use super::*;
+
+fn leak() -> Parts {
+    application("blue", "web")
+}
+
+fn without_history(rig: &Rig) {
+    rig.sim.add_fault(json!({"match": "cloudtrail:LookupEvents", "status": 403}));
+}
+
+#[tokio::test]
+async fn missing_from_eks_is_only_suspect_until_the_operator_vouches() {
+    let rig = fixing(world(&[&leak(), &deleted("blue-2"), &deleted("blu")])).await;
+    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "self-managed", "--gone blue");
+    without_history(&rig);
+    let report = rig.handle(&json!({"action": "fix", "gone": "blue"})).await;
+    assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&leak()])));
+}
+
+#[tokio::test]
+async fn a_cluster_that_a_sweep_recorded_needs_no_history() {
+    let mut rig = fixing(world(&[&leak(), &running("blue")])).await;
+    without_history(&rig);
+    rig.sweep().await;
+    rig.sim.remove("clusters/blue");
+    rig.mark();
+    let report = rig.sweep().await;
+    assert_says!(report.finding("k8s-shop-web").reason, "it was recorded in EKS");
+    assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&leak()])));
+}
+
+#[tokio::test]
+async fn history_that_cannot_be_read_is_a_gap() {
+    let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
+    without_history(&rig);
+    let report = assert_nothing_goes(&rig).await;
+    assert_eq!((report.status(), report.gaps[0].mend.as_deref()), (Status::Failed, Some("Allow cloudtrail:LookupEvents")));
+}
+
+#[tokio::test]
+async fn only_an_accepted_deletion_by_eks_in_the_same_account_region_and_vpc_is_proof() {
+    for other in [
+        json!({"errorCode": "ResourceInUseException"}),
+        json!({"eventSource": "ecs.amazonaws.com"}),
+        json!({"awsRegion": "eu-west-1"}),
+        json!({"recipientAccountId": "444455556666"}),
+        json!({"responseElements": {"cluster": {"resourcesVpcConfig": {"vpcId": "vpc-0a1b2c3d4e5f60002"}}}}),
+    ] {
+        let rig = fixing(world(&[&leak(), &edited(deleted("blue"), 0, other.clone())])).await;
+        assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").verdict.to_string(), "suspect", "{other}");
+    }
+}
+
+#[tokio::test]
+async fn what_is_younger_than_the_deletion_stays_until_a_later_life_is_seen_to_end() {
+    let later = edited(leak(), 0, json!({"CreatedTime": "-30m"}));
+    let rig = fixing(world(&[&later, &deleted("blue")])).await;
+    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "successor");
+    let born = json!({"cluster": {"createdAt": rig.sim.clock().now().as_second() - 6000}});
+    rig.sim.insert("aws", "events", json!({"eventName": "DeleteCluster", "resource": "blue", "responseElements": born}));
+    rig.sweep().await;
+    assert_eq!(rig.difference(), gone(&[&leak()]));
+}
+
+#[tokio::test]
+async fn a_living_namesake_keeps_everything_even_against_stored_proof_and_the_operators_word() {
+    let node = ("instances", json!({"name": "node", "State": "stopped", "hidden": true, "Tags": owned_by("blue")}));
+    let rebuilt = ("clusters", json!({"name": "blue", "createdAt": "now"}));
+    let elsewhere = ("clusters", json!({"name": "blue", "resourcesVpcConfig": {"vpcId": "vpc-0a1b2c3d4e5f60002"}}));
+    let connected = ("clusters", json!({"name": "blue", "connectorConfig": {"provider": "OTHER"}}));
+    for (collection, namesake) in [node, rebuilt, elsewhere, connected] {
+        let mut world = world(&[&leak(), &application("blue", "lone")[1..].to_vec(), &deleted("blue")]);
+        world["kubernetes"]["blue"] = json!({});
+        let mut rig = fixing(world).await;
+        assert_eq!(rig.scan().await.finding("k8s-shop-web").verdict.to_string(), "orphaned");
+        rig.sim.insert("aws", collection, namesake.clone());
+        rig.mark();
+        for fault in [None, Some("eks:"), Some("eks:DescribeCluster"), Some("ec2:DescribeInstances")] {
+            rig.sim.clear_faults();
+            fault.into_iter().for_each(|call| rig.sim.add_fault(json!({"match": call, "status": 403})));
+            rig.wait("1h");
+            let report = rig.handle(&json!({"action": "fix", "gone": "blue", "grace": "0s"})).await;
+            assert_eq!(report.open_findings().count(), 0, "{namesake} {fault:?}: {report:#?}");
+        }
+        rig.assert_untouched();
+    }
+}
+
+#[tokio::test]
+async fn a_cluster_that_is_rebuilt_during_the_run_stops_it() {
+    let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
+    rig.sim.on_call("elbv2:DeleteLoadBalancer", 0, |sim| drop(sim.insert("aws", "clusters", json!({"name": "blue", "createdAt": "now"}))));
+    rig.sweep().await;
+    assert_eq!(rig.changes(), ["elbv2:DeleteLoadBalancer"]);
+}
+
+#[tokio::test]
+async fn a_connected_cluster_is_not_gone_once_it_is_disconnected() {
+    let connected = edited(running("blue"), 0, json!({"connectorConfig": {"provider": "OTHER"}}));
+    let mut rig = fixing(world(&[&leak(), &connected])).await;
+    rig.sweep().await;
+    rig.sim.remove("clusters/blue");
+    rig.mark();
+    assert_nothing_goes(&rig).await;
+}
+
+#[tokio::test]
+async fn healthy_targets_make_it_suspect_even_if_they_come_after_the_plan() {
+    let healthy = || json!({"targets": ["10.0.0.7"], "health": "healthy"});
+    let on_instances = edited(classic("blue", 1), 0, json!({"Instances": ["worker"]}));
+    let adopted = [edited(leak(), 1, healthy()), on_instances, vec![("instances", json!({"name": "worker"}))]].concat();
+    let rig = fixing(world(&[&adopted, &deleted("blue")])).await;
+    let report = assert_nothing_goes(&rig).await;
+    assert_eq!(report.findings.iter().filter(|it| it.reason.contains("healthy backends")).count(), 2);
+    rig.handle(&json!({"action": "fix", "include": rig.sim.aws_id("k8s-shop-web")})).await;
+    assert_eq!(rig.difference(), gone(&[&leak()]));
+
+    let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
+    rig.sim.on_call("elbv2:DescribeListeners", 0, move |sim| sim.patch("k8s-shop-web-pods", healthy()));
+    rig.sweep().await;
+    assert_eq!(rig.changes(), [""; 0]);
+}

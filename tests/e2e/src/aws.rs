@@ -67,7 +67,10 @@ pub fn network(cluster: &str, number: usize) -> Parts {
     let (targets, tags) = (format!("k8s-shop-s{number}"), service_tags(cluster, number));
     let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": targets}]);
     vec![
-        ("loadBalancers", json!({"name": lb(number), "Type": "network", "Subnets": ["a", "b"], "listeners": listeners, "Tags": tags})),
+        (
+            "loadBalancers",
+            json!({"name": lb(number), "Type": "network", "Subnets": ["a", "b"], "listeners": listeners, "Tags": tags}),
+        ),
         ("targetGroups", json!({"name": targets, "Protocol": "TCP", "Port": 30000 + number, "Tags": tags})),
     ]
 }
@@ -87,7 +90,10 @@ pub fn application(cluster: &str, name: &str) -> Parts {
     vec![
         ("loadBalancers", balancer),
         ("targetGroups", json!({"name": targets, "Tags": tags})),
-        ("securityGroups", json!({"name": group, "Description": "[k8s] Managed SecurityGroup for LoadBalancer", "Tags": tags})),
+        (
+            "securityGroups",
+            json!({"name": group, "Description": "[k8s] Managed SecurityGroup for LoadBalancer", "Tags": tags}),
+        ),
     ]
 }
 

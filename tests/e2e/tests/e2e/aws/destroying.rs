@@ -5,7 +5,9 @@ use unsnag_e2e::{assert_says, binary};
 use super::*;
 
 fn refusal(subnet: &str) -> String {
-    format!("Error: deleting EC2 Subnet ({subnet}): DependencyViolation: The subnet '{subnet}' has dependencies and cannot be deleted.")
+    format!(
+        "Error: deleting EC2 Subnet ({subnet}): DependencyViolation: The subnet '{subnet}' has dependencies and cannot be deleted."
+    )
 }
 
 /// With no configuration, so the region is the profile's. Another orphan is in nobody's way.
@@ -52,7 +54,8 @@ async fn wait_ends_when_a_deleted_load_balancers_interfaces_have_gone() {
 #[tokio::test]
 async fn run_clears_what_the_command_says_is_in_its_way() {
     let (rig, subnet) = held().await;
-    let script = format!("\"$0\" wait {subnet} --timeout 0s > /dev/null || {{ echo \"{}\"; exit 1; }}", refusal(&subnet));
+    let script =
+        format!("\"$0\" wait {subnet} --timeout 0s > /dev/null || {{ echo \"{}\"; exit 1; }}", refusal(&subnet));
     let ran = rig.unsnag(&["run", "--", "/bin/sh", "-c", &script, &binary("unsnag").display().to_string()]).await;
     assert_eq!((ran.status, rig.difference()), (0, gone(&[&classic("blue", 1)])), "{ran:#?}");
 }

@@ -24,7 +24,10 @@ async fn on_the_day(parts: &[&Parts]) -> Rig {
 #[tokio::test]
 async fn the_deletion_event_is_proof_for_the_refusals_that_follow_it() {
     let tags = with(owned_by("shop-staging"), json!({"aws:eks:cluster-name": "shop-staging"}));
-    let of_eks = vec![("securityGroups", json!({"name": "eks-cluster-sg-shop-staging-1", "id": "sg-0a1b2c3d4e5f60021", "Tags": tags}))];
+    let of_eks = vec![(
+        "securityGroups",
+        json!({"name": "eks-cluster-sg-shop-staging-1", "id": "sg-0a1b2c3d4e5f60021", "Tags": tags}),
+    )];
     let rig = on_the_day(&[&leak(), &of_eks]).await;
     assert_eq!(rig.handle(&event("delete-subnet-failed")).await.finding(&lb(1)).verdict.to_string(), "suspect");
     rig.configure(&config("report", ""));
@@ -42,7 +45,9 @@ async fn the_deletion_event_is_proof_for_the_refusals_that_follow_it() {
 #[tokio::test]
 async fn a_refused_deletion_and_another_services_cluster_are_passed_over() {
     let rig = on_the_day(&[&leak()]).await;
-    for (name, why) in [("eks-delete-cluster-refused", "the call failed"), ("ecs-delete-cluster-ignore", "no EKS cluster")] {
+    for (name, why) in
+        [("eks-delete-cluster-refused", "the call failed"), ("ecs-delete-cluster-ignore", "no EKS cluster")]
+    {
         assert_says!(rig.answer(&event(name)).await.ignored[0], why);
     }
     assert!(rig.sim.calls().is_empty());
@@ -58,7 +63,8 @@ async fn the_event_alone_deletes_nothing_while_the_cluster_is_there() {
 
 #[tokio::test]
 async fn a_cluster_that_is_still_being_deleted_is_come_back_to() {
-    let rig = fixing(with(world(&[&leak(), &running("shop-staging")]), json!({"settings": {"operationSeconds": 400}}))).await;
+    let rig =
+        fixing(with(world(&[&leak(), &running("shop-staging")]), json!({"settings": {"operationSeconds": 400}}))).await;
     assert_eq!(rig.sim.aws_call("eks:DeleteCluster", json!({"name": "shop-staging"})).status, 200);
     let event = rig.sim.aws_events().pop().unwrap();
     assert_eq!((rig.handle(&event).await.resume_after_seconds, rig.changes()), (Some(60), vec![]));

@@ -68,7 +68,8 @@ async fn a_group_that_gains_a_user_during_the_run_keeps_its_rules() {
 async fn groups_that_name_each_other_and_the_clusters_own_group_all_go() {
     let (front, cluster) = ("k8s-shop-web-front", "eks-cluster-sg-blue-1234567890");
     let tags = with(owned_by("blue"), json!({"aws:eks:cluster-name": "blue"}));
-    let of_eks = json!({"name": cluster, "Tags": tags, "rules": [rule(front, 80), rule(cluster, 443), node_port_rule(2)]});
+    let of_eks =
+        json!({"name": cluster, "Tags": tags, "rules": [rule(front, 80), rule(cluster, 443), node_port_rule(2)]});
     let web = edited(application("blue", "web"), 2, json!({"rules": [{"to": cluster}]}));
     let leak = [web, network("blue", 2), vec![("securityGroups", of_eks)]].concat();
     let rig = fixing(world(&[&leak, &deleted("blue")])).await;
@@ -81,7 +82,8 @@ async fn groups_that_name_each_other_and_the_clusters_own_group_all_go() {
 async fn a_node_port_rule_goes_with_its_load_balancer_unless_another_needs_the_port() {
     let mtu = json!({"from": "0.0.0.0/0", "IpProtocol": "icmp", "FromPort": 3, "ToPort": 4, "Description": "kubernetes.io/rule/nlb/mtu"});
     let rules = nodes(json!([node_port_rule(1), node_port_rule(2), node_port_rule(3), node_port_rule(4), mtu]));
-    let kept = edited(tagged(network("blue", 4), 0, json!({"unsnag-keep": ""})), 1, json!({"HealthCheckPort": "30002"}));
+    let kept =
+        edited(tagged(network("blue", 4), 0, json!({"unsnag-keep": ""})), 1, json!({"HealthCheckPort": "30002"}));
     let rig = fixing(world(&[&network("blue", 1), &network("blue", 2), &kept, &rules, &deleted("blue")])).await;
     rig.settle(&sweep()).await;
     assert_eq!(rules_of(&rig, "nodes"), ["0.0.0.0/0 3", "0.0.0.0/0 30002", "0.0.0.0/0 30004"]);
@@ -107,7 +109,10 @@ async fn a_refused_vpc_loses_the_controllers_groups_and_the_rest_is_named() {
     let mut kinds: Vec<_> = blocked.holders.iter().map(|it| it.kind.as_str()).collect();
     kinds.sort_unstable();
     kinds.dedup();
-    assert_eq!(kinds, ["classic-load-balancer", "internet-gateway", "nat-gateway", "route-table", "security-group", "subnet"]);
+    assert_eq!(
+        kinds,
+        ["classic-load-balancer", "internet-gateway", "nat-gateway", "route-table", "security-group", "subnet"]
+    );
 
     let office = rig.handle(&rig.refused_on_aws("office")).await;
     assert_says!(office.finding("office").reason, "blocked by security-group-rule sgr-", "of database");

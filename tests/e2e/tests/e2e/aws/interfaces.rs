@@ -14,9 +14,15 @@ fn leaked(more: &Parts) -> Value {
 async fn a_leaked_interface_is_deleted_once_however_often_the_group_is_refused() {
     let rig = fixing(leaked(&running("blue"))).await;
     let events: Vec<Value> = (0..5).map(|_| rig.refused_on_aws("nodes")).collect();
-    assert_says!(rig.handle(&events[0]).await.findings[0].reason, format!("the node {OLD_NODE} that it was made for is gone"));
+    assert_says!(
+        rig.handle(&events[0]).await.findings[0].reason,
+        format!("the node {OLD_NODE} that it was made for is gone")
+    );
     rig.handle(&events.into()).await;
-    assert_eq!((rig.changes(), rig.difference()), (vec!["ec2:DeleteNetworkInterface".into()], vec!["-networkInterfaces/leaked".into()]));
+    assert_eq!(
+        (rig.changes(), rig.difference()),
+        (vec!["ec2:DeleteNetworkInterface".into()], vec!["-networkInterfaces/leaked".into()])
+    );
     assert_eq!(rig.destroy_on_aws("nodes").status, 200);
 }
 
@@ -39,12 +45,18 @@ async fn other_interfaces_are_named_and_left() {
         like_leaked("managed", json!({"RequesterManaged": true, "hidden": true})),
         like_leaked("untagged", json!({"Tags": {}})),
         like_leaked("spare", json!({"Description": "spare"})),
-        ("networkInterfaces", json!({"name": "lambda", "Description": "AWS Lambda VPC ENI-report", "Groups": ["nodes"]})),
+        (
+            "networkInterfaces",
+            json!({"name": "lambda", "Description": "AWS Lambda VPC ENI-report", "Groups": ["nodes"]}),
+        ),
     ];
     let rig = fixing(leaked(&others)).await;
     let report = rig.handle(&rig.refused_on_aws("nodes")).await;
     assert_eq!((report.blocked[0].status, report.blocked[0].holders.len()), (Blockage::Held, 6));
-    assert_eq!([&report.finding("worker").kind, &report.finding("AWS Lambda VPC ENI-report").kind], ["instance", "lambda-interface"]);
+    assert_eq!(
+        [&report.finding("worker").kind, &report.finding("AWS Lambda VPC ENI-report").kind],
+        ["instance", "lambda-interface"]
+    );
     assert_eq!(rig.difference(), ["-networkInterfaces/leaked"]);
 }
 
@@ -87,7 +99,10 @@ async fn a_load_balancer_that_is_still_being_put_together_is_kept() {
     let young = edited(network("blue", 2), 0, json!({"CreatedTime": "-1m"}));
     let rig = fixing(world(&[&provisioning, &young])).await;
     let report = rig.handle(&json!({"action": "fix", "gone": "blue"})).await;
-    assert_eq!([lb(1), lb(2)].map(|name| report.finding(&name).reason.clone()), ["it is still being created", "it is less than 5 minutes old"]);
+    assert_eq!(
+        [lb(1), lb(2)].map(|name| report.finding(&name).reason.clone()),
+        ["it is still being created", "it is less than 5 minutes old"]
+    );
     rig.assert_untouched();
 }
 

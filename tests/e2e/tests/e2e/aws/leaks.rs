@@ -52,9 +52,12 @@ async fn they_go_whichever_call_goes_wrong() {
 async fn a_dry_run_lists_the_steps_with_their_commands_and_prices() {
     let rig = Rig::new(aftermath(&deleted("blue")), &config("report", "")).await;
     let report = rig.sweep().await;
-    assert_eq!((report.status(), report.steps.len()), (Status::Findings, leak().len()));
+    assert_eq!((report.status(), report.steps.len()), (Status::FindingsRemain, leak().len()));
     let commands: Vec<_> = report.steps.iter().filter_map(|step| step.command.clone()).collect();
-    assert_says!(commands.join("\n"), format!("aws elb delete-load-balancer --load-balancer-name {} --region us-east-1", lb(1)));
+    assert_says!(
+        commands.join("\n"),
+        format!("aws elb delete-load-balancer --load-balancer-name {} --region us-east-1", lb(1))
+    );
     assert_eq!([lb(1), lb(2)].map(|name| report.finding(&name).monthly_usd), [25.55, 23.73]);
     rig.assert_untouched();
 }
@@ -79,7 +82,10 @@ async fn volumes_shared_subnets_and_lent_addresses_are_listed_and_left() {
     let shared = json!({"kubernetes.io/cluster/blue": "shared"});
     let rest = vec![
         ("subnets", json!({"name": "a", "Tags": with(shared.clone(), json!({"Name": "public-a"}))})),
-        ("volumes", json!({"name": "data", "Size": 100, "VolumeType": "gp3", "Tags": with(owned_by("blue"), json!({"Name": "data"}))})),
+        (
+            "volumes",
+            json!({"name": "data", "Size": 100, "VolumeType": "gp3", "Tags": with(owned_by("blue"), json!({"Name": "data"}))}),
+        ),
         ("addresses", json!({"name": "front-a", "Tags": with(owned_by("blue"), json!({"Name": "front-a"}))})),
         ("addresses", json!({"name": "front-b"})),
         ("loadBalancers", json!({"name": "common", "Tags": shared})),
@@ -120,7 +126,10 @@ async fn an_opted_in_address_goes_after_seven_idle_days_unless_it_is_used_again(
         sim.insert("aws", "loadBalancers", json!({"name": "next", "Type": "network", "addresses": ["reused"]}));
     });
     rig.sweep().await;
-    assert_eq!((rig.changes(), rig.difference()), (vec!["ec2:ReleaseAddress".into()], vec!["+loadBalancers/next".into(), "-addresses/idle".into()]));
+    assert_eq!(
+        (rig.changes(), rig.difference()),
+        (vec!["ec2:ReleaseAddress".into()], vec!["+loadBalancers/next".into(), "-addresses/idle".into()])
+    );
 }
 
 #[tokio::test]

@@ -15,7 +15,8 @@ async fn green(parts: &[&Parts], api: Value) -> Rig {
 #[tokio::test]
 async fn what_a_deleted_service_or_ingress_left_goes_after_the_grace_period() {
     let leak = [classic("green", 1), network("green", 2), application("green", "old")].concat();
-    let live = [classic("green", 3), application("green", "web"), nodes(json!([node_port_rule(2), node_port_rule(3)]))].concat();
+    let live = [classic("green", 3), application("green", "web"), nodes(json!([node_port_rule(2), node_port_rule(3)]))]
+        .concat();
     // A new Service of the same name has another UID, and so another load balancer.
     let namesake = json!({"metadata": {"namespace": "shop", "name": "s2", "uid": uid(9)}});
     let rig = green(&[&leak, &live], json!({"services": [service(3), namesake], "ingresses": [ingress("web")]})).await;
@@ -47,7 +48,9 @@ async fn an_ingress_that_comes_back_before_the_deletion_keeps_it() {
 
 #[tokio::test]
 async fn groups_of_ingresses_gateways_and_parts_of_unknown_age_stay_while_the_cluster_lives() {
-    let balancer = |name, tag: &str| ("loadBalancers", json!({"name": name, "Tags": {"elbv2.k8s.aws/cluster": "green", tag: name}}));
+    let balancer = |name, tag: &str| {
+        ("loadBalancers", json!({"name": name, "Tags": {"elbv2.k8s.aws/cluster": "green", tag: name}}))
+    };
     let whole = vec![balancer("public", "ingress.k8s.aws/stack"), balancer("gate", "gateway.k8s.aws.alb/stack")];
     let rig = green(&[&whole, &application("green", "old")[1..].to_vec()], json!({})).await;
     assert_eq!(assert_nothing_goes(&rig).await.open_findings().count(), 0);
@@ -58,7 +61,10 @@ async fn a_neighbour_whose_controller_uses_the_dead_clusters_name_keeps_what_it_
     let leak = edited(application("blue", "web"), 0, json!({"DNSName": "k8s-shop-web.elb.example"}));
     let status = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "k8s-shop-web.elb.example"}]}}});
     let rig = green(&[&leak, &deleted("blue")], json!({"ingresses": [with(ingress("web"), status)]})).await;
-    assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "Ingress shop/web is alive in cluster green");
+    assert_eq!(
+        assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason,
+        "Ingress shop/web is alive in cluster green"
+    );
 }
 
 #[tokio::test]

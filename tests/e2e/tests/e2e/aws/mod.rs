@@ -44,10 +44,12 @@ fn nodes(rules: Value) -> Parts {
 /// The rules that a group has now, as `SOURCE PORT`.
 fn rules_of(rig: &Rig, group: &str) -> Vec<String> {
     let line = |rule: &Value| {
-        let named = rule["ReferencedGroupInfo"]["GroupId"].as_str().map(|id| rig.sim.resource(id).unwrap()["name"].take());
+        let named =
+            rule["ReferencedGroupInfo"]["GroupId"].as_str().map(|id| rig.sim.resource(id).unwrap()["name"].take());
         format!("{} {}", named.as_ref().unwrap_or(&rule["CidrIpv4"]).as_str().unwrap(), rule["FromPort"])
     };
-    let mut lines: Vec<_> = rig.sim.resource(group).unwrap()["rules"].as_array().into_iter().flatten().map(line).collect();
+    let mut lines: Vec<_> =
+        rig.sim.resource(group).unwrap()["rules"].as_array().into_iter().flatten().map(line).collect();
     lines.sort();
     lines
 }

@@ -39,7 +39,10 @@ async fn history_that_cannot_be_read_is_a_gap() {
     let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
     without_history(&rig);
     let report = assert_nothing_goes(&rig).await;
-    assert_eq!((report.status(), report.gaps[0].mend.as_deref()), (Status::Failed, Some("Allow cloudtrail:LookupEvents")));
+    assert_eq!(
+        (report.status(), report.gaps[0].mend.as_deref()),
+        (Status::Failed, Some("Allow cloudtrail:LookupEvents"))
+    );
 }
 
 #[tokio::test]
@@ -62,7 +65,11 @@ async fn what_is_younger_than_the_deletion_stays_until_a_later_life_is_seen_to_e
     let rig = fixing(world(&[&later, &deleted("blue")])).await;
     assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "successor");
     let born = json!({"cluster": {"createdAt": rig.sim.clock().now().as_second() - 6000}});
-    rig.sim.insert("aws", "events", json!({"eventName": "DeleteCluster", "resource": "blue", "responseElements": born}));
+    rig.sim.insert(
+        "aws",
+        "events",
+        json!({"eventName": "DeleteCluster", "resource": "blue", "responseElements": born}),
+    );
     rig.sweep().await;
     assert_eq!(rig.difference(), gone(&[&leak()]));
 }
@@ -94,7 +101,9 @@ async fn a_living_namesake_keeps_everything_even_against_stored_proof_and_the_op
 #[tokio::test]
 async fn a_cluster_that_is_rebuilt_during_the_run_stops_it() {
     let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
-    rig.sim.on_call("elbv2:DeleteLoadBalancer", 0, |sim| drop(sim.insert("aws", "clusters", json!({"name": "blue", "createdAt": "now"}))));
+    rig.sim.on_call("elbv2:DeleteLoadBalancer", 0, |sim| {
+        drop(sim.insert("aws", "clusters", json!({"name": "blue", "createdAt": "now"})))
+    });
     rig.sweep().await;
     assert_eq!(rig.changes(), ["elbv2:DeleteLoadBalancer"]);
 }

@@ -10,18 +10,30 @@ use crate::restore::{assert_all_done, restore};
 const CERTIFICATE: &str = "arn:aws:acm:us-east-1:111122223333:certificate/";
 
 pub(crate) fn elaborate() -> Parts {
-    let host = json!({"Field": "host-header", "Values": ["a&b.example"], "HostHeaderConfig": {"Values": ["a&b.example"]}});
+    let host =
+        json!({"Field": "host-header", "Values": ["a&b.example"], "HostHeaderConfig": {"Values": ["a&b.example"]}});
     let secure = json!({"Port": 443, "Protocol": "HTTPS", "to": "k8s-shop-web-pods",
         "Certificates": [{"CertificateArn": format!("{CERTIFICATE}a")}],
         "rules": [{"Priority": "1", "Conditions": [host], "to": "k8s-shop-web-pods"}]});
-    let web = edited(application("blue", "web"), 0, json!({"listeners": [secure], "attributes": {"idle_timeout.timeout_seconds": "300"}}));
-    let web = edited(web, 1, json!({"HealthCheckPath": "/ready", "attributes": {"deregistration_delay.timeout_seconds": "5"}}));
+    let web = edited(
+        application("blue", "web"),
+        0,
+        json!({"listeners": [secure], "attributes": {"idle_timeout.timeout_seconds": "300"}}),
+    );
+    let web = edited(
+        web,
+        1,
+        json!({"HealthCheckPath": "/ready", "attributes": {"deregistration_delay.timeout_seconds": "5"}}),
+    );
     let web = edited(web, 2, json!({"rules": [rule("0.0.0.0/0", 443), rule("k8s-shop-web-front", 1)]}));
     let attributes = json!([{"AttributeName": "ProxyProtocol", "AttributeValue": "true"}]);
     let policy = json!({"PolicyName": "proxy", "PolicyTypeName": "ProxyProtocolPolicyType", "PolicyAttributeDescriptions": attributes});
     let old = json!({"policies": [policy], "Instances": ["stray"], "health": "unhealthy", "Policies": {"OtherPolicies": ["proxy"]},
         "BackendServerDescriptions": [{"InstancePort": 30001, "PolicyNames": ["proxy"]}]});
-    let rest = [nodes(json!([rule("k8s-shop-web-front", 8080), node_port_rule(2)])), vec![("instances", json!({"name": "stray"}))]];
+    let rest = [
+        nodes(json!([rule("k8s-shop-web-front", 8080), node_port_rule(2)])),
+        vec![("instances", json!({"name": "stray"}))],
+    ];
     [web, edited(classic("blue", 1), 0, old), network("blue", 2), rest.concat(), deleted("blue")].concat()
 }
 
@@ -32,12 +44,23 @@ fn likeness(rig: &Rig) -> Value {
     let (web, pods, old) = (get("k8s-shop-web"), get("k8s-shop-web-pods"), get(&lb(1)));
     let (listener, host_rule) = (&web["listeners"][0], &web["listeners"][0]["rules"][0]);
     json!([
-        name(&web["SecurityGroups"][0]), web["attributes"]["idle_timeout.timeout_seconds"], listener["Port"],
-        listener["Certificates"][0]["CertificateArn"], name(&listener["DefaultActions"][0]["TargetGroupArn"]),
-        host_rule["Conditions"][0]["HostHeaderConfig"], name(&host_rule["Actions"][0]["TargetGroupArn"]),
-        pods["HealthCheckPath"], pods["attributes"]["deregistration_delay.timeout_seconds"],
-        name(&old["SecurityGroups"][0]), old["Subnets"], old["HealthCheck"], old["policies"], old["BackendServerDescriptions"],
-        get(&lb(2))["Type"], rules_of(rig, "nodes"), rules_of(rig, "k8s-shop-web-front"),
+        name(&web["SecurityGroups"][0]),
+        web["attributes"]["idle_timeout.timeout_seconds"],
+        listener["Port"],
+        listener["Certificates"][0]["CertificateArn"],
+        name(&listener["DefaultActions"][0]["TargetGroupArn"]),
+        host_rule["Conditions"][0]["HostHeaderConfig"],
+        name(&host_rule["Actions"][0]["TargetGroupArn"]),
+        pods["HealthCheckPath"],
+        pods["attributes"]["deregistration_delay.timeout_seconds"],
+        name(&old["SecurityGroups"][0]),
+        old["Subnets"],
+        old["HealthCheck"],
+        old["policies"],
+        old["BackendServerDescriptions"],
+        get(&lb(2))["Type"],
+        rules_of(rig, "nodes"),
+        rules_of(rig, "k8s-shop-web-front"),
     ])
 }
 
@@ -49,7 +72,8 @@ async fn a_chain_comes_back_as_it_was_and_is_kept() {
     let fixed = rig.sweep().await;
     let restored = restore(&rig, &fixed).await;
     assert_all_done(&restored, 8);
-    let losses: Vec<_> = restored.restored.iter().flat_map(|it| &it.losses).filter(|it| it.contains("AWS answered")).collect();
+    let losses: Vec<_> =
+        restored.restored.iter().flat_map(|it| &it.losses).filter(|it| it.contains("AWS answered")).collect();
     assert_eq!((likeness(&rig), losses), (before, vec![]));
 
     let changes = rig.changes().len();
@@ -69,7 +93,9 @@ async fn a_lost_reply_creates_nothing_twice() {
     };
     let (clean, report, before) = fixed().await;
     restore(&clean, &report).await;
-    for (number, call) in clean.sim.calls().split_off(before).iter().enumerate().filter(|(_, call)| call.is_aws_change()) {
+    for (number, call) in
+        clean.sim.calls().split_off(before).iter().enumerate().filter(|(_, call)| call.is_aws_change())
+    {
         let (rig, report, _) = fixed().await;
         rig.sim.break_call(number, Break::AppliedButReplyLost);
         assert_all_done(&restore(&rig, &report).await, 8);
@@ -100,5 +126,8 @@ async fn an_address_is_recovered_and_an_interface_is_not() {
     assert_eq!(rig.difference(), ["-addresses/front", "-networkInterfaces/leaked"]);
     let mut outcomes: Vec<_> = restore(&rig, &fixed).await.restored.iter().map(|it| it.outcome.word()).collect();
     outcomes.sort_unstable();
-    assert_eq!((outcomes, &rig.sim.resources()["aws"]["addresses"][0]["PublicIp"]), (vec!["done", "skipped"], &json!("198.51.100.7")));
+    assert_eq!(
+        (outcomes, &rig.sim.resources()["aws"]["addresses"][0]["PublicIp"]),
+        (vec!["done", "skipped"], &json!("198.51.100.7"))
+    );
 }

@@ -26,8 +26,12 @@ async fn absence_from_one_cluster_or_from_eks_proves_nothing() {
 async fn only_the_orphan_among_the_living_and_the_kept_goes_whichever_call_goes_wrong() {
     break_every_call(async || {
         let kept = tagged(application("blue", "web"), 0, json!({"unsnag-keep": ""}));
-        let node = vec![("instances", json!({"name": "node", "id": OLD_NODE, "Tags": owned_by("kops")})), pod_interface("new", OLD_NODE, LONG_AGO)];
-        let all = [kept, node, network("kops", 1), running("green"), network("green", 2), classic("blue", 3)[..1].to_vec()];
+        let node = vec![
+            ("instances", json!({"name": "node", "id": OLD_NODE, "Tags": owned_by("kops")})),
+            pod_interface("new", OLD_NODE, LONG_AGO),
+        ];
+        let all =
+            [kept, node, network("kops", 1), running("green"), network("green", 2), classic("blue", 3)[..1].to_vec()];
         (fixing(world(&[&all.concat(), &deleted("blue")])).await, sweep())
     })
     .await;
@@ -47,7 +51,9 @@ fn ten_living() -> Value {
 #[tokio::test]
 async fn a_failed_listing_of_owners_is_not_an_empty_one() {
     let ways = [json!({"status": 403}), json!({"status": 429}), json!({"status": 500}), json!({"drop": true})];
-    let faults = ["eks:", "/api/v1/services"].into_iter().flat_map(|call| ways.iter().map(move |way| with(json!({"match": call}), way.clone())));
+    let faults = ["eks:", "/api/v1/services"]
+        .into_iter()
+        .flat_map(|call| ways.iter().map(move |way| with(json!({"match": call}), way.clone())));
     let second_page = json!({"match": "eks:ListClusters.*nextToken", "status": 500});
     let a_proxys_404 = json!({"match": "eks:DescribeCluster", "status": 404, "code": "NoSuchRoute"});
     for fault in faults.chain([second_page.clone(), a_proxys_404]) {
@@ -90,7 +96,11 @@ async fn a_failed_listing_of_users_or_marks_holds_back_what_depends_on_it() {
         let rig = fixing(with(world, json!({"settings": {"pageSize": 1}}))).await;
         rig.sim.add_fault(json!({"match": call, "status": 403}));
         let report = rig.handle(&json!({"action": "fix", "grace": "0s"})).await;
-        assert_eq!((report.status(), &rig.changes()), (Status::Failed, &changes.iter().map(ToString::to_string).collect()), "{call}");
+        assert_eq!(
+            (report.status(), &rig.changes()),
+            (Status::Failed, &changes.iter().map(ToString::to_string).collect()),
+            "{call}"
+        );
     }
 }
 
@@ -120,7 +130,9 @@ async fn protection_that_comes_after_the_plan_holds_too() {
     let protection = json!({"attributes": {"deletion_protection.enabled": "true"}});
     let mark = json!({"Tags": {"unsnag-keep": ""}});
     // Both are calls of the backup.
-    for (call, skip, patch) in [("elbv2:DescribeRules", 0, mark), ("elbv2:DescribeLoadBalancerAttributes", 1, protection)] {
+    for (call, skip, patch) in
+        [("elbv2:DescribeRules", 0, mark), ("elbv2:DescribeLoadBalancerAttributes", 1, protection)]
+    {
         let rig = fixing(world(&[&application("blue", "web"), &deleted("blue")])).await;
         rig.sim.on_call(call, skip, move |sim| sim.patch("k8s-shop-web", patch));
         assert!(rig.sweep().await.outcomes().iter().all(|it| it.starts_with("skipped")));
@@ -132,7 +144,10 @@ async fn protection_that_comes_after_the_plan_holds_too() {
 async fn what_is_protected_shared_or_behind_an_endpoint_service_is_kept_with_its_parts() {
     let service = ("serviceConfigurations", json!({"name": "private-link", "NetworkLoadBalancerArns": [lb(1)]}));
     for (parts, reason) in [
-        (edited(network("blue", 1), 0, json!({"attributes": {"deletion_protection.enabled": "true"}})), "deletion protection"),
+        (
+            edited(network("blue", 1), 0, json!({"attributes": {"deletion_protection.enabled": "true"}})),
+            "deletion protection",
+        ),
         (tagged(network("blue", 1), 0, owned_by("green")), "more than one cluster"),
         (tagged(network("blue", 1), 0, json!({"kubernetes.io/cluster/blue": "shared"})), "shared"),
         ([network("blue", 1), vec![service]].concat(), "endpoint-service"),
@@ -165,12 +180,16 @@ async fn an_accepted_deletion_is_not_done_until_a_read_shows_it() {
 
 #[tokio::test]
 async fn a_refused_subnet_of_a_living_cluster_changes_nothing_and_names_the_cluster() {
-    let control_plane = vec![("networkInterfaces", json!({"name": "eks", "Description": "Amazon EKS green", "SubnetId": "a"}))];
+    let control_plane =
+        vec![("networkInterfaces", json!({"name": "eks", "Description": "Amazon EKS green", "SubnetId": "a"}))];
     let mut world = world(&[&running("green"), &control_plane, &classic("green", 1)]);
     world["kubernetes"]["green"]["services"] = json!([service(1)]);
     let rig = Rig::new(world, &config("fix", "rules = { finish_deletions = true }")).await;
     let report = rig.handle(&rig.refused_on_aws("subnets/a")).await;
-    assert_eq!([&report.finding("green").reason, &report.finding(&lb(1)).reason], ["its cluster green is alive", "Service shop/s1 is alive in cluster green"]);
+    assert_eq!(
+        [&report.finding("green").reason, &report.finding(&lb(1)).reason],
+        ["its cluster green is alive", "Service shop/s1 is alive in cluster green"]
+    );
     rig.assert_untouched();
 }
 

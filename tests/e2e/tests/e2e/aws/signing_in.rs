@@ -49,7 +49,11 @@ async fn credentials_of_another_account_than_the_scopes_read_nothing() {
 #[tokio::test]
 async fn a_profile_may_assume_a_role_and_a_misspelt_one_falls_back_on_nothing() {
     let mut rig = fixing(world(&[&lone(1), &in_other_account(lone(2))])).await;
-    let keys = rig.environment.clone().into_iter().filter(|(name, _)| name.ends_with("ACCESS_KEY") || name.ends_with("KEY_ID"));
+    let keys = rig
+        .environment
+        .clone()
+        .into_iter()
+        .filter(|(name, _)| name.ends_with("ACCESS_KEY") || name.ends_with("KEY_ID"));
     let keys: Vec<_> = keys.collect();
     with_profiles(&mut rig, &format!("[profile other]\nrole_arn = {ROLE}\nsource_profile = base\n"));
     assert_says!(rig.scan().await.errors[0], "no AWS credentials", "aws sso login");
@@ -70,17 +74,28 @@ async fn single_sign_on_uses_the_token_that_the_aws_command_cached() {
     let keys = json!({"accessKeyId": rig.environment["AWS_ACCESS_KEY_ID"], "secretAccessKey": rig.environment["AWS_SECRET_ACCESS_KEY"],
         "expiration": 4_102_444_800_000_u64});
     let start = "https://sso.example/start";
-    with_profiles(&mut rig, &format!("[default]\nsso_start_url = {start}\nsso_region = us-east-1\nsso_account_id = 111122223333\nsso_role_name = Admin\n"));
+    with_profiles(
+        &mut rig,
+        &format!(
+            "[default]\nsso_start_url = {start}\nsso_region = us-east-1\nsso_account_id = 111122223333\nsso_role_name = Admin\n"
+        ),
+    );
     let name = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA1_FOR_LEGACY_USE_ONLY, start.as_bytes()));
     std::fs::create_dir_all(rig.path(".aws/sso/cache")).unwrap();
-    rig.write(&format!(".aws/sso/cache/{name}.json"), json!({"accessToken": "cached", "expiresAt": "2100-01-01T00:00:00Z"}).to_string());
+    rig.write(
+        &format!(".aws/sso/cache/{name}.json"),
+        json!({"accessToken": "cached", "expiresAt": "2100-01-01T00:00:00Z"}).to_string(),
+    );
     let portal = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     rig.set("AWS_ENDPOINT_URL_SSO", &format!("http://{}", portal.local_addr().unwrap()));
     let asked = tokio::spawn(async move {
         let (mut stream, _) = portal.accept().await.unwrap();
         let (mut request, body) = (vec![0; 4096], json!({"roleCredentials": keys}).to_string());
         let length = stream.read(&mut request).await.unwrap();
-        stream.write_all(format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await.unwrap();
+        stream
+            .write_all(format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+            .await
+            .unwrap();
         String::from_utf8_lossy(&request[..length]).into_owned()
     });
     let report = rig.scan().await;
@@ -101,13 +116,15 @@ async fn the_doctor_names_each_read_that_is_refused() {
     let rig = fixing(world(&[])).await;
     assert_eq!(rig.handle(&json!({"action": "doctor"})).await.status(), Status::Clean);
     rig.sim.add_fault(json!({"match": "LookupEvents|DescribeInstances|DescribeAddresses", "status": 403}));
-    let mends: Vec<_> = rig.handle(&json!({"action": "doctor"})).await.checks.into_iter().filter_map(|it| it.mend).collect();
+    let mends: Vec<_> =
+        rig.handle(&json!({"action": "doctor"})).await.checks.into_iter().filter_map(|it| it.mend).collect();
     assert_eq!(mends, ["Allow ec2:DescribeAddresses", "Allow ec2:DescribeInstances", "Allow cloudtrail:LookupEvents"]);
 }
 
 #[tokio::test]
 async fn the_command_takes_regions_and_init_writes_them() {
-    let far: Parts = lone(2).into_iter().map(|(collection, it)| (collection, with(it, json!({"region": "eu-west-1"})))).collect();
+    let far: Parts =
+        lone(2).into_iter().map(|(collection, it)| (collection, with(it, json!({"region": "eu-west-1"})))).collect();
     let rig = Rig::live(world(&[&lone(1), &far]), "").await;
     for wrong in [&["--aws", "us-east"][..], &["--role", ROLE], &["--aws", "us-east-1", "--region", "eu-west-1"]] {
         assert_eq!(rig.unsnag(&[&["scan"], wrong].concat()).await.status, 2, "{wrong:?}");

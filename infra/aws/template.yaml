@@ -25,14 +25,32 @@ Parameters:
   AwsEvents:
     Type: String
     AllowedValues: [ENABLED, DISABLED]
-    Default: DISABLED
-    Description: Queues EKS's and EC2's deletion events. unsnag does not clean AWS yet, so it only logs them.
+    Default: ENABLED
+    Description: Queues EKS's and EC2's deletion events. They come only if a CloudTrail trail is logging.
+  AwsMode:
+    Type: String
+    AllowedValues: [none, report, ask, fix]
+    Default: report
+    Description: remediate's rights in this account. Only ask and fix let it delete, and none lets it not even read.
+  AwsRoleArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The roles that account.yaml made in other accounts. A * may stand for the account.
+  OrganizationId:
+    Type: String
+    AllowedPattern: "(o-[a-z0-9]+)?"
+    Default: ""
+    Description: Lets the accounts of this organization forward their events here.
   LogRetentionDays: {Type: Number, Default: 30}
   Architecture: {Type: String, AllowedValues: [x86_64, arm64], Default: x86_64}
 
 Conditions:
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
   HasIngressSecrets: !Not [!Equals [!Ref IngressSecretsArn, ""]]
+  HasAwsRoles: !Not [!Equals [!Join ["", !Ref AwsRoleArns], ""]]
+  HasOrganization: !Not [!Equals [!Ref OrganizationId, ""]]
+  MayRead: !Not [!Equals [!Ref AwsMode, none]]
+  MayDelete: !Or [!Equals [!Ref AwsMode, ask], !Equals [!Ref AwsMode, fix]]
   HasNetwork: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
 
 Globals:
@@ -188,6 +206,90 @@ Resources:
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
                 Resource: !Sub ${Journal.Arn}/unsnag/*
+              - !If
+                - HasAwsRoles
+                - {Effect: Allow, Action: ["sts:AssumeRole"], Resource: !Ref AwsRoleArns}
+                - !Ref AWS::NoValue
+        - !If
+          - MayRead
+          - PolicyName: unsnag-reads
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Effect: Allow
+                  Resource: "*"
+                  Action:
+                    - eks:ListClusters
+                    - eks:DescribeCluster
+                    - cloudtrail:LookupEvents
+                    - elasticloadbalancing:DescribeLoadBalancers
+                    - elasticloadbalancing:DescribeTags
+                    - elasticloadbalancing:DescribeLoadBalancerAttributes
+                    - elasticloadbalancing:DescribeInstanceHealth
+                    - elasticloadbalancing:DescribeTargetGroups
+                    - elasticloadbalancing:DescribeTargetHealth
+                    - ec2:DescribeSecurityGroups
+                    - ec2:DescribeSecurityGroupRules
+                    - ec2:DescribeNetworkInterfaces
+                    - ec2:DescribeAddresses
+                    - ec2:DescribeInstances
+                    - ec2:DescribeVolumes
+                    - ec2:DescribeSubnets
+                    - ec2:DescribeVpcs
+                    - ec2:DescribeInternetGateways
+                    - ec2:DescribeRouteTables
+                    - ec2:DescribeNetworkAcls
+                    - ec2:DescribeVpcEndpoints
+                    - ec2:DescribeVpcEndpointServiceConfigurations
+          - !Ref AWS::NoValue
+        - !If
+          - MayDelete
+          - PolicyName: unsnag-deletes
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                # For the backups.
+                - Effect: Allow
+                  Resource: "*"
+                  Action:
+                    - elasticloadbalancing:DescribeLoadBalancerPolicies
+                    - elasticloadbalancing:DescribeListeners
+                    - elasticloadbalancing:DescribeListenerCertificates
+                    - elasticloadbalancing:DescribeRules
+                    - elasticloadbalancing:DescribeTargetGroupAttributes
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+                # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
+                - Effect: Allow
+                  Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
+                  Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+                - Effect: Allow
+                  Action: ["ec2:DeleteNetworkInterface"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
+                - Effect: Allow
+                  Action: ["ec2:ReleaseAddress"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+                - Effect: Deny
+                  Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
+          - !Ref AWS::NoValue
 
   RemediateLogs:
     Type: AWS::Logs::LogGroup
@@ -292,8 +394,14 @@ Resources:
         detail-type: [AWS API Call via CloudTrail]
         detail:
           eventSource: [ec2.amazonaws.com]
-          eventName: [DeleteSubnet, DeleteVpc, DeleteSecurityGroup, DetachInternetGateway]
+          eventName: [DeleteSubnet, DeleteVpc, DeleteSecurityGroup, DetachInternetGateway, DeleteInternetGateway]
           errorCode: [Client.DependencyViolation]
+          # Never unsnag's own refusals. anything-but alone would drop the callers that have no ARN.
+          userIdentity:
+            arn:
+              - anything-but:
+                  prefix: !Sub arn:${AWS::Partition}:sts::${AWS::AccountId}:assumed-role/${RemediateRole}/
+              - exists: false
       Targets: [{Id: queue, Arn: !GetAtt Queue.Arn}]
 
   RulesMayEnqueue:
@@ -309,9 +417,27 @@ Resources:
             Resource: !GetAtt Queue.Arn
             Condition: {ArnEquals: {"aws:SourceArn": [!GetAtt ClusterDeleted.Arn, !GetAtt DeletionRefused.Arn]}}
 
+  OrganizationMayForward:
+    Type: AWS::Events::EventBusPolicy
+    Condition: HasOrganization
+    Properties:
+      StatementId: !Sub ${AWS::StackName}-forwarding
+      Statement:
+        Effect: Allow
+        Principal: "*"
+        Action: events:PutEvents
+        Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+        Condition:
+          StringEquals: {"aws:PrincipalOrgID": !Ref OrganizationId}
+          ForAllValues:StringEquals: {"events:source": [aws.eks, aws.ec2]}
+
 Outputs:
   State: {Description: "For --state or UNSNAG_STATE.", Value: !Sub "s3://${Journal}/unsnag"}
   IngressUrl: {Description: "For the OCI and GCP modules. Slack's request URL is this, then slack.", Value: !GetAtt IngressUrl.FunctionUrl}
   PushAudience: {Description: For the GCP module., Value: !Sub "unsnag/${AWS::AccountId}/${AWS::StackName}"}
   RemediateRoleName: {Description: For the GCP module., Value: !Ref RemediateRole}
   RemediateFunction: {Description: For manual invokes., Value: !Ref Remediate}
+  RemediateRoleArn: {Description: For account.yaml., Value: !GetAtt RemediateRole.Arn}
+  EventBusArn:
+    Description: For account.yaml.
+    Value: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default

@@ -10,14 +10,21 @@ import pytest
 from harness import process, tools
 
 TEMPLATE = tools.REPOSITORY / "infra/aws/template.yaml"
+ACCOUNT = TEMPLATE.with_name("account.yaml")
 # Lambda itself uses these, to write the log and to poll the queue.
 LOGGING = {"logs:CreateLogStream", "logs:PutLogEvents"}
 POLLING = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}
 
 
-def test_the_template_passes_the_linter(sim, tmp_path):
+def granted(*tiers):
+    rows = csv.DictReader((tools.REPOSITORY / "infra/permissions.csv").open())
+    return {row["grants"] for row in rows if row["cloud"] == "aws" and row["tier"] in tiers and row["grants"]}
+
+
+@pytest.mark.parametrize("template", [TEMPLATE, ACCOUNT], ids=lambda path: path.name)
+def test_the_template_passes_the_linter(sim, tmp_path, template):
     process.run(
-        [tools.from_pypi("sam", "sam"), "validate", "--lint", "--template", TEMPLATE], sim.environment, tmp_path
+        [tools.from_pypi("sam", "sam"), "validate", "--lint", "--template", template], sim.environment, tmp_path
     )
 
 
@@ -46,15 +53,24 @@ def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_sa
             "-P",
             tools.INTEROP / "harness/deploy_to_moto.py",
             packaged,
+            ACCOUNT,
             tools.REPOSITORY / "tests/samples/events",
         ]
         deployed = json.loads(process.run(deploy, environment, tmp_path).stdout)
 
     assert (deployed["functions"], deployed["mappings"]) == (3, 1)
-    rows = [row for row in csv.DictReader((tools.REPOSITORY / "infra/permissions.csv").open()) if row["cloud"] == "aws"]
-    for function, allowed in deployed["allowed"].items():
-        needed = {row["grants"] for row in rows if row["tier"] == function}
-        assert set(allowed) == needed | LOGGING | (POLLING if function == "remediate" else set())
+    assert {function: set(allowed) for function, allowed in deployed["allowed"].items()} == {
+        "ingress": granted("ingress") | LOGGING,
+        "sweep": granted("sweep") | LOGGING,
+        "remediate": granted("remediate", "report") | LOGGING | POLLING,
+    }
+    assert set(deployed["deleting"]) - set(deployed["allowed"]["remediate"]) == granted("fix") | {"sts:AssumeRole"}
+    other_account = {mode: set(allowed) for mode, allowed in deployed["other_account"].items()}
+    assert other_account == {"report": granted("report"), "fix": granted("report", "fix")}
+    assert all(re.search(":(Describe|List|Lookup)", action) for action in granted("report"))
+    # moto does not evaluate anything-but, so the pattern itself is checked.
+    own = f"arn:aws:sts::123456789012:assumed-role/{deployed['own_role']}/"
+    assert deployed["callers"] == [{"anything-but": {"prefix": own}}, {"exists": False}]
     assert deployed["matched"] == [
         "aws-delete-security-group-failed",
         "aws-delete-subnet-failed",

@@ -14,25 +14,37 @@ from samtranslator.translator.managed_policy_translator import ManagedPolicyLoad
 from samtranslator.translator.transform import transform
 
 SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:unsnag"
-PARAMETERS = {"SecretsArn": SECRET, "IngressSecretsArn": SECRET, "AwsEvents": "ENABLED"}
+PARAMETERS = {"SecretsArn": SECRET, "IngressSecretsArn": SECRET}
+DELETING = {"AwsMode": "fix", "AwsRoleArns": "arn:aws:iam::*:role/unsnag"}
 
 
-def deploy(packaged: Path) -> dict[str, str]:
-    template = transform(json.loads(packaged.read_text()), PARAMETERS, ManagedPolicyLoader(boto3.client("iam")))
-    # moto does not know function URLs, and fails on an output that names one.
-    del template["Outputs"]["IngressUrl"]
+def create(name: str, template: str, values: dict[str, str]) -> dict[str, str]:
     stacks = boto3.client("cloudformation")
-    parameters = [{"ParameterKey": key, "ParameterValue": value} for key, value in PARAMETERS.items()]
-    stacks.create_stack(StackName="unsnag", TemplateBody=json.dumps(template), Parameters=parameters)
-    resources = stacks.describe_stack_resources(StackName="unsnag")["StackResources"]
+    parameters = [{"ParameterKey": key, "ParameterValue": value} for key, value in values.items()]
+    stacks.create_stack(StackName=name, TemplateBody=template, Parameters=parameters)
+    resources = stacks.describe_stack_resources(StackName=name)["StackResources"]
     return {it.get("LogicalResourceId", ""): it.get("PhysicalResourceId", "") for it in resources}
 
 
+def deploy(name: str, packaged: Path, values: dict[str, str]) -> dict[str, str]:
+    template = transform(json.loads(packaged.read_text()), values, ManagedPolicyLoader(boto3.client("iam")))
+    # moto does not know function URLs, and fails on an output that names one.
+    del template["Outputs"]["IngressUrl"]
+    return create(name, json.dumps(template), values)
+
+
+def connect(template: Path, mode: str) -> str:
+    values = {"RemediateRoleArn": "arn:aws:iam::444455556666:role/remediate", "RoleName": mode, "AwsMode": mode}
+    return create(f"account-{mode}", template.read_text(), values)["Role"]
+
+
 def allowed(role: str) -> list[str]:
-    policy = boto3.client("iam").get_role_policy(RoleName=role, PolicyName="unsnag")["PolicyDocument"]
+    iam = boto3.client("iam")
+    names = iam.list_role_policies(RoleName=role)["PolicyNames"]
+    policies = [iam.get_role_policy(RoleName=role, PolicyName=name)["PolicyDocument"] for name in names]
     # moto gives a template's policy back in Python's notation.
-    statements = ast.literal_eval(policy)["Statement"]
-    return sorted(action for statement in statements if statement for action in statement["Action"])
+    statements = [it for policy in policies for it in ast.literal_eval(policy)["Statement"] if it]
+    return sorted(action for it in statements if it["Effect"] == "Allow" for action in it["Action"])
 
 
 def reaches(queue: str, event: dict[str, Any]) -> bool:
@@ -50,19 +62,24 @@ def unhook_schedules() -> None:
             events.remove_targets(Rule=rule["Name"], Ids=[target["Id"] for target in targets])
 
 
-def main(packaged: Path, samples: Path) -> None:
-    made = deploy(packaged)
+def main(packaged: Path, account: Path, samples: Path) -> None:
+    made = deploy("unsnag", packaged, PARAMETERS)
     unhook_schedules()
     functions = boto3.client("lambda")
     events = {path.stem: json.loads(path.read_text()) for path in sorted(samples.glob("aws-*.json"))}
+    rule = boto3.client("events").describe_rule(Name=made["DeletionRefused"])
     result = {
         "functions": len(functions.list_functions()["Functions"]),
         "mappings": len(functions.list_event_source_mappings()["EventSourceMappings"]),
         "allowed": {name: allowed(made[f"{name.title()}Role"]) for name in ("ingress", "remediate", "sweep")},
         "matched": [name for name, event in events.items() if "detail" in event and reaches(made["Queue"], event)],
+        "own_role": made["RemediateRole"],
+        "callers": json.loads(rule["EventPattern"])["detail"]["userIdentity"]["arn"],
     }
+    result["deleting"] = allowed(deploy("deleting", packaged, PARAMETERS | DELETING)["RemediateRole"])
+    result["other_account"] = {mode: allowed(connect(account, mode)) for mode in ("report", "fix")}
     print(json.dumps(result))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:3]))
+    main(*map(Path, sys.argv[1:4]))

@@ -85,8 +85,8 @@ impl Revival<'_> {
             None => {
                 let allocate = Api::Ec2.ask("AllocateAddress").with("Domain", "vpc").with("Address", number);
                 let pool = old["publicIpv4Pool"].as_str().filter(|pool| *pool != "amazon");
-                let allocate =
-                    allocate.with_any("PublicIpv4Pool", pool).tree("NetworkBorderGroup", &old["networkBorderGroup"]);
+                let border_group = old["networkBorderGroup"].as_str().filter(|group| *group != self.aws.region());
+                let allocate = allocate.with_any("PublicIpv4Pool", pool).with_any("NetworkBorderGroup", border_group);
                 self.make(self.tagged(allocate, "elastic-ip")).await?
             }
         };

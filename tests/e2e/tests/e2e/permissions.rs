@@ -3,7 +3,7 @@
 use regex::Regex;
 use serde_json::{Value, json};
 use unsnag_e2e::oci::*;
-use unsnag_e2e::{Rig, gcp};
+use unsnag_e2e::{Rig, aws, gcp};
 use unsnag_sim::{Call, Service};
 
 use crate::gcp::{GREEN, RED};
@@ -114,6 +114,22 @@ async fn google_cloud() {
     }
     assert_covered("gcp", |tier| tier == "report", &reading);
     assert_covered("gcp", |_| true, &all);
+}
+
+#[tokio::test]
+async fn amazon_web_services() {
+    let (old_node, front) = ("i-0a1b2c3d4e5f60099", "eipalloc-0a1b2c3d4e5f60031");
+    let more = vec![
+        aws::pod_interface("leaked", old_node, "2026-03-01T09:00:00Z"),
+        ("addresses", json!({"name": "front", "id": front})),
+        ("securityGroups", json!({"name": "database", "rules": [{"to": "k8s-shop-web-front"}]})),
+    ];
+    let rig = Rig::new(aws::world(&[&crate::aws::restore::elaborate(), &more]), "").await;
+    let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
+    let [reading, all] = both_modes(rig, aws::config, &payload, &[Service::Aws]).await;
+    assert!(!reading.iter().any(Call::is_aws_change));
+    assert_covered("aws", |tier| tier == "report", &reading);
+    assert_covered("aws", |tier| ["report", "fix"].contains(&tier), &all);
 }
 
 #[tokio::test]

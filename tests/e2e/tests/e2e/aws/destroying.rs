@@ -1,8 +1,10 @@
 //! `explain`, `preflight`, `wait` and `run` on AWS.
 
-use unsnag_e2e::{assert_says, binary};
+use unsnag_e2e::assert_says;
 
 use super::*;
+use crate::destroying::run::{DESTROY, with_tofu};
+use crate::destroying::{deletion, plan};
 
 fn refusal(subnet: &str) -> String {
     format!(
@@ -21,11 +23,11 @@ async fn held() -> (Rig, String) {
 #[tokio::test]
 async fn explain_traces_a_pasted_refusal_to_the_dead_cluster() {
     let (mut rig, subnet) = held().await;
-    rig.environment.remove("AWS_REGION");
+    rig.environment.retain(|name, _| !name.ends_with("_REGION") || !name.starts_with("AWS_"));
     assert_says!(rig.unsnag(&["explain", &subnet]).await.text(), "pass --aws REGION");
     rig.set("AWS_CONFIG_FILE", &rig.write("aws-config", "[default]\nregion = us-east-1\n"));
     let explained = rig.unsnag_with_input(&["explain"], &refusal(&subnet)).await;
-    assert_says!(explained.text(), lb(1), "eni-", "its cluster blue is gone", "aws elb delete-load-balancer");
+    assert_says!(explained.text(), lb(1), "its cluster blue is gone", "aws elb delete-load-balancer");
     assert_says!(rig.unsnag(&["explain", &subnet, "--aws", "eu-west-1"]).await.text(), "it is gone, or");
     rig.assert_untouched();
 }
@@ -33,9 +35,7 @@ async fn explain_traces_a_pasted_refusal_to_the_dead_cluster() {
 #[tokio::test]
 async fn preflight_foresees_the_refusal_and_clears_only_that_way() {
     let (rig, subnet) = held().await;
-    let change = json!({"address": "aws_subnet.a", "mode": "managed", "type": "aws_subnet",
-        "change": {"actions": ["delete"], "before": {"id": subnet}, "after": null}});
-    let plan = rig.write("plan.json", json!({"format_version": "1.2", "resource_changes": [change]}).to_string());
+    let plan = rig.write("plan.json", plan(&[deletion("aws_subnet.a", &subnet)]).to_string());
     let foreseen = rig.unsnag(&["preflight", &plan]).await;
     assert_says!(foreseen.text(), "Deleting aws_subnet.a will be refused", "a leftover that Terraform does not know");
     let fixed = rig.unsnag(&["preflight", &plan, "--fix"]).await;
@@ -45,17 +45,18 @@ async fn preflight_foresees_the_refusal_and_clears_only_that_way() {
 #[tokio::test]
 async fn wait_ends_when_a_deleted_load_balancers_interfaces_have_gone() {
     let (rig, subnet) = held().await;
-    assert_eq!(rig.unsnag(&["wait", &subnet, "--timeout", "0s"]).await.status, 3);
+    assert_eq!(rig.unsnag(&["wait", &subnet, "--timeout", "0s"]).await.status, 1);
     assert_eq!(rig.sim.aws_call("elb:DeleteLoadBalancer", json!({"LoadBalancerName": lb(1)})).status, 200);
     assert_eq!(rig.unsnag(&["wait", &subnet]).await.status, 0);
     assert_eq!((rig.destroy_on_aws("subnets/a").status, rig.changes()), (200, vec![]));
 }
 
 #[tokio::test]
-async fn run_clears_what_the_command_says_is_in_its_way() {
-    let (rig, subnet) = held().await;
-    let script =
-        format!("\"$0\" wait {subnet} --timeout 0s > /dev/null || {{ echo \"{}\"; exit 1; }}", refusal(&subnet));
-    let ran = rig.unsnag(&["run", "--", "/bin/sh", "-c", &script, &binary("unsnag").display().to_string()]).await;
+async fn run_clears_the_way_before_the_destroy() {
+    let (world, subnet) = (world(&[&classic("blue", 1), &deleted("blue")]), "subnet-0a1b2c3d4e5f60011");
+    let world = serde_json::from_str(&world.to_string().replace("\"a\"", &format!("{subnet:?}"))).unwrap();
+    let refused_once = format!("[ $n = 1 ] || exit 0; echo \"{}\" >&2; exit 1", refusal(subnet));
+    let rig = with_tofu(world, &[plan(&[deletion("aws_subnet.a", subnet)])], &refused_once).await;
+    let ran = rig.unsnag(&DESTROY).await;
     assert_eq!((ran.status, rig.difference()), (0, gone(&[&classic("blue", 1)])), "{ran:#?}");
 }

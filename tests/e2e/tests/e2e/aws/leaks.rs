@@ -96,6 +96,7 @@ async fn volumes_shared_subnets_and_lent_addresses_are_listed_and_left() {
     assert_eq!(verdicts, ["kept", "kept", "kept", "suspect"]);
     assert_eq!(report.finding("data").monthly_usd, 8.0);
 
+    rig.sweep().await;
     rig.wait("30d");
     let approving = json!({"action": "fix", "include": rig.sim.aws_id("data")});
     assert_says!(rig.handle(&approving).await.finding("front-a").reason, "cannot be had back");
@@ -118,10 +119,14 @@ async fn parts_whose_load_balancer_has_gone_are_found_once_they_are_of_age() {
 #[tokio::test]
 async fn an_opted_in_address_goes_after_seven_idle_days_unless_it_is_used_again() {
     let addresses = ["idle", "reused"].map(|name| ("addresses", json!({"name": name, "Tags": {"unsnag-release": ""}})));
-    let rig = fixing(world(&[&addresses.to_vec(), &vec![("addresses", json!({"name": "waiting"}))]])).await;
+    let rig = fixing(world(&[
+        &addresses.to_vec(),
+        &vec![("addresses", json!({"name": "waiting"})), ("subnets", json!({"name": "a"}))],
+    ]))
+    .await;
     assert_nothing_goes(&rig).await;
     rig.wait("7d");
-    // After the backups and the second reading, and just before the call.
+    // The addresses have been read again by then, so only the last look sees it.
     rig.sim.on_call("eks:ListClusters", 1, |sim| {
         sim.insert("aws", "loadBalancers", json!({"name": "next", "Type": "network", "addresses": ["reused"]}));
     });

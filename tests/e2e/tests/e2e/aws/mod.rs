@@ -7,7 +7,7 @@ mod interfaces;
 mod leaks;
 mod living;
 mod proof;
-mod restore;
+pub(crate) mod restore;
 mod restraint;
 mod signing_in;
 

@@ -62,8 +62,9 @@ async fn a_profile_may_assume_a_role_and_a_misspelt_one_falls_back_on_nothing() 
     rig.configure(&format!("{}profile = 'othr'", config("fix", "")));
     assert_says!(rig.handle(&vouching()).await.errors[0], "no AWS profile \"othr\"");
     rig.configure(&format!("{}profile = 'other'", config("fix", "")));
-    assert_says!(rig.scan().await.steps[0].command.clone().unwrap(), "--profile other");
-    rig.handle(&vouching()).await;
+    let report = rig.handle(&vouching()).await;
+    assert_eq!(report.errors, [""; 0]);
+    assert_says!(report.steps[0].command.clone().unwrap(), "--profile other");
     assert_eq!(rig.difference(), gone(&[&lone(2)]));
 }
 

@@ -3,7 +3,7 @@
 mod explain;
 mod pasted;
 mod preflight;
-mod run;
+pub(crate) mod run;
 
 use serde_json::{Value, json};
 use unsnag_e2e::oci::*;
@@ -36,7 +36,7 @@ fn change(address: &str, actions: &[&str], before: Value, after: Value) -> Value
         "change": {"actions": actions, "before": before, "after": after}})
 }
 
-fn deletion(address: &str, id: &str) -> Value {
+pub(crate) fn deletion(address: &str, id: &str) -> Value {
     change(address, &["delete"], json!({"id": id}), Value::Null)
 }
 
@@ -49,7 +49,7 @@ fn dropping_extra() -> Vec<Value> {
     ]
 }
 
-fn plan(changes: &[Value]) -> Value {
+pub(crate) fn plan(changes: &[Value]) -> Value {
     json!({"format_version": "1.2", "resource_changes": changes})
 }
 

@@ -11,10 +11,10 @@ use unsnag_e2e::{Rig, assert_says, binary};
 
 use super::*;
 
-const DESTROY: [&str; 5] = ["run", "--", "./tofu", "destroy", "-auto-approve"];
+pub(crate) const DESTROY: [&str; 5] = ["run", "--", "./tofu", "destroy", "-auto-approve"];
 
 /// Each `plan` gives the next of the plans, or the last again. `apply` is shell, in which `$n` counts the applies.
-async fn with_tofu(world: Value, plans: &[Value], apply: &str) -> Rig {
+pub(crate) async fn with_tofu(world: Value, plans: &[Value], apply: &str) -> Rig {
     let rig = Rig::live(world, "").await;
     for (plan, number) in plans.iter().zip(1..) {
         rig.write(&format!("plan{number}"), plan.to_string());

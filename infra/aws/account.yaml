@@ -1,0 +1,154 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: Connects another account or region to a deployment of unsnag. See docs/deploy.md.
+
+Parameters:
+  RemediateRoleArn:
+    Type: String
+    AllowedPattern: "(arn:.+:iam::.+:role/.+)?"
+    Default: ""
+    Description: The deployment's output. Give it in one region of each other account, to make the role there.
+  RoleName: {Type: String, Default: unsnag, Description: For the scope's role in unsnag.toml.}
+  AwsMode:
+    Type: String
+    AllowedValues: [report, ask, fix]
+    Default: report
+    Description: The role's rights. Only ask and fix let it delete.
+  EventBusArn:
+    Type: String
+    AllowedPattern: "(arn:.+:events:.+:event-bus/.+)?"
+    Default: ""
+    Description: The deployment's output. Without it, this region is only swept.
+
+Conditions:
+  HasRole: !Not [!Equals [!Ref RemediateRoleArn, ""]]
+  Forwards: !Not [!Equals [!Ref EventBusArn, ""]]
+  MayDelete: !Not [!Equals [!Ref AwsMode, report]]
+
+Resources:
+  Role:
+    Type: AWS::IAM::Role
+    Condition: HasRole
+    Properties:
+      RoleName: !Ref RoleName
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {AWS: !Ref RemediateRoleArn}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: unsnag-reads
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Resource: "*"
+                Action:
+                  - eks:ListClusters
+                  - eks:DescribeCluster
+                  - cloudtrail:LookupEvents
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeTags
+                  - elasticloadbalancing:DescribeLoadBalancerAttributes
+                  - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeTargetGroups
+                  - elasticloadbalancing:DescribeTargetHealth
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSecurityGroupRules
+                  - ec2:DescribeNetworkInterfaces
+                  - ec2:DescribeAddresses
+                  - ec2:DescribeInstances
+                  - ec2:DescribeVolumes
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcs
+                  - ec2:DescribeInternetGateways
+                  - ec2:DescribeRouteTables
+                  - ec2:DescribeNetworkAcls
+                  - ec2:DescribeVpcEndpoints
+                  - ec2:DescribeVpcEndpointServiceConfigurations
+        - !If
+          - MayDelete
+          - PolicyName: unsnag-deletes
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                # For the backups.
+                - Effect: Allow
+                  Resource: "*"
+                  Action:
+                    - elasticloadbalancing:DescribeLoadBalancerPolicies
+                    - elasticloadbalancing:DescribeListeners
+                    - elasticloadbalancing:DescribeListenerCertificates
+                    - elasticloadbalancing:DescribeRules
+                    - elasticloadbalancing:DescribeTargetGroupAttributes
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+                - Effect: Allow
+                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+                # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
+                - Effect: Allow
+                  Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
+                  Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+                - Effect: Allow
+                  Action: ["ec2:DeleteNetworkInterface"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
+                - Effect: Allow
+                  Action: ["ec2:ReleaseAddress"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+                - Effect: Deny
+                  Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+                  Resource: "*"
+                  Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
+          - !Ref AWS::NoValue
+
+  Forwarder:
+    Type: AWS::IAM::Role
+    Condition: Forwards
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: events.amazonaws.com}, Action: "sts:AssumeRole"}]
+      Policies:
+        - PolicyName: unsnag
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement: [{Effect: Allow, Action: ["events:PutEvents"], Resource: !Ref EventBusArn}]
+
+  ClusterDeleted:
+    Type: AWS::Events::Rule
+    Condition: Forwards
+    Properties:
+      EventPattern:
+        source: [aws.eks]
+        detail-type: [AWS API Call via CloudTrail]
+        detail: {eventSource: [eks.amazonaws.com], eventName: [DeleteCluster], errorCode: [{exists: false}]}
+      Targets: [{Id: bus, Arn: !Ref EventBusArn, RoleArn: !GetAtt Forwarder.Arn}]
+
+  DeletionRefused:
+    Type: AWS::Events::Rule
+    Condition: Forwards
+    Properties:
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [AWS API Call via CloudTrail]
+        detail:
+          eventSource: [ec2.amazonaws.com]
+          eventName: [DeleteSubnet, DeleteVpc, DeleteSecurityGroup, DetachInternetGateway, DeleteInternetGateway]
+          errorCode: [Client.DependencyViolation]
+          userIdentity:
+            arn:
+              - anything-but:
+                  prefix: !Sub arn:${AWS::Partition}:sts::${AWS::AccountId}:assumed-role/${RoleName}/
+              - exists: false
+      Targets: [{Id: bus, Arn: !Ref EventBusArn, RoleArn: !GetAtt Forwarder.Arn}]

@@ -76,10 +76,10 @@ impl<'a> Claim<'a> {
             return Ok(Vec::new());
         };
         let lacking = || Refusal::new(StatusCode::BAD_REQUEST, "the payload lacks a user, a team or actions");
- let interaction = serde_json::from_str(&payload).map_err(|_| lacking())?;
+        let interaction = serde_json::from_str(&payload).map_err(|_| lacking())?;
         let Interaction::BlockActions { user, team, actions } = interaction else { return Ok(Vec::new()) };
         let team = team.map(|team| team.id).or(user.team_id).ok_or_else(lacking)?;
-let press = |Action { action_id, value }| {
+        let press = |Action { action_id, value }| {
             let press = json!({"user": user.id, "team": team, "action": action_id, "value": value?, "at": self.at});
             Some(Letter::new(&json!({"slack_press": press})))
         };
@@ -98,10 +98,12 @@ mod tests {
     #[test]
     fn a_press_without_a_team_has_its_users() {
         let payload = json!({"type": "block_actions", "team": null, "user": {"id": "U1", "team_id": "T1"}, "actions": [{"action_id": "a", "value": "v"}]});
-        let body = url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &payload.to_string()).finish();
+        let body =
+            url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &payload.to_string()).finish();
         let key = hmac::Key::new(hmac::HMAC_SHA256, b"secret");
         let signature = hmac::sign(&key, format!("v0:1:{body}").as_bytes()).as_ref().to_vec();
-        let letters = Claim { key, timestamp: "1", at: Timestamp::UNIX_EPOCH, signature }.presses(body.as_bytes()).ok().unwrap();
+        let letters =
+            Claim { key, timestamp: "1", at: Timestamp::UNIX_EPOCH, signature }.presses(body.as_bytes()).ok().unwrap();
         assert!(letters[0].body.contains(r#""team":"T1""#));
     }
 

@@ -44,8 +44,8 @@ pub(crate) enum Change {
         subnet: String,
         list: String,
         instead: Option<Vec<String>>,
- #[serde(default)]
- added: Vec<String>,
+        #[serde(default)]
+        added: Vec<String>,
     },
     CreateStandIn {
         configuration: String,

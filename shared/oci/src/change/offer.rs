@@ -86,8 +86,8 @@ impl Offers<'_> {
         list: &Item<L>,
         remaining: &[String],
         instead: Option<Vec<String>>,
- added: Vec<String>,
- ) -> Remedy {
+        added: Vec<String>,
+    ) -> Remedy {
         let summary = format!("take security-list {} off subnet {}", list.name(), subnet.name());
         let if_refused = instead.as_ref().filter(|lists| lists.is_empty()).map(|_| {
             "OCI does not accept a subnet with no security list. In the configuration, keep this \

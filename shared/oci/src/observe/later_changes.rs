@@ -17,8 +17,10 @@ impl Reading<'_> {
         let (brief, policy) = (self.look.brief, self.look.policy);
         for intent in &brief.intents {
             let (target, age) = (intent.resource.as_str(), self.now.duration_since(intent.at));
-            let users = self.inventory.edges.iter().filter(|edge| edge.used == intent.resource && edge.release.is_some());
-            let involved: BTreeSet<String> = users.map(|edge| edge.user.to_string()).chain([target.to_owned()]).collect();
+            let users =
+                self.inventory.edges.iter().filter(|edge| edge.used == intent.resource && edge.release.is_some());
+            let involved: BTreeSet<String> =
+                users.map(|edge| edge.user.to_string()).chain([target.to_owned()]).collect();
             let counts = match intent.source {
                 Source::Request => (self.resource(target).and_then(|resource| resource.finished_under))
                     .is_some_and(|rule| policy.rules.contains(&rule) || policy.rules.contains(&Rule::FinishDeletions)),

@@ -83,8 +83,8 @@ impl Reading<'_> {
             let wished = self.oci.wishes.security_lists.get(&subnet.id);
             let instead = wished.filter(|lists| others.is_empty() && !lists.contains(&list.id)).cloned();
             let mut added = self.oci.wishes.added_lists.get(&subnet.id).cloned().unwrap_or_default();
-added.retain(|id| *id != list.id && !others.is_empty() && !others.contains(id));
-let remaining = instead.clone().unwrap_or([others, added.clone()].concat());
+            added.retain(|id| *id != list.id && !others.is_empty() && !others.contains(id));
+            let remaining = instead.clone().unwrap_or([others, added.clone()].concat());
 
             let mut advice = self.lost_traffic(&subnet, &list.id, &remaining).await;
             let is_last = remaining.is_empty() && instead.is_none();

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod approvals;
+mod aws;
 mod bad_input;
 mod channels;
 mod command;

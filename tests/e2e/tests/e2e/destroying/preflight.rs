@@ -81,7 +81,10 @@ async fn the_list_that_replaces_it_comes_on_in_the_same_update() {
     let mut changes = dropping_extra();
     changes[1]["change"]["after"]["security_list_ids"] = json!([list("base"), list("new")]);
     preflight(&rig, &plan(&changes), &["--fix"]).await;
-    assert_eq!(rig.sim.resource(&ocid("subnet", "app")).unwrap()["securityListIds"], json!([list("base"), list("new")]));
+    assert_eq!(
+        rig.sim.resource(&ocid("subnet", "app")).unwrap()["securityListIds"],
+        json!([list("base"), list("new")])
+    );
 }
 
 #[tokio::test]
@@ -89,7 +92,11 @@ async fn a_change_after_the_plan_voids_it() {
     for (changed, status) in [(true, 3), (false, 0)] {
         let rig = Rig::live(subnets_with_two_lists(&["app"]), "").await;
         if changed {
-            rig.terraform("PUT", &format!("{CORE}/securityLists/{}", list("extra")), Some(json!({"displayName": "wanted"})));
+            rig.terraform(
+                "PUT",
+                &format!("{CORE}/securityLists/{}", list("extra")),
+                Some(json!({"displayName": "wanted"})),
+            );
         }
         let mut plan = plan(&dropping_extra());
         plan["timestamp"] = json!(jiff::Timestamp::now() - jiff::SignedDuration::from_mins(20));

@@ -150,10 +150,9 @@ fn conclude(stage: &dyn Stage, truth: &Truth, last: &Report) -> Result<Tally, St
     }
     let mut tally = Tally { removed: truth.removed, ..Tally::default() };
     for thing in truth.existing() {
-        let is_rule = thing.part.needle.is_some();
-        let finding = last.findings.iter().find(|it| match it.id.as_str().strip_prefix(&thing.part.id) {
-            rest if is_rule => rest.is_some_and(|rest| !rest.is_empty()),
-            rest => rest == Some(""),
+        let finding = last.findings.iter().find(|it| match &thing.part.needle {
+            Some(needle) => it.id.as_str().ends_with(needle.trim_matches('"')),
+            None => it.id.as_str() == thing.part.id,
         });
         match finding.map(|finding| finding.verdict) {
             _ if truth.is_wanted(thing) => tally.wanted += 1,

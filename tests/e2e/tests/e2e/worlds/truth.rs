@@ -37,7 +37,7 @@ pub(super) enum Owner {
 #[derive(Clone, Debug)]
 pub(super) struct Part {
     pub id: String,
-    /// For a rule, which has no id of its own here: text that its group holds as long as it exists.
+    /// For a rule, `id` is its group's, and this is its own id in quotes.
     pub needle: Option<String>,
     pub owner: Owner,
     /// The ids, or for rules the needles, of what it needs.

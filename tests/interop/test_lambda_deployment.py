@@ -68,14 +68,12 @@ def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_sa
     other_account = {mode: set(allowed) for mode, allowed in deployed["other_account"].items()}
     assert other_account == {"report": granted("report"), "fix": granted("report", "fix")}
     assert all(re.search(":(Describe|List|Lookup)", action) for action in granted("report"))
-    # moto does not evaluate anything-but, so the pattern itself is checked.
-    own = f"arn:aws:sts::123456789012:assumed-role/{deployed['own_role']}/"
-    assert deployed["callers"] == [{"anything-but": {"prefix": own}}, {"exists": False}]
     assert deployed["matched"] == [
         "aws-delete-security-group-failed",
         "aws-delete-subnet-failed",
         "aws-delete-vpc-failed",
         "aws-eks-delete-cluster",
+        "by-a-service",
     ]
 
 

@@ -53,6 +53,13 @@ def reaches(queue: str, event: dict[str, Any]) -> bool:
     return "Messages" in boto3.client("sqs").receive_message(QueueUrl=queue, VisibilityTimeout=3600)
 
 
+def callers(own_role: str) -> dict[str, dict[str, str]]:
+    return {
+        "by-unsnag": {"arn": f"arn:aws:sts::123456789012:assumed-role/{own_role}/remediate"},
+        "by-a-service": {"invokedBy": "eks.amazonaws.com"},
+    }
+
+
 def unhook_schedules() -> None:
     """moto takes a rule without a pattern for one that matches everything."""
     events = boto3.client("events")
@@ -67,14 +74,14 @@ def main(packaged: Path, account: Path, samples: Path) -> None:
     unhook_schedules()
     functions = boto3.client("lambda")
     events = {path.stem: json.loads(path.read_text()) for path in sorted(samples.glob("aws-*.json"))}
-    rule = boto3.client("events").describe_rule(Name=made["DeletionRefused"])
+    for caller, identity in callers(made["RemediateRole"]).items():
+        refusal = events["aws-delete-security-group-failed"]
+        events[caller] = refusal | {"detail": refusal["detail"] | {"userIdentity": identity}}
     result = {
         "functions": len(functions.list_functions()["Functions"]),
         "mappings": len(functions.list_event_source_mappings()["EventSourceMappings"]),
         "allowed": {name: allowed(made[f"{name.title()}Role"]) for name in ("ingress", "remediate", "sweep")},
         "matched": [name for name, event in events.items() if "detail" in event and reaches(made["Queue"], event)],
-        "own_role": made["RemediateRole"],
-        "callers": json.loads(rule["EventPattern"])["detail"]["userIdentity"]["arn"],
     }
     result["deleting"] = allowed(deploy("deleting", packaged, PARAMETERS | DELETING)["RemediateRole"])
     result["other_account"] = {mode: allowed(connect(account, mode)) for mode in ("report", "fix")}

@@ -5,6 +5,7 @@
 
 mod approvals;
 mod aws;
+mod bad_input;
 mod channels;
 mod command;
 mod configuration;
@@ -21,3 +22,4 @@ mod oci;
 mod permissions;
 mod restore;
 mod terraform_state;
+mod worlds;

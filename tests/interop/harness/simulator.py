@@ -14,7 +14,7 @@ from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 from harness import tools
-from harness.process import PATIENCE_SECONDS
+from harness.process import PATIENCE_SECONDS, Command
 
 Json = dict[str, Any]
 
@@ -86,12 +86,13 @@ class Simulator:
 
 
 @contextmanager
-def simulate(world: Json, folder: Path) -> Iterator[Simulator]:
+def simulate(world: Json, folder: Path, program: Command | None = None) -> Iterator[Simulator]:
+    """`program` is the simulator with its options; by default, the debug build."""
     file = folder / "world.json"
     file.write_text(json.dumps(world))
     # Nothing else is inherited, so no client can find the user's credentials, endpoints or proxy.
     bare = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-    command: list[str | Path] = [tools.built("unsnag-sim"), file, "--", sys.executable, "-c", _HOLD_OPEN]
+    command = [*(program or [tools.built("unsnag-sim")]), file, "--", sys.executable, "-c", _HOLD_OPEN]
     with subprocess.Popen(command, env=bare, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         line = process.stdout.readline() if process.stdout else b""
         if not line:

@@ -10,7 +10,11 @@ from harness import process, tools
 from harness.process import Environment, Finished
 
 # For each provider: its environment in conda/, and the source that configurations give for it.
-PROVIDERS = {"oci": ("provider-oci", "oracle/oci"), "google": ("provider-google", "hashicorp/google")}
+PROVIDERS = {
+    "oci": ("provider-oci", "oracle/oci"),
+    "google": ("provider-google", "hashicorp/google"),
+    "aws": ("provider-aws", "hashicorp/aws"),
+}
 
 
 class Tofu:

@@ -13,9 +13,9 @@ RUST = {
 }
 
 
-def built(name: str) -> Path:
-    path = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / name
-    return _existing(path, "cargo build --workspace --bins")
+def built(name: str, profile: str = "debug") -> Path:
+    path = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / profile / name
+    return _existing(path, "cargo build --workspace --bins" + (" --release" if profile == "release" else ""))
 
 
 def installed(environment: str, path: str) -> Path:

@@ -1,0 +1,125 @@
+"""What EKS and its controllers make, made with boto3 at any endpoint."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import boto3
+from botocore.config import Config
+
+from harness import process
+from harness.simulator import Json
+
+
+@dataclass(frozen=True)
+class Network:
+    vpc: str
+    subnets: list[str]
+    #: The user's security group for nodes, to which the controllers add rules.
+    nodes: str
+
+
+def tags(marks: dict[str, str]) -> list[Json]:
+    return [{"Key": key, "Value": value} for key, value in marks.items()]
+
+
+def owned_by(cluster: str) -> dict[str, str]:
+    return {f"kubernetes.io/cluster/{cluster}": "owned"}
+
+
+class Account:
+    def __init__(self, endpoint: str, session: Any = None) -> None:
+        session = session or boto3.Session()
+        config = Config(retries={"mode": "standard", "max_attempts": 8})
+        self.ec2, self.elb, self.elbv2, self.eks, self.sts, self.trail = (
+            session.client(name, endpoint_url=endpoint, config=config)
+            for name in ("ec2", "elb", "elbv2", "eks", "sts", "cloudtrail")
+        )
+
+    def create_network(self) -> Network:
+        vpc = self.ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+        subnets = [
+            self.ec2.create_subnet(VpcId=vpc, CidrBlock=f"10.0.{number}.0/24", AvailabilityZone=f"us-east-1{zone}")
+            for number, zone in enumerate("ab")
+        ]
+        return Network(vpc, [it["Subnet"]["SubnetId"] for it in subnets], self.create_group(vpc, "nodes", "Nodes", {}))
+
+    def create_group(self, vpc: str, name: str, description: str, marks: dict[str, str]) -> str:
+        tagging = [{"ResourceType": "security-group", "Tags": tags(marks)}] if marks else []
+        group = self.ec2.create_security_group(
+            VpcId=vpc, GroupName=name, Description=description, TagSpecifications=tagging
+        )
+        return str(group["GroupId"])
+
+    def admit(self, group: str, source: str) -> None:
+        rule = {"IpProtocol": "tcp", "FromPort": 30000, "ToPort": 32767, "UserIdGroupPairs": [{"GroupId": source}]}
+        self.ec2.authorize_security_group_ingress(GroupId=group, IpPermissions=[rule])
+
+    def create_cluster(self, name: str, network: Network) -> str:
+        role = "arn:aws:iam::111122223333:role/eks-cluster"
+        created = self.eks.create_cluster(name=name, roleArn=role, resourcesVpcConfig={"subnetIds": network.subnets})
+        return str(created["cluster"]["arn"])
+
+    def delete_cluster(self, name: str) -> None:
+        self.eks.delete_cluster(name=name)
+        process.wait_until(f"{name} is gone", lambda: name not in self.eks.list_clusters()["clusters"])
+
+    def create_classic(self, cluster: str, network: Network, service: str) -> str:
+        """The cloud controller's load balancer, its group, and the rule that lets that reach the nodes."""
+        name = f"a{uuid.uuid5(uuid.NAMESPACE_URL, f'{cluster} {service}').hex[:31]}"
+        description = f"Security group for Kubernetes ELB {name} ({service})"
+        group = self.create_group(network.vpc, f"k8s-elb-{name}", description, owned_by(cluster))
+        self.admit(network.nodes, group)
+        self.elb.create_load_balancer(
+            LoadBalancerName=name,
+            Listeners=[{"Protocol": "TCP", "LoadBalancerPort": 80, "InstanceProtocol": "TCP", "InstancePort": 30080}],
+            Subnets=network.subnets,
+            SecurityGroups=[group],
+            Tags=tags(owned_by(cluster) | {"kubernetes.io/service-name": service}),
+        )
+        return name
+
+    def create_for_service(self, cluster: str, network: Network, service: str) -> str:
+        """The cloud controller's network load balancer."""
+        name = f"a{uuid.uuid5(uuid.NAMESPACE_URL, f'{cluster} {service}').hex[:31]}"
+        marks = owned_by(cluster) | {"kubernetes.io/service-name": service}
+        return self.create_balancer(name, network, marks, "TCP", Type="network")
+
+    def create_for_ingress(self, cluster: str, network: Network, ingress: str) -> str:
+        """The AWS Load Balancer Controller's application load balancer, with its group."""
+        name = f"k8s-{ingress.replace('/', '-')}-{uuid.uuid5(uuid.NAMESPACE_URL, cluster).hex[:10]}"
+        marks = {"elbv2.k8s.aws/cluster": cluster, "ingress.k8s.aws/stack": ingress}
+        group = self.create_group(network.vpc, name, "[k8s] Managed SecurityGroup for LoadBalancer", marks)
+        self.admit(network.nodes, group)
+        return self.create_balancer(name, network, marks, "HTTP", Type="application", SecurityGroups=[group])
+
+    def create_balancer(self, name: str, network: Network, marks: dict[str, str], protocol: str, **more: object) -> str:
+        tagging = {"Tags": tags(marks)} if marks else {}
+        created = self.elbv2.create_load_balancer(Name=name, Subnets=network.subnets, **tagging, **more)
+        targets = self.elbv2.create_target_group(
+            Name=f"k8s-{name[-28:]}", Protocol=protocol, Port=30080, VpcId=network.vpc, **tagging
+        )
+        arn = str(created["LoadBalancers"][0]["LoadBalancerArn"])
+        forward = {"Type": "forward", "TargetGroupArn": targets["TargetGroups"][0]["TargetGroupArn"]}
+        self.elbv2.create_listener(LoadBalancerArn=arn, Protocol=protocol, Port=80, DefaultActions=[forward])
+        return arn
+
+    def create_load_balancers(self, cluster: str, network: Network) -> list[str]:
+        return [
+            self.create_classic(cluster, network, "shop/web"),
+            self.create_for_service(cluster, network, "shop/api"),
+            self.create_for_ingress(cluster, network, "shop/front"),
+        ]
+
+    def contents(self) -> set[str]:
+        """The id of each load balancer, target group, security group, rule, subnet and address."""
+        lists = [
+            (self.elb.describe_load_balancers, "LoadBalancerDescriptions", "LoadBalancerName"),
+            (self.elbv2.describe_load_balancers, "LoadBalancers", "LoadBalancerArn"),
+            (self.elbv2.describe_target_groups, "TargetGroups", "TargetGroupArn"),
+            (self.ec2.describe_security_groups, "SecurityGroups", "GroupId"),
+            (self.ec2.describe_security_group_rules, "SecurityGroupRules", "SecurityGroupRuleId"),
+            (self.ec2.describe_subnets, "Subnets", "SubnetId"),
+            (self.ec2.describe_addresses, "Addresses", "AllocationId"),
+        ]
+        return {resource[field] for describe, entries, field in lists for resource in describe()[entries]}

@@ -1,0 +1,48 @@
+"""One clean-up, on the simulator and on moto, which others wrote. boto3 seeds both and checks both."""
+
+import pytest
+
+from harness import process, tools
+from harness.eks import Account
+from harness.product import Unsnag
+
+# moto makes up public host names for its clusters, which must never be dialled.
+CONFIGURATION = '[kubernetes]\nskip = ["*"]\n'
+SCOPE = ("--aws", "us-east-1", "--grace", "0s")
+
+
+@pytest.fixture(params=["simulator", "moto"])
+def endpoint(request, sim, tmp_path):
+    if request.param == "simulator":
+        yield sim.url
+        return
+    [port] = process.free_ports(1)
+    moto = [tools.from_pypi("moto", "moto_server"), "-H", "127.0.0.1", "-p", str(port)]
+    with process.background(moto, sim.environment, tmp_path / "moto.log"):
+        process.await_port(port)
+        yield f"http://127.0.0.1:{port}"
+
+
+def test_what_a_deleted_cluster_left_goes_and_nothing_else(sim, endpoint, tmp_path):
+    (tmp_path / "unsnag.toml").write_text(CONFIGURATION)
+    aws, unsnag = Account(endpoint), Unsnag(sim.environment | {"AWS_ENDPOINT_URL": endpoint}, tmp_path)
+    network = aws.create_network()
+    aws.create_cluster("shop-2", network)
+    aws.create_load_balancers("shop-2", network)
+    aws.create_balancer("by-hand", network, {}, "TCP", Type="network")
+    aws.admit(network.nodes, aws.create_group(network.vpc, "office", "The office", {}))
+    bystanders = aws.contents()
+
+    aws.create_cluster("shop", network)
+    balancers = aws.create_load_balancers("shop", network)
+    while_it_lives = aws.contents()
+    assert unsnag("fix", *SCOPE, "--yes")["steps"] == []
+    assert aws.contents() == while_it_lives
+
+    aws.delete_cluster("shop")
+    assert set(balancers) <= aws.contents()
+    report = unsnag("fix", *SCOPE, "--yes")
+    assert {step["outcome"] for step in report["steps"]} == {"done"}
+    assert aws.contents() == bystanders
+    assert unsnag("scan", *SCOPE)["steps"] == []
+    assert sim.control("GET", "refused-hosts") == []

@@ -65,6 +65,8 @@ impl Memory {
             } else {
                 known.seen_alive = true;
                 known.gone = None;
+                // A deletion can fail.
+                known.deletion_accepted.take_if(|_| cluster.state != ClusterState::Deleting);
             }
             if let ClusterState::Alive(Workloads::Listed(list)) = &cluster.state {
                 known.services.extend(list.items.iter().map(|workload| workload.uid.clone()));

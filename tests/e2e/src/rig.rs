@@ -11,13 +11,8 @@ use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 use serde_json::{Value, json};
 use unsnag_app::{Answer, App, Options, Request};
-<<<<<<< HEAD
-use unsnag_engine::{Budget, Platform, Report, Store, SystemClock};
-use unsnag_sim::{Call, Service, Sim};
-=======
 use unsnag_engine::{Budget, Listener, Platform, Report, Store, SystemClock};
-use unsnag_sim::{Service, Sim};
->>>>>>> main
+use unsnag_sim::{Call, Service, Sim};
 
 use crate::clock::VirtualClock;
 use crate::difference;

@@ -2,6 +2,7 @@
 //!
 //! `UNSNAG_WORLDS=FROM..TO` picks the seeds, and `UNSNAG_SOAK` runs 10,000 worlds.
 
+mod aws;
 mod gcp;
 mod history;
 mod oci;
@@ -42,6 +43,11 @@ async fn on_oci_nothing_wanted_goes_and_every_provable_orphan_does() {
 #[tokio::test]
 async fn on_gcp_nothing_wanted_goes_and_every_provable_orphan_does() {
     play_all("GCP", &gcp::Gcp).await;
+}
+
+#[tokio::test]
+async fn on_aws_nothing_wanted_goes_and_every_provable_orphan_does() {
+    play_all("AWS", &aws::Aws).await;
 }
 
 #[tokio::test]

@@ -22,5 +22,6 @@ mod living_clusters;
 mod oci;
 mod permissions;
 mod restore;
+mod stored_data;
 mod terraform_state;
 mod worlds;

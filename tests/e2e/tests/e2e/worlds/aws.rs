@@ -198,6 +198,8 @@ impl Stage for Aws {
         let source_stays = truth.existing().any(|it| thing.part.uses.contains(&it.part.id) && truth.is_wanted(it));
         let lone_rule = thing.part.needle.is_some()
             && (source_stays || truth.users_of(thing).next().is_none() && thing.part.uses.is_empty());
-        !has_successor && !lone_rule
+        // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
+let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
+!has_successor && !lone_rule && !ageless
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Service {
     pub style: usize,
     pub alive: bool,
     pub witnessed: bool,
+    /// Its controller removed the load balancer itself.
+    pub beheaded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use unsnag_app::Authority;
 use unsnag_e2e::oci::*;
-use unsnag_e2e::{Reading, Rig, assert_says, aws, gcp, sample, sample_text};
+use unsnag_e2e::{Reading, Rig, assert_says, gcp, sample, sample_text};
 use unsnag_engine::{Budget, Outcome};
-use unsnag_sim::DEFAULT_COMPARTMENT;
 
 fn three_clouds() -> String {
     format!("{}[[scope]]\ngcp = {:?}\n[[scope]]\naws = \"us-east-1\"", config("fix", ""), gcp::PROJECT)
@@ -40,7 +39,14 @@ async fn its_journals_open_and_its_backups_restore_on_each_cloud() {
         assert!(report.restored.iter().all(|step| step.outcome == Outcome::Done), "{:#?}", report.restored);
     }
     let back = rig.difference().join(" ");
-    assert_says!(back, "+loadBalancers/orphan", "+forwardingRules/", "+firewalls/", "+loadBalancerDescriptions/", "+securityGroups/");
+    assert_says!(
+        back,
+        "+loadBalancers/orphan",
+        "+forwardingRules/",
+        "+firewalls/",
+        "+loadBalancerDescriptions/",
+        "+securityGroups/"
+    );
 }
 
 #[tokio::test]
@@ -62,28 +68,4 @@ async fn its_saved_inventory_plans_the_same() {
     let file = rig.write("inventory.json", sample_text("format-1/inventory.json"));
     let report = rig.unsnag(&["scan", "--from", &file, "--json"]).await.report();
     assert_eq!((report.scopes.len(), report.steps.len(), report.errors), (3, 8, vec![]));
-}
-
-#[tokio::test]
-async fn generate() {
-    let red = gcp::Cluster::new("red", 1);
-    let world = json!({"oci": {"clusters": [cluster("shop", "DELETED")], "subnets": [subnet("lb")],
-        "loadBalancers": [made_by("shop", with(balancer("orphan", "lb"), serving(80, 30080))), made_by("shop", balancer("listed", "lb")),
-            with(balancer("old", "lb"), json!({"displayName": uid(9)}))]},
-        "gcp": gcp::world(&[&red.leak(&uid(1))])["gcp"], "aws": aws::world(&[&aws::deleted("blue"), &aws::classic("blue", 2)])["aws"]});
-    let _ = DEFAULT_COMPARTMENT;
-    let rig = Rig::new(world, &three_clouds()).await;
-    rig.app().keep(&[ocid("loadbalancer", "listed")], &[]).await.unwrap();
-    let mut inventories = Vec::new();
-    for job in rig.app().jobs(&Default::default()).await.unwrap().0 {
-        inventories.push(job.engine.survey(&job.order).await.unwrap().into_saved());
-    }
-    let report = rig.sweep().await;
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../samples/format-1");
-    std::fs::create_dir_all(&folder).unwrap();
-    let write = |name: &str, value: Value| std::fs::write(folder.join(name), serde_json::to_string_pretty(&value).unwrap() + "\n").unwrap();
-    std::fs::write(folder.join("inventory.json"), json!({"format": 1, "inventories": inventories}).to_string() + "\n").unwrap();
-    write("store.json", json!(rig.stored().await));
-    write("world.json", rig.sim.resources());
-    write("approval.json", json!({"action": "approve", "incident": report.scopes[0].incident, "plan": report.approvals[0].plan}));
 }

@@ -75,8 +75,12 @@ impl Stage for Aws {
             sim.insert("aws", "clusters", json!({"name": cluster.name, "createdAt": "now"}));
             sim.patch_kubernetes(cluster.name, json!({"services": [], "ingresses": []}));
         }
-        ensure(sim, "instances", json!({"name": node(cluster), "Tags": owned_by(cluster.name)}));
-        Vec::new()
+        // Half of the managed ones have no tagged node, so that only EKS says that they live.
+        let tags = if cluster.managed && cluster.number.is_multiple_of(2) { json!({}) } else { owned_by(cluster.name) };
+        let node = ensure(sim, "instances", json!({"name": node(cluster), "Tags": tags}));
+        let (collection, warm) =
+            pod_interface(&format!("warm-{}", cluster.number), &node, &sim.clock().now().to_string());
+        vec![Part::new(ensure(sim, collection, warm), Owner::Cluster(cluster.number), &[])]
     }
 
     fn delete_cluster(&self, sim: &Handle, cluster: &Cluster) -> Vec<Value> {
@@ -193,13 +197,16 @@ impl Stage for Aws {
 
     /// Names come back, so nothing is claimed of a cluster that has had a successor.
     fn is_provable(&self, truth: &Truth, thing: &Thing) -> bool {
+        if thing.part.id.starts_with("eni-") {
+            return true;
+        }
         let Some(cluster) = truth.cluster_of(thing).filter(|cluster| cluster.managed) else { return false };
         let has_successor = truth.clusters[cluster.number + 1..].iter().any(|later| later.name == cluster.name);
         let source_stays = truth.existing().any(|it| thing.part.uses.contains(&it.part.id) && truth.is_wanted(it));
         let lone_rule = thing.part.needle.is_some()
             && (source_stays || truth.users_of(thing).next().is_none() && thing.part.uses.is_empty());
         // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
-let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
-!has_successor && !lone_rule && !ageless
+        let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
+        !has_successor && !lone_rule && !ageless
     }
 }

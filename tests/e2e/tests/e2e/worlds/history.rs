@@ -120,7 +120,7 @@ impl History {
 
     /// The controller goes in order, stops at what is in use, and may die at any point.
     fn clean_up_halfway(&mut self, sim: &Handle, service: usize) {
-let owner = Owner::Service(service);
+        let owner = Owner::Service(service);
         for at in 0..self.truth.things.len() {
             let thing = &self.truth.things[at];
             if !thing.exists || thing.part.owner != owner {
@@ -133,7 +133,7 @@ let owner = Owner::Service(service);
             self.stage.remove(sim, &thing.part);
             self.told.push(format!("its controller removed {}", thing.part.id));
             self.truth.things[at].exists = false;
- self.truth.services[service].beheaded = true;
+            self.truth.services[service].beheaded = true;
         }
     }
 

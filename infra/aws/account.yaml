@@ -22,7 +22,7 @@ Parameters:
 Conditions:
   HasRole: !Not [!Equals [!Ref RemediateRoleArn, ""]]
   Forwards: !Not [!Equals [!Ref EventBusArn, ""]]
-  MayDelete: !Not [!Equals [!Ref AwsMode, report]]
+  MayDelete: !And [!Not [!Equals [!Ref RemediateRoleArn, ""]], !Not [!Equals [!Ref AwsMode, report]]]
 
 Resources:
   Role:
@@ -63,54 +63,57 @@ Resources:
                   - ec2:DescribeNetworkAcls
                   - ec2:DescribeVpcEndpoints
                   - ec2:DescribeVpcEndpointServiceConfigurations
-        - !If
-          - MayDelete
-          - PolicyName: unsnag-deletes
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                # For the backups.
-                - Effect: Allow
-                  Resource: "*"
-                  Action:
-                    - elasticloadbalancing:DescribeLoadBalancerPolicies
-                    - elasticloadbalancing:DescribeListeners
-                    - elasticloadbalancing:DescribeListenerCertificates
-                    - elasticloadbalancing:DescribeRules
-                    - elasticloadbalancing:DescribeTargetGroupAttributes
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-                # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
-                - Effect: Allow
-                  Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
-                  Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
-                - Effect: Allow
-                  Action: ["ec2:DeleteNetworkInterface"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
-                - Effect: Allow
-                  Action: ["ec2:ReleaseAddress"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
-                - Effect: Deny
-                  Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
-          - !Ref AWS::NoValue
+
+  Deletes:
+    Type: AWS::IAM::Policy
+    Condition: MayDelete
+    Properties:
+      Roles: [!Ref Role]
+      PolicyName: unsnag-deletes
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # For the backups.
+          - Effect: Allow
+            Resource: "*"
+            Action:
+              - elasticloadbalancing:DescribeLoadBalancerPolicies
+              - elasticloadbalancing:DescribeListeners
+              - elasticloadbalancing:DescribeListenerCertificates
+              - elasticloadbalancing:DescribeRules
+              - elasticloadbalancing:DescribeTargetGroupAttributes
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+          # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
+            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+          - Effect: Allow
+            Action: ["ec2:DeleteNetworkInterface"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
+          - Effect: Allow
+            Action: ["ec2:ReleaseAddress"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+          - Effect: Deny
+            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
 
   Forwarder:
     Type: AWS::IAM::Role

@@ -210,86 +210,92 @@ Resources:
                 - HasAwsRoles
                 - {Effect: Allow, Action: ["sts:AssumeRole"], Resource: !Ref AwsRoleArns}
                 - !Ref AWS::NoValue
-        - !If
-          - MayRead
-          - PolicyName: unsnag-reads
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                - Effect: Allow
-                  Resource: "*"
-                  Action:
-                    - eks:ListClusters
-                    - eks:DescribeCluster
-                    - cloudtrail:LookupEvents
-                    - elasticloadbalancing:DescribeLoadBalancers
-                    - elasticloadbalancing:DescribeTags
-                    - elasticloadbalancing:DescribeLoadBalancerAttributes
-                    - elasticloadbalancing:DescribeInstanceHealth
-                    - elasticloadbalancing:DescribeTargetGroups
-                    - elasticloadbalancing:DescribeTargetHealth
-                    - ec2:DescribeSecurityGroups
-                    - ec2:DescribeSecurityGroupRules
-                    - ec2:DescribeNetworkInterfaces
-                    - ec2:DescribeAddresses
-                    - ec2:DescribeInstances
-                    - ec2:DescribeVolumes
-                    - ec2:DescribeSubnets
-                    - ec2:DescribeVpcs
-                    - ec2:DescribeInternetGateways
-                    - ec2:DescribeRouteTables
-                    - ec2:DescribeNetworkAcls
-                    - ec2:DescribeVpcEndpoints
-                    - ec2:DescribeVpcEndpointServiceConfigurations
-          - !Ref AWS::NoValue
-        - !If
-          - MayDelete
-          - PolicyName: unsnag-deletes
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                # For the backups.
-                - Effect: Allow
-                  Resource: "*"
-                  Action:
-                    - elasticloadbalancing:DescribeLoadBalancerPolicies
-                    - elasticloadbalancing:DescribeListeners
-                    - elasticloadbalancing:DescribeListenerCertificates
-                    - elasticloadbalancing:DescribeRules
-                    - elasticloadbalancing:DescribeTargetGroupAttributes
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
-                - Effect: Allow
-                  Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-                # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
-                - Effect: Allow
-                  Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
-                  Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
-                - Effect: Allow
-                  Action: ["ec2:DeleteNetworkInterface"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
-                - Effect: Allow
-                  Action: ["ec2:ReleaseAddress"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
-                - Effect: Deny
-                  Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
-                  Resource: "*"
-                  Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
-          - !Ref AWS::NoValue
+
+  Reads:
+    Type: AWS::IAM::Policy
+    Condition: MayRead
+    Properties:
+      Roles: [!Ref RemediateRole]
+      PolicyName: unsnag-reads
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Resource: "*"
+            Action:
+              - eks:ListClusters
+              - eks:DescribeCluster
+              - cloudtrail:LookupEvents
+              - elasticloadbalancing:DescribeLoadBalancers
+              - elasticloadbalancing:DescribeTags
+              - elasticloadbalancing:DescribeLoadBalancerAttributes
+              - elasticloadbalancing:DescribeInstanceHealth
+              - elasticloadbalancing:DescribeTargetGroups
+              - elasticloadbalancing:DescribeTargetHealth
+              - ec2:DescribeSecurityGroups
+              - ec2:DescribeSecurityGroupRules
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeAddresses
+              - ec2:DescribeInstances
+              - ec2:DescribeVolumes
+              - ec2:DescribeSubnets
+              - ec2:DescribeVpcs
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeRouteTables
+              - ec2:DescribeNetworkAcls
+              - ec2:DescribeVpcEndpoints
+              - ec2:DescribeVpcEndpointServiceConfigurations
+
+  Deletes:
+    Type: AWS::IAM::Policy
+    Condition: MayDelete
+    Properties:
+      Roles: [!Ref RemediateRole]
+      PolicyName: unsnag-deletes
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # For the backups.
+          - Effect: Allow
+            Resource: "*"
+            Action:
+              - elasticloadbalancing:DescribeLoadBalancerPolicies
+              - elasticloadbalancing:DescribeListeners
+              - elasticloadbalancing:DescribeListenerCertificates
+              - elasticloadbalancing:DescribeRules
+              - elasticloadbalancing:DescribeTargetGroupAttributes
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+          # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
+            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+          - Effect: Allow
+            Action: ["ec2:DeleteNetworkInterface"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
+          - Effect: Allow
+            Action: ["ec2:ReleaseAddress"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+          - Effect: Deny
+            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
 
   RemediateLogs:
     Type: AWS::Logs::LogGroup

@@ -33,7 +33,8 @@ def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_sa
     environment = sim.environment | {"AWS_ENDPOINT_URL": f"http://localhost:{port}"}
     python, packaged = tools.from_pypi("sam", "python"), tmp_path / "packaged.json"
     moto = [tools.from_pypi("moto", "moto_server"), "-H", "127.0.0.1", "-p", str(port)]
-    with process.background(moto, sim.environment, tmp_path / "moto.log"):
+    no_docker = {"DOCKER_HOST": f"unix://{tmp_path}/absent.sock"}
+    with process.background(moto, sim.environment | no_docker, tmp_path / "moto.log"):
         process.await_port(port)
         process.run(
             [python, "-c", "import boto3; boto3.client('s3').create_bucket(Bucket='zips')"], environment, tmp_path

@@ -43,7 +43,8 @@ def allowed(role: str) -> list[str]:
     names = iam.list_role_policies(RoleName=role)["PolicyNames"]
     policies = [iam.get_role_policy(RoleName=role, PolicyName=name)["PolicyDocument"] for name in names]
     # moto gives a template's policy back in Python's notation.
-    statements = [it for policy in policies for it in ast.literal_eval(policy)["Statement"] if it]
+    documents = [ast.literal_eval(policy) if isinstance(policy, str) else policy for policy in policies]
+    statements = [it for document in documents for it in document["Statement"] if it]
     return sorted(action for it in statements if it["Effect"] == "Allow" for action in it["Action"])
 
 
@@ -69,6 +70,15 @@ def unhook_schedules() -> None:
             events.remove_targets(Rule=rule["Name"], Ids=[target["Id"] for target in targets])
 
 
+def unhook_queue() -> int:
+    """moto would try to run the function, in Docker. Returns how many mappings there were."""
+    functions = boto3.client("lambda")
+    mappings = functions.list_event_source_mappings()["EventSourceMappings"]
+    for mapping in mappings:
+        functions.delete_event_source_mapping(UUID=mapping["UUID"])
+    return len(mappings)
+
+
 def main(packaged: Path, account: Path, samples: Path) -> None:
     made = deploy("unsnag", packaged, PARAMETERS)
     unhook_schedules()
@@ -79,7 +89,7 @@ def main(packaged: Path, account: Path, samples: Path) -> None:
         events[caller] = refusal | {"detail": refusal["detail"] | {"userIdentity": identity}}
     result = {
         "functions": len(functions.list_functions()["Functions"]),
-        "mappings": len(functions.list_event_source_mappings()["EventSourceMappings"]),
+        "mappings": unhook_queue(),
         "allowed": {name: allowed(made[f"{name.title()}Role"]) for name in ("ingress", "remediate", "sweep")},
         "matched": [name for name, event in events.items() if "detail" in event and reaches(made["Queue"], event)],
     }

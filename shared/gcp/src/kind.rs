@@ -9,6 +9,7 @@ pub(crate) enum Kind {
     BackendService,
     HttpProxy,
     HttpsProxy,
+    TcpProxy,
     UrlMap,
     Certificate,
     HealthCheck,
@@ -28,12 +29,13 @@ pub(crate) enum Kind {
 use Kind::*;
 
 /// The word in paths, the word in reports, and the `gcloud compute` group of those that unsnag deletes.
-const WORDS: [(Kind, &str, &str, Option<&str>); 19] = [
+const WORDS: [(Kind, &str, &str, Option<&str>); 20] = [
     (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules")),
     (TargetPool, "targetPools", "target-pool", Some("target-pools")),
     (BackendService, "backendServices", "backend-service", Some("backend-services")),
     (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies")),
     (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies")),
+    (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None),
     (UrlMap, "urlMaps", "url-map", Some("url-maps")),
     (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates")),
     (HealthCheck, "healthChecks", "health-check", Some("health-checks")),
@@ -57,6 +59,15 @@ impl Kind {
 
     pub(crate) fn deletable() -> impl Iterator<Item = Self> {
         WORDS.iter().filter(|(.., group)| group.is_some()).map(|(kind, ..)| *kind)
+    }
+
+    /// Whether every one of this kind is in each inventory: those that unsnag deletes, and others that can use them.
+    pub(crate) fn is_inventoried(self) -> bool {
+        self.gcloud_group().is_some() || self == TcpProxy
+    }
+
+    pub(crate) fn inventoried() -> impl Iterator<Item = Self> {
+        WORDS.iter().map(|(kind, ..)| *kind).filter(|kind| kind.is_inventoried())
     }
 
     pub(crate) fn collection(self) -> &'static str {
@@ -101,8 +112,8 @@ impl Kind {
     pub(crate) fn users(self) -> &'static [Self] {
         match self {
             TargetPool => &[ForwardingRule, TargetPool],
-            HttpProxy | HttpsProxy | Address => &[ForwardingRule],
-            BackendService => &[ForwardingRule, UrlMap],
+            HttpProxy | HttpsProxy | TcpProxy | Address => &[ForwardingRule],
+            BackendService => &[ForwardingRule, UrlMap, TcpProxy],
             UrlMap => &[HttpProxy, HttpsProxy],
             Certificate => &[HttpsProxy],
             HealthCheck | EndpointGroup | InstanceGroup => &[BackendService],
@@ -127,9 +138,10 @@ impl Kind {
         let collection = self.collection();
         let prefix = match (self, place) {
             (ForwardingRule | Address, Place::Global) => "global",
-            (BackendService | HttpProxy | HttpsProxy | UrlMap | Certificate | HealthCheck, Place::Region(_)) => {
-                "region"
-            }
+            (
+                BackendService | HttpProxy | HttpsProxy | TcpProxy | UrlMap | Certificate | HealthCheck,
+                Place::Region(_),
+            ) => "region",
             _ => return format!("compute.{collection}.{verb}"),
         };
         format!("compute.{prefix}{}{}.{verb}", collection[..1].to_ascii_uppercase(), &collection[1..])

@@ -116,7 +116,7 @@ pub fn resource_id(written: &str) -> Option<ResourceId> {
 /// Whether an inventory says what holds the resource with this id.
 pub fn is_traced(id: &str) -> bool {
     let kind = Link::parse(id).and_then(|link| link.kind());
-    kind.is_some_and(|kind| kind.gcloud_group().is_some() || matches!(kind, Kind::Network | Kind::Subnetwork))
+    kind.is_some_and(|kind| kind.is_inventoried() || matches!(kind, Kind::Network | Kind::Subnetwork))
 }
 
 pub fn project_of(resource: &str) -> Option<String> {

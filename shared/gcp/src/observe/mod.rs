@@ -35,7 +35,7 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     // No step depends on a disk or a router.
     let reported =
         [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
-    holdings.list(gcp, Kind::deletable().chain(reported.into_iter().flatten()), &mut gaps).await?;
+    holdings.list(gcp, Kind::inventoried().chain(reported.into_iter().flatten()), &mut gaps).await?;
     holdings.get(gcp, &blocked, &mut gaps).await?;
 
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.

@@ -94,6 +94,7 @@ fn metrics(item: &Item) -> &'static [&'static str] {
         BackendService => &["BACKEND_SERVICES"],
         HttpProxy => &["TARGET_HTTP_PROXIES"],
         HttpsProxy => &["TARGET_HTTPS_PROXIES"],
+        TcpProxy => &["TARGET_TCP_PROXIES"],
         UrlMap => &["URL_MAPS"],
         Certificate => &["SSL_CERTIFICATES"],
         HealthCheck | HttpHealthCheck => &["HEALTH_CHECKS"],

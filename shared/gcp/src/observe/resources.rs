@@ -18,7 +18,7 @@ pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) ->
     let hiding =
         hiding.next().map(|it| format!("it has backends, and may be cluster {}'s, which was not read", it.name));
     let any_cluster_lives = roster.living().next().is_some();
-    let wanted = |item: &&Item| item.kind.gcloud_group().is_some() || holdings.signs(&item.link).is_some();
+    let wanted = |item: &&Item| item.kind.is_inventoried() || holdings.signs(&item.link).is_some();
     let describe = |item: &Item| {
         let is_gateways = holdings.signs(&item.link).is_some_and(|signs| signs.scheme == Scheme::Gateway);
         let tie = ties.of(&item.link);

@@ -135,3 +135,13 @@ async fn a_namesake_made_just_before_the_call_survives() {
     assert_eq!(rig.changes().len(), 1);
     assert!(rig.sim.resource(&path).is_some());
 }
+
+#[tokio::test]
+async fn a_backend_service_that_someones_tcp_proxy_uses_is_not_even_tried() {
+    let name = format!("k8s-be-30001--{}", RED.naming_id());
+    let evidence = RED.firewall(&format!("k8s-fw-l7--{}", RED.naming_id()), "GCE L7 firewall rule".into());
+    let proxy = ("targetTcpProxies", json!({"name": "mine", "service": format!("backendServices/{name}")}));
+    let rig = fixing(world(&[&vec![proxy, ("backendServices", json!({"name": name})), evidence]])).await;
+    assert_says!(rig.sweep().await.finding(&name).reason, "target-tcp-proxy mine stays");
+    rig.assert_untouched();
+}

@@ -95,3 +95,8 @@ fn an_opted_in_address_stays_if_a_service_names_it_or_may() {
         assert_eq!(world.changes(), NOTHING, "{:?}", world.inventory.clusters);
     }
 }
+
+#[test]
+fn doubt_about_an_unread_cluster_does_not_make_an_address_in_use_suspect() {
+    world().cluster("live", alive_but_unlisted()).with(address("ip").in_use()).assert_untouched("ip", Kept);
+}

@@ -96,3 +96,49 @@ fn a_hold_with_advice_asks_for_an_update() {
     assert_eq!(order(&world)[0], "update subnet app-name (app) so that it lets go");
     assert_eq!(world.fix().finding("table").advice, advice);
 }
+
+#[test]
+fn approval_does_not_reach_a_blocked_resource_that_a_living_cluster_claims() {
+    let world = world().cluster("live", running([])).with(subnet("group").of("live"));
+    assert_eq!(world.clone().approved("group", 0).fix().blocked, []);
+    world.blocked("group").approved("group", 0).assert_untouched("group", Kept);
+}
+
+#[test]
+fn a_list_that_nothing_uses_any_more_is_finished_under_either_rule() {
+    let refused = world().with(security_list("list")).refused("list", 1);
+    assert_eq!(refused.clone().rule(Rule::Detach).changes(), ["delete list"]);
+    assert_eq!(refused.clone().rule(Rule::FinishDeletions).changes(), ["delete list"]);
+    assert_eq!(refused.approved("list", 0).fix().finding("list").reason, Reason::DeletionWanted { by_operator: true });
+}
+
+#[test]
+fn a_holder_that_could_let_go_but_is_protected_holds() {
+    let world = world().with(security_list("list")).blocked("list").with(subnet("app").protected(Protection::KeepMark));
+    assert_eq!(blocked(&world.can_detach("app", "list")).status, Blockage::Held);
+}
+
+#[test]
+fn the_vendors_commands_are_given_only_where_they_harm_nothing_that_is_wanted() {
+    let commanded =
+        |sketch: Sketch| sketch.edit(|it| it.removal.iter_mut().for_each(|it| it.command = Some("rm".to_owned())));
+    let commands = |net: Sketch, lb: Sketch| {
+        let world = aftermath().cluster("live", running([])).with(commanded(net)).with(commanded(lb)).blocked("net");
+        blocked(&world.uses("lb", "net")).order.iter().filter(|it| it.command.is_some()).count()
+    };
+    let orphan = || balancer("lb").of("dead");
+    assert_eq!(commands(subnet("net"), orphan()), 2);
+    assert_eq!(commands(subnet("net").of("live"), orphan()), 1);
+    assert_eq!(commands(subnet("net"), balancer("lb")), 0);
+    assert_eq!(commands(subnet("net").protected(Protection::KeepMark), orphan()), 0);
+}
+
+#[test]
+fn what_is_leaving_is_an_orphan_only_if_its_owner_is_gone_and_nothing_protects_it() {
+    let verdict = |lb: Sketch| held_by(lb.leaving_for(1)).fix().finding("lb").verdict;
+    let orphan = || balancer("lb").of("dead");
+    assert_eq!(
+        [orphan(), balancer("lb"), orphan().protected(Protection::KeepMark)].map(verdict),
+        [Orphaned, Kept, Kept]
+    );
+}

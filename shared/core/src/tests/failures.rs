@@ -153,3 +153,26 @@ fn every_kind_of_step_is_tried_three_times_unasked_and_then_only_on_approval() {
         assert_eq!(exhausted.approved(id, 0).changes(), changes);
     }
 }
+
+#[test]
+fn an_old_failure_is_told_from_one_whose_retry_is_unknown() {
+    let reason = |retry| {
+        let failure = Failure { retry, ..failed_deletion("backend", "lb", Cause::Passing, DAY) };
+        world().with(balancer("lb")).failure(failure).fix().finding("backend").reason.clone()
+    };
+    assert!(matches!(reason(Some(remedy(Action::Delete, "backend"))), Reason::StaleFailure { .. }));
+    assert!(matches!(reason(None), Reason::UnclearFailure { .. }));
+}
+
+#[test]
+fn a_dead_clusters_balancer_that_never_served_needs_no_rule() {
+    assert_eq!(aftermath().with(balancer("lb").of("dead").stillborn()).changes(), ["delete lb"]);
+}
+
+#[test]
+fn a_running_operation_holds_a_step_back_until_it_counts_as_hanging() {
+    let waits = |since: Option<i64>| {
+        aftermath().with(balancer("lb").of("dead").edit(|it| it.busy_since = since.map(ago))).fix().steps[0].target_busy
+    };
+    assert_eq!([None, Some(1), Some(31)].map(waits), [false, true, false]);
+}

@@ -102,3 +102,15 @@ fn a_uid_reads_the_same_however_a_controller_spells_it() {
     assert_eq!(ServiceUid::parse("0a1b2c3d00004000800000000000ab"), None);
     assert_eq!(ServiceUid::parse("za1b2c3d00004000800000000000abc"), None);
 }
+
+#[test]
+fn what_was_made_at_the_moment_of_the_deletion_is_still_the_dead_clusters() {
+    assert_eq!(aftermath().with(balancer("lb").of("dead").aged(DAY)).changes(), ["delete lb"]);
+}
+
+#[test]
+fn an_event_finds_its_cluster_by_any_of_its_names() {
+    let changes =
+        |word: &str| aftermath().with(balancer("lb").of("dead")).focus(Focus::Cluster(word.into())).changes().len();
+    assert_eq!(["dead", "dead-name", "dead-tag", "other"].map(changes), [1, 1, 1, 0]);
+}

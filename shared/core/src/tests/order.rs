@@ -67,3 +67,17 @@ fn a_step_knows_its_attachments_and_whether_its_target_is_busy() {
     let step = aftermath().with(lb).fix().steps.remove(0);
     assert_eq!((step.attachments, step.target_busy), (vec!["vnic".into()], true));
 }
+
+#[test]
+fn a_mere_order_binds_what_goes_together_and_a_suspect_holds_no_orphan_back() {
+    let waits = |first: Sketch, second: Sketch| {
+        let world =
+            aftermath().with(first).with(second).edge(Edge::new("first".into(), Relation::Precedes, "second".into()));
+        !world.fix().before("delete second").is_empty()
+    };
+    let (orphan, suspect) = (|id| part(id).of("dead"), |id| part(id).named_after("web"));
+    assert!(waits(orphan("first"), orphan("second")));
+    assert!(waits(suspect("first"), suspect("second")));
+    assert!(waits(orphan("first"), suspect("second")));
+    assert!(!waits(suspect("first"), orphan("second")));
+}

@@ -81,3 +81,37 @@ fn a_mere_order_binds_what_goes_together_and_a_suspect_holds_no_orphan_back() {
     assert!(waits(orphan("first"), suspect("second")));
     assert!(!waits(suspect("first"), orphan("second")));
 }
+
+#[test]
+fn what_is_leaving_is_waited_for_only_where_that_matters() {
+    let waits = |world: World| world.fix().steps.iter().filter(|step| step.remedy.action == Action::Wait).count();
+    let (strangers, orphan) = (|| balancer("lb").leaving_for(1), || balancer("lb").of("dead").leaving_for(1));
+    assert_eq!(waits(aftermath().with(orphan())), 1);
+    assert_eq!(waits(aftermath().with(strangers()).with(part("pool").of("dead")).uses("lb", "pool")), 1);
+    assert_eq!(waits(aftermath().with(strangers()).with(part("pool")).uses("lb", "pool")), 0);
+    assert_eq!(waits(aftermath().with(orphan()).focus(Focus::Cluster("other".into()))), 0);
+}
+
+#[test]
+fn a_wait_takes_no_lock_and_offers_no_command() {
+    let removal = Remedy { lock: Some("lb".into()), command: Some("rm".to_owned()), ..remedy(Action::Delete, "lb") };
+    let mut plan =
+        aftermath().with(balancer("lb").of("dead").leaving_for(1).edit(|it| it.removal = Some(removal))).fix();
+    let wait = plan.steps.remove(0).remedy;
+    assert_eq!((wait.lock, wait.command), (None, None));
+}
+
+#[test]
+fn a_busy_holder_is_not_changed_until_it_has_settled() {
+    let is_held_back = |since: Option<i64>| {
+        let world = world().with(security_list("list")).with(subnet("app").edit(|it| it.busy_since = since.map(ago)));
+        world.can_detach("app", "list").approved("list", 0).fix().steps[0].target_busy
+    };
+    assert_eq!([None, Some(1)].map(is_held_back), [false, true]);
+}
+
+#[test]
+fn the_parts_of_one_named_workload_count_once_against_the_caps() {
+    let of_web = |id| part(id).of_any_named("dead", WorkloadKind::Ingress, "web");
+    assert_eq!(aftermath().with(of_web("map")).with(of_web("check")).fix().chains().len(), 1);
+}

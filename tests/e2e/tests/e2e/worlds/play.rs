@@ -157,7 +157,8 @@ fn conclude(stage: &dyn Stage, truth: &Truth, last: &Report) -> Result<Tally, St
         match finding.map(|finding| finding.verdict) {
             _ if truth.is_wanted(thing) => tally.wanted += 1,
             _ if can_go(stage, truth, thing) => {
-                return Err(format!("a provable orphan is left: {thing:?}, {finding:?}"));
+                let said = Vec::from_iter(last.findings.iter().map(|it| format!("{} is {}: {}", it.name, it.verdict, it.reason)));
+return Err(format!("a provable orphan is left: {thing:?}\n{said:#?}"));
             }
             Some(Verdict::Kept) | None => tally.missed += 1,
             Some(_) => tally.reported += 1,

@@ -39,9 +39,11 @@ pub(crate) fn all_requested(request: &Request) -> Result<Vec<Place>, Error> {
     request.aws.iter().map(|written| requested(written, request)).collect()
 }
 
-/// With the request's profile instead of its own.
+/// With the request's profile and role instead of its own.
 pub(crate) fn narrowed(place: &Place, request: &Request) -> Place {
-    let mut place = place.clone();
+    let other_role = request.role.as_deref().filter(|role| place.role() != Some(role.trim()));
+    // A role that does not fit has been refused already, with the scope that names it.
+    let mut place = other_role.and_then(|role| place.clone().assuming(role, None).ok()).unwrap_or(place.clone());
     place.profile = request.profile.clone().or(place.profile);
     place
 }

@@ -58,7 +58,8 @@ fn service_tags(cluster: &str, number: usize) -> Value {
 /// The cloud controller's classic load balancer, and its group.
 pub fn classic(cluster: &str, number: usize) -> Parts {
     let group = format!("k8s-elb-{}", lb(number));
-    let balancer = json!({"name": lb(number), "SecurityGroups": [group], "Subnets": ["a", "b"], "Tags": service_tags(cluster, number)});
+    let balancer = json!({"name": lb(number), "SecurityGroups": [group], "Subnets": ["a", "b"],
+        "Tags": service_tags(cluster, number)});
     vec![("loadBalancerDescriptions", balancer), ("securityGroups", json!({"name": group, "Tags": owned_by(cluster)}))]
 }
 

@@ -27,7 +27,8 @@ impl Aws {
                 let has_policies = itself["Policies"].as_object().is_some_and(|all| all.values().any(Value::is_array));
                 let policies =
                     if has_policies { self.trees(ask("DescribeLoadBalancerPolicies")).await? } else { Vec::new() };
-                json!({"resource": itself, "tags": tags, "attributes": attributes["LoadBalancerAttributes"], "policies": policies})
+                json!({"resource": itself, "tags": tags, "attributes": attributes["LoadBalancerAttributes"],
+                    "policies": policies})
             }
             Kind::Balancer => {
                 let (itself, tags, attributes, listeners) =

@@ -154,10 +154,20 @@ impl<'a> Holdings<'a> {
                 false => aws.target_groups(&asked_groups, &asked).await,
             }
         };
-        let ((balancers, their_tags), (groups, group_tags)) = join!(
+        let ((mut balancers, their_tags), (groups, group_tags)) = join!(
             self.with_tags(aws, Kind::Balancer, "load balancers", balancers, |it: &Balancer| &it.id, gaps),
             self.with_tags(aws, Kind::TargetGroup, "target groups", groups, |it: &TargetGroup| &it.id, gaps),
         );
+        if !lists_all {
+            // A target group's user may be a new one, or the one that has just been deleted.
+            let users = groups.all.iter().filter(|group| self.judges(&group.id)).flat_map(|it| &it.balancers.item);
+            let users = Vec::from_iter(users.map(String::as_str).collect::<BTreeSet<_>>());
+            let Listed { mut all, hole } =
+                gaps.list("the load balancers", aws.several::<Balancer>(Kind::Balancer, &users).await);
+            all.retain(|user| !self.judges(&user.id));
+            balancers.all.extend(all);
+            balancers.hole = balancers.hole.or(hole);
+        }
         (balancers, groups, [their_tags, group_tags])
     }
 

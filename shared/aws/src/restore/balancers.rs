@@ -27,7 +27,10 @@ impl Revival<'_> {
 
     pub(super) async fn balancer(&self) -> Revived {
         let (old, mut losses) = (self.resource(), Vec::new());
-        let mapping = |zone: &Value| json!({"SubnetId": zone["SubnetId"], "AllocationId": zone["LoadBalancerAddresses"][0]["AllocationId"]});
+        let mapping = |zone: &Value| {
+            json!({"SubnetId": zone["SubnetId"],
+            "AllocationId": zone["LoadBalancerAddresses"][0]["AllocationId"]})
+        };
         let subnets: Value = items(&old["AvailabilityZones"]).iter().map(mapping).collect();
         let create = ask("CreateLoadBalancer")
             .copy(old, "Type Scheme IpAddressType SecurityGroups")

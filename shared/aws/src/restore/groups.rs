@@ -114,7 +114,8 @@ fn authorization(rule: &Value) -> Query {
         () => ("Groups", json!({"GroupId": peer["groupId"], "UserId": peer["userId"]})),
     };
     source["Description"] = rule["description"].clone();
-    let permission = json!([{"IpProtocol": rule["ipProtocol"], "FromPort": rule["fromPort"], "ToPort": rule["toPort"], list: [source]}]);
+    let permission = json!([{"IpProtocol": rule["ipProtocol"], "FromPort": rule["fromPort"],
+        "ToPort": rule["toPort"], list: [source]}]);
     let action =
         if rule["isEgress"] == "true" { "AuthorizeSecurityGroupEgress" } else { "AuthorizeSecurityGroupIngress" };
     Api::Ec2.ask(action).tree("GroupId", &rule["groupId"]).tree("IpPermissions", &permission)

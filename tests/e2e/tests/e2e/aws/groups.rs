@@ -80,7 +80,8 @@ async fn groups_that_name_each_other_and_the_clusters_own_group_all_go() {
 
 #[tokio::test]
 async fn a_node_port_rule_goes_with_its_load_balancer_unless_another_needs_the_port() {
-    let mtu = json!({"from": "0.0.0.0/0", "IpProtocol": "icmp", "FromPort": 3, "ToPort": 4, "Description": "kubernetes.io/rule/nlb/mtu"});
+    let mtu = json!({"from": "0.0.0.0/0", "IpProtocol": "icmp", "FromPort": 3, "ToPort": 4,
+        "Description": "kubernetes.io/rule/nlb/mtu"});
     let rules = nodes(json!([node_port_rule(1), node_port_rule(2), node_port_rule(3), node_port_rule(4), mtu]));
     let kept =
         edited(tagged(network("blue", 4), 0, json!({"unsnag-keep": ""})), 1, json!({"HealthCheckPort": "30002"}));
@@ -117,4 +118,15 @@ async fn a_refused_vpc_loses_the_controllers_groups_and_the_rest_is_named() {
     let office = rig.handle(&rig.refused_on_aws("office")).await;
     assert_says!(office.finding("office").reason, "blocked by security-group-rule sgr-", "of database");
     assert_eq!(rig.changes().len(), 2);
+}
+
+#[tokio::test]
+async fn a_target_group_that_gains_a_user_during_the_run_stays() {
+    let rig = fixing(world(&[&network("blue", 1), &deleted("blue")])).await;
+    rig.sim.on_call("elbv2:DescribeTargetGroupAttributes", 0, |sim| {
+        let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": "k8s-shop-s1"}]);
+        sim.insert("aws", "loadBalancers", json!({"name": "next", "Type": "network", "listeners": listeners}));
+    });
+    assert_says!(rig.sweep().await.steps[1].note.clone().unwrap(), "load-balancer next stays, and needs it");
+    assert_eq!(rig.changes(), ["elbv2:DeleteLoadBalancer"]);
 }

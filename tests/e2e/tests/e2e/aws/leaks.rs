@@ -84,7 +84,8 @@ async fn volumes_shared_subnets_and_lent_addresses_are_listed_and_left() {
         ("subnets", json!({"name": "a", "Tags": with(shared.clone(), json!({"Name": "public-a"}))})),
         (
             "volumes",
-            json!({"name": "data", "Size": 100, "VolumeType": "gp3", "Tags": with(owned_by("blue"), json!({"Name": "data"}))}),
+            json!({"name": "data", "Size": 100, "VolumeType": "gp3",
+                "Tags": with(owned_by("blue"), json!({"Name": "data"}))}),
         ),
         ("addresses", json!({"name": "front-a", "Tags": with(owned_by("blue"), json!({"Name": "front-a"}))})),
         ("addresses", json!({"name": "front-b"})),
@@ -105,7 +106,8 @@ async fn volumes_shared_subnets_and_lent_addresses_are_listed_and_left() {
 
 #[tokio::test]
 async fn parts_whose_load_balancer_has_gone_are_found_once_they_are_of_age() {
-    let backend = json!({"name": "k8s-traffic-blue-0123456789", "Tags": {"elbv2.k8s.aws/cluster": "blue", "elbv2.k8s.aws/resource": "backend-sg"}});
+    let backend = json!({"name": "k8s-traffic-blue-0123456789",
+        "Tags": {"elbv2.k8s.aws/cluster": "blue", "elbv2.k8s.aws/resource": "backend-sg"}});
     let lone = [&classic("blue", 1)[1..], &network("blue", 2)[1..], &[("securityGroups", backend)]].concat();
     let mut world = world(&[&lone, &deleted("blue")]);
     world["settings"] = json!({"pageSize": 1, "emptyPages": true});

@@ -27,8 +27,10 @@ pub(crate) fn elaborate() -> Parts {
     );
     let web = edited(web, 2, json!({"rules": [rule("0.0.0.0/0", 443), rule("k8s-shop-web-front", 1)]}));
     let attributes = json!([{"AttributeName": "ProxyProtocol", "AttributeValue": "true"}]);
-    let policy = json!({"PolicyName": "proxy", "PolicyTypeName": "ProxyProtocolPolicyType", "PolicyAttributeDescriptions": attributes});
-    let old = json!({"policies": [policy], "Instances": ["stray"], "health": "unhealthy", "Policies": {"OtherPolicies": ["proxy"]},
+    let policy = json!({"PolicyName": "proxy", "PolicyTypeName": "ProxyProtocolPolicyType",
+        "PolicyAttributeDescriptions": attributes});
+    let old = json!({"policies": [policy], "Instances": ["stray"], "health": "unhealthy",
+        "Policies": {"OtherPolicies": ["proxy"]},
         "BackendServerDescriptions": [{"InstancePort": 30001, "PolicyNames": ["proxy"]}]});
     let rest = [
         nodes(json!([rule("k8s-shop-web-front", 8080), node_port_rule(2)])),

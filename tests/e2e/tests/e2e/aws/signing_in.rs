@@ -72,7 +72,8 @@ async fn a_profile_may_assume_a_role_and_a_misspelt_one_falls_back_on_nothing() 
 async fn single_sign_on_uses_the_token_that_the_aws_command_cached() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
     let mut rig = fixing(world(&[&lone(1)])).await;
-    let keys = json!({"accessKeyId": rig.environment["AWS_ACCESS_KEY_ID"], "secretAccessKey": rig.environment["AWS_SECRET_ACCESS_KEY"],
+    let keys = json!({"accessKeyId": rig.environment["AWS_ACCESS_KEY_ID"],
+        "secretAccessKey": rig.environment["AWS_SECRET_ACCESS_KEY"],
         "expiration": 4_102_444_800_000_u64});
     let start = "https://sso.example/start";
     with_profiles(

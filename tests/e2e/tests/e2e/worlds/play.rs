@@ -77,10 +77,15 @@ async fn play_out(rig: &mut Rig, history: &Shared, mut chance: Rng) -> Result<Ta
 
     rig.listener = None;
     let sweep = json!({"action": "sweep"});
-    for _ in 0..2 {
+    // Once faults stop, it is run again for as long as it asks to be, within reason.
+    for _ in 0..4 {
         rig.wait("11m");
         let report = rig.handle(&sweep).await;
+        let is_over = report.resume_after_seconds.is_none() && report.steps.is_empty();
         check(rig, history, &[report])?;
+        if is_over {
+            break;
+        }
     }
     let last = rig.scan().await;
     if !last.steps.is_empty() || !last.errors.is_empty() {
@@ -157,8 +162,10 @@ fn conclude(stage: &dyn Stage, truth: &Truth, last: &Report) -> Result<Tally, St
         match finding.map(|finding| finding.verdict) {
             _ if truth.is_wanted(thing) => tally.wanted += 1,
             _ if can_go(stage, truth, thing) => {
-                let said = Vec::from_iter(last.findings.iter().map(|it| format!("{} is {}: {}", it.name, it.verdict, it.reason)));
-return Err(format!("a provable orphan is left: {thing:?}\n{said:#?}"));
+                let said = Vec::from_iter(
+                    last.findings.iter().map(|it| format!("{} is {}: {}", it.name, it.verdict, it.reason)),
+                );
+                return Err(format!("a provable orphan is left: {thing:?}\n{said:#?}"));
             }
             Some(Verdict::Kept) | None => tally.missed += 1,
             Some(_) => tally.reported += 1,

@@ -1,4 +1,4 @@
-.PHONY: test soak mutants deny installs demo interop package deploy
+.PHONY: test soak mutants deny installs demo interop bench package deploy
 
 # Needs only Rust.
 test:
@@ -36,6 +36,11 @@ interop:
 	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
 		$(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
 	tests/interop/run
+
+# Measures the release build beside Cloud Custodian, in about 45 minutes. ROWS picks some: see docs/performance.md.
+bench:
+	cargo build --locked --release --workspace --bins
+	tests/bench/run $(ROWS)
 
 # The Lambda zips, each with the configuration. Needs cargo-lambda: pip install -r infra/aws/requirements.txt
 CONFIG ?= unsnag.toml

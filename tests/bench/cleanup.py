@@ -46,9 +46,7 @@ TOOLS: dict[str, Tool] = {"unsnag": unsnag, "Cloud Custodian": custodian}
 class Run:
     cost: Cost
     calls: list[Json]
-
-    def throttled(self) -> int:
-        return sum(call["status"] != 200 for call in self.calls)
+    throttled: int
 
 
 def run(tool: Tool, throttled: bool) -> Run:
@@ -65,7 +63,7 @@ def run(tool: Tool, throttled: bool) -> Run:
             require(outcomes == {"done": 2 * DEAD}, f"unsnag's steps ended as {outcomes}")
             backups = list(Path(sim.environment["UNSNAG_STATE"]).glob("backups/*/*.json"))
             require(len(backups) >= 2 * DEAD, f"unsnag made {len(backups)} backups")
-        return Run(cost, sim.calls())
+        return Run(cost, sim.calls(), sim.control("GET", "aws/throttled"))
 
 
 def compare(runs: int, throttled: bool) -> list[list[Run]]:
@@ -73,7 +71,7 @@ def compare(runs: int, throttled: bool) -> list[list[Run]]:
     rounds = [[run(tool, throttled) for tool in TOOLS.values()] for _ in range(runs)]
     results = [list(column) for column in zip(*rounds, strict=True)]
     table(
-        ["", "Wall time, s", "CPU time, s", "Peak memory, MiB", "Calls", "Refused calls"],
+        ["", "Wall time, s", "CPU time, s", "Peak memory, MiB", "Calls", "Of those, throttled"],
         *(
             [
                 name,
@@ -81,7 +79,7 @@ def compare(runs: int, throttled: bool) -> list[list[Run]]:
                 f"{spread(it.cost.cpu_seconds for it in own):.2f}",
                 f"{spread(it.cost.peak_mib for it in own):.1f}",
                 f"{spread(len(it.calls) for it in own):.0f}",
-                f"{spread(it.throttled() for it in own):.0f}",
+                f"{spread(it.throttled for it in own):.0f}",
             ]
             for name, own in zip(TOOLS, results, strict=True)
         ),
@@ -115,7 +113,7 @@ def throttled(runs: int) -> None:
     ours, _ = compare(runs, throttled=True)
     wall = spread(it.cost.seconds for it in ours).median
     deletions = least_seconds(["elbv2:Delete"] * 2 * DEAD)
-    own = spread(least_seconds([it.get("operation", "") for it in run.calls if it["status"] == 200]) for run in ours)
+    own = spread(least_seconds([it.get("operation", "") for it in run.calls]) for run in ours)
     print(f"The limits allow the deletions alone in {deletions:.1f} s, and all of unsnag's calls in {own:.1f} s.")
     judge("within 1.2 times the least time for the deletions", f"{wall / deletions:.2f}", wall <= 1.2 * deletions)
 

@@ -56,15 +56,16 @@ def aws(dead: int, total: int, throttled: bool = False) -> Json:
     }
 
 
-def oci(dead: int, total: int) -> Json:
+def oci(dead: int, total: int, is_network: bool = True) -> Json:
     """One resource for each: a load balancer, which holds its listener and backend set."""
     states = {"dead": "DELETED", "live": "ACTIVE"}
     clusters = [{"id": OCI_CLUSTER.format(it), "name": it, "lifecycleState": state} for it, state in states.items()]
+    collection, subnet = "networkLoadBalancers" if is_network else "loadBalancers", "ocid1.subnet.oc1.iad.lb"
     balancers = [
         {
-            "id": f"ocid1.loadbalancer.oc1.iad.{number:060x}",
-            "displayName": uid(number),
-            "subnetIds": ["ocid1.subnet.oc1.iad.lb"],
+            "id": f"ocid1.{collection.lower().removesuffix('s')}.oc1.iad.{number:060x}",
+            "displayName": f"shop/web-{number}/{uid(number)}" if is_network else uid(number),
+            **({"subnetId": subnet} if is_network else {"subnetIds": [subnet]}),
             "systemTags": {"orcl-containerengine": {"Cluster": OCI_CLUSTER.format(cluster)}},
             "listeners": {"TCP-80": {"port": 80, "protocol": "TCP", "defaultBackendSetName": "TCP-80"}},
             "backendSets": {"TCP-80": {"backends": [{"ipAddress": "10.0.10.5", "port": 30080}]}},
@@ -72,7 +73,7 @@ def oci(dead: int, total: int) -> Json:
         for number, cluster in owners(dead, total)
     ]
     return {
-        "oci": {"clusters": clusters, "subnets": [{"id": "ocid1.subnet.oc1.iad.lb"}], "loadBalancers": balancers},
+        "oci": {"clusters": clusters, "subnets": [{"id": subnet}], collection: balancers},
         "kubernetes": {OCI_CLUSTER.format("live"): api_server(dead, total)},
     }
 

@@ -75,7 +75,9 @@ impl Terminal {
             let _ = writeln!(io::stderr(), "{} {}", style("error:").red().bold().for_stderr(), printable(error));
         }
         if self.json {
-            let _ = writeln!(io::stdout(), "{}", serde_json::to_string_pretty(report).unwrap_or_default());
+            let mut output = io::BufWriter::new(io::stdout().lock());
+            let _ = serde_json::to_writer_pretty(&mut output, report);
+            let _ = writeln!(output);
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::limit::LimitStore;
 use object_store::local::LocalFileSystem;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, RetryConfig};
@@ -58,7 +59,8 @@ fn folder(path: &Path) -> Result<Store, Box<dyn std::error::Error>> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)?;
-    let objects = LocalFileSystem::new_with_prefix(path)?.with_fsync(true);
+    // Each operation under way takes a thread.
+    let objects = LimitStore::new(LocalFileSystem::new_with_prefix(path)?.with_fsync(true), 16);
     Ok(Store::new(Arc::new(objects), std::path::absolute(path)?.display().to_string()))
 }
 

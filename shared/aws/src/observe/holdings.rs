@@ -154,11 +154,25 @@ impl<'a> Holdings<'a> {
                 false => aws.target_groups(&asked_groups, &asked).await,
             }
         };
-        let ((balancers, their_tags), (groups, group_tags)) = join!(
+        let ((balancers, their_tags), (mut groups, group_tags)) = join!(
             self.with_tags(aws, Kind::Balancer, "load balancers", balancers, |it: &Balancer| &it.id, gaps),
             self.with_tags(aws, Kind::TargetGroup, "target groups", groups, |it: &TargetGroup| &it.id, gaps),
         );
+        if balancers.hole.is_none() {
+            self.forget_deleted_users(aws, &balancers.all, &mut groups.all).await;
+        }
         (balancers, groups, [their_tags, group_tags])
+    }
+
+    /// A target group can go on naming a deleted load balancer. One that cannot be shown to be gone still holds it.
+    async fn forget_deleted_users(&self, aws: &Aws, listed: &[Balancer], groups: &mut [TargetGroup]) {
+        let listed: HashSet<&str> = listed.iter().map(|balancer| balancer.id.as_str()).collect();
+        let users = groups.iter().filter(|group| self.judges(&group.id)).flat_map(|group| &group.balancers.item);
+        let mut gone: BTreeSet<String> = users.filter(|user| !listed.contains(user.as_str())).cloned().collect();
+        let unlisted = Vec::from_iter(gone.iter().map(String::as_str));
+        let Ok(found) = aws.several::<Balancer>(Kind::Balancer, &unlisted).await else { return };
+        gone.retain(|user| found.iter().all(|balancer| balancer.id != *user));
+        groups.iter_mut().for_each(|group| group.balancers.item.retain(|user| !gone.contains(user)));
     }
 
     async fn with_tags<T>(

@@ -17,6 +17,7 @@ impl Aws {
         let result = self.authenticate(operation.api, request).and_then(|(caller, place)| {
             let (now, throttles) = (self.now, self.settings.aws_throttling);
             if throttles && !self.region(&place).buckets.take(operation.api, is_read(&operation.action), now) {
+                self.throttled += 1;
                 return Err(operation.api.throttled());
             }
             self.perform(&place, &caller, &operation, &operation.input(request)?)

@@ -51,6 +51,7 @@ impl Handle {
                 json!({"status": reply.status, "body": reply.body})
             }
             ("GET", ["id", name]) => json!(self.state().world.aws.locate(name)?.id),
+            ("GET", ["throttled"]) => json!(self.state().world.aws.throttled),
             ("GET", ["events"]) => json!(self.aws_events()),
             ("GET", ["cluster-deleted", name]) => self.try_aws_cluster_deleted_event(name)?,
             _ => return Err(format!("no control endpoint {method} /_sim/aws/{}", segments.join("/"))),

@@ -48,6 +48,8 @@ pub(crate) struct Aws {
     sessions: BTreeMap<String, auth::Session>,
     /// Of the run's own calls, in all regions, oldest first.
     records: Vec<Value>,
+    /// How many calls found their bucket empty.
+    throttled: usize,
     /// By a cluster's name or ARN.
     pub api_servers: BTreeMap<String, crate::ApiServer>,
 }

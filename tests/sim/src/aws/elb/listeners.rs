@@ -146,7 +146,7 @@ impl Region {
             return Err(invalid("The priority must be between 1 and 50000"));
         }
         let has_both_forms = |it: &Value| {
-            !it["Values"].is_null() && !(it["HostHeaderConfig"].is_null() && it["PathPatternConfig"].is_null())
+            it["Values"].is_array() && (it["HostHeaderConfig"].is_object() || it["PathPatternConfig"].is_object())
         };
         if input.items("Conditions").iter().any(has_both_forms) {
             return Err(invalid("A condition cannot have both Values and a configuration"));

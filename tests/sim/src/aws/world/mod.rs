@@ -37,8 +37,8 @@ impl Aws {
     pub(crate) fn load(section: Value, settings: Settings, now: Timestamp) -> Result<Self> {
         let Value::Object(mut collections) = section else { return Err("aws must be an object".into()) };
         let roles = collections.remove("roles").unwrap_or_default();
-        let (regions, sessions, records, api_servers) = Default::default();
-        let mut aws = Self { settings, started: now, now, regions, roles, sessions, records, api_servers };
+        let (regions, sessions, records, throttled, api_servers) = Default::default();
+        let mut aws = Self { settings, started: now, now, regions, roles, sessions, records, throttled, api_servers };
         let events = collections.remove(EVENTS).unwrap_or_else(|| json!([]));
         let by_kind = collections.into_iter().map(|(name, items)| Ok((Kind::of_collection(&name)?, items)));
         let by_kind = by_kind.collect::<Result<BTreeMap<_, _>>>().map_err(|error| format!("aws: {error}"))?;

@@ -114,3 +114,12 @@ fn an_event_finds_its_cluster_by_any_of_its_names() {
         |word: &str| aftermath().with(balancer("lb").of("dead")).focus(Focus::Cluster(word.into())).changes().len();
     assert_eq!(["dead", "dead-name", "dead-tag", "other"].map(changes), [1, 1, 1, 0]);
 }
+
+#[test]
+fn what_a_node_left_goes_once_the_node_has_and_only_for_its_own_clusters_event() {
+    let changes = |gone, word: &str| {
+        let claim = Claim::Node { node: "i-1".into(), gone, cluster: Some("dead".into()) };
+        aftermath().with(part("nic").edit(|it| it.claim = claim)).focus(Focus::Cluster(word.into())).changes().len()
+    };
+    assert_eq!([changes(true, "dead"), changes(false, "dead"), changes(true, "other")], [1, 0, 0]);
+}

@@ -95,7 +95,7 @@ impl Stage for Gcp {
         let (name, description) =
             (legacy_name(&uid), json!({"kubernetes.io/service-name": format!("shop/{}", service.name)}));
         let own = |more: Value| with(json!({"name": name, "description": description}), more);
-        let (internal, naming_id) = (service.style % 3 == 0, gke(cluster).naming_id());
+        let (internal, naming_id) = (service.style.is_multiple_of(3), gke(cluster).naming_id());
         let check_name = format!("k8s-{naming_id}-node");
         let suffix = if internal { "hc" } else { "http-hc" };
         let probes = firewall(

@@ -81,7 +81,7 @@ impl Stage for Oci {
                 json!({"namespace": "shop", "name": service.name, "uid": uid, "creationTimestamp": sim.clock().now()});
             sim.insert_object(&id_of(cluster), "services", json!({"metadata": metadata}));
         }
-        let group = (service.style % 3 == 0).then(|| {
+        let group = (service.style.is_multiple_of(3)).then(|| {
             let group = json!({"id": ocid("networksecuritygroup", &name), "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid}});
             Part::new(add(sim, "networkSecurityGroups", group), owner, &[])
         });

@@ -1,5 +1,6 @@
 """What EKS and its controllers make, made with boto3 at any endpoint."""
 
+import time
 import uuid
 from dataclasses import dataclass
 from typing import Any
@@ -61,6 +62,8 @@ class Account:
         return str(created["cluster"]["arn"])
 
     def delete_cluster(self, name: str) -> None:
+        # CloudTrail's times are whole seconds, so what was made in this one would pass for a successor's.
+        time.sleep(1)
         self.eks.delete_cluster(name=name)
         process.wait_until(f"{name} is gone", lambda: name not in self.eks.list_clusters()["clusters"])
 

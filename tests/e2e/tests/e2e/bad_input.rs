@@ -159,7 +159,7 @@ async fn a_damaged_inventory_is_refused_or_planned() {
     let read = seeds(2000)
         .filter_map(|mut chance| serde_json::from_value::<SavedInventory>(damaged(&saved, &mut chance)).ok());
     let reports = read.map(|saved| Survey::from_saved(saved, &Policy::default(), &order).report());
- assert!(reports.filter(|report| !report.steps.is_empty()).count() > 0);
+    assert!(reports.filter(|report| !report.steps.is_empty()).count() > 0);
 }
 
 #[tokio::test]

@@ -125,7 +125,7 @@ async fn healthy_targets_make_it_suspect_even_if_they_come_after_the_plan() {
     let adopted = [edited(leak(), 1, healthy()), on_instances, vec![("instances", json!({"name": "worker"}))]].concat();
     let rig = fixing(world(&[&adopted, &deleted("blue")])).await;
     let report = assert_nothing_goes(&rig).await;
-    assert_eq!(report.findings.iter().filter(|it| it.reason.contains("healthy backends")).count(), 2);
+    assert_eq!(report.findings.iter().filter(|it| it.reason.contains("backends may be healthy")).count(), 2);
     rig.handle(&json!({"action": "fix", "include": rig.sim.aws_id("k8s-shop-web")})).await;
     assert_eq!(rig.difference(), gone(&[&leak()]));
 

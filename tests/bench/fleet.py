@@ -49,8 +49,8 @@ def deliver(sim: Simulator, message: Json) -> Delivery:
     return Delivery(result == {"response": {"batchItemFailures": []}}, began, time.monotonic())
 
 
-def run(failing: str | None) -> tuple[float, float, float]:
-    """Seconds until the healthy scopes are done, for the slowest of them, and for the failing one."""
+def run(failing: str | None) -> tuple[float, float, float, float]:
+    """Seconds until the healthy scopes are done, for the median and the slowest of them, and for the first scope."""
     with fresh(world(), LATENCY) as (sim, folder), ExitStack() as workers:
         scopes = (f'[[scope]]\naws = "us-east-1"\nrole = "arn:aws:iam::{it}:role/unsnag"\n' for it in ACCOUNTS)
         (folder / "unsnag.toml").write_text('mode = "fix"\n' + "".join(scopes))
@@ -81,12 +81,8 @@ def run(failing: str | None) -> tuple[float, float, float]:
             it["account"] for name in ("loadBalancers", "targetGroups") for it in sim.resources()["aws"][name]
         )
         require(left == {it: 2 * (TOTAL - DEAD * (it in healthy)) for it in ACCOUNTS}, "the wrong resources are left")
-        slowest = max(it.ended - it.began for it in healthy.values())
-        return (
-            max(it.ended for it in healthy.values()) - began,
-            slowest,
-            deliveries[FAILING].ended - deliveries[FAILING].began,
-        )
+        each, first = spread(it.ended - it.began for it in healthy.values()), deliveries[FAILING]
+        return max(it.ended for it in healthy.values()) - began, each.median, each.most, first.ended - first.began
 
 
 def row(runs: int) -> None:
@@ -95,10 +91,10 @@ def row(runs: int) -> None:
         [spread(figures) for figures in zip(*column, strict=True)] for column in zip(*rounds, strict=True)
     )
     table(
-        ["", "All healthy scopes, s", "The slowest of them, s", "The first scope, s"],
+        ["", "All healthy scopes, s", "The median one, s", "The slowest, s", "The first scope, s"],
         ["None fails", *(f"{it:.1f}" for it in calm)],
         ["The first fails", *(f"{it:.1f}" for it in troubled)],
     )
-    delay = troubled[0].median / calm[0].median
-    # The failing scope holds one worker for as long as it retries.
-    judge("one failing scope delays no other", f"{delay:.2f} times as long", delay <= WORKERS / (WORKERS - 1))
+    # The whole may take a little longer, since the failing scope holds one worker while it retries.
+    delay = troubled[1].median / calm[1].median
+    judge("one failing scope delays no other", f"a scope takes {delay:.2f} times as long", delay <= 1.05)

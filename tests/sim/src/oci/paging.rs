@@ -29,6 +29,11 @@ impl Cursor {
     }
 }
 
+/// Where the page starts, so that a long list need not be walked from its head.
+pub(super) fn first_position(operation: &Operation) -> u64 {
+    operation.request.parameter("page").and_then(Cursor::parse).map_or(0, |cursor| cursor.from)
+}
+
 impl Oci {
     /// One page of `items`, which come in the order of their positions.
     pub(super) fn page<T>(

@@ -51,7 +51,7 @@ pub(super) fn list(oci: &mut Oci, operation: &Operation) -> Result {
 /// For the kinds whose list items lack fields that a single read has.
 pub(super) fn list_without(oci: &mut Oci, operation: &Operation, fields: &[&str]) -> Result {
     let compartment = oci.listed_compartment(operation)?;
-    let entries = oci.store.entries(operation.kind).filter(|entry| {
+    let entries = oci.store.entries_from(operation.kind, super::paging::first_position(operation)).filter(|entry| {
         entry.value["compartmentId"] == compartment
             && entry.is_in(operation.region)
             && passes_filters(operation, &entry.value)

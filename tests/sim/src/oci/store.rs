@@ -73,7 +73,11 @@ impl Store {
     }
 
     pub(super) fn entries(&self, kind: Kind) -> impl Iterator<Item = &Entry> {
-        self.entries.range((kind, 0)..=(kind, u64::MAX)).map(|(_, entry)| entry)
+        self.entries_from(kind, 0)
+    }
+
+    pub(super) fn entries_from(&self, kind: Kind, position: u64) -> impl Iterator<Item = &Entry> {
+        self.entries.range((kind, position)..=(kind, u64::MAX)).map(|(_, entry)| entry)
     }
 
     /// Those not yet terminated or deleted, which are the ones that block a deletion.

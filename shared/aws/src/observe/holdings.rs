@@ -154,21 +154,32 @@ impl<'a> Holdings<'a> {
                 false => aws.target_groups(&asked_groups, &asked).await,
             }
         };
-        let ((mut balancers, their_tags), (groups, group_tags)) = join!(
+        let ((mut balancers, their_tags), (mut groups, group_tags)) = join!(
             self.with_tags(aws, Kind::Balancer, "load balancers", balancers, |it: &Balancer| &it.id, gaps),
             self.with_tags(aws, Kind::TargetGroup, "target groups", groups, |it: &TargetGroup| &it.id, gaps),
         );
-        if !lists_all {
-            // A target group's user may be a new one, or the one that has just been deleted.
-            let users = groups.all.iter().filter(|group| self.judges(&group.id)).flat_map(|it| &it.balancers.item);
-            let users = Vec::from_iter(users.map(String::as_str).collect::<BTreeSet<_>>());
-            let Listed { mut all, hole } =
-                gaps.list("the load balancers", aws.several::<Balancer>(Kind::Balancer, &users).await);
-            all.retain(|user| !self.judges(&user.id));
-            balancers.all.extend(all);
-            balancers.hole = balancers.hole.or(hole);
+        if balancers.hole.is_none() {
+            let read = self.settle_users(aws, &mut balancers.all, &mut groups.all).await;
+            balancers.hole = read.err().map(|error| gaps.note("the load balancers", error));
         }
         (balancers, groups, [their_tags, group_tags])
+    }
+
+    /// A target group may name a load balancer that was not read, or go on naming a deleted one.
+    async fn settle_users(
+        &self,
+        aws: &Aws,
+        read: &mut Vec<Balancer>,
+        groups: &mut [TargetGroup],
+    ) -> Result<(), CloudError> {
+        let known: HashSet<&str> = read.iter().map(|balancer| balancer.id.as_str()).collect();
+        let users = groups.iter().filter(|group| self.judges(&group.id)).flat_map(|group| &group.balancers.item);
+        let mut missing: BTreeSet<String> = users.filter(|user| !known.contains(user.as_str())).cloned().collect();
+        let found =
+            aws.several::<Balancer>(Kind::Balancer, &Vec::from_iter(missing.iter().map(String::as_str))).await?;
+        read.extend(found.into_iter().filter(|balancer| missing.remove(&balancer.id)));
+        groups.iter_mut().for_each(|group| group.balancers.item.retain(|user| !missing.contains(user)));
+        Ok(())
     }
 
     async fn with_tags<T>(

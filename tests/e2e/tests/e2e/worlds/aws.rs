@@ -37,7 +37,7 @@ fn chain(sim: &Handle, mut parts: Parts, owner: Owner) -> Vec<Part> {
 
 /// The Load Balancer Controller's names come back with the cluster's and the Ingress's.
 fn ingress(cluster: &Cluster, service: &Service) -> Option<String> {
-    (service.style % 3 == 0).then(|| format!("{}x{}", service.name, cluster.name))
+    service.style.is_multiple_of(3).then(|| format!("{}x{}", service.name, cluster.name))
 }
 
 impl Stage for Aws {
@@ -65,7 +65,7 @@ impl Stage for Aws {
             sim.patch_kubernetes(cluster.name, json!({"services": [], "ingresses": []}));
         }
         // Half of the managed ones have no nodes, so that only EKS says that they live.
-        let tags = if cluster.managed && cluster.number % 2 == 0 { json!({}) } else { owned_by(cluster.name) };
+        let tags = if cluster.managed && cluster.number.is_multiple_of(2) { json!({}) } else { owned_by(cluster.name) };
         let node = ensure(sim, "instances", json!({"name": node(cluster), "Tags": tags}));
         let (collection, warm) =
             aws::pod_interface(&format!("warm-{}", cluster.number), &node, &sim.clock().now().to_string());

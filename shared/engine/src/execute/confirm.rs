@@ -10,16 +10,26 @@ use super::step::Setback;
 use super::{Ending, Executor, Task};
 use crate::{CloudError, ErrorKind, OperationState, Outcome};
 
+/// What the cloud has said of a change.
+pub(super) enum Sent<'a> {
+    As(&'a OperationId),
+    AndDone,
+    /// By someone else, or with no answer.
+    Perhaps,
+}
+
 impl Executor<'_> {
     /// Follows the operation, then reads back the change, then waits for the target's attachments to go.
     pub(super) async fn confirm(
         &self,
         task: &Task<'_>,
         remedy: &Remedy,
-        mut operation: Option<&OperationId>,
+        sent: Sent<'_>,
         began: Timestamp,
     ) -> Result<(), Setback> {
         let cloud = &self.run.engine.cloud;
+        let mut vouched = matches!(sent, Sent::AndDone);
+        let mut operation = if let Sent::As(operation) = sent { Some(operation) } else { None };
         let attachments = task.attachments.iter().map(|id| Remedy::new(Action::Wait, id.clone(), String::new()));
         let mut unconfirmed: Vec<Remedy> = attachments.chain([remedy.clone()]).collect();
         let since = task.on_record.map_or(began, |earlier| earlier.started);
@@ -31,14 +41,15 @@ impl Executor<'_> {
                     Ok(OperationState::Failed(error)) => return Err(self.count_failure(remedy, error).await),
                     Ok(OperationState::Running) => Ok(false),
                     // An operation that cannot be read leaves the read-back to decide.
-                    Ok(OperationState::Succeeded)
-                    | Err(CloudError { kind: ErrorKind::NotFound | ErrorKind::Forbidden, .. }) => {
-                        operation = None;
+                    ended @ (Ok(OperationState::Succeeded)
+                    | Err(CloudError { kind: ErrorKind::NotFound | ErrorKind::Forbidden, .. })) => {
+                        (operation, vouched) = (None, ended.is_ok());
                         continue;
                     }
                     Err(error) => Err(error),
                 },
-                None => cloud.is_done(next).await,
+                None if vouched || next.target != remedy.target => cloud.is_done(next).await,
+                None => self.is_surely_done(next).await,
             };
             let why = match advanced {
                 Ok(true) => {
@@ -58,6 +69,15 @@ impl Executor<'_> {
             self.wait(began, polls.next().unwrap_or_default(), &why).await?;
         }
         Ok(())
+    }
+
+    /// Where "not found" can also mean "forbidden", it takes a whole reading without the target to show it gone.
+    pub(super) async fn is_surely_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
+        let is_done = self.run.engine.cloud.is_done(remedy).await?;
+        if !is_done || !matches!(remedy.action, Action::Delete | Action::Wait) {
+            return Ok(is_done);
+        }
+        Ok(self.rechecker.read(&remedy.target).await.is_ok_and(|fresh| fresh.lacks(&remedy.target)))
     }
 
     /// Sleeps if the budget and the lease allow it; otherwise the step goes on in a later run.

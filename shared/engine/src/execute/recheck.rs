@@ -35,6 +35,7 @@ pub(super) struct Fresh {
     steps: HashMap<StepKey, Step>,
     reasons: HashMap<ResourceId, String>,
     leaving: HashSet<ResourceId>,
+    present: HashSet<ResourceId>,
     /// A gap that the first reading did not have.
     gap: Option<String>,
 }
@@ -116,6 +117,7 @@ impl<'a> Rechecker<'a> {
                 .into_iter()
                 .map(|it| (it.id, format!("it is now {}: {}", it.verdict, it.reason)))
                 .collect(),
+            present: inventory.resources.iter().map(|resource| resource.id.clone()).collect(),
             leaving: leaving.map(|resource| resource.id.clone()).collect(),
             gap: inventory.gaps.iter().find(is_new).map(|gap| format!("could not read {}: {}", gap.what, gap.error)),
         })
@@ -147,6 +149,10 @@ impl<'a> Rechecker<'a> {
 }
 
 impl Fresh {
+    pub(super) fn lacks(&self, id: &ResourceId) -> bool {
+        self.gap.is_none() && !self.present.contains(id)
+    }
+
     pub(super) fn standing(&self, remedy: &Remedy, finding: &ResourceId) -> Standing<'_> {
         if remedy.action == Action::Delete && self.leaving.contains(&remedy.target) {
             return Standing::Leaving;

@@ -6,6 +6,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::{SignedDuration, Timestamp};
 use unsnag_core::{Action, Policy, Remedy};
 
+use super::confirm::Sent;
 use super::recheck::Standing;
 use super::{Ending, Executor, Task};
 use crate::store::digest;
@@ -77,7 +78,7 @@ impl Executor<'_> {
         let mut unfollowed = task.on_record.and_then(|earlier| earlier.operation.as_ref());
         loop {
             let attempt = match (unfollowed.take(), &task.finding) {
-                (Some(operation), _) => self.confirm(task, task.remedy, Some(operation), began).await,
+                (Some(operation), _) => self.confirm(task, task.remedy, Sent::As(operation), began).await,
                 (None, Some(finding)) if task.may_start => self.attempt(task, finding, began).await,
                 (None, _) => self.follow_only(task, began).await,
             };
@@ -105,7 +106,7 @@ impl Executor<'_> {
                 return Err(Setback::Final(Ending::new(Outcome::Skipped, note)));
             }
         }
-        self.confirm(task, task.remedy, None, began).await
+        self.confirm(task, task.remedy, Sent::Perhaps, began).await
     }
 
     async fn attempt(&self, task: &Task<'_>, finding: &FindingReport, began: Timestamp) -> Result<(), Setback> {
@@ -130,11 +131,11 @@ impl Executor<'_> {
         }
         match fresh.standing(task.remedy, &finding.id) {
             Standing::Due(remedy) => self.send(task, remedy, finding, &snapshot?, began).await,
-            Standing::Leaving => self.confirm(task, task.remedy, None, began).await,
+            Standing::Leaving => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
             Standing::NotYet(why) => Err(Setback::NotYet(why)),
             // Behind a gap, "not found" may only mean that our rights were taken away.
             Standing::Withdrawn { why, behind_gap } => match (cloud.is_done(task.remedy).await?, behind_gap) {
-                (true, false) => self.confirm(task, task.remedy, None, began).await,
+                (true, false) => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
                 (_, true) => Err(Setback::Passing { why, retry_after: None }),
                 (false, false) => Err(Setback::Final(Ending::new(Outcome::Skipped, why))),
             },
@@ -164,7 +165,7 @@ impl Executor<'_> {
         tracing::info!(step = remedy.summary, id = %remedy.target, "sending the change");
         let operation = match run.engine.cloud.start(remedy, snapshot, token).await {
             Ok(operation) => operation,
-            Err(error) if error.kind == ErrorKind::NotFound && run.engine.cloud.is_done(remedy).await? => None,
+            Err(error) if error.kind == ErrorKind::NotFound && self.is_surely_done(remedy).await? => None,
             Err(error) if error.kind == ErrorKind::Lasting => return Err(self.count_failure(remedy, error).await),
             Err(error) => return Err(error.into()),
         };
@@ -174,7 +175,7 @@ impl Executor<'_> {
                 tracing::warn!(error = describe_error(&error), "an operation was not journalled");
             }
         }
-        self.confirm(task, remedy, operation.as_ref(), began).await
+        self.confirm(task, remedy, operation.as_ref().map_or(Sent::AndDone, Sent::As), began).await
     }
 
     /// Safety rule 9: a failure that can pass uses up one attempt, and one that cannot uses up all.

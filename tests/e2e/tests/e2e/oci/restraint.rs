@@ -170,6 +170,7 @@ async fn an_adopted_a_young_and_an_unfinished_load_balancer_stay() {
     let states = [
         (json!({"health": "OK"}), "suspect"),
         (json!({"health": "WARNING"}), "suspect"),
+        (json!({"health": "UNKNOWN"}), "suspect"),
         (json!({"timeCreated": "-1m"}), "kept"),
         (json!({"lifecycleState": "CREATING", "timeCreated": "-6m"}), "kept"),
     ];
@@ -179,5 +180,26 @@ async fn an_adopted_a_young_and_an_unfinished_load_balancer_stay() {
         let rig = Rig::new(world, &config("fix", "")).await;
         assert_eq!(rig.sweep().await.finding("orphan").verdict.to_string(), verdict, "{state}");
         rig.assert_untouched();
+    }
+}
+
+#[tokio::test]
+async fn unknown_health_does_not_keep_a_load_balancer_that_has_no_listener() {
+    let mut world = one_outlives_the_cluster();
+    let orphan = &mut world["oci"]["loadBalancers"][0];
+    *orphan = with(orphan.take(), json!({"health": "UNKNOWN", "listeners": {}}));
+    let rig = Rig::new(world, &config("report", "")).await;
+    assert_eq!(rig.sweep().await.finding("orphan").verdict.to_string(), "orphaned");
+}
+
+#[tokio::test]
+async fn rights_that_are_lost_at_the_deletion_do_not_make_it_look_done() {
+    for last_answered in ["DELETE .*/loadBalancers/", "GET .*/loadBalancerWorkRequests/"] {
+        let mut world = crate::oci::one_outlives_the_cluster();
+        world["operationFaults"] = json!([{"match": "DeleteLoadBalancer", "outcome": "HANG"}]);
+        let rig = Rig::new(world, &config("fix", "")).await;
+        rig.sim.on_call(last_answered, 0, |sim| sim.add_fault(json!({"service": "oci", "match": ".", "status": 404})));
+        let report = rig.sweep().await;
+        assert!(!report.finding("orphan").resolved && report.steps.len() == 1, "{report:#?}");
     }
 }

@@ -1,9 +1,7 @@
-//! EKS and its controllers. Every cluster is in one VPC, so only times and nodes tell namesakes apart.
-
-use std::time::Duration;
+//! EKS, its cloud controller and the Load Balancer Controller.
 
 use serde_json::{Value, json};
-use unsnag_e2e::aws::{self, Parts, owned_by, uid, with};
+use unsnag_e2e::aws::*;
 use unsnag_sim::Handle;
 
 use super::history::Stage;
@@ -11,48 +9,61 @@ use super::truth::{Cluster, Owner, Part, Service, Thing, Truth};
 
 pub(super) struct Aws;
 
+fn id_of(resource: &Value) -> String {
+    resource["id"].as_str().unwrap().to_owned()
+}
+
+/// Finds it if it is there already.
+fn ensure(sim: &Handle, collection: &str, resource: Value) -> String {
+    let existing = sim.resource(&format!("{collection}/{}", resource["name"].as_str().unwrap()));
+    let born = if collection.starts_with("loadBalancer") { json!({"CreatedTime": "now"}) } else { json!({}) };
+    existing.map_or_else(|| sim.insert("aws", collection, with(resource, born)), |it| id_of(&it))
+}
+
 fn node(cluster: &Cluster) -> String {
     format!("node-{}", cluster.number)
 }
 
-/// Finds it if it is there already.
-fn ensure(sim: &Handle, collection: &str, mut resource: Value) -> String {
-    if let Some(existing) = sim.resource(&format!("{collection}/{}", resource["name"].as_str().unwrap())) {
-        return existing["id"].as_str().unwrap().to_owned();
-    }
-    if collection.starts_with("loadBalancer") {
-        resource["CreatedTime"] = "now".into();
-    }
-    sim.insert("aws", collection, resource)
+fn rules(sim: &Handle) -> Vec<Value> {
+    sim.resource("securityGroups/nodes").unwrap()["rules"].as_array().cloned().unwrap_or_default()
 }
 
-/// A load balancer, which comes first and uses the rest.
-fn chain(sim: &Handle, mut parts: Parts, owner: Owner) -> Vec<Part> {
-    let (collection, head) = parts.remove(0);
-    let used: Vec<Part> =
-        parts.into_iter().map(|(collection, it)| Part::new(ensure(sim, collection, it), owner, &[])).collect();
-    let head = Part::new(ensure(sim, collection, head), owner, &Vec::from_iter(&used));
-    [vec![head], used].concat()
+fn add_rule(sim: &Handle, rule: Value, owner: Owner, uses: &[&Part]) -> Part {
+    let same = |it: &Value| it["Description"] == rule["Description"];
+    if !rules(sim).iter().any(same) {
+        sim.patch(
+            "securityGroups/nodes",
+            json!({"rules": Vec::from_iter(rules(sim).into_iter().chain([rule.clone()]))}),
+        );
+    }
+    let id = rules(sim).into_iter().find(same).unwrap()["SecurityGroupRuleId"].to_string();
+    Part { needle: Some(id), ..Part::new(sim.aws_id("securityGroups/nodes"), owner, uses) }
 }
 
-/// The Load Balancer Controller's names come back with the cluster's and the Ingress's.
-fn ingress(cluster: &Cluster, service: &Service) -> Option<String> {
-    service.style.is_multiple_of(3).then(|| format!("{}x{}", service.name, cluster.name))
+fn is_ingress(service: &Service) -> bool {
+    service.style % 3 == 2
+}
+
+fn collection(service: &Service) -> &'static str {
+    if is_ingress(service) { "ingresses" } else { "services" }
 }
 
 impl Stage for Aws {
     fn setting(&self) -> (Value, String) {
-        (json!({"aws": {"subnets": [{"name": "a"}, {"name": "b"}]}}), aws::config("fix", ""))
+        let aws = json!({"subnets": [{"name": "a"}, {"name": "b"}], "securityGroups": [{"name": "nodes"}]});
+        (json!({"aws": aws}), config("fix", ""))
     }
 
     fn furnish(&self, sim: &Handle) -> Vec<Part> {
         let own = [
-            ("instances", json!({"name": "own"})),
-            ("networkInterfaces", json!({"name": "spare", "SubnetId": "a"})),
-            ("targetGroups", json!({"name": "empty"})),
-            ("addresses", json!({"name": "front"})),
+            ("instances", "own"),
+            ("loadBalancers", "own-lb"),
+            ("targetGroups", "empty"),
+            ("addresses", "spare"),
+            ("securityGroups", "nodes"),
         ];
-        own.map(|(collection, it)| Part::new(ensure(sim, collection, it), Owner::Person, &[])).into()
+        own.map(|(collection, name)| Part::new(ensure(sim, collection, json!({"name": name})), Owner::Person, &[]))
+            .into()
     }
 
     fn statuses(&self) -> &'static [u16] {
@@ -64,11 +75,11 @@ impl Stage for Aws {
             sim.insert("aws", "clusters", json!({"name": cluster.name, "createdAt": "now"}));
             sim.patch_kubernetes(cluster.name, json!({"services": [], "ingresses": []}));
         }
-        // Half of the managed ones have no nodes, so that only EKS says that they live.
+        // Half of the managed ones have no tagged node, so that only EKS says that they live.
         let tags = if cluster.managed && cluster.number.is_multiple_of(2) { json!({}) } else { owned_by(cluster.name) };
         let node = ensure(sim, "instances", json!({"name": node(cluster), "Tags": tags}));
         let (collection, warm) =
-            aws::pod_interface(&format!("warm-{}", cluster.number), &node, &sim.clock().now().to_string());
+            pod_interface(&format!("warm-{}", cluster.number), &node, &sim.clock().now().to_string());
         vec![Part::new(ensure(sim, collection, warm), Owner::Cluster(cluster.number), &[])]
     }
 
@@ -81,55 +92,92 @@ impl Stage for Aws {
         sim.aws_events().pop().into_iter().collect()
     }
 
+    /// A classic or a network load balancer, named by UID; or an Ingress's, which a namesake takes over.
     fn create_service(&self, sim: &Handle, cluster: &Cluster, service: &Service) -> Vec<Part> {
-        let (owner, ingress) = (Owner::Service(service.number), ingress(cluster, service));
+        let (owner, number) = (Owner::Service(service.number), service.number);
         if cluster.managed {
-            let name = ingress.clone().unwrap_or(format!("s{}", service.number));
-            let metadata = json!({"namespace": "shop", "name": name, "uid": uid(service.number)});
-            sim.insert_object(
-                cluster.name,
-                if ingress.is_some() { "ingresses" } else { "services" },
-                json!({"metadata": metadata}),
-            );
+            let metadata = json!({"namespace": "shop", "name": service.name, "uid": uid(number), "creationTimestamp": sim.clock().now()});
+            sim.insert_object(cluster.name, collection(service), json!({"metadata": metadata}));
         }
-        if let Some(name) = ingress {
-            return chain(sim, aws::application(cluster.name, &name), owner);
+        let part =
+            |collection, resource, uses: &[&Part]| Part::new(ensure(sim, collection, resource), owner, uses).marked();
+        let (stack, nodes) = (format!("shop/{}", service.name), [node(cluster)]);
+        let tags = with(owned_by(cluster.name), json!({"kubernetes.io/service-name": stack}));
+        let from =
+            |group: &Part| json!({"from": group.id, "IpProtocol": "-1", "Description": format!("from {}", group.id)});
+        match service.style % 3 {
+            0 => {
+                let group = part(
+                    "securityGroups",
+                    json!({"name": format!("k8s-elb-{}", lb(number)), "Tags": owned_by(cluster.name)}),
+                    &[],
+                );
+                let rule = add_rule(sim, from(&group), owner, &[&group]);
+                let head = json!({"name": lb(number), "SecurityGroups": [group.id], "Instances": nodes, "Tags": tags});
+                vec![part("loadBalancerDescriptions", head, &[&group, &rule]), rule, group]
+            }
+            1 => {
+                let targets =
+                    json!({"name": format!("k8s-shop-s{number}"), "Protocol": "TCP", "targets": nodes, "Tags": tags});
+                let (targets, rule) =
+                    (part("targetGroups", targets, &[]), add_rule(sim, node_port_rule(number), owner, &[]));
+                let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": targets.id}]);
+                let head = json!({"name": lb(number), "Type": "network", "listeners": listeners, "Tags": tags});
+                vec![part("loadBalancers", head, &[&targets, &rule]), targets, rule]
+            }
+            _ => {
+                let (name, of_cluster) =
+                    (format!("k8s-{}-x{}", cluster.name, service.name), json!({"elbv2.k8s.aws/cluster": cluster.name}));
+                let backend = with(of_cluster.clone(), json!({"elbv2.k8s.aws/resource": "backend-sg"}));
+                let backend = part(
+                    "securityGroups",
+                    json!({"name": format!("k8s-traffic-{}-0a1b2c3d4e", cluster.name), "Tags": backend}),
+                    &[],
+                );
+                let backend = Part { owner: Owner::Cluster(cluster.number), ..backend };
+                let tags = with(of_cluster, json!({"ingress.k8s.aws/stack": stack}));
+                let front = json!({"name": format!("{name}-front"), "Description": "[k8s] Managed SecurityGroup for LoadBalancer", "Tags": tags});
+                let (front, targets) = (
+                    part("securityGroups", front, &[]),
+                    part("targetGroups", json!({"name": format!("{name}-pods"), "Tags": tags}), &[]),
+                );
+                sim.patch(&targets.id, json!({"targets": nodes}));
+                let listeners = json!([{"Port": 80, "Protocol": "HTTP", "to": targets.id}]);
+                let head = json!({"name": name, "SecurityGroups": [front.id, backend.id], "listeners": listeners, "Tags": tags});
+                vec![part("loadBalancers", head, &[&targets, &front, &backend]), targets, front, backend]
+            }
         }
-        let style = if service.style % 3 == 1 { aws::classic } else { aws::network };
-        let mut parts = chain(sim, style(cluster.name, service.number), owner);
-        parts[0].names_its_cluster = true;
-        parts
     }
 
     fn delete_service(&self, sim: &Handle, cluster: &Cluster, service: &Service) -> Vec<Value> {
-        match ingress(cluster, service) {
-            _ if !cluster.managed => {}
-            Some(name) => sim.remove_object(cluster.name, "ingresses", "shop", &name),
-            None => sim.remove_object(cluster.name, "services", "shop", &format!("s{}", service.number)),
+        if cluster.managed {
+            sim.remove_object(cluster.name, collection(service), "shop", service.name);
         }
         Vec::new()
     }
 
+    fn remove(&self, sim: &Handle, part: &Part) {
+        let Some(needle) = &part.needle else { return sim.remove(&part.id) };
+        let others = rules(sim).into_iter().filter(|rule| !rule.to_string().contains(needle));
+        sim.patch(&part.id, json!({"rules": Vec::from_iter(others)}));
+    }
+
     fn lookalike(&self, sim: &Handle, cluster: &Cluster, _: &Service, number: usize) -> Vec<Part> {
-        let (name, tags) = (format!("mine-{number}"), owned_by(cluster.name));
         let shared = json!({format!("kubernetes.io/cluster/{}", cluster.name): "shared"});
         let own = [
-            ("securityGroups", json!({"name": name, "Tags": tags})),
-            ("securityGroups", json!({"name": format!("k8s-elb-{name}")})),
-            ("targetGroups", json!({"name": name, "Tags": tags})),
-            ("loadBalancerDescriptions", json!({"name": aws::lb(1000 + number), "Tags": shared})),
+            ("loadBalancerDescriptions", json!({"name": lb(1000 + number)})),
+            ("loadBalancers", json!({"name": format!("k8s-shared-{number}"), "Tags": shared})),
+            ("securityGroups", json!({"name": format!("workers-{number}"), "Tags": owned_by(cluster.name)})),
+            ("targetGroups", json!({"name": format!("bound-{number}"), "Tags": owned_by(cluster.name)})),
         ];
         own.map(|(collection, it)| Part::new(ensure(sim, collection, it), Owner::Person, &[])).into()
     }
 
     fn borrow(&self, sim: &Handle, part: &Part, number: usize) -> Option<Part> {
-        let (collection, fields) = match &part.id {
-            id if id.starts_with("sg-") => ("networkInterfaces", json!({"Groups": [id]})),
-            id if id.contains(":targetgroup/") => ("loadBalancers", json!({"listeners": [{"Port": 80, "to": id}]})),
-            _ => return None,
-        };
-        let user = ensure(sim, collection, with(fields, json!({"name": format!("user-{number}")})));
-        Some(Part::new(user, Owner::Person, &[part]))
+        let interface = json!({"name": format!("mine-{number}"), "Groups": [part.id]});
+        part.id
+            .starts_with("sg-")
+            .then(|| Part::new(ensure(sim, "networkInterfaces", interface), Owner::Person, &[part]))
     }
 
     fn mark_keep(&self, sim: &Handle, part: &Part) {
@@ -137,24 +185,28 @@ impl Stage for Aws {
     }
 
     fn adopt(&self, sim: &Handle, part: &Part) -> bool {
-        match part.uses.first() {
-            Some(group) if group.starts_with("sg-") => sim.patch(&part.id, json!({"Instances": ["own"]})),
-            Some(targets) => sim.patch(targets, json!({"targets": ["own"]})),
-            None => return false,
-        }
-        true
+        let targets = part.uses.iter().find(|id| id.contains(":targetgroup/"));
+        targets.map(|targets| sim.patch(targets, json!({"targets": ["own"]}))).is_some()
     }
 
     fn refuse(&self, sim: &Handle) -> Vec<Value> {
-        sim.aws_call("ec2:DeleteSubnet", json!({"SubnetId": sim.aws_id("subnets/a")}));
-        sim.clock().advance(Duration::from_secs(5));
+        let refusal = sim.aws_call("ec2:DeleteSubnet", json!({"SubnetId": sim.aws_id("subnets/a")}));
+        assert_eq!(refusal.body["code"], "DependencyViolation");
         sim.aws_events().pop().into_iter().collect()
     }
 
+    /// Names come back, so nothing is claimed of a cluster that has had a successor.
     fn is_provable(&self, truth: &Truth, thing: &Thing) -> bool {
-        let Some(cluster) = truth.cluster_of(thing) else { return false };
-        let name_lives = truth.clusters.iter().any(|it| it.alive && it.name == cluster.name);
-        let by_its_own_list = cluster.alive && truth.marked_part_remains(thing.part.owner);
-        thing.part.id.starts_with("eni-") || cluster.managed && (!name_lives || by_its_own_list)
+        if thing.part.id.starts_with("eni-") {
+            return true;
+        }
+        let Some(cluster) = truth.cluster_of(thing).filter(|cluster| cluster.managed) else { return false };
+        let has_successor = truth.clusters[cluster.number + 1..].iter().any(|later| later.name == cluster.name);
+        let source_stays = truth.existing().any(|it| thing.part.uses.contains(&it.part.id) && truth.is_wanted(it));
+        let lone_rule = thing.part.needle.is_some()
+            && (source_stays || truth.users_of(thing).next().is_none() && thing.part.uses.is_empty());
+        // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
+        let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
+        !has_successor && !lone_rule && !ageless
     }
 }

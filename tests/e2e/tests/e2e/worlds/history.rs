@@ -100,7 +100,7 @@ impl History {
             return;
         }
         let (number, style) = (self.truth.services.len(), self.chance.usize(..12));
-        let service = Service { number, name, cluster: cluster.number, style, alive: true, witnessed: false };
+        let service = Service { number, name, cluster: cluster.number, style, alive: true, ..Service::default() };
         self.stage.create_service(sim, &cluster, &service).into_iter().for_each(|part| self.truth.add(part));
         self.told.push(format!("made {service:?}"));
         self.truth.services.push(service);
@@ -115,11 +115,12 @@ impl History {
         self.events.extend(self.stage.delete_service(sim, &self.truth.clusters[service.cluster], &service));
         self.truth.services[at].alive = false;
         self.told.push(format!("deleted Service {at}"));
-        self.clean_up_halfway(sim, Owner::Service(at));
+        self.clean_up_halfway(sim, at);
     }
 
     /// The controller goes in order, stops at what is in use, and may die at any point.
-    fn clean_up_halfway(&mut self, sim: &Handle, owner: Owner) {
+    fn clean_up_halfway(&mut self, sim: &Handle, service: usize) {
+        let owner = Owner::Service(service);
         for at in 0..self.truth.things.len() {
             let thing = &self.truth.things[at];
             if !thing.exists || thing.part.owner != owner {
@@ -132,6 +133,7 @@ impl History {
             self.stage.remove(sim, &thing.part);
             self.told.push(format!("its controller removed {}", thing.part.id));
             self.truth.things[at].exists = false;
+            self.truth.services[service].beheaded = true;
         }
     }
 
@@ -145,7 +147,7 @@ impl History {
         self.truth.things.iter_mut().for_each(|thing| thing.exists &= thing.part.is_in(sim));
         for at in 0..self.truth.services.len() {
             if self.truth.services[at].cluster == cluster.number && std::mem::take(&mut self.truth.services[at].alive) {
-                self.clean_up_halfway(sim, Owner::Service(at));
+                self.clean_up_halfway(sim, at);
             }
         }
     }

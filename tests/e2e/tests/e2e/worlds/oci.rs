@@ -28,11 +28,12 @@ fn edit_rules(sim: &Handle, edit: impl FnOnce(&mut Vec<Value>)) {
 }
 
 fn add_rule(sim: &Handle, description: String, source: Option<&Part>, owner: Owner) -> Part {
-    let rule = json!({"id": format!("R{}", description.replace([' ', '-'], "")), "direction": "INGRESS", "protocol": "6", "description": description,
+    let id = format!("R{}", description.replace([' ', '-'], ""));
+    let rule = json!({"id": id, "direction": "INGRESS", "protocol": "6", "description": description,
         "source": source.map_or("0.0.0.0/0", |group| &group.id),
         "sourceType": source.map_or("CIDR_BLOCK", |_| "NETWORK_SECURITY_GROUP")});
     edit_rules(sim, |rules| rules.push(rule));
-    Part { needle: Some(format!("{description:?}")), ..Part::new(nodes_group(), owner, source.as_slice()) }
+    Part { needle: Some(format!("{id:?}")), ..Part::new(nodes_group(), owner, source.as_slice()) }
 }
 
 impl Stage for Oci {
@@ -80,7 +81,7 @@ impl Stage for Oci {
                 json!({"namespace": "shop", "name": service.name, "uid": uid, "creationTimestamp": sim.clock().now()});
             sim.insert_object(&id_of(cluster), "services", json!({"metadata": metadata}));
         }
-        let group = (service.style % 3 == 0).then(|| {
+        let group = (service.style.is_multiple_of(3)).then(|| {
             let group = json!({"id": ocid("networksecuritygroup", &name), "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid}});
             Part::new(add(sim, "networkSecurityGroups", group), owner, &[])
         });

@@ -37,7 +37,7 @@ interop:
 		$(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
 	tests/interop/run
 
-# Measures the release build beside Cloud Custodian, in about 45 minutes. ROWS picks some: see docs/performance.md.
+# Measures the release build beside Cloud Custodian, in about half an hour. ROWS picks some: see docs/performance.md.
 bench:
 	cargo build --locked --release --workspace --bins
 	tests/bench/run $(ROWS)

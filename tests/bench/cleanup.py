@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,7 +69,9 @@ def run(tool: Tool, throttled: bool) -> Run:
 
 def compare(runs: int, throttled: bool) -> list[list[Run]]:
     """The tools take turns, so that a change in the machine's load falls on both."""
-    rounds = [[run(tool, throttled) for tool in TOOLS.values()] for _ in range(runs)]
+    # Throttled runs mostly sleep, so they go side by side, each with a simulator of its own.
+    with ThreadPoolExecutor(runs if throttled else 1) as pool:
+        rounds = list(pool.map(lambda _: [run(tool, throttled) for tool in TOOLS.values()], range(runs)))
     results = [list(column) for column in zip(*rounds, strict=True)]
     table(
         ["", "Wall time, s", "CPU time, s", "Peak memory, MiB", "Calls", "Of those, throttled"],

@@ -1,6 +1,6 @@
 //! Describes load balancers and target groups in the planner's terms.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use unsnag_core::{Attachment, Claim, Presence, Protection, Resource, Role};
 
@@ -43,19 +43,12 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         }
     }
 
-    let listed: HashSet<&str> = holdings.modern.all.iter().map(|balancer| balancer.id.as_str()).collect();
     for group in holdings.target_groups.all.iter().filter(|group| holdings.judges(&group.id)) {
         let Some(resource) = of_target_group(scene, group) else { continue };
         draft.add(resource);
         for user in &group.balancers.item {
             let name = tail(user).split('/').nth(1).unwrap_or(user);
-            let plain = Resource::new(user.as_str(), Kind::Balancer.word(), name, Role::Other);
-            // A target group stays in use for some seconds after its load balancer has gone.
-            let is_leaving = !listed.contains(user.as_str()) && holdings.modern.hole.is_none();
-            draft.add(Resource {
-                presence: if is_leaving { Presence::Leaving { since: None } } else { Presence::Settled },
-                ..plain
-            });
+            draft.add(Resource::new(user.as_str(), Kind::Balancer.word(), name, Role::Other));
             draft.blocks(user, &group.id);
         }
     }

@@ -158,31 +158,28 @@ impl<'a> Holdings<'a> {
             self.with_tags(aws, Kind::Balancer, "load balancers", balancers, |it: &Balancer| &it.id, gaps),
             self.with_tags(aws, Kind::TargetGroup, "target groups", groups, |it: &TargetGroup| &it.id, gaps),
         );
-        if !lists_all {
-            // A target group's user may be a new one, or the one that has just been deleted.
-            let users = groups.all.iter().filter(|group| self.judges(&group.id)).flat_map(|it| &it.balancers.item);
-            let users = Vec::from_iter(users.map(String::as_str).collect::<BTreeSet<_>>());
-            let Listed { mut all, hole } =
-                gaps.list("the load balancers", aws.several::<Balancer>(Kind::Balancer, &users).await);
-            all.retain(|user| !self.judges(&user.id));
-            balancers.all.extend(all);
-            balancers.hole = balancers.hole.or(hole);
-        }
         if balancers.hole.is_none() {
-            self.forget_deleted_users(aws, &balancers.all, &mut groups.all).await;
+            let read = self.settle_users(aws, &mut balancers.all, &mut groups.all).await;
+            balancers.hole = read.err().map(|error| gaps.note("the load balancers", error));
         }
         (balancers, groups, [their_tags, group_tags])
     }
 
-    /// A target group can go on naming a deleted load balancer. One that cannot be shown to be gone still holds it.
-    async fn forget_deleted_users(&self, aws: &Aws, listed: &[Balancer], groups: &mut [TargetGroup]) {
-        let listed: HashSet<&str> = listed.iter().map(|balancer| balancer.id.as_str()).collect();
+    /// A target group may name a load balancer that was not read, or go on naming a deleted one.
+    async fn settle_users(
+        &self,
+        aws: &Aws,
+        read: &mut Vec<Balancer>,
+        groups: &mut [TargetGroup],
+    ) -> Result<(), CloudError> {
+        let known: HashSet<&str> = read.iter().map(|balancer| balancer.id.as_str()).collect();
         let users = groups.iter().filter(|group| self.judges(&group.id)).flat_map(|group| &group.balancers.item);
-        let mut gone: BTreeSet<String> = users.filter(|user| !listed.contains(user.as_str())).cloned().collect();
-        let unlisted = Vec::from_iter(gone.iter().map(String::as_str));
-        let Ok(found) = aws.several::<Balancer>(Kind::Balancer, &unlisted).await else { return };
-        gone.retain(|user| found.iter().all(|balancer| balancer.id != *user));
-        groups.iter_mut().for_each(|group| group.balancers.item.retain(|user| !gone.contains(user)));
+        let mut missing: BTreeSet<String> = users.filter(|user| !known.contains(user.as_str())).cloned().collect();
+        let found =
+            aws.several::<Balancer>(Kind::Balancer, &Vec::from_iter(missing.iter().map(String::as_str))).await?;
+        read.extend(found.into_iter().filter(|balancer| missing.remove(&balancer.id)));
+        groups.iter_mut().for_each(|group| group.balancers.item.retain(|user| !missing.contains(user)));
+        Ok(())
     }
 
     async fn with_tags<T>(

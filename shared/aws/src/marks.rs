@@ -69,7 +69,11 @@ impl Marks {
             "eks:cluster-name" => self.users.push(value),
             "kubernetes.io/service-name" | "service.k8s.aws/stack" => self.made_for(WorkloadKind::Service, value),
             "ingress.k8s.aws/stack" => self.made_for(WorkloadKind::Ingress, value),
-            "gateway.k8s.aws.alb/stack" | "gateway.k8s.aws.nlb/stack" | "elbv2.k8s.aws/resource" => {
+            "gateway.k8s.aws.alb/stack"
+            | "gateway.k8s.aws.nlb/stack"
+            | "ingress.eks.amazonaws.com/stack"
+            | "service.eks.amazonaws.com/stack"
+            | "elbv2.k8s.aws/resource" => {
                 self.by_controller = true;
             }
             "node.k8s.amazonaws.com/instance_id" => self.node = Some(value),

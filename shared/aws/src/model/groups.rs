@@ -79,13 +79,12 @@ impl Group {
         self.balancer().is_some()
             || by_description.contains(&self.description.as_str())
             || self.name.starts_with("k8s-") && self.marks.by_controller
-            || self.name.starts_with("k8s-traffic-")
             || self.is_clusters_own()
     }
 
     /// The classic load balancer for which the cloud controller made it.
     pub(crate) fn balancer(&self) -> Option<&str> {
-        self.name.strip_prefix("k8s-elb-")
+        self.name.strip_prefix("k8s-elb-").filter(|balancer| crate::marks::service_of(balancer).is_some())
     }
 
     /// EKS made it with the cluster.

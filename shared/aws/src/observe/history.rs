@@ -68,7 +68,10 @@ impl Records {
             |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
         let could_help = |tie: &Tie<'_>, name| could_be_eks(name) && (!is_vouched(name) || self.of(tie).is_some());
         ties.retain(|tie| look.earlier.is_none() && tie.cluster().is_some_and(|name| could_help(tie, name)));
-        if let Err(error) = self.page_through(aws, ties).await {
+        let is_needed = ties.iter().any(|tie| self.of(tie).is_none());
+        if let Err(error) = self.page_through(aws, ties).await
+            && is_needed
+        {
             gaps.note("CloudTrail's history of deleted clusters", error);
         }
     }
@@ -77,9 +80,10 @@ impl Records {
         let by_name = json!([{"AttributeKey": "EventName", "AttributeValue": "DeleteCluster"}]);
         let mut input = json!({"LookupAttributes": by_name, "MaxResults": 50});
         for _ in 0..MOST_PAGES {
-            // What is younger than the last known deletion may be from a later life of that name.
+            // What is younger than the last known deletion may be from a later life of that name, so an undated
+            // deletion is looked up too.
             ties.retain(|tie| {
-                self.of(tie).is_none_or(|it| tie.born.zip(it.proof.at).is_some_and(|(born, end)| born > end))
+                self.of(tie).is_none_or(|it| tie.born.is_some_and(|born| it.proof.at.is_none_or(|end| born > end)))
             });
             if ties.is_empty() {
                 break;
@@ -96,8 +100,10 @@ impl Records {
 
     fn add(&mut self, record: Record) {
         let namesakes = self.0.entry(record.life.name.clone()).or_default();
-        if namesakes.iter().all(|known| known.life.id() != record.life.id()) {
-            namesakes.push(record);
+        match namesakes.iter_mut().find(|known| known.life.id() == record.life.id()) {
+            Some(undated) if undated.proof.at.is_none() => undated.proof = record.proof,
+            Some(_) => {}
+            None => namesakes.push(record),
         }
     }
 }

@@ -121,7 +121,13 @@ impl<'a> Roster<'a> {
         if let Some(eks) = self.living.clusters.get(name) {
             let workload = tie.workload.clone().filter(|_| eks.answers_for(tie));
             let lacks_it = self.workloads.get(name).zip(workload.as_ref()).is_some_and(|(all, one)| !all.contains(one));
-            return owned(Some(eks.life.id()), workload, None, lacks_it);
+            // A controller's cluster name is a free setting, so a neighbour that was not read may be using this one's.
+            let is_unread = |it: &&EksCluster| !it.is_deleting() && !self.workloads.contains_key(it.life.name.as_str());
+            let mut neighbours = self.living.clusters.values().filter(|it| lacks_it && it.life.may_be_in(tie.vpc));
+            let doubt = neighbours
+                .find(is_unread)
+                .map(|it| format!("cluster {} shares its VPC, and was not read", it.life.name));
+            return owned(Some(eks.life.id()), workload, doubt, lacks_it);
         }
         // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
         let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));

@@ -62,7 +62,10 @@ impl<'a> Ties<'a> {
         let mut ties = Self { by_id: HashMap::new(), holdings, look };
         for balancer in holdings.balancers() {
             let Tagging::Read(marks) = holdings.tagging(balancer.kind(), &balancer.id) else { continue };
-            let tie = Tie::of(marks, &balancer.vpc, Some(balancer.created_time));
+            // Users tag their own load balancers for a cluster too, and no controller would delete those.
+            let is_controllers = marks.by_controller || service_of(&balancer.name).is_some();
+            let tie = Tie::of(marks, &balancer.vpc, Some(balancer.created_time))
+                .filter(|tie| is_controllers || tie.cluster().is_none());
             ties.by_id.extend(tie.map(|tie| (balancer.id.as_str(), tie.named_for(Some(&balancer.name)))));
         }
         ties.add_target_groups();
@@ -94,7 +97,7 @@ impl<'a> Ties<'a> {
             let Some(tie) = Tie::of(marks, &group.vpc, None) else { continue };
             let tie = self.as_part(&group.id, tie, group.balancers.item.iter().map(String::as_str));
             // Users tag their own target groups too, to let the controller fill them.
-            if marks.by_controller || group.name.starts_with("k8s-") || tie.born.is_some() {
+            if marks.by_controller {
                 self.by_id.insert(&group.id, tie);
             }
         }

@@ -113,7 +113,12 @@ async fn is_serving(aws: &Aws, balancer: &Balancer, groups: &[&str], only_planni
     let of_groups = groups.iter().map(|id| Api::ElbV2.ask("DescribeTargetHealth").with("TargetGroupArn", id));
     let reads: Vec<_> = of_groups.chain(of_instances).map(|query| async { found(aws.trees(query).await) }).collect();
     let mut targets = try_join_all(reads).await?.into_iter().flatten().flatten();
-    let serving = targets.any(|it| !DEAD.contains(&it["State"].as_str().unwrap_or(text(&it["TargetHealth"]["State"]))));
+    let serving = targets.any(|target| {
+        // A server that answers the probe wrongly still gets traffic, and one that is registering soon will.
+        let is_there =
+            target["TargetHealth"]["Reason"] == "Target.ResponseCodeMismatch" || target["ReasonCode"] == "ELB";
+        is_there || !DEAD.contains(&target["State"].as_str().unwrap_or(text(&target["TargetHealth"]["State"])))
+    });
     aws.serving.note(&balancer.id, serving, aws.now());
     Ok(serving)
 }

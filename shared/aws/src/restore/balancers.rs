@@ -29,7 +29,8 @@ impl Revival<'_> {
         let (old, mut losses) = (self.resource(), Vec::new());
         let mapping = |zone: &Value| {
             let address = &zone["LoadBalancerAddresses"][0];
-            json!({"SubnetId": zone["SubnetId"], "AllocationId": address["AllocationId"]})
+            let private = if old["Scheme"] == "internal" { &address["PrivateIPv4Address"] } else { &Value::Null };
+            json!({"SubnetId": zone["SubnetId"], "AllocationId": address["AllocationId"], "PrivateIPv4Address": private, "IPv6Address": address["IPv6Address"]})
         };
         let subnets: Value = items(&old["AvailabilityZones"]).iter().map(mapping).collect();
         let create = ask("CreateLoadBalancer")

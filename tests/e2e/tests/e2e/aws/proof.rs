@@ -134,3 +134,54 @@ async fn healthy_targets_make_it_suspect_even_if_they_come_after_the_plan() {
     rig.sweep().await;
     assert_eq!(rig.changes(), [""; 0]);
 }
+
+#[tokio::test]
+async fn what_a_user_tagged_or_named_like_a_controllers_stays() {
+    let own = |collection, name: &str| (collection, json!({"name": name, "Tags": owned_by("blue")}));
+    let theirs = vec![
+        own("loadBalancers", "eks-lb"),
+        own("targetGroups", "k8s-ingress-tg"),
+        own("targetGroups", "payments"),
+        own("securityGroups", "k8s-elb-shared"),
+        own("securityGroups", "k8s-traffic-allow"),
+    ];
+    let mut leak = application("blue", "web");
+    leak[0].1["listeners"][0]["rules"] = json!([{"to": "payments"}]);
+    let rig = fixing(world(&[&theirs, &leak, &deleted("blue")])).await;
+    rig.settle(&json!({"action": "sweep"})).await;
+    assert_eq!(rig.difference().into_iter().filter(|it| it.starts_with('-')).collect::<Vec<_>>(), gone(&[&leak]));
+}
+
+#[tokio::test]
+async fn an_unread_neighbour_may_be_using_a_living_clusters_name() {
+    let mut world = world(&[&running("blue"), &running("green"), &application("blue", "web")]);
+    world["kubernetes"] = json!({"blue": {}, "green": {"stopped": true}});
+    let rig = fixing(world).await;
+    let fix = json!({"action": "fix", "grace": "0s"});
+    assert_says!(rig.handle(&fix).await.finding("k8s-shop-web").reason, "green shares its VPC");
+    rig.assert_untouched();
+    rig.sim.patch_kubernetes("green", json!({"stopped": false}));
+    rig.handle(&fix).await;
+    assert_eq!(rig.difference(), gone(&[&application("blue", "web")]));
+}
+
+#[tokio::test]
+async fn a_record_of_the_cluster_does_not_make_a_successors_load_balancer_its_own() {
+    let mut rig = fixing(world(&[&running("blue")])).await;
+    rig.sweep().await;
+    rig.sim.aws_call("eks:DeleteCluster", json!({"name": "blue"}));
+    rig.wait("1d");
+    let tags = json!({"elbv2.k8s.aws/cluster": "blue", "ingress.k8s.aws/stack": "shop/web"});
+    rig.sim.insert("aws", "loadBalancers", json!({"name": "later", "CreatedTime": "now", "Tags": tags}));
+    rig.wait("1d");
+    rig.mark();
+    assert_says!(rig.sweep().await.finding("later").reason, "a successor's");
+    rig.assert_untouched();
+}
+
+#[tokio::test]
+async fn a_server_that_fails_its_health_check_still_gets_traffic() {
+    let health = json!({"State": "unhealthy", "Reason": "Target.ResponseCodeMismatch"});
+    let targets = json!({"targets": [{"Target": {"Id": "10.0.0.7"}, "TargetHealth": health}]});
+    assert_nothing_goes(&fixing(world(&[&edited(leak(), 1, targets), &deleted("blue")])).await).await;
+}

@@ -97,8 +97,23 @@ impl<'a> Roster<'a> {
                 let claim = Claim::Controller { cluster: Some(eks.life.id()), workload: Some(workload.clone()) };
                 Standing { claim, doubt: None, may_go: false }
             }
-            None => by_tags,
+            None => match self.unread_neighbour(tie).filter(|_| host.is_some() && by_tags.may_go) {
+                Some(neighbour) => Standing {
+                    doubt: Some(format!("cluster {neighbour} shares its VPC, and was not read")),
+                    may_go: false,
+                    ..by_tags
+                },
+                None => by_tags,
+            },
         }
+    }
+
+    /// A controller's cluster name is a free setting, so a neighbour may be using a living cluster's. For a dead
+    /// cluster's load balancer, its targets' health would show that.
+    fn unread_neighbour(&self, tie: &Tie<'_>) -> Option<&str> {
+        self.living.clusters.get(tie.cluster()?)?;
+        let neighbours = self.living.clusters.values().filter(|it| !it.is_deleting() && it.life.may_be_in(tie.vpc));
+        neighbours.map(|it| it.life.name.as_str()).find(|name| !self.workloads.contains_key(name))
     }
 
     fn by_tags(&self, tie: &Tie<'_>) -> Standing {
@@ -121,13 +136,7 @@ impl<'a> Roster<'a> {
         if let Some(eks) = self.living.clusters.get(name) {
             let workload = tie.workload.clone().filter(|_| eks.answers_for(tie));
             let lacks_it = self.workloads.get(name).zip(workload.as_ref()).is_some_and(|(all, one)| !all.contains(one));
-            // A controller's cluster name is a free setting, so a neighbour that was not read may be using this one's.
-            let is_unread = |it: &&EksCluster| !it.is_deleting() && !self.workloads.contains_key(it.life.name.as_str());
-            let mut neighbours = self.living.clusters.values().filter(|it| lacks_it && it.life.may_be_in(tie.vpc));
-            let doubt = neighbours
-                .find(is_unread)
-                .map(|it| format!("cluster {} shares its VPC, and was not read", it.life.name));
-            return owned(Some(eks.life.id()), workload, doubt, lacks_it);
+            return owned(Some(eks.life.id()), workload, None, lacks_it);
         }
         // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
         let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));

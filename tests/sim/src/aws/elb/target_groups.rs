@@ -53,7 +53,9 @@ impl Region {
             let given = entry["TargetHealth"]["State"].as_str().or(group["health"].as_str());
             let state =
                 if is_used { given.unwrap_or_else(|| self.health_of(entry["Target"].text("Id"))) } else { "unused" };
-            json!({"Target": entry["Target"], "TargetHealth": {"State": state}})
+            let mut health = json!({"State": state});
+entry["TargetHealth"].get("Reason").into_iter().for_each(|reason| health["Reason"] = reason.clone());
+json!({"Target": entry["Target"], "TargetHealth": health})
         };
         Ok(json!({"TargetHealthDescriptions": group.items("targets").iter().map(describe).collect::<Value>()}))
     }

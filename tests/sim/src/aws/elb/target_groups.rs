@@ -54,8 +54,8 @@ impl Region {
             let state =
                 if is_used { given.unwrap_or_else(|| self.health_of(entry["Target"].text("Id"))) } else { "unused" };
             let mut health = json!({"State": state});
-entry["TargetHealth"].get("Reason").into_iter().for_each(|reason| health["Reason"] = reason.clone());
-json!({"Target": entry["Target"], "TargetHealth": health})
+            entry["TargetHealth"].get("Reason").into_iter().for_each(|reason| health["Reason"] = reason.clone());
+            json!({"Target": entry["Target"], "TargetHealth": health})
         };
         Ok(json!({"TargetHealthDescriptions": group.items("targets").iter().map(describe).collect::<Value>()}))
     }

@@ -88,12 +88,15 @@ impl Truth {
         self.things.iter().filter(|thing| thing.exists)
     }
 
-    /// A controller that finds its part already there takes it over.
+    /// A controller that finds its part already there takes it over, and will remove it in its own order.
     pub(super) fn add(&mut self, part: Part) {
-        match self.things.iter_mut().find(|it| it.exists && (&it.part.id, &it.part.needle) == (&part.id, &part.needle))
-        {
-            Some(taken_over) => taken_over.part = part,
-            None => self.things.push(Thing { part, exists: true, kept: false }),
+        let is_it = |it: &Thing| it.exists && (&it.part.id, &it.part.needle) == (&part.id, &part.needle);
+        match self.things.iter().position(is_it) {
+            Some(at) if self.things[at].part.owner == part.owner => {}
+            found => {
+                let kept = found.is_some_and(|at| self.things.remove(at).kept);
+                self.things.push(Thing { part, exists: true, kept });
+            }
         }
     }
 

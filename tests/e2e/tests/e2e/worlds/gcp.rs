@@ -189,6 +189,10 @@ impl Stage for Gcp {
     }
 
     fn is_provable(&self, truth: &Truth, thing: &Thing) -> bool {
+        // Safety rule 5: nobody can read whether a self-managed cluster's Service names an address.
+        if thing.part.id.contains("/addresses/") && truth.clusters.iter().any(|it| it.alive && !it.managed) {
+            return false;
+        }
         let witnessed = match thing.part.owner {
             Owner::Person => false,
             Owner::Cluster(at) => truth.clusters[at].witnessed,

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_core::{Claim, Resource, Role, Workloads};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, Look};
 use unsnag_kubernetes::{Access, Endpoint, Target};
 use url::form_urlencoded::byte_serialize;
@@ -17,7 +18,7 @@ use super::holdings::Holdings;
 use super::ties::{Tie, Ties};
 use crate::Aws;
 use crate::record::{Life, could_be_eks};
-use crate::wire::{Api, found, text};
+use crate::wire::{Api, text};
 
 const MOST_PAGES: usize = 1_000;
 
@@ -161,7 +162,10 @@ impl EksCluster {
     pub(super) fn answers_for(&self, tie: &Tie<'_>) -> bool {
         tie.workload.is_some()
             && self.life.may_be_in(tie.vpc)
-            && tie.born.map_or(tie.watched, |born| born >= self.life.created)
+            && match tie.born {
+                Some(born) => born >= self.life.created,
+                None => tie.watched || tie.recorded_in == [&self.life.id()],
+            }
     }
 }
 

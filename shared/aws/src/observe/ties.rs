@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use unsnag_core::{Claim, ServiceUid, Watch, WorkloadRef};
+use unsnag_core::{Claim, ClusterId, ServiceUid, Watch, WorkloadRef};
 use unsnag_engine::Look;
 
 use super::holdings::{Holdings, Tagging};
@@ -20,6 +20,8 @@ pub(super) struct Tie<'a> {
     pub born: Option<Timestamp>,
     /// An earlier run already found its workload missing.
     pub watched: bool,
+    /// For a part of unknown age, the clusters in which its Service is on record.
+    pub recorded_in: Vec<&'a ClusterId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +34,10 @@ pub(super) enum Holder<'a> {
 }
 
 impl<'a> Tie<'a> {
+    fn new(owner: Holder<'a>, workload: Option<WorkloadRef>, vpc: &'a str) -> Self {
+        Self { owner, workload, vpc, born: None, watched: false, recorded_in: Vec::new() }
+    }
+
     pub(super) fn cluster(&self) -> Option<&'a str> {
         if let Holder::Cluster(name) = self.owner { Some(name) } else { None }
     }
@@ -42,7 +48,7 @@ impl<'a> Tie<'a> {
             Owner::One(name) => Holder::Cluster(name),
             Owner::Shared => Holder::Shared(marks.clusters().next()?),
         };
-        Some(Self { owner, workload: marks.workload.clone(), vpc, born, watched: false })
+        Some(Self { born, ..Self::new(owner, marks.workload.clone(), vpc) })
     }
 
     /// The UID in a name is exact, where a tag gives a name that comes back.
@@ -139,7 +145,7 @@ impl<'a> Ties<'a> {
                 (None, Some(only)) if clusters.len() == 1 && !only.contains('/') => Holder::Cluster(only),
                 (None, Some(first)) => Holder::Shared(first),
             };
-            let tie = Tie { owner, workload: Some(WorkloadRef::Uid(uid)), vpc: &host.vpc, born: None, watched: false };
+            let tie = Tie::new(owner, Some(WorkloadRef::Uid(uid)), &host.vpc);
             self.by_id.insert(&rule.id, self.as_part(&rule.id, tie, head));
         }
     }
@@ -161,6 +167,10 @@ impl<'a> Ties<'a> {
         }
         let watched =
             born.is_none() && self.look.memory.sightings.contains_key(&(Watch::ServiceMissing, id.to_owned()));
+        if let (None, Some(WorkloadRef::Uid(uid))) = (born, &tie.workload) {
+            let homes = self.look.memory.clusters.iter().filter(|(_, known)| known.services.contains(uid));
+            tie.recorded_in = homes.map(|(id, _)| id).collect();
+        }
         Tie { born, watched, ..tie }
     }
 }

@@ -40,6 +40,18 @@ async fn a_run_that_is_cut_off_after_the_load_balancer_is_finished_by_the_next()
 }
 
 #[tokio::test]
+async fn a_lone_group_goes_only_if_its_service_was_recorded_in_the_cluster() {
+    let never_seen = classic("green", 2)[1..].to_vec();
+    let rig = green(&[&classic("green", 1), &never_seen], json!({"services": [service(1)]})).await;
+    rig.sweep().await;
+    rig.sim.remove_object("green", "services", "shop", "s1");
+    rig.sim.remove(&format!("loadBalancerDescriptions/{}", lb(1)));
+    rig.wait("1h");
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), gone(&[&classic("green", 1)]));
+}
+
+#[tokio::test]
 async fn an_ingress_that_comes_back_before_the_deletion_keeps_it() {
     let rig = green(&[&application("green", "web")], json!({})).await;
     rig.sim.on_call("elbv2:DescribeListeners", 0, |sim| drop(sim.insert_object("green", "ingresses", ingress("web"))));

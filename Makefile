@@ -33,7 +33,7 @@ TOOLS := $(abspath $(or $(UNSNAG_TOOLS),.tools))
 interop:
 	cargo build --locked --workspace --bins
 	tests/interop/install
-	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
 		$(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
 	tests/interop/run
 

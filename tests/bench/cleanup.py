@@ -30,8 +30,8 @@ Tool = Callable[[Path, bool], Command]
 
 
 def unsnag(folder: Path, throttled: bool) -> Command:
-    limiter = "" if throttled else "[aws]\nrate_limit = false\n"
-    (folder / "unsnag.toml").write_text(f"[caps]\nper_run = {TOTAL}\nper_day = {TOTAL}\n{limiter}")
+    limiter = "" if throttled else "rate_limit = false\n"
+    (folder / "unsnag.toml").write_text(f"{limiter}[caps]\nper_run = {TOTAL}\nper_day = {TOTAL}\n")
     return [release("unsnag"), "fix", "--aws", "us-east-1", "--yes", "--json"]
 
 

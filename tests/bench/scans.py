@@ -35,7 +35,7 @@ def scan(cloud: Cloud, size: int, runs: int) -> tuple[list[Cost], int]:
     """Each run's cost, and the calls of one. Each starts with an empty store."""
     costs = []
     with fresh(cloud.world(DEAD, size // cloud.resources_per_balancer), "0ms") as (sim, folder):
-        (folder / "unsnag.toml").write_text("[aws]\nrate_limit = false\n")
+        (folder / "unsnag.toml").write_text("rate_limit = false\n")
         for number in range(runs):
             environment = sim.environment | {"UNSNAG_STATE": str(folder / f"state-{number}")}
             cost = measure([release("unsnag"), "scan", *cloud.scope, "--json"], environment, folder, FINDINGS_REMAIN)

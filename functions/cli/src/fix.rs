@@ -3,7 +3,7 @@
 use unsnag_app::{App, Error, Job};
 use unsnag_core::Mode;
 use unsnag_engine::text::count;
-use unsnag_engine::{Order, Report, Survey};
+use unsnag_engine::{Order, Preview, Report};
 
 use crate::args::Fix;
 use crate::scan::warn_of_unknown;
@@ -14,24 +14,24 @@ pub(crate) async fn run(app: &App, Fix { yes, what }: Fix, terminal: &Terminal) 
     let (jobs, errors) = app.jobs(&request).await?;
     let mut report = Report::default();
     errors.into_iter().for_each(|error| report.absorb(error.into()));
-    let mut surveyed: Vec<(Job, Survey)> = Vec::new();
+    let mut surveyed: Vec<(Job, Preview)> = Vec::new();
     for job in jobs {
-        match job.engine.survey(&job.order).await {
-            Ok(survey) => surveyed.push((job, survey)),
+        match job.engine.preview(&job.order).await {
+            Ok(preview) => surveyed.push((job, preview)),
             Err(error) => report.absorb(job.failure(&error)),
         }
     }
-    warn_of_unknown(app, &request, surveyed.iter().map(|(_, survey)| survey), terminal);
+    warn_of_unknown(app, &request, surveyed.iter().map(|(_, it)| &it.survey), terminal);
     let mut plan =
         Report { store: surveyed.first().map(|(job, _)| job.engine.store.name().to_owned()), ..report.clone() };
-    surveyed.iter().for_each(|(_, survey)| plan.absorb(survey.report()));
+    surveyed.iter().for_each(|(_, it)| plan.absorb(it.survey.report()));
 
-    let mut past_caps = false;
-    if yes || plan.steps.is_empty() {
+    let (unasked, mut past_caps) = (yes || plan.steps.is_empty(), false);
+    if unasked {
         terminal.show(terminal.page().findings(&plan));
     } else {
         terminal.present(terminal.page().findings(&plan).steps(&plan).quotas(&plan));
-        let over: Vec<_> = surveyed.iter().filter_map(|(job, survey)| survey.over_cap(&job.engine.policy)).collect();
+        let over: Vec<_> = surveyed.iter().filter_map(|(job, it)| it.survey.over_cap(&job.engine.policy)).collect();
         over.iter().for_each(|cap| terminal.warn(&cap.to_string()));
         past_caps = !over.is_empty();
         if let Err(why) = confirm(plan.steps.len(), past_caps, terminal) {
@@ -41,10 +41,10 @@ pub(crate) async fn run(app: &App, Fix { yes, what }: Fix, terminal: &Terminal) 
         }
     }
 
-    for (job, survey) in surveyed {
-        let order = Order { mode: Mode::Fix, confirmed: Some(survey.steps()), past_caps, ..job.order.clone() };
-        drop(survey);
-        report.absorb(job.engine.handle(&order, job.patient()).await.unwrap_or_else(|error| job.failure(&error)));
+    for (job, preview) in surveyed {
+        let order = Order { mode: Mode::Fix, confirmed: Some(preview.survey.steps()), past_caps, ..job.order.clone() };
+        let carried_out = job.engine.carry_out(&order, job.patient(), unasked.then_some(preview)).await;
+        report.absorb(carried_out.unwrap_or_else(|error| job.failure(&error)));
     }
     let mut page = terminal.page();
     page.steps(&report);

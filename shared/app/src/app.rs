@@ -59,7 +59,7 @@ impl App {
         let state = options.state.or(environment.get("UNSNAG_STATE").map(str::to_owned)).or(config.state.clone());
         let channels = Channels::find(&platform, !config.approvers.is_empty())?;
         Ok(Self {
-            platform,
+            platform: Platform { paced: config.rate_limit.unwrap_or(platform.paced), ..platform },
             config,
             state,
             store: OnceLock::new(),

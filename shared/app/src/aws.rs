@@ -57,7 +57,6 @@ impl App {
         let settings = Settings {
             kubernetes: self.kubernetes(request)?,
             arguments: words.chain(request.clusters.arguments()).collect(),
-            paced: self.config.aws.rate_limit.unwrap_or(true),
         };
         Ok(Site::Aws(Arc::new(Aws::sign_in(&self.platform, place, settings).await?)))
     }

@@ -1,28 +1,15 @@
 //! What a Terraform plan says about each holder of what it deletes, and so which deletions will be refused.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use jiff::Timestamp;
 use unsnag_core::{Blockage, Owner, Relation, Verdict};
 use unsnag_engine::{BlockedReport, Forecast, HolderReport, Outlook, Report};
-use unsnag_terraform::{Action, CloudId, Document, Format, Instance};
+use unsnag_terraform::{Action, Instance};
 
-use crate::site::is_traced;
-use crate::{App, Error, terraform};
+use crate::terraform_plan::{TerraformPlan, is_deleted};
 
 const DELETE_SERVICES_FIRST: &str = "Delete the cluster's LoadBalancer Services and Ingresses before the cluster, and \
     wait for what they made to go: make them depend on the cluster, and put `unsnag wait` or `unsnag run` after them";
-
-pub struct TerraformPlan {
-    pub made: Option<Timestamp>,
-    instances: Vec<Instance>,
-    by_id: HashMap<String, usize>,
-    /// For an id, what the plan deletes that names it.
-    deleted_users: HashMap<String, Vec<usize>>,
-    /// The ids and names of the clusters that it deletes.
-    deleted_clusters: HashSet<String>,
-    deletes_workloads: bool,
-}
 
 /// What becomes of one holder when the plan is applied.
 enum Fate<'a> {
@@ -36,80 +23,7 @@ enum Fate<'a> {
     Stays(Option<&'a Instance>),
 }
 
-impl App {
-    pub async fn terraform_plan(&self, source: &str) -> Result<TerraformPlan, Error> {
-        let read = terraform::read(&self.platform, source).await.and_then(|document| match document.format {
-            Format::Plan => Ok(TerraformPlan::new(document)),
-            Format::State => Err("it is state, which says nothing of what is to be deleted; give the output of \
-                                  `terraform show -json PLAN`"
-                .to_owned()),
-        });
-        read.map_err(|why| Error::Setup(format!("{}: {why}", terraform::public_name(source))))
-    }
-
-    /// The load balancers of the listeners in a state.
-    pub async fn listener_hosts(&self, state: &str) -> Result<Vec<CloudId>, Error> {
-        let document = terraform::read(&self.platform, state).await.map_err(Error::Setup)?;
-        let hosts = document.instances.iter().filter_map(|it| CloudId::parse(it.wanted.listener_host()?));
-        Ok(hosts.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
-    }
-}
-
-/// Terraform only forgets or resets a network's default parts.
-fn is_deleted(instance: &Instance) -> bool {
-    instance.actions.contains(&Action::Delete) && !instance.kind.contains("_default_")
-}
-
 impl TerraformPlan {
-    fn new(Document { timestamp, instances, .. }: Document) -> Self {
-        let (mut by_id, mut deleted_users, mut deleted_clusters) =
-            <(HashMap<_, _>, HashMap<_, Vec<_>>, HashSet<_>)>::default();
-        for (at, instance) in instances.iter().enumerate() {
-            let id = instance.recorded.text("id");
-            // Where two addresses hold one resource, the one that keeps it counts.
-            if let Some(id) = id.filter(|id| !is_deleted(instance) || !by_id.contains_key(*id)) {
-                by_id.insert(id.to_owned(), at);
-            }
-            if is_deleted(instance) {
-                instance.uses.iter().for_each(|used| deleted_users.entry(used.clone()).or_default().push(at));
-                let names = id.into_iter().chain(instance.recorded.text("name")).map(str::to_owned);
-                deleted_clusters.extend(names.filter(|_| instance.kind.ends_with("_cluster")));
-            }
-        }
-        let is_workload = |it: &Instance| ["kubernetes_", "helm_", "kubectl_"].iter().any(|p| it.kind.starts_with(p));
-        let deletes_workloads = instances.iter().any(|it| is_deleted(it) && is_workload(it));
-        let made = timestamp.and_then(|made| made.parse().ok());
-        Self { made, instances, by_id, deleted_users, deleted_clusters, deletes_workloads }
-    }
-
-    fn instance(&self, id: &str) -> Option<&Instance> {
-        self.by_id.get(id).map(|&at| &self.instances[at])
-    }
-
-    pub fn manages(&self, id: &str) -> bool {
-        self.by_id.contains_key(id)
-    }
-
-    pub fn deletes(&self, id: &str) -> bool {
-        self.instance(id).is_some_and(is_deleted)
-    }
-
-    /// What it deletes, of the kinds whose holders can be traced.
-    pub fn deletions(&self) -> Vec<CloudId> {
-        let mut seen = HashSet::new();
-        let ids = self.instances.iter().filter_map(|it| it.recorded.text("id"));
-        ids.filter(|id| self.deletes(id) && seen.insert(*id)).filter_map(CloudId::parse).filter(is_traced).collect()
-    }
-
-    /// Of any kind.
-    pub fn deletion_count(&self) -> usize {
-        self.instances.iter().filter(|it| is_deleted(it)).count()
-    }
-
-    pub fn creates_listeners(&self) -> bool {
-        self.instances.iter().any(|it| it.actions.contains(&Action::Create) && it.kind.ends_with("_listener"))
-    }
-
     /// Whether the plan ends with the resource deleted and each of its holders updated to do without it.
     pub(crate) fn releases(&self, blocked: &BlockedReport) -> bool {
         let Some(target) = self.instance(blocked.id.as_str()).filter(|it| is_deleted(it)) else { return false };

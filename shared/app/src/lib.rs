@@ -30,14 +30,15 @@ mod services;
 mod site;
 mod storage;
 mod terraform;
+mod terraform_plan;
 
 pub use app::{App, Job, Options};
 pub use around::{Around, Reach};
 pub use dispatch::Answer;
 pub use doctor::doctor;
 pub use error::Error;
-pub use foresight::TerraformPlan;
 pub use kubernetes::ClusterFlags;
 pub use operate::{Answering, Authority};
 pub use request::{Action, Request};
 pub use services::{AllVaults, named_queue};
+pub use terraform_plan::TerraformPlan;

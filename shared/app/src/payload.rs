@@ -1,11 +1,11 @@
 //! Sorts whatever a function is sent into pieces of work.
 
 use serde_json::Value;
-use unsnag_engine::Trigger;
+use unsnag_engine::{Decoded, Trigger};
 
 use crate::later::Errand;
 use crate::operate::Press;
-use crate::site::{self, Decoded, Event};
+use crate::site::{self, Event};
 use crate::{Action, Request};
 
 /// A payload with any of these keys, or none at all, is a manual invoke.

@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_engine::CloudError;
+use unsnag_engine::answers::found;
 
 use crate::Aws;
 use crate::id::{Kind, tail};
 use crate::model::TargetGroup;
-use crate::wire::{Api, Query, found};
+use crate::wire::{Api, Query};
 
 pub(crate) const READS_AT_ONCE: usize = 100;
 const TAGS_IN_A_CALL: usize = 20;

@@ -36,8 +36,6 @@ pub struct Settings {
     pub kubernetes: Arc<Kubernetes>,
     /// The command-line words that name this scope, for suggested commands.
     pub arguments: Vec<String>,
-    /// Whether calls are held to AWS's usual rate limits.
-    pub paced: bool,
 }
 
 #[derive(Deserialize)]
@@ -50,8 +48,8 @@ struct Caller {
 impl Aws {
     /// Asks whose the credentials are, since a cluster's absence from the wrong account would prove nothing.
     pub async fn sign_in(platform: &Platform, place: &Place, settings: Settings) -> Result<Self, CloudError> {
-        let Settings { kubernetes, arguments, paced } = settings;
-        let client = Client::new(platform, place.region(), Identity::find(platform, place).await?, paced);
+        let Settings { kubernetes, arguments } = settings;
+        let client = Client::new(platform, place.region(), Identity::find(platform, place).await?);
         let Caller { account, arn } = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
         if !is_account(&account) || place.account().is_some_and(|named| named != account) {
             let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());
@@ -143,6 +141,7 @@ impl Cloud for Aws {
     }
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
+        self.client.limits.wave_of_read_backs().await;
         Ok(self.target_of(remedy).await?.is_none())
     }
 

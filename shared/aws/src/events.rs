@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use unsnag_engine::{AcceptedDeletion, Trigger};
+use unsnag_engine::{AcceptedDeletion, Decoded, Trigger};
 
 use crate::Place;
 use crate::id::Kind;
@@ -16,17 +16,8 @@ pub struct Event {
     pub place: Place,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Decoded {
-    Event(Event),
-    /// From AWS, but nothing to act on, and why not.
-    Ignored(String),
-    /// Says what is wrong.
-    Malformed(String),
-}
-
 /// Nothing if the record is not from CloudTrail.
-pub fn decode(record: &Value) -> Option<Decoded> {
+pub fn decode(record: &Value) -> Option<Decoded<Event>> {
     let call = match record["detail-type"].as_str() {
         Some("AWS API Call via CloudTrail") => &record["detail"],
         _ if text(&record["eventSource"]).ends_with(".amazonaws.com") => record,
@@ -36,7 +27,7 @@ pub fn decode(record: &Value) -> Option<Decoded> {
     Some(decoded.unwrap_or_else(|why| Decoded::Malformed(format!("the AWS event is malformed: {why}"))))
 }
 
-fn of_call(call: &Value, envelope: &Value) -> Result<Decoded, String> {
+fn of_call(call: &Value, envelope: &Value) -> Result<Decoded<Event>, String> {
     let (source, name) = (text(&call["eventSource"]), call["eventName"].as_str().ok_or("it has no eventName")?);
     let ignored = |why: &str| Ok(Decoded::Ignored(format!("{name} of {source}: {why}")));
     let at = || text(&call["eventTime"]).parse::<Timestamp>().map_err(|_| "it has no eventTime");

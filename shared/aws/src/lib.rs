@@ -17,7 +17,7 @@ mod wire;
 
 pub use auth::usual_region;
 pub use cloud::{Aws, Settings};
-pub use events::{Decoded, Event, decode};
+pub use events::{Event, decode};
 pub use id::is_traced;
 pub use place::Place;
 

@@ -54,8 +54,8 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub const MINIMUM_AGE: SignedDuration = SignedDuration::from_mins(5);
-    pub const IDLE_BEFORE_RELEASE: SignedDuration = SignedDuration::from_hours(7 * 24);
+    pub(crate) const MINIMUM_AGE: SignedDuration = SignedDuration::from_mins(5);
+    pub(crate) const IDLE_BEFORE_RELEASE: SignedDuration = SignedDuration::from_hours(7 * 24);
     /// How often unsnag tries one step unasked.
     pub const ATTEMPTS: usize = 3;
 }

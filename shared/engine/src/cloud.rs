@@ -92,6 +92,11 @@ impl CloudError {
         Self { kind, message: message.into(), mend: None, retry_after: None }
     }
 
+    /// For a journalled change that another release wrote.
+    pub fn unknown_change(summary: &str) -> Self {
+        Self::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {summary}"))
+    }
+
     pub fn with_mend(self, mend: impl Into<String>) -> Self {
         Self { mend: Some(mend.into()), ..self }
     }

@@ -12,7 +12,9 @@ use crate::execute::{Execution, execute};
 use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
-use crate::{Channel, Clock, Cloud, CloudError, OperationState, Order, Outcome, Report, Store, StoreError, Trigger};
+use crate::{
+    Channel, Clock, Cloud, CloudError, OperationState, Order, Outcome, Preview, Report, Store, StoreError, Trigger,
+};
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
 const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -71,12 +73,22 @@ impl Engine {
     /// After any result, and after being cut off at any point, handling the same trigger again is safe, and
     /// finishes what was begun.
     pub async fn handle(&self, order: &Order, budget: Budget) -> Result<Report, EngineError> {
+        self.carry_out(order, budget, None).await
+    }
+
+    /// Like [`Self::handle`], and may spare a reading by going on from the preview that the order was made from.
+    pub async fn carry_out(
+        &self,
+        order: &Order,
+        budget: Budget,
+        preview: Option<Preview>,
+    ) -> Result<Report, EngineError> {
         let scope = self.cloud.scope();
         let Some(lease) = self.lease(budget).await? else { return self.leave_for_later(order).await };
         let result = async {
             let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;
             let span = tracing::info_span!("incident", incident = incident.id, %scope);
-            self.work_on(&incident, order, &lease, budget).instrument(span).await
+            self.work_on(&incident, order, &lease, budget, preview).instrument(span).await
         };
         let result = result.await;
         if let Err(error) = lease.release().await {
@@ -143,12 +155,13 @@ impl Engine {
         order: &Order,
         lease: &Lease<'_>,
         budget: Budget,
+        preview: Option<Preview>,
     ) -> Result<Report, EngineError> {
         let journal = Journal::load(&self.store, &incident.id).await?;
         let execution = Execution { engine: self, order, incident, journal: &journal, lease, budget };
         let rulings = self.rule_on_claims(execution).await?;
         let approved = self.as_approved(order, &rulings);
-        let survey = self.survey(&approved).await?;
+        let survey = self.survey_under(lease, &approved, preview.filter(|_| rulings.is_empty())).await?;
         let (mut endings, mut stopped) = (BTreeMap::new(), None);
         if lease.hold().await? {
             self.acknowledge(execution, &survey, &rulings).await?;

@@ -1,11 +1,13 @@
 //! Carries out plans: the executor, incidents and the store, and the traits that clouds and channels implement.
 
+pub mod answers;
 mod approval;
 mod blocked;
 mod channel;
 mod clock;
 mod cloud;
 mod engine;
+mod event;
 mod execute;
 mod incident;
 mod order;
@@ -28,6 +30,7 @@ pub use channel::{Channel, ChannelError, Notice, Post, Tone, Topic};
 pub use clock::{Clock, SystemClock};
 pub use cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Snapshot};
 pub use engine::{Budget, Engine, EngineError, Listener, Progress};
+pub use event::Decoded;
 pub use incident::{IncidentReport, JournalLine};
 pub use order::{AcceptedDeletion, Order, Trigger};
 pub use pace::{Pacer, Retryable, with_retries};
@@ -36,5 +39,5 @@ pub use quota::QuotaReport;
 pub use report::{CheckReport, FindingReport, GapReport, Outcome, Report, ScopeReport, Status, StepReport};
 pub use restore::{Restoration, RestoreReport, Restored, Restorer, Reversal, await_restored, half_restored};
 pub use store::{ObjectError, Objects, Store, StoreError};
-pub use survey::{SavedInventory, Survey};
+pub use survey::{Preview, SavedInventory, Survey};
 pub use weekly::{Digest, DigestGap, DigestItem};

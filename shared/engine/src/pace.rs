@@ -10,10 +10,10 @@ use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
 use governor::{Quota, RateLimiter};
 
-use crate::Clock;
+use crate::{Clock, Platform};
 
-/// Lets calls through at a steady rate, after a burst of two seconds' worth.
-pub struct Pacer(RateLimiter<NotKeyed, InMemoryState, SinceEpoch, NoOpMiddleware<Duration>>);
+/// Lets calls through at a steady rate.
+pub struct Pacer(Option<RateLimiter<NotKeyed, InMemoryState, SinceEpoch, NoOpMiddleware<Duration>>>);
 
 struct SinceEpoch(Arc<dyn Clock>);
 
@@ -26,23 +26,31 @@ impl governor::clock::Clock for SinceEpoch {
 }
 
 impl Pacer {
-    pub fn new(per_second: NonZeroU32, clock: Arc<dyn Clock>) -> Self {
-        Self::bursting(per_second, per_second.saturating_add(per_second.get()), clock)
+    /// For a cloud's API: after the burst, one call in each period. It holds nothing back if pacing is off.
+    pub fn of_cloud(platform: &Platform, period: Duration, burst: u32) -> Self {
+        let quota = Quota::with_period(period).filter(|_| platform.paced);
+        let burst = NonZeroU32::new(burst).unwrap_or(NonZeroU32::MIN);
+        Self::within(quota.map(|quota| quota.allow_burst(burst)), Arc::clone(&platform.clock))
     }
 
-    pub fn bursting(per_second: NonZeroU32, burst: NonZeroU32, clock: Arc<dyn Clock>) -> Self {
-        Self(RateLimiter::direct_with_clock(Quota::per_second(per_second).allow_burst(burst), SinceEpoch(clock)))
+    /// With a burst of two seconds' worth.
+    pub fn per_second(platform: &Platform, calls: u32) -> Self {
+        Self::of_cloud(platform, Duration::from_secs(1) / calls, 2 * calls)
     }
 
-    /// Lets one call through in each period, with no burst.
+    /// Lets one call through in each period, with no burst, whatever the configuration says.
     pub fn spaced(period: Duration, clock: Arc<dyn Clock>) -> Self {
-        let quota = Quota::with_period(period).unwrap_or(Quota::per_second(NonZeroU32::MAX));
-        Self(RateLimiter::direct_with_clock(quota, SinceEpoch(clock)))
+        Self::within(Quota::with_period(period), clock)
+    }
+
+    fn within(quota: Option<Quota>, clock: Arc<dyn Clock>) -> Self {
+        Self(quota.map(|quota| RateLimiter::direct_with_clock(quota, SinceEpoch(clock))))
     }
 
     pub async fn turn(&self) {
-        while let Err(not_until) = self.0.check() {
-            let clock = self.0.clock();
+        let Some(limiter) = &self.0 else { return };
+        while let Err(not_until) = limiter.check() {
+            let clock = limiter.clock();
             clock.0.sleep(not_until.wait_time_from(clock.now())).await;
         }
     }

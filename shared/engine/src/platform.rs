@@ -16,6 +16,8 @@ pub struct Platform {
     pub environment: Arc<Environment>,
     pub clock: Arc<dyn Clock>,
     pub http: reqwest::Client,
+    /// Whether calls to the clouds are held to their usual rate limits.
+    pub paced: bool,
 }
 
 impl Platform {
@@ -25,7 +27,7 @@ impl Platform {
     pub fn of_this_process() -> Result<Self, reqwest::Error> {
         let variables = std::env::vars_os().filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?)));
         let environment = Arc::new(variables.collect());
-        Ok(Self { environment, clock: Arc::new(SystemClock), http: Self::http_builder().build()? })
+        Ok(Self { environment, clock: Arc::new(SystemClock), http: Self::http_builder().build()?, paced: true })
     }
 
     /// A redirect is never followed: it would carry credentials to another host.

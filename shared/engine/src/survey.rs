@@ -9,11 +9,13 @@ use unsnag_core::{
     over_cap, permit, plan,
 };
 
-use crate::store::{Recollection, StoredMemory};
+use crate::store::{Lease, Lull, Recollection, StoredMemory};
 use crate::summary::summarise;
 use crate::{Engine, EngineError, Look, Order, Progress, Report};
 
 pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+/// A judgement older than this is made again.
+pub(crate) const FRESH_FOR: SignedDuration = SignedDuration::from_secs(10);
 
 pub struct Survey {
     pub(crate) inventory: Inventory,
@@ -23,6 +25,11 @@ pub struct Survey {
     pub(crate) at: Timestamp,
     /// The chains begun in the last day.
     pub(crate) begun: BTreeSet<String>,
+}
+
+pub struct Preview {
+    pub survey: Survey,
+    lull: Option<Lull>,
 }
 
 /// All that is needed to plan again without a cloud or a store.
@@ -44,11 +51,41 @@ impl Engine {
         order.trigger.teach(&mut known, self.clock.now());
         known.keep = self.store.keep_list().await?;
         let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None, about: &BTreeSet::new() };
-        let inventory = self.cloud.observe(look).await?;
+        let mut inventory = self.cloud.observe(look).await?;
+        inventory.sort();
+        self.judge(order, inventory, known.keep, self.clock.now()).await
+    }
 
-        let at = self.clock.now();
+    /// A survey that [`Self::carry_out`] can go on from.
+    pub async fn preview(&self, order: &Order) -> Result<Preview, EngineError> {
+        let lull = Lease::lull(&self.store, self.cloud.scope(), self.clock.as_ref()).await?;
+        Ok(Preview { survey: self.survey(order).await?, lull })
+    }
+
+    /// Reads the scope, unless the preview is fresh and no other run has been at work since before it began.
+    pub(crate) async fn survey_under(
+        &self,
+        lease: &Lease<'_>,
+        order: &Order,
+        preview: Option<Preview>,
+    ) -> Result<Survey, EngineError> {
+        let undisturbed = preview.filter(|preview| preview.lull == Some(lease.ends)).map(|preview| preview.survey);
+        match undisturbed.filter(|survey| self.clock.now().duration_since(survey.at) < FRESH_FOR) {
+            Some(Survey { inventory, at, .. }) => self.judge(order, inventory, self.store.keep_list().await?, at).await,
+            None => self.survey(order).await,
+        }
+    }
+
+    async fn judge(
+        &self,
+        order: &Order,
+        inventory: Inventory,
+        keep: BTreeSet<ResourceId>,
+        at: Timestamp,
+    ) -> Result<Survey, EngineError> {
+        let (scope, brief) = (self.cloud.scope(), order.brief());
         let learn_and_plan = |Recollection { memory, .. }: &mut Recollection| {
-            memory.keep.clone_from(&known.keep);
+            memory.keep.clone_from(&keep);
             order.trigger.teach(memory, at);
             memory.learn(&inventory, at);
             let plan = plan_as_fix(&inventory, memory, &self.policy, &brief, at);

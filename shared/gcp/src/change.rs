@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_core::{Action, OperationId, Remedy};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot, text};
 use uuid::Uuid;
 
 use crate::Client;
 use crate::client::Api;
-use crate::error::{Cause, found, needing};
+use crate::error::{Cause, needing};
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::{Link, Place, is_segment};
@@ -57,7 +58,7 @@ impl Deletion {
         let link =
             Link::parse(remedy.target.as_str()).filter(|_| matches!(remedy.action, Action::Delete | Action::Wait));
         let deletion = link.and_then(|link| Some(Self { kind: link.kind()?, link, id: remedy.qualifier.clone() }));
-        deletion.ok_or_else(|| not_ours(&remedy.summary))
+        deletion.ok_or_else(|| CloudError::unknown_change(&remedy.summary))
     }
 
     pub(crate) async fn save(&self, client: &Client) -> Result<Snapshot, CloudError> {
@@ -66,7 +67,7 @@ impl Deletion {
 
     pub(crate) async fn send(&self, client: &Client, token: Uuid) -> Result<OperationId, CloudError> {
         let id = self.id.as_deref().filter(|id| is_segment(id) && self.kind.gcloud_group().is_some());
-        let id = id.ok_or_else(|| not_ours(&format!("delete {}", self.link)))?;
+        let id = id.ok_or_else(|| CloudError::unknown_change(&format!("delete {}", self.link)))?;
         let target = if self.kind.answers_to_its_id() {
             self.link.sibling(self.kind.collection(), id)
         } else {
@@ -103,7 +104,8 @@ impl Deletion {
 }
 
 pub(crate) async fn follow(client: &Client, operation: &OperationId) -> Result<OperationState, CloudError> {
-    let link = Link::parse(operation.as_str()).ok_or_else(|| not_ours(&format!("follow {operation}")))?;
+    let link =
+        Link::parse(operation.as_str()).ok_or_else(|| CloudError::unknown_change(&format!("follow {operation}")))?;
     let operation: Operation = client.get(Api::Compute, &link.to_string()).await?;
     if operation.status != "DONE" {
         return Ok(OperationState::Running);
@@ -112,8 +114,4 @@ pub(crate) async fn follow(client: &Client, operation: &OperationId) -> Result<O
     let error = errors.into_iter().next().unwrap_or_default().into_error(operation.http_error_status_code);
     // Someone else got there first; the read-back confirms it.
     Ok(if error.kind == ErrorKind::NotFound { OperationState::Succeeded } else { OperationState::Failed(error) })
-}
-
-fn not_ours(what: &str) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {what}"))
 }

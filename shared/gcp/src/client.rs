@@ -1,22 +1,22 @@
 //! Paced calls to Compute Engine and GKE. URLs are built from the configured base, never taken from an answer.
 
 use std::collections::HashSet;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use unsnag_engine::answers::{typed, unanswered};
 use unsnag_engine::{CloudError, Environment, ErrorKind, Pacer, Platform, with_retries};
 use url::Url;
 use uuid::Uuid;
 
 use crate::Credentials;
-use crate::error::{refusal, unanswered};
+use crate::error::refusal;
 
 // Below Compute Engine's default quotas, which a project shares with its controllers.
-const READS_PER_SECOND: NonZeroU32 = NonZeroU32::new(20).unwrap();
-const CHANGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(10).unwrap();
+const READS_PER_SECOND: u32 = 20;
+const CHANGES_PER_SECOND: u32 = 10;
 const READ_RETRIES: usize = 3;
 const MOST_PAGES: usize = 10_000;
 
@@ -40,7 +40,7 @@ pub struct Client {
 impl Client {
     pub fn new(platform: &Platform, credentials: Arc<Credentials>) -> Result<Self, CloudError> {
         let base = base_url(&platform.environment, "UNSNAG_GCP_ENDPOINT")?;
-        let pacer = |rate| Pacer::new(rate, Arc::clone(&platform.clock));
+        let pacer = |rate| Pacer::per_second(platform, rate);
         let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
         Ok(Self { platform: platform.clone(), credentials, base, reads, changes })
     }
@@ -126,10 +126,4 @@ pub(crate) fn base_url(environment: &Environment, variable: &str) -> Result<Opti
         }
         _ => Err(CloudError::new(ErrorKind::Lasting, format!("{variable} must be a base URL, like https://HOST"))),
     }
-}
-
-pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, CloudError> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
-    })
 }

@@ -1,11 +1,10 @@
 //! Google's refusals, sorted by what to do about them.
 
-use std::time::Duration;
-
-use reqwest::header::{HeaderMap, RETRY_AFTER};
+use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_engine::{CloudError, ErrorKind, describe_error};
+use unsnag_engine::answers::retry_after;
+use unsnag_engine::{CloudError, ErrorKind};
 
 /// One cause of a failed call or operation.
 #[derive(Default, Deserialize)]
@@ -22,8 +21,7 @@ pub(crate) fn refusal(status: u16, headers: &HeaderMap, body: &[u8]) -> CloudErr
     let reasons = [&error["errors"][0]["reason"], &error["details"][0]["reason"], &error["status"]];
     let reason = reasons.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned();
     let cause = Cause { reason, message: error["message"].as_str().unwrap_or_default().to_owned() };
-    let seconds = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    CloudError { retry_after: seconds.map(Duration::from_secs), ..cause.into_error(status) }
+    CloudError { retry_after: retry_after(headers), ..cause.into_error(status) }
 }
 
 impl Cause {
@@ -50,23 +48,11 @@ impl Cause {
     }
 }
 
-pub(crate) fn unanswered(error: reqwest::Error) -> CloudError {
-    let host = error.url().and_then(|url| url.host_str()).unwrap_or("Google").to_owned();
-    CloudError::new(ErrorKind::Passing, format!("no answer from {host}: {}", describe_error(&error.without_url())))
-}
-
 /// Adds the permission that a refused call most likely lacks.
 pub(crate) fn needing(permission: &str) -> impl Fn(CloudError) -> CloudError {
     move |error| match error.kind {
         ErrorKind::Forbidden if error.mend.is_none() => error.with_mend(format!("Grant unsnag {permission}")),
         _ => error,
-    }
-}
-
-pub(crate) fn found<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> {
-    match result {
-        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
     }
 }
 

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde_json::Value;
 use unsnag_core::ServiceUid;
-use unsnag_engine::Trigger;
+use unsnag_engine::{Decoded, Trigger};
 
 use crate::link::{Link, is_segment, project_id};
 
@@ -15,17 +15,8 @@ pub struct Event {
     pub project: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Decoded {
-    Event(Event),
-    /// From Google Cloud, but nothing to act on, and why not.
-    Ignored(String),
-    /// Says what is wrong.
-    Malformed(String),
-}
-
 /// Nothing if the record is not from Google Cloud.
-pub fn decode(record: &Value) -> Option<Decoded> {
+pub fn decode(record: &Value) -> Option<Decoded<Event>> {
     // A push and a pull wrap the message alike, and Eventarc wraps that once more.
     let message = record.get("message").or(record.pointer("/data/message"));
     let decoded = match message.and_then(|message| message.get("data")?.as_str()) {
@@ -40,7 +31,7 @@ fn unwrap(data: &str) -> Result<Value, String> {
     serde_json::from_slice(&bytes).map_err(|_| "message.data does not hold a log entry as JSON".to_owned())
 }
 
-fn of_entry(entry: &Value) -> Result<Decoded, String> {
+fn of_entry(entry: &Value) -> Result<Decoded<Event>, String> {
     let text = |pointer: &str| entry.pointer(pointer).and_then(Value::as_str);
     let method = text("/protoPayload/methodName").ok_or("it has no protoPayload.methodName")?;
     let ignored = |why: &str| Ok(Decoded::Ignored(format!("{method}: {why}")));

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_engine::answers::typed;
 use unsnag_engine::{CloudError, ErrorKind};
 
-use crate::client::typed;
 use crate::kind::Kind;
 use crate::link::Link;
 

@@ -19,7 +19,7 @@ pub use auth::Credentials;
 pub use bucket::bucket;
 pub use client::Client;
 pub use cloud::Gcp;
-pub use events::{Decoded, Event, decode};
+pub use events::{Event, decode};
 pub use link::{is_traced, project_id, project_of, resource_id};
 
 /// This cloud's name in reports, flags and configuration.

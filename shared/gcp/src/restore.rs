@@ -3,13 +3,14 @@
 use async_trait::async_trait;
 use serde_json::Value;
 use unsnag_core::Remedy;
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored};
 use uuid::Uuid;
 
 use crate::Client;
 use crate::change::follow;
 use crate::client::Api;
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::kind::Kind;
 use crate::link::Link;
 

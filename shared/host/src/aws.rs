@@ -3,6 +3,7 @@
 use object_store::aws::{AwsAuthorizer, AwsCredential};
 use object_store::client::HttpRequestBody;
 use serde_json::Value;
+use unsnag_engine::answers::unanswered;
 use unsnag_engine::{CloudError, Environment, ErrorKind, Platform, describe_error, with_retries};
 use url::Url;
 
@@ -94,8 +95,4 @@ fn credentials(environment: &Environment) -> Result<AwsCredential, CloudError> {
         return Err(CloudError::new(ErrorKind::Credentials, "no AWS credentials are set").with_mend(mend));
     };
     Ok(AwsCredential { key_id, secret_key, token: get("AWS_SESSION_TOKEN") })
-}
-
-fn unanswered(error: reqwest::Error) -> CloudError {
-    CloudError::new(ErrorKind::Passing, format!("no answer from AWS: {}", describe_error(&error)))
 }

@@ -23,7 +23,7 @@ impl Refusal {
         Self { status, why: why.into() }
     }
 
-    pub fn unauthenticated(why: &str) -> Self {
+    pub(crate) fn unauthenticated(why: &str) -> Self {
         Self::new(StatusCode::UNAUTHORIZED, why)
     }
 

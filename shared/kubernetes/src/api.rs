@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use http::header::{ACCEPT, AUTHORIZATION, RETRY_AFTER, USER_AGENT};
+use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
 use http::{HeaderValue, Request, StatusCode, Uri};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::api::ListParams;
@@ -11,6 +11,7 @@ use kube::{Client, Config};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_core::WorkloadKind;
+use unsnag_engine::answers::retry_after;
 use unsnag_engine::{CloudError, ErrorKind, Platform, describe_error, text, with_retries};
 
 use crate::listing::{API_SERVICE, Listing, Object, Page};
@@ -150,8 +151,7 @@ impl Api<'_> {
             });
         let body = body?.to_bytes();
         if head.status != StatusCode::OK {
-            let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            return Err(CloudError { retry_after: seconds.map(Duration::from_secs), ..refusal(head.status, &body) });
+            return Err(CloudError { retry_after: retry_after(&head.headers), ..refusal(head.status, &body) });
         }
         serde_json::from_slice(&body).map_err(|_| lasting("the answer is not a Kubernetes API server's"))
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reqwest::header::RETRY_AFTER;
 use reqwest::{RequestBuilder, StatusCode};
+use unsnag_engine::answers::retry_after;
 use unsnag_engine::{Channel, ChannelError, Pacer, Platform, Post, describe_error};
 use url::{Host, Url};
 
@@ -101,7 +101,7 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<Vec<u8>, ChannelErro
         ..ChannelError::lasting(describe_error(&error.without_url()))
     })?;
     let status = response.status();
-    let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    let retry_after = retry_after(response.headers());
     let body = response.bytes().await.unwrap_or_default();
     if status.is_success() {
         return Ok(body.into());
@@ -111,6 +111,6 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<Vec<u8>, ChannelErro
     Err(ChannelError {
         message: format!("the channel answered {status} {}", code.unwrap_or_default()),
         can_pass: status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error(),
-        retry_after: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        retry_after,
     })
 }

@@ -1,7 +1,6 @@
 //! Signed, paced calls to one region.
 
 use std::collections::HashSet;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -9,16 +8,17 @@ use reqwest::header::HeaderMap;
 use reqwest::{Method, Request};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use unsnag_engine::answers::{self, unanswered};
 use unsnag_engine::{CloudError, ErrorKind, Pacer, Platform, with_retries};
 use uuid::Uuid;
 
 use crate::Credentials;
 use crate::endpoint::{Endpoints, Service};
-use crate::error::{refusal, unanswered};
+use crate::error::refusal;
 
 // OCI publishes no rates. These stay well below what Terraform sends by default.
-const READS_PER_SECOND: NonZeroU32 = NonZeroU32::new(40).unwrap();
-const CHANGES_PER_SECOND: NonZeroU32 = NonZeroU32::new(5).unwrap();
+const READS_PER_SECOND: u32 = 40;
+const CHANGES_PER_SECOND: u32 = 5;
 const READ_RETRIES: usize = 3;
 const MOST_PAGES: usize = 10_000;
 
@@ -67,7 +67,7 @@ impl Client {
     pub fn new(platform: &Platform, credentials: Arc<Credentials>, region: &str) -> Result<Self, CloudError> {
         let endpoints = Endpoints::new(&credentials.tenancy, region, platform.environment.get(Endpoints::OVERRIDE))
             .map_err(|why| CloudError::new(ErrorKind::Lasting, why))?;
-        let pacer = |rate| Pacer::new(rate, Arc::clone(&platform.clock));
+        let pacer = |rate| Pacer::per_second(platform, rate);
         let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
         Ok(Self { platform: platform.clone(), credentials, endpoints, reads, changes })
     }
@@ -194,9 +194,7 @@ impl Reply {
 /// OCI writes an absent field as null or not at all, so the models need only know the second.
 pub(crate) fn typed<T: DeserializeOwned>(mut value: Value) -> Result<T, CloudError> {
     drop_nulls(&mut value);
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
-    })
+    answers::typed(value)
 }
 
 fn drop_nulls(value: &mut Value) {

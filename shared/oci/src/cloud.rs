@@ -6,12 +6,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
+use unsnag_engine::answers::found;
 use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Snapshot};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 
 use crate::change::Change;
-use crate::error::found;
 use crate::kind::Kind;
 use crate::model::Item;
 use crate::{CLOUD, Client, Wishes, observe};

@@ -1,7 +1,7 @@
 //! Turns OCI's events and Audit records into triggers.
 
 use serde_json::Value;
-use unsnag_engine::Trigger;
+use unsnag_engine::{Decoded, Trigger};
 
 use crate::audit::{Call, Record};
 use crate::balancer::Flavour;
@@ -17,17 +17,8 @@ pub struct Event {
     pub resource: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Decoded {
-    Event(Event),
-    /// From OCI, but nothing to act on, and why not.
-    Ignored(String),
-    /// Says what is wrong.
-    Malformed(String),
-}
-
 /// Nothing if the record is not from OCI.
-pub fn decode(record: &Value) -> Option<Decoded> {
+pub fn decode(record: &Value) -> Option<Decoded<Event>> {
     // A Logging search wraps each record.
     let record = record.pointer("/data/logContent").or(record.get("logContent")).unwrap_or(record);
     let kind = record.get("eventType").or(record.get("type")).and_then(Value::as_str).unwrap_or_default();
@@ -39,7 +30,7 @@ pub fn decode(record: &Value) -> Option<Decoded> {
     Some(decoded.unwrap_or_else(|why| Decoded::Malformed(format!("the OCI event {kind} is malformed: {why}"))))
 }
 
-fn of_record(record: &Record) -> Result<Decoded, String> {
+fn of_record(record: &Record) -> Result<Decoded<Event>, String> {
     let ignored = |why: &str| Ok(Decoded::Ignored(format!("{}: {why}", record.kind)));
     if record.is_ours() {
         return ignored("unsnag made this call itself");
@@ -81,7 +72,7 @@ fn subject<'a>(record: &'a Record, call: &'a Call) -> Option<&'a str> {
 }
 
 /// A work request as the API returns it, given by hand.
-fn of_work_request(record: &Value, balancer: &str) -> Result<Decoded, String> {
+fn of_work_request(record: &Value, balancer: &str) -> Result<Decoded<Event>, String> {
     let request: WorkRequest = typed(record.clone()).map_err(|error| error.message)?;
     let at = request.time_accepted.ok_or("it has no timeAccepted")?;
     let trigger = Trigger::WorkRequested {
@@ -93,7 +84,7 @@ fn of_work_request(record: &Value, balancer: &str) -> Result<Decoded, String> {
     event(trigger, record.get("compartmentId").and_then(Value::as_str), balancer)
 }
 
-fn event(trigger: Trigger, compartment: Option<&str>, resource: &str) -> Result<Decoded, String> {
+fn event(trigger: Trigger, compartment: Option<&str>, resource: &str) -> Result<Decoded<Event>, String> {
     let compartment =
         compartment.filter(|id| is_compartment(id)).ok_or("it has no compartment's OCID in compartmentId")?;
     Ok(Decoded::Event(Event { trigger, compartment: compartment.to_owned(), resource: resource.to_owned() }))

@@ -24,7 +24,7 @@ pub use auth::{Credentials, SignIn};
 pub use bucket::Bucket;
 pub use client::Client;
 pub use cloud::Oci;
-pub use events::{Decoded, Event, decode};
+pub use events::{Event, decode};
 pub use kind::{is_compartment, is_traced, region_of};
 pub use listener_spec::ListenerSpec;
 pub use services::OwnServices;

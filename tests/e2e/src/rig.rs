@@ -118,7 +118,7 @@ impl Rig {
 
     pub fn platform(&self) -> Platform {
         let environment = Arc::new(self.environment.clone().into_iter().collect());
-        Platform { environment, clock: Arc::clone(&self.clock), http: self.http.clone() }
+        Platform { environment, clock: Arc::clone(&self.clock), http: self.http.clone(), paced: true }
     }
 
     /// A new one each time, as for each invocation of a function.

@@ -39,6 +39,7 @@ pub(crate) struct Config {
     #[serde(deserialize_with = "period")]
     hang_limit: Option<SignedDuration>,
     pub approvers: Vec<Approver>,
+    pub rate_limit: Option<bool>,
     caps: CapSettings,
     rules: Rules,
     #[serde(rename = "scope")]
@@ -47,7 +48,6 @@ pub(crate) struct Config {
     #[serde(rename = "listener")]
     pub listeners: Vec<Listener>,
     pub kubernetes: crate::kubernetes::Table,
-    pub aws: AwsSettings,
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
@@ -75,12 +75,6 @@ impl TryFrom<String> for Approver {
 struct CapSettings {
     per_run: Option<usize>,
     per_day: Option<usize>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct AwsSettings {
-    pub rate_limit: Option<bool>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

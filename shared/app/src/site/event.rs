@@ -1,7 +1,7 @@
 //! An event of any cloud.
 
 use serde_json::Value;
-use unsnag_engine::Trigger;
+use unsnag_engine::{Decoded, Trigger};
 
 use super::Place;
 #[cfg(feature = "gcp")]
@@ -20,37 +20,19 @@ pub(crate) enum Event {
     Aws(unsnag_aws::Event),
 }
 
-pub(crate) enum Decoded {
-    Event(Event),
-    Ignored(String),
-    Malformed(String),
-}
-
 /// Nothing if no cloud knows the record.
-pub(crate) fn decode(record: &Value) -> Option<Decoded> {
+pub(crate) fn decode(record: &Value) -> Option<Decoded<Event>> {
     #[cfg(feature = "oci")]
     if let Some(decoded) = unsnag_oci::decode(record) {
-        return Some(match decoded {
-            unsnag_oci::Decoded::Event(event) => Decoded::Event(Event::Oci(event)),
-            unsnag_oci::Decoded::Ignored(why) => Decoded::Ignored(why),
-            unsnag_oci::Decoded::Malformed(why) => Decoded::Malformed(why),
-        });
+        return Some(decoded.map(Event::Oci));
     }
     #[cfg(feature = "gcp")]
     if let Some(decoded) = unsnag_gcp::decode(record) {
-        return Some(match decoded {
-            unsnag_gcp::Decoded::Event(event) => Decoded::Event(Event::Gcp(event)),
-            unsnag_gcp::Decoded::Ignored(why) => Decoded::Ignored(why),
-            unsnag_gcp::Decoded::Malformed(why) => Decoded::Malformed(why),
-        });
+        return Some(decoded.map(Event::Gcp));
     }
     #[cfg(feature = "aws")]
     if let Some(decoded) = unsnag_aws::decode(record) {
-        return Some(match decoded {
-            unsnag_aws::Decoded::Event(event) => Decoded::Event(Event::Aws(event)),
-            unsnag_aws::Decoded::Ignored(why) => Decoded::Ignored(why),
-            unsnag_aws::Decoded::Malformed(why) => Decoded::Malformed(why),
-        });
+        return Some(decoded.map(Event::Aws));
     }
     None
 }

@@ -9,7 +9,7 @@ use unsnag_core::{Gap, ResourceId};
 use unsnag_engine::{Cloud, CloudError};
 use unsnag_terraform::CloudId;
 
-pub(crate) use event::{Decoded, Event, decode};
+pub(crate) use event::{Event, decode};
 pub(crate) use place::Place;
 
 use crate::config::ScopeSettings;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use unsnag_core::Remedy;
 use unsnag_engine::CloudError;
 
-use super::{Detail, kind_of, not_ours};
+use super::{Detail, kind_of};
 use crate::Aws;
 use crate::id::Kind;
 use crate::wire::{Api, Batcher, Tree, absent, items, text};
@@ -25,7 +25,8 @@ impl Aws {
     pub(crate) async fn target_of(&self, remedy: &Remedy) -> Result<Option<Value>, CloudError> {
         let (id, kind) = (remedy.target.as_str(), kind_of(remedy)?);
         if kind == Kind::Rule {
-            let group = Detail::of(remedy)?.rules.pop().ok_or_else(|| not_ours(remedy))?.group;
+            let group =
+                Detail::of(remedy)?.rules.pop().ok_or_else(|| CloudError::unknown_change(&remedy.summary))?.group;
             return Ok(self.rules_in(&group).await?.into_iter().find(|rule| rule["securityGroupRuleId"] == id));
         }
         let is_namesake = |found: &Value| {

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use unsnag_core::{Action, Remedy};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
 pub(crate) use lookup::Batchers;
@@ -15,14 +16,14 @@ pub(crate) use offer::{Detail, RuleRef};
 
 use crate::Aws;
 use crate::id::{Kind, tail};
-use crate::wire::{Api, absent, found, items, text};
+use crate::wire::{Api, absent, items, text};
 
 impl Aws {
     pub(crate) async fn delete(&self, remedy: &Remedy, saved: &Value) -> Result<(), CloudError> {
         let (id, kind, detail) = (remedy.target.as_str(), kind_of(remedy)?, Detail::of(remedy)?);
         let ask = |action| kind.api().ask(action);
         let query = match kind {
-            _ if remedy.action != Action::Delete => return Err(not_ours(remedy)),
+            _ if remedy.action != Action::Delete => return Err(CloudError::unknown_change(&remedy.summary)),
             Kind::ClassicBalancer => {
                 // The call takes only a name, so the creation time is compared as late as can be.
                 self.target_of(remedy).await?.ok_or_else(|| absent(id))?;
@@ -49,7 +50,9 @@ impl Aws {
                 }
                 ask("ReleaseAddress").with("AllocationId", id).with_any("NetworkBorderGroup", detail.border_group)
             }
-            Kind::Instance | Kind::Subnet | Kind::Vpc | Kind::Gateway => return Err(not_ours(remedy)),
+            Kind::Instance | Kind::Subnet | Kind::Vpc | Kind::Gateway => {
+                return Err(CloudError::unknown_change(&remedy.summary));
+            }
         };
         self.client.change(&query).await
     }
@@ -79,9 +82,5 @@ fn by_call(rules: &[RuleRef]) -> BTreeMap<(&str, bool), Vec<&str>> {
 }
 
 pub(crate) fn kind_of(remedy: &Remedy) -> Result<Kind, CloudError> {
-    Kind::of(remedy.target.as_str()).ok_or_else(|| not_ours(remedy))
-}
-
-fn not_ours(remedy: &Remedy) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {}", remedy.summary))
+    Kind::of(remedy.target.as_str()).ok_or_else(|| CloudError::unknown_change(&remedy.summary))
 }

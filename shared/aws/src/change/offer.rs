@@ -7,7 +7,7 @@ use serde_json::json;
 use unsnag_core::{Action, Remedy, Resource};
 use unsnag_engine::{CloudError, text};
 
-use super::{by_call, not_ours};
+use super::by_call;
 use crate::Aws;
 use crate::id::{Kind, tail};
 use crate::model::Rule;
@@ -37,7 +37,9 @@ impl From<&Rule> for RuleRef {
 
 impl Detail {
     pub(super) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
-        Option::deserialize(&remedy.detail).map(Option::unwrap_or_default).map_err(|_| not_ours(remedy))
+        Option::deserialize(&remedy.detail)
+            .map(Option::unwrap_or_default)
+            .map_err(|_| CloudError::unknown_change(&remedy.summary))
     }
 }
 

@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use unsnag_core::{Memory, Proof};
-use unsnag_engine::{CloudError, Look, Trigger, text};
+use unsnag_engine::{CloudError, Decoded, Look, Trigger, text};
 
 use super::gaps::Gaps;
 use super::ties::Tie;
 use crate::record::{Life, could_be_eks};
-use crate::{Aws, Decoded, decode};
+use crate::{Aws, decode};
 
 /// Of 50 records each, at two calls a second.
 const MOST_PAGES: usize = 100;

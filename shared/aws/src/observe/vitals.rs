@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use futures::future::try_join_all;
 use futures::{StreamExt, join, stream, try_join};
 use jiff::{SignedDuration, Timestamp};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
 use super::gaps::{Gaps, Listed};
@@ -14,7 +15,7 @@ use crate::Aws;
 use crate::balancing::READS_AT_ONCE;
 use crate::id::Kind;
 use crate::model::{Balancer, EndpointService};
-use crate::wire::{Api, found, text};
+use crate::wire::{Api, text};
 
 /// In any other state a target answers, is about to, or is not checked at all.
 const DEAD: [&str; 5] = ["unhealthy", "unhealthy.draining", "unused", "draining", "OutOfService"];

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use unsnag_engine::CloudError;
+use unsnag_engine::answers::found;
 
 use super::{Revival, Revived, made};
-use crate::wire::{Api, Query, found, items, text};
+use crate::wire::{Api, Query, items, text};
 
 const OF_A_TARGET_GROUP: &str = "Protocol ProtocolVersion Port VpcId TargetType IpAddressType Matcher HealthCheckEnabled \
     HealthCheckProtocol HealthCheckPort HealthCheckPath HealthCheckIntervalSeconds HealthCheckTimeoutSeconds \

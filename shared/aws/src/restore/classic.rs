@@ -1,10 +1,11 @@
 //! A classic load balancer, with its health check, attributes and policies.
 
 use serde_json::Value;
+use unsnag_engine::answers::found;
 
 use super::{Revival, Revived};
 use crate::id::tail;
-use crate::wire::{Api, found, items, text};
+use crate::wire::{Api, items, text};
 
 impl Revival<'_> {
     pub(super) async fn classic(&self) -> Revived {

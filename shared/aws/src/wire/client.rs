@@ -8,9 +8,10 @@ use futures::future::try_join_all;
 use http::Request;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use unsnag_engine::answers::unanswered;
 use unsnag_engine::{CloudError, ErrorKind, Platform, with_retries};
 
-use super::error::{refusal, unanswered};
+use super::error::refusal;
 use super::limits::Limits;
 use super::sign::Carrier;
 use super::xml::{self, Page};
@@ -29,8 +30,8 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) fn new(platform: &Platform, region: &str, identity: Identity, paced: bool) -> Self {
-        let limits = Limits::new(paced, &platform.clock);
+    pub(crate) fn new(platform: &Platform, region: &str, identity: Identity) -> Self {
+        let limits = Limits::new(platform);
         Self { platform: platform.clone(), region: region.to_owned(), identity, limits }
     }
 

@@ -3,7 +3,7 @@
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_engine::{CloudError, ErrorKind, describe_error};
+use unsnag_engine::{CloudError, ErrorKind};
 
 use super::{Api, text, xml};
 
@@ -65,18 +65,6 @@ fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
         }
         _ if matches!(status, 408 | 429 | 500 | 502..=504) => ErrorKind::Passing,
         _ => ErrorKind::Lasting,
-    }
-}
-
-pub(super) fn unanswered(error: reqwest::Error) -> CloudError {
-    let host = error.url().and_then(|url| url.host_str()).unwrap_or("AWS").to_owned();
-    CloudError::new(ErrorKind::Passing, format!("no answer from {host}: {}", describe_error(&error.without_url())))
-}
-
-pub(crate) fn found<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> {
-    match result {
-        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
     }
 }
 

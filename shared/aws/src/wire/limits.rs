@@ -1,10 +1,10 @@
 //! Keeps calls within AWS's token buckets, which an account shares with its clusters' controllers.
 
-use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use unsnag_engine::{Clock, Pacer};
+use unsnag_engine::{Pacer, Platform};
 
 use super::Api;
 
@@ -12,12 +12,17 @@ use super::Api;
 const CALLS_AT_ONCE: usize = 100;
 /// Backups then end in waves, so that the first changes need not wait for the last backup's reads.
 const PACED_BACKUPS_AT_ONCE: usize = 20;
+const BETWEEN_WAVES: Duration = Duration::from_secs(5);
+/// A small job ends before it has to wait for a wave.
+const WAVES_IN_A_BURST: u32 = 8;
 
 pub(crate) struct Limits {
     /// For each API its reads and its changes. The lock makes callers take turns in order.
-    buckets: Option<[[Mutex<Pacer>; 2]; Api::ALL.len()]>,
+    buckets: [[Mutex<Pacer>; 2]; Api::ALL.len()],
     calls: Semaphore,
     backups: Semaphore,
+    waves: Mutex<Pacer>,
+    waves_begun: AtomicU64,
 }
 
 /// Calls a second and the burst, for reads and for changes. The bursts leave room for others, and for jitter.
@@ -31,25 +36,32 @@ fn rates(api: Api) -> [(u32, u32); 2] {
 }
 
 impl Limits {
-    pub(super) fn new(paced: bool, clock: &Arc<dyn Clock>) -> Self {
-        let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
-        let bucket = |(rate, burst)| Mutex::new(Pacer::bursting(positive(rate), positive(burst), Arc::clone(clock)));
+    pub(super) fn new(platform: &Platform) -> Self {
+        let bucket = |(rate, burst)| Mutex::new(Pacer::of_cloud(platform, Duration::from_secs(1) / rate, burst));
         Self {
-            buckets: paced.then(|| Api::ALL.map(|api| rates(api).map(bucket))),
+            buckets: Api::ALL.map(|api| rates(api).map(bucket)),
             calls: Semaphore::new(CALLS_AT_ONCE),
-            backups: Semaphore::new(if paced { PACED_BACKUPS_AT_ONCE } else { Semaphore::MAX_PERMITS }),
+            backups: Semaphore::new(if platform.paced { PACED_BACKUPS_AT_ONCE } else { Semaphore::MAX_PERMITS }),
+            waves: Mutex::new(Pacer::of_cloud(platform, BETWEEN_WAVES, WAVES_IN_A_BURST)),
+            waves_begun: AtomicU64::new(0),
         }
     }
 
     pub(super) async fn turn_to_read(&self, api: Api) {
-        if let Some(buckets) = &self.buckets {
-            buckets[api as usize][0].lock().await.turn().await;
-        }
+        self.buckets[api as usize][0].lock().await.turn().await;
     }
 
     pub(crate) async fn turn_to_change(&self, api: Api) {
-        if let Some(buckets) = &self.buckets {
-            buckets[api as usize][1].lock().await.turn().await;
+        self.buckets[api as usize][1].lock().await.turn().await;
+    }
+
+    /// Paced changes end one by one. Read back together, they and the steps after them share their calls.
+    pub(crate) async fn wave_of_read_backs(&self) {
+        let begun_before_asking = self.waves_begun.load(Ordering::SeqCst);
+        let waves = self.waves.lock().await;
+        if self.waves_begun.load(Ordering::SeqCst) == begun_before_asking {
+            waves.turn().await;
+            self.waves_begun.fetch_add(1, Ordering::SeqCst);
         }
     }
 

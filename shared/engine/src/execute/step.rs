@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use unsnag_core::{Action, Policy, Remedy};
 
 use super::confirm::Sent;
 use super::recheck::Standing;
 use super::{Ending, Executor, Task};
 use crate::store::digest;
+use crate::survey::FRESH_FOR;
 use crate::{CloudError, EngineError, ErrorKind, FindingReport, Outcome, Snapshot, StoreError, describe_error};
 
-/// A judgement older than this is made again before the call.
-const FRESH_FOR: SignedDuration = SignedDuration::from_secs(10);
 const RETRIES: usize = 4;
 
 /// Why an attempt did not end the step.

@@ -26,6 +26,15 @@ pub(crate) struct Lease<'a> {
     nonce: String,
     /// Our latest entry's number and expiry; nothing once the lease is lost.
     held: Mutex<Option<(u64, Timestamp)>>,
+    pub ends: Lull,
+}
+
+/// One stretch of time in which nobody held the lease.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Lull(u64);
+
+fn register<'a>(store: &'a Store, scope: &Scope) -> Register<'a> {
+    Register { store, folder: format!("leases/{}", writer(scope)) }
 }
 
 impl<'a> Lease<'a> {
@@ -37,14 +46,16 @@ impl<'a> Lease<'a> {
         scope: &Scope,
         clock: &'a dyn Clock,
     ) -> Result<Option<Self>, StoreError> {
-        let register = Register { store, folder: format!("leases/{}", writer(scope)) };
-        let (number, holder) = register.read::<Entry>().await?;
-        if holder.is_some_and(|holder| clock.now() < holder.expires) {
-            return Ok(None);
-        }
-        let held = Mutex::new(Some((number, Timestamp::MIN)));
-        let lease = Self { register, clock, nonce: Uuid::new_v4().to_string(), held };
+        let Some(ends) = Self::lull(store, scope, clock).await? else { return Ok(None) };
+        let held = Mutex::new(Some((ends.0, Timestamp::MIN)));
+        let lease = Self { register: register(store, scope), clock, nonce: Uuid::new_v4().to_string(), held, ends };
         Ok(lease.hold().await?.then_some(lease))
+    }
+
+    /// Nothing while a run holds the lease.
+    pub(crate) async fn lull(store: &Store, scope: &Scope, clock: &dyn Clock) -> Result<Option<Lull>, StoreError> {
+        let (number, holder) = register(store, scope).read::<Entry>().await?;
+        Ok(holder.is_none_or(|holder| clock.now() >= holder.expires).then_some(Lull(number)))
     }
 
     /// Whether the lease is still ours for long enough to make one call. Renews it when need be.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use unsnag_core::Scope;
 use uuid::Uuid;
 
-pub(crate) use lease::Lease;
+pub(crate) use lease::{Lease, Lull};
 pub(crate) use memory::{Recollection, StoredMemory};
 pub use objects::{ObjectError, Objects};
 

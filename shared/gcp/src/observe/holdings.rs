@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::future::join_all;
 use serde_json::Value;
+use unsnag_engine::answers::{found, typed};
 use unsnag_engine::{CloudError, ErrorKind};
 
 use super::Gaps;
 use crate::client::Api;
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::{Link, Place};
@@ -172,7 +173,7 @@ impl Listing {
     }
 
     fn take_items(&mut self, items: Value, kind: Kind) -> Result<(), CloudError> {
-        for json in crate::client::typed::<Option<Vec<Value>>>(items)?.into_iter().flatten() {
+        for json in typed::<Option<Vec<Value>>>(items)?.into_iter().flatten() {
             self.items.push(Item::new(kind, json)?);
         }
         Ok(())

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use futures::future::join_all;
 use serde::Deserialize;
 use unsnag_engine::CloudError;
+use unsnag_engine::answers::typed;
 
 use super::Gaps;
 use super::quotas::Limit;
-use crate::client::{Api, typed};
+use crate::client::Api;
 use crate::error::needing;
 use crate::{Client, Gcp};
 

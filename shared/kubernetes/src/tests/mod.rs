@@ -110,7 +110,7 @@ impl Scene {
         let environment =
             Arc::new(self.variables.iter().map(|(name, value)| (name.to_string(), value.clone())).collect());
         let http = Platform::http_builder().tls_certs_only([]).build().unwrap();
-        let platform = Platform { environment, clock: Arc::new(SimClock(self.sim.clock().clone())), http };
+        let platform = Platform { environment, clock: Arc::new(SimClock(self.sim.clock().clone())), http, paced: true };
         Kubernetes::new(&platform, self.settings.clone())
     }
 

@@ -7,6 +7,7 @@ use aws_lc_rs::signature::{KeyPair, RsaKeyPair};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde_json::json;
+use unsnag_engine::answers::unanswered;
 use unsnag_engine::{CloudError, Platform, with_retries};
 use x509_cert::der::Decode;
 
@@ -14,7 +15,6 @@ use super::signer::private_key;
 use super::{Identity, Signer, problem};
 use crate::client::send;
 use crate::endpoint::{Endpoints, Service};
-use crate::error::unanswered;
 
 const MEND: &str = "An instance principal works only on an OCI instance that is in a dynamic group";
 

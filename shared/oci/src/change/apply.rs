@@ -3,14 +3,15 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 use unsnag_core::{Cause, OperationId};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot};
 use uuid::Uuid;
 
-use super::{Change, STAND_IN_SUFFIX, STAND_IN_TAG, not_ours};
+use super::{Change, STAND_IN_SUFFIX, STAND_IN_TAG};
 use crate::Client;
 use crate::balancer::{Balancer, Flavour, Part};
 use crate::client::{Conditions, Route};
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL, Kind, NSG, SUBNET};
 use crate::model::Item;
 use crate::work_request::WorkRequest;
@@ -19,7 +20,9 @@ impl Change {
     /// The resource that is read before and after, and whose etag covers the change.
     fn holder(&self) -> Result<(&'static Kind, Route), CloudError> {
         let (kind, id) = match self {
-            Self::Delete { kind, id } => (Kind::named(kind).ok_or_else(|| not_ours(&format!("delete a {kind}")))?, id),
+            Self::Delete { kind, id } => {
+                (Kind::named(kind).ok_or_else(|| CloudError::unknown_change(&format!("delete a {kind}")))?, id)
+            }
             Self::DeletePart { flavour, balancer, .. } | Self::CreateListener { flavour, balancer, .. } => {
                 (flavour.kind(), balancer)
             }

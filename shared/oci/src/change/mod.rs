@@ -6,7 +6,7 @@ mod offer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use unsnag_core::{Action, Remedy};
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_engine::CloudError;
 
 use crate::balancer::{Flavour, Part};
 use crate::kind::Kind;
@@ -66,11 +66,7 @@ impl Change {
             Some(kind) if remedy.action == Action::Wait && remedy.detail.is_null() => {
                 Ok(Self::Delete { kind: kind.name.into(), id })
             }
-            _ => Self::deserialize(&remedy.detail).map_err(|_| not_ours(&remedy.summary)),
+            _ => Self::deserialize(&remedy.detail).map_err(|_| CloudError::unknown_change(&remedy.summary)),
         }
     }
-}
-
-fn not_ours(what: &str) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {what}"))
 }

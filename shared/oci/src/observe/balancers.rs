@@ -1,11 +1,12 @@
 //! Load balancers of both kinds, and whether those in doubt still serve.
 
 use unsnag_core::{Presence, Protection, Relation, Role};
+use unsnag_engine::answers::found;
 
 use super::clusters::Owners;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{BackendSetHealth, Balancer, Flavour, Part};
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::model::Item;
 
 const HEALTH_UNKNOWN: &str = "OCI gives the health of some of its backends as UNKNOWN, so they count as healthy";

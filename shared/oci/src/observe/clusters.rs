@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Focus, Proof, ServiceUid, WorkloadRef, Workloads};
+use unsnag_engine::answers::found;
 
 use super::reading::{Reading, side_by_side};
 use crate::cluster_access::Addresses;
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::kind::CLUSTER;
 use crate::model::Item;
 

@@ -6,12 +6,13 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role};
+use unsnag_engine::answers::found;
 use unsnag_engine::{Cloud, CloudError, ErrorKind, Look};
 
 use crate::Oci;
 use crate::balancer::{Balancer, Flavour};
 use crate::change::Offers;
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::kind::Kind;
 use crate::model::Item;
 

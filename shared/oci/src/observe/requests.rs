@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use unsnag_core::{Focus, Presence};
+use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
 use super::clusters::Owners;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{Balancer, Flavour};
 use crate::client::Route;
-use crate::error::{found, needing};
+use crate::error::needing;
 use crate::model::Item;
 use crate::work_request::{Noun, Verb, WorkRequest};
 

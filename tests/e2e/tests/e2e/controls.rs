@@ -127,3 +127,21 @@ async fn a_name_cannot_mention_link_or_format_in_chat() {
     assert_eq!((rig.messages().len(), rig.sim.chat_mentions()), (1, vec![]));
     assert_says!(rig.messages()[0], "evil.example");
 }
+
+#[tokio::test]
+async fn a_preview_spares_a_reading_only_while_it_is_fresh_and_no_other_run_has_worked() {
+    for (between, lists, steps) in [("nothing", 1, 1), ("time", 2, 1), ("another run", 1, 0)] {
+        let rig = Rig::new(orphans(1), &config("fix", "")).await;
+        let job = rig.app().jobs(&unsnag_app::Request::default()).await.unwrap().0.remove(0);
+        let preview = job.engine.preview(&job.order).await.unwrap();
+        match between {
+            "time" => rig.wait("10s"),
+            "another run" => drop(job.engine.carry_out(&job.order, job.patient(), None).await.unwrap()),
+            _ => {}
+        }
+        let readings = || rig.sim.calls().iter().filter(|call| call.path.ends_with("/loadBalancers")).count();
+        let before = readings();
+        let report = job.engine.carry_out(&job.order, job.patient(), Some(preview)).await.unwrap();
+        assert_eq!((readings() - before, report.steps.len()), (lists, steps), "after {between}");
+    }
+}

@@ -1,141 +1,28 @@
 //! Brings back what an incident deleted or detached, from its backups, in the reverse of the order in which it went.
 
+mod plan;
+mod restorer;
+
 use std::collections::{BTreeMap, HashSet};
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use futures::future::{Either, select};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unsnag_core::{Action, Remedy, ResourceId};
-use uuid::Uuid;
+use unsnag_core::{Action, Remedy};
 
 use crate::incident::{Entry, Incident};
 use crate::store::{Lease, digest};
-use crate::{
-    Budget, Clock, CloudError, Engine, EngineError, ErrorKind, Outcome, Progress, Report, StoreError, with_retries,
-};
-
-const LONGEST_CREATION: Duration = Duration::from_mins(30);
-
-/// What a cloud supplies so that its changes can be undone.
-#[async_trait]
-pub trait Restorer: Send + Sync {
-    /// What undoing the remedy means. Nothing if it took nothing away.
-    fn reversal(&self, remedy: &Remedy, saved: &Value) -> Option<Reversal>;
-
-    /// Undoes it, and returns once a read shows that. Ids of what has come back already are the new ones.
-    ///
-    /// A repeat carries the same token. Only after an [`ErrorKind::Lasting`] failure does the next carry another, so
-    /// that kind must mean that nothing usable was created.
-    async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError>;
-}
-
-pub struct Reversal {
-    /// As an order: "recreate load-balancer web".
-    pub summary: String,
-    /// What will not be as it was.
-    pub losses: Vec<String>,
-    /// Unset if the losses leave nothing to create.
-    pub possible: bool,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Restored {
-    /// What was created. It goes on the keep list, or the next sweep would delete it again.
-    pub created: Option<ResourceId>,
-    /// Old ids and addresses, and what takes their place in whatever is restored after it.
-    pub replaced: BTreeMap<String, String>,
-    /// Losses that only trying showed.
-    pub losses: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RestoreReport {
-    /// The resource that the incident changed.
-    pub id: ResourceId,
-    pub summary: String,
-    pub outcome: Outcome,
-    pub new_id: Option<ResourceId>,
-    /// What cannot come back.
-    pub losses: Vec<String>,
-    /// Why it failed or was skipped.
-    pub note: Option<String>,
-}
-
-/// The changes to undo, in order. It holds backups, and so secrets.
-pub struct Restoration {
-    incident: String,
-    undos: Vec<Undo>,
-}
-
-struct Undo {
-    remedy: Remedy,
-    finding: ResourceId,
-    saved: Value,
-    reversal: Reversal,
-    wanted: bool,
-    /// Where its attempts are recorded.
-    folder: String,
-    failures: usize,
-    restored: Option<Restored>,
-}
+use crate::{Budget, CloudError, Engine, EngineError, ErrorKind, Outcome, Progress, Report, StoreError, with_retries};
+use plan::Undo;
+pub use plan::{Restoration, RestoreReport};
+pub use restorer::{Restored, Restorer, Reversal, await_restored, half_restored};
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {
     at: jiff::Timestamp,
     restored: Option<Restored>,
-}
-
-impl Undo {
-    /// Whether the saved configuration names what the other one deleted.
-    fn needs(&self, other: &Self) -> bool {
-        other.remedy.action == Action::Delete && mentions(&self.saved, other.remedy.target.as_str())
-    }
-
-    fn report(&self, outcome: Outcome, note: Option<String>) -> RestoreReport {
-        let Restored { created, losses, .. } = self.restored.clone().unwrap_or_default();
-        let losses = self.reversal.losses.iter().cloned().chain(losses).collect();
-        let (id, summary) = (self.remedy.target.clone(), self.reversal.summary.clone());
-        RestoreReport { id, summary, outcome, new_id: created, losses, note }
-    }
-
-    /// The outcome, if it is known without trying.
-    fn foregone(&self, missing: &[&Self]) -> Option<RestoreReport> {
-        let skipped = |why: String| Some(self.report(Outcome::Skipped, Some(why)));
-        match missing.iter().find(|other| self.needs(other)) {
-            _ if self.restored.is_some() => Some(self.report(Outcome::Done, Some("it was restored earlier".into()))),
-            _ if !self.reversal.possible => skipped("it cannot come back".to_owned()),
-            Some(other) => skipped(format!("it needs {}, which has not come back", other.remedy.target)),
-            None => None,
-        }
-    }
-}
-
-impl Restoration {
-    pub fn plan(&self) -> Vec<RestoreReport> {
-        let (mut reports, mut missing) = (Vec::new(), Vec::new());
-        for undo in self.undos.iter().filter(|undo| undo.wanted) {
-            let report = undo.foregone(&missing).unwrap_or_else(|| undo.report(Outcome::Planned, None));
-            missing.extend((report.outcome == Outcome::Skipped).then_some(undo));
-            reports.push(report);
-        }
-        reports
-    }
-
-    /// Narrows it to these resources and what they need. Returns the ids that name nothing in it.
-    pub fn narrow<'a>(&mut self, only: &'a [String]) -> Vec<&'a String> {
-        let names = |undo: &Undo, id: &String| [&undo.remedy.target, &undo.finding].iter().any(|it| it.as_str() == id);
-        for at in (0..self.undos.len()).rev() {
-            let undo = &self.undos[at];
-            let needed = self.undos[at + 1..].iter().any(|user| user.wanted && user.needs(undo));
-            self.undos[at].wanted = needed || only.iter().any(|id| names(undo, id));
-        }
-        only.iter().filter(|id| !self.undos.iter().any(|undo| names(undo, id))).collect()
-    }
 }
 
 impl Engine {
@@ -266,36 +153,6 @@ impl Engine {
         let restored = undo.restored.insert(result?);
         replaced.extend(restored.replaced.clone());
         Ok(undo.report(Outcome::Done, None))
-    }
-}
-
-/// Asks until the answer is there. A failure to ask is never [`ErrorKind::Lasting`], since the work may yet succeed.
-pub async fn await_restored<T, Ask>(clock: &Arc<dyn Clock>, mut ask: impl FnMut() -> Ask) -> Result<T, CloudError>
-where
-    Ask: Future<Output = Result<Option<T>, CloudError>>,
-{
-    let end = clock.now() + LONGEST_CREATION;
-    while clock.now() < end {
-        match ask().await.map_err(half_restored)? {
-            Some(answer) => return Ok(answer),
-            None => clock.sleep(Duration::from_secs(1)).await,
-        }
-    }
-    Err(CloudError::new(ErrorKind::Conflict, "it has not finished after 30 minutes; restore again to go on waiting"))
-}
-
-/// For a failure after something was created, which a repeat must find instead of creating another.
-pub fn half_restored(error: CloudError) -> CloudError {
-    CloudError { kind: if error.kind == ErrorKind::Lasting { ErrorKind::Conflict } else { error.kind }, ..error }
-}
-
-/// An id may be written as it is, or end a URL.
-fn mentions(value: &Value, id: &str) -> bool {
-    match value {
-        Value::String(text) => text.strip_suffix(id).is_some_and(|before| before.is_empty() || before.ends_with('/')),
-        Value::Array(items) => items.iter().any(|item| mentions(item, id)),
-        Value::Object(fields) => fields.values().any(|field| mentions(field, id)),
-        _ => false,
     }
 }
 

@@ -111,6 +111,10 @@ impl Aws {
     }
 }
 
+fn api_of(remedy: &Remedy) -> Api {
+    Kind::of(remedy.target.as_str()).map_or(Api::Ec2, Kind::api)
+}
+
 #[async_trait]
 impl Cloud for Aws {
     fn scope(&self) -> &Scope {
@@ -122,12 +126,12 @@ impl Cloud for Aws {
     }
 
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError> {
-        let _room = self.client.limits.room_to_back_up().await;
+        self.client.limits.turn_to_prepare(api_of(remedy)).await;
         Ok(Snapshot { configuration: Box::pin(self.back_up(remedy)).await?, version: None })
     }
 
     async fn turn(&self, remedy: &Remedy) {
-        self.client.limits.turn_to_change(Kind::of(remedy.target.as_str()).map_or(Api::Ec2, Kind::api)).await;
+        self.client.limits.turn_to_change(api_of(remedy)).await;
     }
 
     /// None of these calls takes a token, and each is safe to repeat.
@@ -141,7 +145,7 @@ impl Cloud for Aws {
     }
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
-        self.client.limits.wave_of_read_backs().await;
+        self.client.limits.wave(api_of(remedy)).await;
         Ok(self.target_of(remedy).await?.is_none())
     }
 

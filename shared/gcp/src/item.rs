@@ -19,7 +19,7 @@ pub(crate) struct Item {
     pub kind: Kind,
     pub link: Link,
     /// Every resource that it refers to, however deep in its configuration.
-    pub uses: BTreeSet<Link>,
+    pub uses: Box<[Link]>,
     pub fields: Fields,
 }
 
@@ -68,7 +68,7 @@ impl Item {
         let fields: Fields = typed(json)?;
         let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
         match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
-            Some(link) => Ok(Self { kind, link, uses, fields }),
+            Some(link) => Ok(Self { kind, link, uses: uses.into_iter().collect(), fields }),
             None => Err(CloudError::new(ErrorKind::Lasting, format!("a {} lacks its id or selfLink", kind.word()))),
         }
     }

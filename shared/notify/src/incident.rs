@@ -27,10 +27,13 @@ pub(crate) fn message(notice: &Notice) -> Message {
     let mut steps: HashMap<_, Vec<&StepReport>> = HashMap::new();
     report.steps.iter().for_each(|step| steps.entry(&step.finding).or_default().push(step));
     let (kept, mut found): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.verdict == Verdict::Kept);
-    found.sort_by_key(|finding| finding.resolved);
+    // Few are shown, so the heads of chains come before their parts.
+    let is_part = |it: &FindingReport| steps.get(&it.id).is_some_and(|own| own.iter().all(|it| !it.after.is_empty()));
+    found.sort_by_key(|finding| (finding.resolved, finding.verdict, is_part(finding)));
     for (index, it) in found.iter().take(FINDINGS_SHOWN).enumerate() {
         let offered = report.approvals.iter().take(PLANS_SHOWN).any(|plan| plan.findings.contains(&it.id));
-        let lines = finding(it, steps.get(&it.id).map_or(&[], Vec::as_slice), offered);
+        let repeats = index.checked_sub(1).is_some_and(|before| found[before].reason == it.reason);
+        let lines = finding(it, repeats, steps.get(&it.id).map_or(&[], Vec::as_slice), offered);
         sections.push(Section { link: it.link.clone(), ..Section::new((index == 0).then_some("Found"), lines) });
     }
     sections.extend(more(found.len(), FINDINGS_SHOWN));
@@ -44,7 +47,9 @@ pub(crate) fn message(notice: &Notice) -> Message {
     sections.extend(listed("Could not read", shortened(gaps)));
     sections.extend(listed("Kept", shortened(kept)));
 
-    let scopes = report.scopes.iter().map(|it| [Some(it.cloud.as_str()), Some(&it.id), it.region.as_deref()]);
+    let scopes = report.scopes.iter().map(|it| {
+        [Some(it.cloud.as_str()), Some(&it.id), it.region.as_deref().filter(|region| !it.id.ends_with(region))]
+    });
     let scope = scopes.flatten().flatten().collect::<Vec<_>>().join(" ");
     let footer = clipped(&format!("Incident {}, woken by {}, in {scope}", notice.incident, notice.cause));
     Message { headline: headline(report), sections, pointer, footer }
@@ -99,11 +104,10 @@ fn blocked(blocked: &BlockedReport) -> Section {
     Section::new(Some("Refused deletion"), lines)
 }
 
-fn finding(finding: &FindingReport, steps: &[&StepReport], offered: bool) -> Vec<String> {
-    let mut lines = vec![
-        format!("{} {} is {}: {}", finding.kind, finding.name, finding.verdict, finding.reason),
-        finding.id.to_string(),
-    ];
+fn finding(finding: &FindingReport, repeats: bool, steps: &[&StepReport], offered: bool) -> Vec<String> {
+    let why = if repeats { ", for the same reason".to_owned() } else { format!(": {}", finding.reason) };
+    let mut lines =
+        vec![format!("{} {} is {}{why}", finding.kind, finding.name, finding.verdict), finding.id.to_string()];
     lines.extend(shortened(steps.iter().map(|step| {
         let outcome = if step.outcome == Outcome::Planned { "would" } else { step.outcome.word() };
         let note = step.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();

@@ -1,7 +1,5 @@
 //! Load balancers of both kinds: their fields, parts, owner and price.
 
-use std::collections::BTreeMap;
-
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Claim, ServiceUid, WorkloadRef};
@@ -9,6 +7,7 @@ use unsnag_core::{Claim, ServiceUid, WorkloadRef};
 use crate::client::Route;
 use crate::kind::{CLUSTER, Kind, LOAD_BALANCER, NETWORK_LOAD_BALANCER};
 use crate::model::Item;
+use crate::named::Named;
 
 const HOURS_A_MONTH: f64 = 730.0;
 const BASE_USD_AN_HOUR: f64 = 0.0113;
@@ -46,8 +45,8 @@ pub(crate) struct Balancer {
     subnet_ids: Vec<String>,
     pub network_security_group_ids: Vec<String>,
     pub ip_addresses: Vec<Address>,
-    pub listeners: BTreeMap<String, Listener>,
-    pub backend_sets: BTreeMap<String, BackendSet>,
+    pub listeners: Named<Listener>,
+    pub backend_sets: Named<BackendSet>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -131,8 +130,8 @@ impl Balancer {
 
     pub(crate) fn has(&self, part: &Part) -> bool {
         match part {
-            Part::Listener(name) => self.listeners.contains_key(name),
-            Part::BackendSet(name) => self.backend_sets.contains_key(name),
+            Part::Listener(name) => self.listeners.has(name),
+            Part::BackendSet(name) => self.backend_sets.has(name),
             Part::Backend { set, name } => self.backend_sets.get(set).is_some_and(|set| {
                 let named = |it: &Backend| it.name.clone().unwrap_or_else(|| format!("{}:{}", it.ip_address, it.port));
                 set.backends.iter().any(|backend| named(backend) == *name)

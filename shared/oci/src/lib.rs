@@ -14,6 +14,7 @@ mod events;
 mod kind;
 mod listener_spec;
 mod model;
+mod named;
 mod observe;
 mod restore;
 mod services;

@@ -1,13 +1,13 @@
 //! The fields that all of OCI's resources share.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_core::Presence;
 
-type Namespaced = BTreeMap<String, BTreeMap<String, Value>>;
+use crate::named::Named;
+
+type Namespaced = Named<Named<Value>>;
 
 /// A resource, with the fields of its own kind in `own`.
 #[derive(Clone, Debug, Deserialize)]
@@ -22,7 +22,7 @@ pub(crate) struct Item<T = Bare> {
     #[serde(default)]
     pub lifecycle_state: String,
     #[serde(default)]
-    freeform_tags: BTreeMap<String, String>,
+    freeform_tags: Named<String>,
     #[serde(default)]
     defined_tags: Namespaced,
     #[serde(default)]
@@ -73,6 +73,6 @@ impl<T> Item<T> {
     }
 }
 
-fn entry<'a, V>(map: &'a BTreeMap<String, V>, key: &str) -> Option<&'a V> {
+fn entry<'a, V>(map: &'a Named<V>, key: &str) -> Option<&'a V> {
     map.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value)
 }

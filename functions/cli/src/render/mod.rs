@@ -3,10 +3,10 @@
 mod blocked;
 pub(crate) mod markdown;
 mod operation;
+mod verdicts;
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use console::style;
 use unsnag_core::Verdict;
 use unsnag_engine::text::{count, printable};
@@ -36,7 +36,7 @@ impl Page {
         report.blocked.iter().for_each(|blocked| self.blocked(blocked));
         let (kept, found): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.verdict == Verdict::Kept);
         let shown = if self.verbose { kept.len() } else { kept.len().min(KEPT_SHOWN) };
-        self.table(found.iter().chain(&kept[..shown]).copied());
+        self.verdicts(&[&found, &kept[..shown]].concat());
         if shown < kept.len() {
             self.text += &format!("and {} more kept; --verbose lists them\n\n", kept.len() - shown);
         }
@@ -124,33 +124,6 @@ impl Page {
     pub(crate) fn store(&mut self, report: &Report) -> &mut Self {
         report.store.iter().for_each(|store| self.line("", &format!("Journal and backups: {store}")));
         self
-    }
-
-    fn table<'a>(&mut self, findings: impl Iterator<Item = &'a FindingReport>) {
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-        table
-            .set_width(self.width.try_into().unwrap_or(u16::MAX))
-            .set_header(["VERDICT", "KIND", "NAME", "$/MONTH", "WHY"]);
-        for it in findings {
-            let cost = if it.monthly_usd > 0.0 { format!("{:.2}", it.monthly_usd) } else { String::new() };
-            table.add_row(
-                [&it.verdict.to_string(), &it.kind, &it.name, &cost, &it.reason]
-                    .map(|cell| printable(cell).into_owned()),
-            );
-        }
-        for column in table.column_iter_mut() {
-            column.set_padding((0, 2));
-            if [0, 1, 3].contains(&column.index) {
-                column.set_constraint(ColumnConstraint::ContentWidth);
-            }
-            if column.index == 3 {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        if !table.is_empty() {
-            self.text += &format!("{}\n\n", table.trim_fmt());
-        }
     }
 
     fn details(&mut self, finding: &FindingReport) {

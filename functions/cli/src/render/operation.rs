@@ -77,7 +77,7 @@ impl Page {
         for (heading, items) in [("Freed", &digest.freed), ("Waiting", &digest.waiting)] {
             let usd = items.iter().fold(0.0, |sum, item| sum + item.finding.monthly_usd);
             self.heading(&format!("{heading}: {}, about ${usd:.2} a month", items.len()));
-            self.table(items.iter().map(|item| &item.finding));
+            self.verdicts(&Vec::from_iter(items.iter().map(|item| &item.finding)));
         }
         digest.unread.iter().for_each(|gap| self.paragraph("", &format!("Could not read {}", gap.what)));
         self.line("", &format!("From {} to {}", minute(digest.from), minute(digest.until)));

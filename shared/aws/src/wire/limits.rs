@@ -10,17 +10,14 @@ use super::Api;
 
 /// Each call under way holds a connection.
 const CALLS_AT_ONCE: usize = 100;
-/// Backups then end in waves, so that the first changes need not wait for the last backup's reads.
-const PACED_BACKUPS_AT_ONCE: usize = 20;
-const BETWEEN_WAVES: Duration = Duration::from_secs(5);
-/// A small job ends before it has to wait for a wave.
-const WAVES_IN_A_BURST: u32 = 8;
+const BETWEEN_WAVES: Duration = Duration::from_secs(4);
 
 pub(crate) struct Limits {
     /// For each API its reads and its changes. The lock makes callers take turns in order.
     buckets: [[Mutex<Pacer>; 2]; Api::ALL.len()],
     calls: Semaphore,
-    backups: Semaphore,
+    /// For each API, as fast as its changes.
+    preparations: [Mutex<Pacer>; Api::ALL.len()],
     waves: Mutex<Pacer>,
     waves_begun: AtomicU64,
 }
@@ -41,8 +38,8 @@ impl Limits {
         Self {
             buckets: Api::ALL.map(|api| rates(api).map(bucket)),
             calls: Semaphore::new(CALLS_AT_ONCE),
-            backups: Semaphore::new(if platform.paced { PACED_BACKUPS_AT_ONCE } else { Semaphore::MAX_PERMITS }),
-            waves: Mutex::new(Pacer::of_cloud(platform, BETWEEN_WAVES, WAVES_IN_A_BURST)),
+            preparations: Api::ALL.map(|api| bucket(rates(api)[1])),
+            waves: Mutex::new(Pacer::of_cloud(platform, BETWEEN_WAVES, 1)),
             waves_begun: AtomicU64::new(0),
         }
     }
@@ -55,8 +52,17 @@ impl Limits {
         self.buckets[api as usize][1].lock().await.turn().await;
     }
 
-    /// Paced changes end one by one. Read back together, they and the steps after them share their calls.
-    pub(crate) async fn wave_of_read_backs(&self) {
+    /// A change that was prepared long before its turn would have to be judged once more, in calls of its own.
+    pub(crate) async fn turn_to_prepare(&self, api: Api) {
+        self.preparations[api as usize].lock().await.turn().await;
+        self.wave(api).await;
+    }
+
+    /// While changes are queueing, holds steps back until they are enough to share their reads.
+    pub(crate) async fn wave(&self, api: Api) {
+        if self.preparations[api as usize].try_lock().is_ok() {
+            return;
+        }
         let begun_before_asking = self.waves_begun.load(Ordering::SeqCst);
         let waves = self.waves.lock().await;
         if self.waves_begun.load(Ordering::SeqCst) == begun_before_asking {
@@ -67,9 +73,5 @@ impl Limits {
 
     pub(super) async fn room_to_call(&self) -> Option<SemaphorePermit<'_>> {
         self.calls.acquire().await.ok()
-    }
-
-    pub(crate) async fn room_to_back_up(&self) -> Option<SemaphorePermit<'_>> {
-        self.backups.acquire().await.ok()
     }
 }

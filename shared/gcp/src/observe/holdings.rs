@@ -21,7 +21,7 @@ const EMPTY_SCOPE: &str = "NO_RESULTS_ON_PAGE";
 
 #[derive(Default)]
 pub(super) struct Holdings {
-    items: BTreeMap<Link, Item>,
+    items: BTreeMap<Link, Box<Item>>,
     signs: HashMap<Link, Signs>,
     /// For each network tag, an instance that carries it.
     tagged: HashMap<String, Link>,
@@ -99,11 +99,11 @@ impl Holdings {
             Some(signs) => self.signs.insert(item.link.clone(), signs),
             None => self.signs.remove(&item.link),
         };
-        self.items.insert(item.link.clone(), item);
+        self.items.insert(item.link.clone(), Box::new(item));
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Item> {
-        self.items.values()
+        self.items.values().map(Box::as_ref)
     }
 
     pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Item> {
@@ -116,7 +116,7 @@ impl Holdings {
     }
 
     pub(super) fn item(&self, link: &Link) -> Option<&Item> {
-        self.items.get(link)
+        self.items.get(link).map(Box::as_ref)
     }
 
     pub(super) fn signs(&self, link: &Link) -> Option<&Signs> {

@@ -47,6 +47,7 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     for (cluster, reading) in living.read_workloads(gcp, &known_so_far, look).await {
         gaps.0.extend(roster.take_reading(cluster, reading));
     }
+    drop(known_so_far);
 
     let ties = Ties::new(&holdings, &roster, look);
     let mut inventory = Inventory::new(gcp.scope().clone());

@@ -34,7 +34,7 @@ impl Reading<'_> {
         for address in item.own.reserved_ips() {
             self.hold(&item.id, Relation::Needs, address);
         }
-        self.balancers.insert(item.id.clone(), (flavour, item));
+        self.balancers.insert(item.id.clone(), (flavour, Box::new(item)));
     }
 
     /// Safety rule 4: a dead cluster's load balancer whose backends answer has been adopted.

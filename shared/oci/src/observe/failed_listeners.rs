@@ -14,7 +14,7 @@ impl Reading<'_> {
         let is_creation = |request: &WorkRequest| request.what() == (Verb::Create, Noun::Listener);
         let specs = self.oci.wishes.listeners_of(&history.balancer.id);
         let (present, missing): (Vec<_>, Vec<_>) =
-            specs.partition(|spec| history.balancer.own.listeners.contains_key(&spec.name));
+            specs.partition(|spec| history.balancer.own.listeners.has(&spec.name));
 
         let mut take_recorded = |spec: &ListenerSpec| {
             let id = spec.in_state.as_ref()?.id.as_ref()?;
@@ -70,7 +70,7 @@ impl Reading<'_> {
         if let Some((other, _)) = on_its_port {
             missing.advice.insert(0, format!("Listener {other} already uses port {}", spec.body["port"]));
         }
-        if history.balancer.own.backend_sets.contains_key(&spec.backend_set) {
+        if history.balancer.own.backend_sets.has(&spec.backend_set) {
             missing.retry = Some(self.offers().create_listener(spec, history.balancer.name()));
         } else {
             missing.advice = vec![format!("Its backend set {} does not exist; create that first", spec.backend_set)];

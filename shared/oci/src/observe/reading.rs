@@ -25,7 +25,7 @@ pub(super) struct Reading<'a> {
     pub inventory: Inventory,
     /// The compartments of the scope that this reading lists.
     pub places: Vec<String>,
-    pub balancers: BTreeMap<String, (Flavour, Item<Balancer>)>,
+    pub balancers: BTreeMap<String, (Flavour, Box<Item<Balancer>>)>,
     /// Why `balancers` may lack one.
     pub balancers_unread: Option<String>,
     in_scope: HashSet<String>,

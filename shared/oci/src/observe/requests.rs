@@ -17,7 +17,7 @@ use crate::work_request::{Noun, Verb, WorkRequest};
 /// One load balancer with its work requests, oldest first.
 pub(super) struct History {
     pub flavour: Flavour,
-    pub balancer: Item<Balancer>,
+    pub balancer: Box<Item<Balancer>>,
     pub requests: Vec<WorkRequest>,
 }
 

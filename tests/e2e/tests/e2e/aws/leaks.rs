@@ -159,3 +159,25 @@ async fn a_large_clean_up_stays_within_the_rate_limits() {
     assert_eq!(refused.count(), 0);
     assert!(calls_to(&rig, "elbv2:DescribeTargetHealth") <= 3 * 40, "a re-read must not cover the others too");
 }
+
+#[tokio::test]
+async fn chat_names_the_load_balancers_before_their_parts_and_the_proof_once() {
+    let rig = fixing(aftermath(&deleted("blue"))).await;
+    rig.sweep().await;
+    let message = &rig.messages()[0];
+    assert!(message.rfind("done: delete application-load-balancer") < message.find("security-group"), "{message}");
+    assert_eq!(message.matches("EKS accepted its deletion").count(), 1, "{message}");
+    assert_says!(message, "done: delete application-load-balancer", "for the same reason");
+    assert!(!message.contains("us-east-1 us-east-1"), "{message}");
+}
+
+#[tokio::test]
+async fn a_long_clean_up_shares_its_reads() {
+    let leaks: Parts = (1..=60).flat_map(|number| network("blue", number)).collect();
+    let rig = fixing(world(&[&leaks, &deleted("blue")])).await;
+    rig.configure(&config("fix", "[caps]\nper_run = 60"));
+    rig.settle(&sweep()).await;
+    let readings = rig.sim.calls().iter().filter(|it| it.operation.as_deref() == Some("eks:ListClusters")).count();
+    assert_eq!(rig.difference(), gone(&[&leaks]));
+    assert!(readings < leaks.len() / 3, "{readings} readings for {} steps", leaks.len());
+}

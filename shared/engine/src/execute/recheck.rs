@@ -1,11 +1,14 @@
 //! Safety rule 7: just before a change, read everything again and judge again.
 
 use std::collections::{HashMap, HashSet};
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
+use futures::future::select;
 use jiff::Timestamp;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
 use unsnag_core::{
     Action, Brief, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, Presence, Remedy, ResourceId, Situation,
     Source, Step, StepKey, permit, plan,
@@ -13,6 +16,9 @@ use unsnag_core::{
 
 use super::Execution;
 use crate::{EngineError, Look, StoreError, Survey};
+
+/// How long a reading waits for the steps that are about to ask for one.
+const GATHER_FOR: Duration = Duration::from_millis(250);
 
 /// Steps that ask at about the same time share one reading, as long as it began after each of them asked.
 pub(super) struct Rechecker<'a> {
@@ -25,6 +31,8 @@ pub(super) struct Rechecker<'a> {
     memory: Mutex<Memory>,
     /// The target of each step that waits for a reading.
     waiting: Mutex<Vec<ResourceId>>,
+    /// Shared by the steps that are making their backups.
+    expected: RwLock<()>,
     readings_begun: AtomicU64,
     latest: Mutex<Option<(u64, Arc<Fresh>)>>,
 }
@@ -66,8 +74,13 @@ impl<'a> Rechecker<'a> {
         let mut memory = survey.memory.clone();
         let on_record = run.journal.steps.iter().filter_map(|step| Some((step.operation.clone()?, step.started)));
         memory.own_operations.extend(on_record);
-        let (waiting, readings_begun, latest) = Default::default();
-        Self { run, survey, look, brief, memory: memory.into(), waiting, readings_begun, latest }
+        let (waiting, expected, readings_begun, latest) = Default::default();
+        Self { run, survey, look, brief, memory: memory.into(), waiting, expected, readings_begun, latest }
+    }
+
+    /// While this is held, a reading waits a little, so that the holder can share it.
+    pub(super) fn expect(&self) -> Option<RwLockReadGuard<'_, ()>> {
+        self.expected.try_read().ok()
     }
 
     /// The target is among those waiting from before it asks until it has its answer, so each reading covers it.
@@ -86,6 +99,9 @@ impl<'a> Rechecker<'a> {
         let mut latest = self.latest.lock().await;
         if let Some((_, fresh)) = latest.as_ref().filter(|(number, _)| *number > begun_before_asking) {
             return Ok(Arc::clone(fresh));
+        }
+        if self.expected.try_write().is_err() {
+            select(pin!(self.expected.write()), self.run.engine.clock.sleep(GATHER_FOR)).await;
         }
         let number = self.readings_begun.fetch_add(1, Ordering::SeqCst) + 1;
         let fresh = Arc::new(Box::pin(self.observe_and_plan()).await?);

@@ -110,6 +110,7 @@ impl Executor<'_> {
 
     async fn attempt(&self, task: &Task<'_>, finding: &FindingReport, began: Timestamp) -> Result<(), Setback> {
         let cloud = &self.run.engine.cloud;
+        let expected = self.rechecker.expect();
         let snapshot = match cloud.save(task.remedy).await {
             Ok(snapshot) => self
                 .run
@@ -121,6 +122,7 @@ impl Executor<'_> {
             Err(error) if error.kind == ErrorKind::NotFound => Err(error),
             Err(error) => return Err(error.into()),
         };
+        drop(expected);
         let mut fresh = self.rechecker.read(&task.remedy.target).await?;
         if matches!(fresh.standing(task.remedy, &finding.id), Standing::Due(_)) {
             cloud.turn(task.remedy).await;

@@ -63,7 +63,7 @@ impl Change {
     pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
         let id = remedy.target.to_string();
         match Kind::of_id(&id) {
-            Some(kind) if matches!(remedy.action, Action::Delete | Action::Wait) && remedy.detail.is_null() => {
+            Some(kind) if remedy.action == Action::Wait && remedy.detail.is_null() => {
                 Ok(Self::Delete { kind: kind.name.into(), id })
             }
             _ => Self::deserialize(&remedy.detail).map_err(|_| CloudError::unknown_change(&remedy.summary)),

@@ -27,14 +27,11 @@ impl Offers<'_> {
     }
 
     pub(crate) fn delete<T>(self, kind: &Kind, item: &Item<T>) -> Option<Remedy> {
-        // Every resource of a scan has this offer, and its OCID nearly always says all that the detail would.
-        let change = (Kind::of_id(&item.id) != Some(kind))
-            .then(|| Change::Delete { kind: kind.name.to_owned(), id: item.id.clone() });
+        let change = Change::Delete { kind: kind.name.to_owned(), id: item.id.clone() };
         Some(Remedy {
-            detail: json!(change),
             command: self.command(kind.delete_command?, &[&item.id]),
             lock: Some(item.id.as_str().into()),
-            ..Remedy::new(Action::Delete, item.id.as_str().into(), format!("delete {} {}", kind.name, item.name()))
+            ..remedy(Action::Delete, &item.id, format!("delete {} {}", kind.name, item.name()), change)
         })
     }
 

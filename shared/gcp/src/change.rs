@@ -49,7 +49,7 @@ pub(crate) fn offer(item: &Item) -> Option<Remedy> {
     Some(Remedy {
         qualifier: Some(item.fields.id.clone()),
         command: Some(text::command(words.chain(["delete", name, "--project", project]).chain(place))),
-        ..Remedy::new(Action::Delete, item.link.id(), format!("delete {} {name}", item.kind.word()))
+        ..Remedy::new(Action::Delete, item.id.clone(), format!("delete {} {name}", item.kind.word()))
     })
 }
 

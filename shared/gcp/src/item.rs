@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_core::ResourceId;
 use unsnag_engine::answers::typed;
 use unsnag_engine::{CloudError, ErrorKind};
 
@@ -18,6 +19,8 @@ const NOT_REFERENCES: [&str; 8] =
 pub(crate) struct Item {
     pub kind: Kind,
     pub link: Link,
+    /// The link as text, shared by all that name the item.
+    pub id: ResourceId,
     /// Every resource that it refers to, however deep in its configuration.
     pub uses: Box<[Link]>,
     pub fields: Fields,
@@ -68,7 +71,7 @@ impl Item {
         let fields: Fields = typed(json)?;
         let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
         match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
-            Some(link) => Ok(Self { kind, link, uses: uses.into_iter().collect(), fields }),
+            Some(link) => Ok(Self { kind, id: link.id(), link, uses: uses.into_iter().collect(), fields }),
             None => Err(CloudError::new(ErrorKind::Lasting, format!("a {} lacks its id or selfLink", kind.word()))),
         }
     }

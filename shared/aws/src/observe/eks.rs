@@ -7,7 +7,7 @@ use futures::{StreamExt, join, stream};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{Claim, Resource, Role, Workloads};
+use unsnag_core::{Claim, ClusterState, Resource, Role, Workloads};
 use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, Look};
 use unsnag_kubernetes::{Access, Endpoint, Target};
@@ -56,13 +56,16 @@ struct Door<'a>(&'a Aws, &'a EksCluster);
 
 impl Living {
     /// Every name on a resource is asked for as well, since only a fresh 404 says that it is free.
-    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, ties: &Ties<'_>, gaps: &Gaps) -> Self {
+    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, ties: &Ties<'_>, look: Look<'_>, gaps: &Gaps) -> Self {
         let was_asked = holdings.is_whole() || ties.all().next().is_some() || !holdings.addresses.all.is_empty();
         let mut living = Self { was_asked, ..Self::default() };
         if !was_asked {
             return living;
         }
-        let marked: BTreeSet<String> = ties.clusters().map(str::to_owned).collect();
+        // Those that lived a moment ago will be listed, and need not wait for the list.
+        let lived = look.earlier.iter().flat_map(|earlier| &earlier.clusters);
+        let lived = lived.filter(|it| matches!(it.state, ClusterState::Alive(_))).map(|it| it.name.as_str());
+        let marked: BTreeSet<String> = ties.clusters().chain(lived).map(str::to_owned).collect();
         let (listed, mut described) = join!(list(aws), describe(aws, marked.clone()));
         let listed = gaps.list("the EKS clusters", listed);
         let is_404 = |name: &String| described.iter().any(|(it, answer)| it == name && matches!(answer, Ok(None)));

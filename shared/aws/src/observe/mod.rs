@@ -57,7 +57,7 @@ pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, Clou
 
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
     let (instances, living) =
-        join!(Instances::read(aws, &holdings, &blocked, gaps), Living::read(aws, &holdings, &ties, gaps));
+        join!(Instances::read(aws, &holdings, &blocked, gaps), Living::read(aws, &holdings, &ties, look, gaps));
     let (mut records, mut vitals) = (Records::recalled(look.memory), Vitals::default());
     let of_the_missing = async {
         let nodes = Nodes::read(aws, ties.clusters().any(|name| living.lacks(name)), gaps).await;

@@ -28,7 +28,7 @@ pub(super) fn add(holdings: &Holdings, ties: &Ties<'_>, brief: &Brief, inventory
     let living: HashSet<&ClusterId> =
         inventory.clusters.iter().filter(|it| is_living(&it.state)).map(|it| &it.id).collect();
     let mut edges = Edges::default();
-    for item in holdings.all().filter(|item| present.contains(&item.link.id())) {
+    for item in holdings.all().filter(|item| present.contains(&item.id)) {
         references(item, &mut edges);
         // No controller removes what a living instance still relies on.
         let node = item.used(Kind::Instance).find(|node| item.kind == Kind::Route && holdings.item(node).is_some());
@@ -50,7 +50,9 @@ pub(super) fn add(holdings: &Holdings, ties: &Ties<'_>, brief: &Brief, inventory
         })
         .map(|(user, _)| user.clone())
         .collect();
-    let edges = edges.0.into_iter().map(|((user, used), relation)| Edge::new(user, relation, used.id()));
+    let shared = |id: ResourceId| present.get(&id).map_or(id, |&known| known.clone());
+    let edges =
+        edges.0.into_iter().map(|((user, used), relation)| Edge::new(shared(user), relation, shared(used.id())));
     let edges: Vec<Edge> = edges.filter(|edge| present.contains(&edge.used)).collect();
     inventory.edges.extend(edges);
     for rule in inventory.resources.iter_mut().filter(|it| it.claim != Claim::Foreign && idling.contains(&it.id)) {

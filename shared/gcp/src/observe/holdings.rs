@@ -38,7 +38,7 @@ struct Hole {
 
 #[derive(Default)]
 struct Listing {
-    items: Vec<Item>,
+    items: BTreeMap<Link, Box<Item>>,
     /// The scopes that Google could not reach, with its word for why.
     missed: BTreeMap<String, String>,
 }
@@ -68,7 +68,7 @@ impl Holdings {
                     continue;
                 }
             };
-            items.into_iter().for_each(|item| self.add(item));
+            items.into_values().for_each(|item| self.add(item));
             for (scope, code) in missed {
                 let error = CloudError::new(ErrorKind::Passing, format!("Google's list is incomplete: {code}"));
                 let why = gaps.note(format!("{what} in {scope}"), error.with_mend("Try again later"))?;
@@ -82,14 +82,14 @@ impl Holdings {
         for (link, kind) in links.iter().filter_map(|link| Some((link, link.kind()?))) {
             let json = found(gcp.client.get(Api::Compute, &link.to_string()).await);
             match json.and_then(|json| json.map(|json| Item::new(kind, json)).transpose()) {
-                Ok(item) => item.into_iter().for_each(|item| self.add(item)),
+                Ok(item) => item.into_iter().for_each(|item| self.add(Box::new(item))),
                 Err(error) => drop(gaps.note(link.to_string(), needing(&kind.permission(&link.place, "get"))(error))?),
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, item: Item) {
+    fn add(&mut self, item: Box<Item>) {
         if item.kind == Kind::Instance {
             for tag in item.tags() {
                 self.tagged.entry(tag.to_owned()).or_insert_with(|| item.link.clone());
@@ -99,7 +99,7 @@ impl Holdings {
             Some(signs) => self.signs.insert(item.link.clone(), signs),
             None => self.signs.remove(&item.link),
         };
-        self.items.insert(item.link.clone(), Box::new(item));
+        self.items.insert(item.link.clone(), item);
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Item> {
@@ -174,7 +174,8 @@ impl Listing {
 
     fn take_items(&mut self, items: Value, kind: Kind) -> Result<(), CloudError> {
         for json in typed::<Option<Vec<Value>>>(items)?.into_iter().flatten() {
-            self.items.push(Item::new(kind, json)?);
+            let item = Box::new(Item::new(kind, json)?);
+            self.items.insert(item.link.clone(), item);
         }
         Ok(())
     }

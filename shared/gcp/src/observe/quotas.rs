@@ -58,7 +58,7 @@ pub(super) async fn read(
         }
     }
 
-    let mut units: BTreeMap<_, BTreeMap<String, Vec<ResourceId>>> = BTreeMap::new();
+    let mut units: BTreeMap<_, BTreeMap<&str, Vec<ResourceId>>> = BTreeMap::new();
     for item in holdings.all() {
         for &metric in metrics(item) {
             let (project, region) = (item.link.project.as_str(), item.link.place.region());
@@ -68,8 +68,8 @@ pub(super) async fn read(
             let Some(key) = keys.find(|key| limits.contains_key(key)) else { continue };
             // Rules that share an address hold it together.
             let shared = metric == "IN_USE_ADDRESSES" && !item.fields.ip_address.is_empty();
-            let unit = if shared { item.fields.ip_address.clone() } else { item.link.to_string() };
-            units.entry(key).or_default().entry(unit).or_default().push(item.link.id());
+            let unit = if shared { &item.fields.ip_address } else { item.id.as_str() };
+            units.entry(key).or_default().entry(unit).or_insert_with(|| Vec::with_capacity(1)).push(item.id.clone());
         }
     }
     let quotas = units.into_iter().filter_map(|(key, units)| {

@@ -55,7 +55,7 @@ pub(super) fn plain(item: &Item) -> Resource {
         presence: if item.fields.status == "RESERVING" { Presence::Creating } else { Presence::Settled },
         protection: item.says(KEEP_MARK).then_some(Protection::KeepMark),
         monthly_usd: prices::monthly_usd(item),
-        ..Resource::new(item.link.id(), item.kind.word(), item.name(), role(item))
+        ..Resource::new(item.id.clone(), item.kind.word(), item.name(), role(item))
     }
 }
 

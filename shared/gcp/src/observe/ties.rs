@@ -50,7 +50,7 @@ impl<'a> Ties<'a> {
             .map(|it| ((&it.id, it.incarnation.as_ref()), it))
             .collect();
         for (item, signs) in holdings.signed() {
-            let first = earlier.get(&(&item.link.id(), Some(&item.fields.id))).map(|resource| &resource.claim);
+            let first = earlier.get(&(&item.id, Some(&item.fields.id))).map(|resource| &resource.claim);
             let tie = ties.tie(item, signs, first);
             ties.ties.insert(&item.link, tie);
         }

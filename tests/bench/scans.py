@@ -26,8 +26,8 @@ CLOUDS = {
     "AWS": Cloud(worlds.aws, 2, ("--aws", "us-east-1")),
     "GCP": Cloud(worlds.gcp, 3, ("--gcp", "sim-project")),
     "OCI": Cloud(worlds.oci, 1, ("--oci", COMPARTMENT)),
-    # These take a call each, at 40 a second, so 100,000 would take 42 minutes.
-    "OCI-classic": Cloud(partial(worlds.oci, is_network=False), 1, ("--oci", COMPARTMENT), (100, 1_000)),
+    # These take a signed call each, so 100,000 would take minutes.
+    "OCI-classic": Cloud(partial(worlds.oci, is_network=False), 1, ("--oci", COMPARTMENT), (1_000, 10_000)),
 }
 
 

@@ -17,6 +17,9 @@ pub struct Memory {
     pub clusters: BTreeMap<ClusterId, KnownCluster>,
     /// Since when each resource, by its identity, has been seen in a condition without a break.
     pub sightings: BTreeMap<(Watch, String), Timestamp>,
+    /// When each resource, by its identity, last began to be seen without its Service. A break does not erase it,
+    /// since what tied a part to its cluster may have been deleted by then.
+    pub abandoned: BTreeMap<String, Timestamp>,
     pub services_deleted: BTreeMap<ServiceUid, Timestamp>,
     /// When each of unsnag's own attempts at a step failed.
     pub failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
@@ -86,8 +89,12 @@ impl Memory {
         let seen: HashSet<String> = inventory.resources.iter().map(Resource::identity).collect();
         let recent = |at: &Timestamp| now.duration_since(*at) < RETENTION;
         self.sightings.retain(|key, at| watching.contains(key) || (!seen.contains(&key.1) && recent(at)));
+        self.abandoned.retain(|identity, at| seen.contains(identity) || recent(at));
         for key in watching {
-            self.sightings.entry(key.clone()).or_insert(now);
+            let since = *self.sightings.entry(key.clone()).or_insert(now);
+            if let (Watch::ServiceMissing, identity) = key {
+                self.abandoned.insert(identity.clone(), since);
+            }
         }
         self.services_deleted.retain(|_, at| recent(at));
         self.failed_attempts.retain(|_, times| times.iter().any(recent));

@@ -167,7 +167,7 @@ impl EksCluster {
             && self.life.may_be_in(tie.vpc)
             && match tie.born {
                 Some(born) => born >= self.life.created,
-                None => tie.watched || tie.recorded_in == [&self.life.id()],
+                None => tie.abandoned.is_some_and(|at| at >= self.life.created) || tie.recorded_in == [&self.life.id()],
             }
     }
 }

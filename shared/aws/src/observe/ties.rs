@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use unsnag_core::{Claim, ClusterId, ServiceUid, Watch, WorkloadRef};
+use unsnag_core::{Claim, ClusterId, ServiceUid, WorkloadRef};
 use unsnag_engine::Look;
 
 use super::holdings::{Holdings, Tagging};
@@ -18,8 +18,8 @@ pub(super) struct Tie<'a> {
     pub vpc: &'a str,
     /// Parts have no creation time, so one that is in use takes its load balancer's.
     pub born: Option<Timestamp>,
-    /// An earlier run already found its workload missing.
-    pub watched: bool,
+    /// For a part of unknown age, when an earlier run found its workload missing.
+    pub abandoned: Option<Timestamp>,
     /// For a part of unknown age, the clusters in which its Service is on record.
     pub recorded_in: Vec<&'a ClusterId>,
 }
@@ -35,7 +35,7 @@ pub(super) enum Holder<'a> {
 
 impl<'a> Tie<'a> {
     fn new(owner: Holder<'a>, workload: Option<WorkloadRef>, vpc: &'a str) -> Self {
-        Self { owner, workload, vpc, born: None, watched: false, recorded_in: Vec::new() }
+        Self { owner, workload, vpc, born: None, abandoned: None, recorded_in: Vec::new() }
     }
 
     pub(super) fn cluster(&self) -> Option<&'a str> {
@@ -165,12 +165,11 @@ impl<'a> Ties<'a> {
         if let (Some(WorkloadRef::Named(..)), Some(exact @ WorkloadRef::Uid(_))) = (&tie.workload, workload) {
             tie.workload = Some(exact.clone());
         }
-        let watched =
-            born.is_none() && self.look.memory.sightings.contains_key(&(Watch::ServiceMissing, id.to_owned()));
+        let abandoned = self.look.memory.abandoned.get(id).copied().filter(|_| born.is_none());
         if let (None, Some(WorkloadRef::Uid(uid))) = (born, &tie.workload) {
             let homes = self.look.memory.clusters.iter().filter(|(_, known)| known.services.contains(uid));
             tie.recorded_in = homes.map(|(id, _)| id).collect();
         }
-        Tie { born, watched, ..tie }
+        Tie { born, abandoned, ..tie }
     }
 }

@@ -19,3 +19,14 @@ fn an_accepted_deletion_is_forgotten_if_the_cluster_turns_out_to_live() {
     };
     assert_eq!([ClusterState::Deleting, running([])].map(is_remembered), [true, false]);
 }
+
+#[test]
+fn an_abandonment_outlasts_a_break_and_is_forgotten_ninety_days_after_it_if_the_resource_has_gone() {
+    let missing = || world().cluster("red", running([])).with(balancer("lb").of_service("red", "web")).seen_then(1);
+    let is_remembered =
+        |world: World, minutes| world.seen_then(minutes).seen_then(0).memory.abandoned.contains_key("lb");
+    let removed = || missing().edit(|it| it.inventory.resources.clear());
+    assert!(is_remembered(missing().edit(|it| it.inventory.clusters.clear()), 100 * DAY));
+    assert_eq!([89, 90].map(|days| is_remembered(removed(), days * DAY)), [true, false]);
+    assert!(!is_remembered(aftermath().with(balancer("lb").of("dead")), 0));
+}

@@ -24,6 +24,7 @@ pub(crate) struct StoredMemory {
     service_missing_since: BTreeMap<String, Timestamp>,
     idle_since: BTreeMap<String, Timestamp>,
     leaving_since: BTreeMap<String, Timestamp>,
+    abandoned: BTreeMap<String, Timestamp>,
     services_deleted: BTreeMap<ServiceUid, Timestamp>,
     failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
     own_operations: BTreeMap<OperationId, Timestamp>,
@@ -59,6 +60,7 @@ impl From<Recollection> for StoredMemory {
             idle_since: sightings(Watch::Idle),
             leaving_since: sightings(Watch::Leaving),
             clusters: memory.clusters.into_iter().map(|(id, known)| (id, cluster(known))).collect(),
+            abandoned: memory.abandoned,
             services_deleted: memory.services_deleted,
             failed_attempts: memory.failed_attempts,
             own_operations: memory.own_operations,
@@ -87,6 +89,7 @@ impl From<StoredMemory> for Recollection {
         let memory = Memory {
             clusters: stored.clusters.into_iter().map(|(id, stored)| (id, cluster(stored))).collect(),
             sightings: sightings.collect(),
+            abandoned: stored.abandoned,
             services_deleted: stored.services_deleted,
             failed_attempts: stored.failed_attempts,
             own_operations: stored.own_operations,

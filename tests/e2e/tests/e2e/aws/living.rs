@@ -27,16 +27,63 @@ async fn what_a_deleted_service_or_ingress_left_goes_after_the_grace_period() {
     assert_eq!(rules_of(&rig, "nodes"), ["0.0.0.0/0 30003"]);
 }
 
-#[tokio::test]
-async fn a_run_that_is_cut_off_after_the_load_balancer_is_finished_by_the_next() {
+/// A run has deleted the load balancer of a deleted Ingress, and none of its parts.
+async fn beheaded() -> Rig {
     let rig = green(&[&application("green", "old")], json!({})).await;
     rig.sweep().await;
     rig.wait("10m");
     rig.sim.add_fault(json!({"match": "DeleteTargetGroup|DeleteSecurityGroup", "status": 403}));
     rig.sweep().await;
     rig.sim.clear_faults();
+    rig
+}
+
+#[tokio::test]
+async fn a_run_that_is_cut_off_after_the_load_balancer_is_finished_by_the_next() {
+    let rig = beheaded().await;
     rig.settle(&sweep()).await;
     assert_eq!(rig.difference(), gone(&[&application("green", "old")]));
+}
+
+#[tokio::test]
+async fn lone_parts_still_go_after_an_outage_and_a_new_grace_period() {
+    for outage in ["/api/v1/services", "DescribeCluster"] {
+        let rig = beheaded().await;
+        let before = rig.difference();
+        rig.sim.add_fault(json!({"match": outage, "status": 403}));
+        rig.sweep().await;
+        rig.sim.clear_faults();
+        rig.wait("1h");
+        rig.sweep().await;
+        assert_eq!(rig.difference(), before, "{outage}");
+        rig.wait("10m");
+        rig.settle(&sweep()).await;
+        assert_eq!(rig.difference(), gone(&[&application("green", "old")]), "{outage}");
+    }
+}
+
+#[tokio::test]
+async fn lone_parts_stay_while_an_ingress_has_their_name_again_and_go_after_it() {
+    let rig = beheaded().await;
+    let before = rig.difference();
+    rig.sim.insert_object("green", "ingresses", ingress("old"));
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), before);
+    rig.sim.remove_object("green", "ingresses", "shop", "old");
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), gone(&[&application("green", "old")]));
+}
+
+#[tokio::test]
+async fn lone_parts_are_not_judged_by_a_later_cluster_of_the_same_name() {
+    let rig = beheaded().await;
+    rig.wait("1h");
+    rig.sim.remove("clusters/green");
+    rig.sim.insert("aws", "clusters", json!({"name": "green", "createdAt": "now"}));
+    rig.sim.patch_kubernetes("green", json!({"services": [], "ingresses": []}));
+    let before = rig.difference();
+    rig.settle(&sweep()).await;
+    assert_eq!(rig.difference(), before);
 }
 
 #[tokio::test]

@@ -207,6 +207,18 @@ impl Stage for Aws {
             && (source_stays || truth.users_of(thing).next().is_none() && thing.part.uses.is_empty());
         // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
         let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
-        !has_successor && !lone_rule && !ageless
+        !has_successor && !lone_rule && !ageless && !(cluster.alive && is_kept_by_a_namesake(truth, thing))
     }
+}
+
+/// Safety rule 2, for what is left in a living cluster: where ownership goes by name, a namesake keeps it.
+fn is_kept_by_a_namesake(truth: &Truth, thing: &Thing) -> bool {
+    let Owner::Service(at) = thing.part.owner else { return false };
+    let service = &truth.services[at];
+    let is_from_an_earlier_cluster =
+        matches!(thing.maker, Owner::Service(maker) if truth.services[maker].cluster != service.cluster);
+    let has_its_name = |it: &Service| (it.cluster, it.name, is_ingress(it)) == (service.cluster, service.name, false);
+    let is_lone_target_group = thing.part.id.contains(":targetgroup/") && truth.users_of(thing).next().is_none();
+    is_from_an_earlier_cluster
+        || is_lone_target_group && !is_ingress(service) && truth.services.iter().any(|it| it.alive && has_its_name(it))
 }

@@ -51,6 +51,8 @@ pub(super) struct Part {
 #[derive(Debug)]
 pub(super) struct Thing {
     pub part: Part,
+    /// Its first owner, from whom another may have taken it over.
+    pub maker: Owner,
     pub exists: bool,
     /// Someone marked it, or put it back to use.
     pub kept: bool,
@@ -94,8 +96,9 @@ impl Truth {
         match self.things.iter().position(is_it) {
             Some(at) if self.things[at].part.owner == part.owner => {}
             found => {
-                let kept = found.is_some_and(|at| self.things.remove(at).kept);
-                self.things.push(Thing { part, exists: true, kept });
+                let taken = found.map(|at| self.things.remove(at));
+                let (maker, kept) = taken.map_or((part.owner, false), |it| (it.maker, it.kept));
+                self.things.push(Thing { part, maker, exists: true, kept });
             }
         }
     }

@@ -207,7 +207,8 @@ impl Stage for Aws {
             && (source_stays || truth.users_of(thing).next().is_none() && thing.part.uses.is_empty());
         // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
         let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
-        !has_successor && !lone_rule && !ageless && !(cluster.alive && is_kept_by_a_namesake(truth, thing))
+        let name_is_taken = cluster.alive && is_kept_by_a_namesake(truth, thing);
+        !(has_successor || lone_rule || ageless || name_is_taken)
     }
 }
 

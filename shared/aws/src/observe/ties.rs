@@ -18,7 +18,7 @@ pub(super) struct Tie<'a> {
     pub vpc: &'a str,
     /// Parts have no creation time, so one that is in use takes its load balancer's.
     pub born: Option<Timestamp>,
-    /// For a part of unknown age, when an earlier run found its workload missing.
+    /// For a part, when an earlier run found its workload missing.
     pub abandoned: Option<Timestamp>,
     /// For a part of unknown age, the clusters in which its Service is on record.
     pub recorded_in: Vec<&'a ClusterId>,
@@ -165,7 +165,7 @@ impl<'a> Ties<'a> {
         if let (Some(WorkloadRef::Named(..)), Some(exact @ WorkloadRef::Uid(_))) = (&tie.workload, workload) {
             tie.workload = Some(exact.clone());
         }
-        let abandoned = self.look.memory.abandoned.get(id).copied().filter(|_| born.is_none());
+        let abandoned = self.look.memory.abandoned.get(id).copied();
         if let (None, Some(WorkloadRef::Uid(uid))) = (born, &tie.workload) {
             let homes = self.look.memory.clusters.iter().filter(|(_, known)| known.services.contains(uid));
             tie.recorded_in = homes.map(|(id, _)| id).collect();

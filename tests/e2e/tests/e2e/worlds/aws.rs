@@ -218,8 +218,8 @@ fn is_kept_by_a_namesake(truth: &Truth, thing: &Thing) -> bool {
     let service = &truth.services[at];
     let is_from_an_earlier_cluster =
         matches!(thing.maker, Owner::Service(maker) if truth.services[maker].cluster != service.cluster);
-    let has_its_name = |it: &Service| (it.cluster, it.name, is_ingress(it)) == (service.cluster, service.name, false);
     let is_lone_target_group = thing.part.id.contains(":targetgroup/") && truth.users_of(thing).next().is_none();
-    is_from_an_earlier_cluster
-        || is_lone_target_group && !is_ingress(service) && truth.services.iter().any(|it| it.alive && has_its_name(it))
+    let is_namesake = |it: &Service| it.alive && it.cluster == service.cluster && it.name == service.name;
+    let service_is_back = !is_ingress(service) && truth.services.iter().any(|it| !is_ingress(it) && is_namesake(it));
+    is_from_an_earlier_cluster || (is_lone_target_group && service_is_back)
 }

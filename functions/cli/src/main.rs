@@ -89,7 +89,7 @@ async fn run(cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
         Verb::Digest { post } => app().await?.digest(post).await?,
         Verb::Pause => app().await?.set_paused(true).await?,
         Verb::Resume => app().await?.set_paused(false).await?,
-        Verb::Doctor(scopes) => unsnag_app::doctor(resolved().await, options.clone(), &scopes.request()).await,
+        Verb::Doctor(doctor) => unsnag_app::doctor(resolved().await, options.clone(), &doctor.scopes.request()).await,
     };
     terminal.show(terminal.page().operation(&report));
     Ok(report)

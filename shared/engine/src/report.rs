@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Mode, ResourceId, Verdict};
 
-use crate::{ApprovalReport, BlockedReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
+use crate::{ApprovalReport, BlockedReport, CheckReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +20,8 @@ pub struct Report {
     pub quotas: Vec<QuotaReport>,
     /// What kept a scope or an event from being handled at all.
     pub errors: Vec<String>,
+    /// Words of the operator's that had no effect, and the like. They do not change the status.
+    pub warnings: Vec<String>,
     /// Why no change was begun: a cap, the pause switch, or another run.
     pub stopped: Vec<String>,
     /// Set when running again after this long will get further.
@@ -47,15 +49,6 @@ pub struct Report {
     /// The exit status of the command that `run` ran, which is also its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command_status: Option<u8>,
-}
-
-/// One thing that `doctor` tried.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CheckReport {
-    pub what: String,
-    pub ok: bool,
-    pub found: String,
-    pub mend: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +148,7 @@ impl Default for Report {
             gaps,
             quotas: Vec::new(),
             errors,
+            warnings: Vec::new(),
             stopped,
             resume_after_seconds,
             unsent_messages,
@@ -191,6 +185,8 @@ impl Report {
         self.findings.retain(|finding| !seen_again.contains(&finding.id));
         other.gaps.retain(|gap| !self.gaps.contains(gap));
         other.errors.retain(|error| !self.errors.contains(error));
+        other.warnings.retain(|warning| !self.warnings.contains(warning));
+        self.warnings.append(&mut other.warnings);
         self.scopes.append(&mut other.scopes);
         self.blocked.append(&mut other.blocked);
         self.findings.append(&mut other.findings);

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod doctor;
 mod request;
 mod terraform;
 
@@ -11,6 +12,7 @@ use jiff::SignedDuration;
 use unsnag_core::Mode;
 use unsnag_engine::text;
 
+pub(crate) use doctor::Doctor;
 pub(crate) use request::{Scopes, Specs, What, request};
 pub(crate) use terraform::{Explain, Preflight, Run, Wait};
 
@@ -127,8 +129,8 @@ pub(crate) enum Verb {
     #[command(after_help = "Example:\n  unsnag resume --state s3://my-bucket/unsnag")]
     Resume,
     /// Check the configuration, credentials, permissions, clusters, store and channels
-    #[command(after_help = "Example:\n  unsnag doctor --gcp shop-dev")]
-    Doctor(Scopes),
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor(Doctor),
     /// Write a commented unsnag.toml
     #[command(after_help = "Example:\n  unsnag init --gcp shop-dev")]
     Init(Scopes),

@@ -1,0 +1,1 @@
+//! Signing in as people do, and keeping secrets.

@@ -104,9 +104,15 @@ impl Call {
         call
     }
 
-    /// AWS's reads are POSTs too, so the method does not tell.
+    /// AWS's reads are POSTs too, so the method does not tell. A dry run changes nothing.
     pub fn is_aws_change(&self) -> bool {
-        self.service == Service::Aws && !self.operation.as_deref().is_some_and(crate::aws::is_read)
+        self.service == Service::Aws
+            && !self.operation.as_deref().is_some_and(crate::aws::is_read)
+            && !self.is_dry_run()
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.service == Service::Aws && self.query.split('&').any(|pair| pair == "DryRun=true")
     }
 
     /// The query is optional, so that `clusters$` finds a list call whatever its parameters.

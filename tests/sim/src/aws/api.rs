@@ -141,7 +141,7 @@ pub(crate) fn serves(request: &Request) -> bool {
 /// Takes an action, with or without its API's prefix.
 pub(crate) fn is_read(operation: &str) -> bool {
     let action = operation.rsplit(':').next().unwrap_or_default();
-    ["Describe", "List", "Get", "Lookup", "AssumeRole"].iter().any(|verb| action.starts_with(verb))
+    ["Describe", "List", "Get", "Lookup", "AssumeRole", "Simulate"].iter().any(|verb| action.starts_with(verb))
 }
 
 /// Adds what AWS's protocols keep out of the path.

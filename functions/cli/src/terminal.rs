@@ -1,6 +1,8 @@
 //! Where words go. With `--json`, standard output holds the report and nothing else.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 
 use console::{Term, style};
 use unsnag_engine::Report;
@@ -16,12 +18,13 @@ pub(crate) struct Terminal {
     verbose: bool,
     /// Another program has standard output.
     aside: bool,
+    warned: Mutex<HashSet<String>>,
     pub progress: Progress,
 }
 
 impl Terminal {
     pub(crate) fn new(json: bool, verbose: bool, aside: bool) -> Self {
-        Self { json, verbose, aside, progress: Progress::new(!aside) }
+        Self { json, verbose, aside, warned: Mutex::default(), progress: Progress::new(!aside) }
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -53,8 +56,11 @@ impl Terminal {
         let _ = writeln!(io::stderr(), "{}", printable(line));
     }
 
+    /// Gives each warning once, so that a verb can show the report's before it asks a question.
     pub(crate) fn warn(&self, line: &str) {
-        self.note(&format!("warning: {line}"));
+        if self.warned.lock().unwrap_or_else(PoisonError::into_inner).insert(line.to_owned()) {
+            self.note(&format!("warning: {line}"));
+        }
     }
 
     /// The answer in lower case; nothing once input has ended.
@@ -71,6 +77,7 @@ impl Terminal {
 
     pub(crate) fn conclude(&self, report: &Report) {
         self.progress.clear();
+        report.warnings.iter().for_each(|warning| self.warn(warning));
         for error in &report.errors {
             let _ = writeln!(io::stderr(), "{} {}", style("error:").red().bold().for_stderr(), printable(error));
         }

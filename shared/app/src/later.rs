@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use unsnag_core::Scope;
-use unsnag_engine::{Budget, Order, Report, Trigger};
+use unsnag_core::{Mode, Scope};
+use unsnag_engine::{Budget, EngineError, Order, Preview, Report, Trigger, chains_in, describe_error};
 use unsnag_host::{Letter, QUEUE_VARIABLE};
 
 use crate::config::ScopeSettings;
@@ -17,7 +18,7 @@ use crate::{App, Error, Job, Request};
 const MOST_ROUNDS: u32 = 12;
 
 /// It waits in queues across upgrades, so fields are only ever added.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Errand {
     cloud: String,
     root: String,
@@ -25,13 +26,19 @@ pub(crate) struct Errand {
     region: Option<String>,
     trigger: Trigger,
     round: u32,
+    /// When the sweep began of which this is one share. All shares count against one cap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sweep: Option<Timestamp>,
+    /// What the run that left this changed in its other scopes.
+    #[serde(default)]
+    chains_elsewhere: usize,
 }
 
 impl Errand {
     pub(crate) const KEY: &str = "continue";
 
     fn new(Scope { cloud, root, region, .. }: Scope, trigger: Trigger, round: u32) -> Self {
-        Self { cloud, root, region, trigger, round }
+        Self { cloud, root, region, trigger, round, sweep: None, chains_elsewhere: 0 }
     }
 
     fn letter(&self) -> Letter {
@@ -46,8 +53,13 @@ impl App {
         let mut errands = Vec::new();
         for place in self.config.scopes.iter().map(|scope| &scope.place) {
             let (cloud, root) = (place.cloud().to_owned(), place.root().to_owned());
-            let errand =
-                |region| Errand { cloud: cloud.clone(), root: root.clone(), region, trigger: Trigger::Sweep, round: 0 };
+            let errand = |region| {
+                Errand::new(
+                    Scope { cloud: cloud.clone(), account: String::new(), root: root.clone(), region },
+                    Trigger::Sweep,
+                    0,
+                )
+            };
             errands.extend(place.regions().into_iter().map(errand));
         }
         if errands.is_empty() {
@@ -57,6 +69,8 @@ impl App {
         let unfinished =
             unfinished.filter(|(scope, trigger)| *trigger != Trigger::Sweep && self.configured(&scope.root).is_some());
         errands.extend(unfinished.map(|(scope, trigger)| Errand::new(scope, trigger, 0)));
+        let sweep = Some(self.platform.clock.now());
+        errands.iter_mut().for_each(|errand| errand.sweep = sweep);
         let sends = stream::iter(&errands).map(|errand| async move { queue.send(&errand.letter()).await });
         sends.buffer_unordered(16).try_collect::<()>().await?;
         Ok(errands.len())
@@ -74,30 +88,66 @@ impl App {
         let mut all = Report::default();
         for job in self.jobs_of(&scope, &Request::default(), true).await? {
             if errand.region.is_none() || errand.region == job.engine.cloud.scope().region {
-                let order = Order::new(errand.trigger.clone(), job.order.mode);
-                all.absorb(
-                    self.run(&job, &order, budget, errand.round).await.unwrap_or_else(|error| job.failure(&error)),
-                );
+                let report = self.run_errand(&job, errand, budget).await;
+                all.absorb(report.unwrap_or_else(|error| job.failure(&error)));
             }
         }
         Ok(all)
     }
 
-    pub(crate) async fn run(&self, job: &Job, order: &Order, budget: Budget, round: u32) -> Result<Report, Error> {
-        let report = job.engine.handle(order, budget).await?;
-        Ok(self.come_back(job, &order.trigger, report, round).await)
+    async fn run_errand(&self, job: &Job, errand: &Errand, budget: Budget) -> Result<Report, Error> {
+        let mut order = Order::new(errand.trigger.clone(), job.order.mode);
+        order.chains_elsewhere = errand.chains_elsewhere;
+        let work = async {
+            let Some(sweep) = errand.sweep.filter(|_| order.mode == Mode::Fix) else {
+                return job.engine.handle(&order, budget).await;
+            };
+            let preview = job.engine.preview(&order).await?;
+            let chains_elsewhere = job.engine.tally_chains(sweep, chains_in([&preview.survey])).await?;
+            job.engine.carry_out(&Order { chains_elsewhere, ..order.clone() }, budget, Some(preview)).await
+        };
+        let report = job.alerting(&order, work.await).await?;
+        let region = job.engine.cloud.scope().region.clone();
+        Ok(self.queue_again(Errand { region, ..errand.clone() }, report).await)
     }
 
-    /// Queues the trigger again if the report asks for that. A failure to is one of the report's errors.
-    pub(crate) async fn come_back(&self, job: &Job, trigger: &Trigger, mut report: Report, round: u32) -> Report {
+    pub(crate) async fn run(
+        &self,
+        job: &Job,
+        order: &Order,
+        budget: Budget,
+        preview: Option<Preview>,
+    ) -> Result<Report, Error> {
+        let report = job.alerting(order, job.engine.carry_out(order, budget, preview).await).await?;
+        let errand = Errand::new(job.engine.cloud.scope().clone(), order.trigger.clone(), 0);
+        Ok(self.queue_again(Errand { chains_elsewhere: order.chains_elsewhere, ..errand }, report).await)
+    }
+
+    /// Queues the trigger again if the report asks for that.
+    pub(crate) async fn come_back(&self, job: &Job, trigger: &Trigger, report: Report, round: u32) -> Report {
+        self.queue_again(Errand::new(job.engine.cloud.scope().clone(), trigger.clone(), round), report).await
+    }
+
+    /// A failure to is one of the report's errors.
+    async fn queue_again(&self, done: Errand, mut report: Report) -> Report {
         if let Some((queue, seconds)) = self.queue.as_ref().zip(report.resume_after_seconds)
-            && round < MOST_ROUNDS
+            && done.round < MOST_ROUNDS
         {
-            let errand = Errand::new(job.engine.cloud.scope().clone(), trigger.clone(), round + 1);
+            let errand = Errand { round: done.round + 1, ..done };
             let letter = Letter { delay: Duration::from_secs(seconds).min(Letter::LONGEST_DELAY), ..errand.letter() };
             let failure = queue.send(&letter).await.err();
             report.errors.extend(failure.map(|error| format!("the rest of the work could not be queued: {error}")));
         }
         report
+    }
+}
+
+impl Job {
+    /// Tells chat if the store has ended an unattended run, which would otherwise show only in a log.
+    pub(crate) async fn alerting<T>(&self, order: &Order, result: Result<T, EngineError>) -> Result<T, Error> {
+        if let Err(EngineError::Store(error)) = &result {
+            self.engine.alert(order, describe_error(error)).await;
+        }
+        Ok(result?)
     }
 }

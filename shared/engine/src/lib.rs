@@ -1,12 +1,15 @@
 //! Carries out plans: the executor, incidents and the store, and the traits that clouds and channels implement.
 
+mod alert;
 pub mod answers;
 mod approval;
 mod blocked;
+mod cap;
 mod channel;
 mod check;
 mod clock;
 mod cloud;
+mod damage;
 mod engine;
 mod event;
 mod execute;
@@ -26,7 +29,8 @@ pub mod text;
 mod weekly;
 
 pub use approval::{ApprovalReport, Choice, Decision};
-pub use blocked::{BlockedReport, Forecast, HolderReport, Outlook};
+pub use blocked::*;
+pub use cap::chains_in;
 pub use channel::{Channel, ChannelError, Notice, Post, Tone, Topic};
 pub use check::CheckReport;
 pub use clock::{Clock, SystemClock};

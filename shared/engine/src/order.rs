@@ -46,7 +46,7 @@ pub struct AcceptedDeletion {
 }
 
 impl Trigger {
-    /// The same for every repeat of one cause, and readable in a message.
+    /// For people. It is the same for every repeat of one cause.
     pub fn cause(&self) -> String {
         match self {
             Self::Sweep => "a sweep".to_owned(),
@@ -93,12 +93,14 @@ pub struct Order {
     pub confirmed: Option<BTreeSet<StepKey>>,
     /// The operator approved this very plan although it is over a cap.
     pub past_caps: bool,
+    /// The chains that the same run changes in its other scopes, or has changed already. They count against its cap.
+    pub chains_elsewhere: usize,
 }
 
 impl Order {
     pub fn new(trigger: Trigger, mode: Mode) -> Self {
-        let (blocked, approvals, gone) = Default::default();
-        Self { trigger, mode, blocked, only_blockers: false, approvals, gone, confirmed: None, past_caps: false }
+        let (blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere) = Default::default();
+        Self { trigger, mode, blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere }
     }
 
     pub fn approve(&mut self, resource: ResourceId, at: Timestamp) {

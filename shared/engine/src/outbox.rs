@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{digest, writer};
-use crate::{Channel, ChannelError, Engine, Notice, Post, StoreError, Tone, Topic, with_retries};
+use crate::{Channel, ChannelError, Engine, Notice, Post, StoreError, Tone, Topic, describe_error, with_retries};
 
 /// A message older than this is no longer worth reading.
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -37,14 +37,21 @@ impl Engine {
         format!("outbox/{}/{}", writer(self.cloud.scope()), digest(channel))
     }
 
-    /// `number` rises within the incident. Queueing the same one twice leaves one message.
+    /// `number` rises within the incident. Queueing the same one twice leaves one message. News that the store will
+    /// not take is posted at once.
     pub(crate) async fn queue(&self, notice: Notice, number: usize, to: &[Addressee]) -> Result<(), StoreError> {
-        let (tone, letter) = (notice.tone, Letter { written: self.clock.now(), notice });
+        let (tone, mut letter) = (notice.tone, Letter { written: self.clock.now(), notice });
         // Progress sorts before the conclusion that shares its number.
         let suffix = if tone == Tone::Progress { "-progress" } else { "" };
         for addressee in to.iter().filter(|addressee| tone.is_news() || addressee.edits) {
             let key = format!("{}/{}-{number:06}{suffix}.json", self.outbox(&addressee.name), letter.notice.incident);
-            self.store.create(&key, &letter).await?;
+            if let Err(error) = self.store.create(&key, &letter).await {
+                if tone.is_news() {
+                    letter.notice.report.errors.push(describe_error(&error));
+                    self.post_now(&letter.notice).await;
+                }
+                return Err(error);
+            }
         }
         Ok(())
     }
@@ -61,7 +68,17 @@ impl Engine {
             if attempts == MOST_AT_ONCE {
                 return Ok(unsent + keys.len() - done);
             }
-            let Some(letter) = self.store.get::<Letter>(key).await? else { continue };
+            let letter = match self.store.get::<Letter>(key).await {
+                Ok(Some(letter)) => letter,
+                Ok(None) => continue,
+                // It can never be sent, and must not hold up those behind it.
+                Err(error @ StoreError::Damaged { .. }) => {
+                    tracing::warn!(channel = channel.name(), %error, "dropped a message");
+                    self.store.delete(key).await?;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
             if self.clock.now().duration_since(letter.written) > SHELF_LIFE {
                 tracing::warn!(channel = channel.name(), "dropped a message that could not be sent for 7 days");
             } else if held_back.contains(&letter.notice.incident) {
@@ -94,7 +111,7 @@ impl Engine {
         let folder = format!("messages/{}/{}", notice.incident, digest(channel.name()));
         let receipts = if channel.edits() { self.store.list(&folder).await? } else { Vec::new() };
         let earlier = match receipts.last() {
-            Some(latest) => self.store.get::<Receipt>(latest).await?.map(|receipt| receipt.message),
+            Some(latest) => self.store.get_if_sound::<Receipt>(latest).await?.map(|receipt| receipt.message),
             None => None,
         };
         if notice.tone == Tone::Revision && earlier.is_none() {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Action, Mode, ResourceId, Verdict};
+use unsnag_core::{Action, Mode, ResourceId, Scope, Verdict};
 
 use crate::{ApprovalReport, BlockedReport, CheckReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
 
@@ -58,6 +58,13 @@ pub struct ScopeReport {
     pub region: Option<String>,
     pub mode: Mode,
     pub incident: Option<String>,
+}
+
+impl ScopeReport {
+    pub(crate) fn new(scope: &Scope, mode: Mode) -> Self {
+        let Scope { cloud, root, region, .. } = scope.clone();
+        Self { cloud, id: root, region, mode, incident: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

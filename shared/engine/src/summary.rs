@@ -16,9 +16,7 @@ pub(crate) fn summarise(
     endings: &BTreeMap<StepKey, Ending>,
 ) -> Report {
     let (plan, scope) = (&survey.plan, &survey.inventory.scope);
-    let (cloud, id, region) = (scope.cloud.clone(), scope.root.clone(), scope.region.clone());
-    let mut report =
-        Report { scopes: vec![ScopeReport { cloud, id, region, mode, incident: None }], ..Report::default() };
+    let mut report = Report { scopes: vec![ScopeReport::new(scope, mode)], ..Report::default() };
     report.steps = steps(survey, mode, earlier, endings);
 
     // What an earlier run acted on is reported as that run found it.

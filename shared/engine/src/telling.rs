@@ -56,11 +56,13 @@ impl Engine {
     ) -> Result<(), StoreError> {
         let Execution { incident, journal, order, .. } = run;
         let now = self.clock.now();
+        report.warnings.extend(journal.damage.iter().cloned());
         let offers = self.offers(run, survey, report, rulings);
         report.approvals = offers.iter().map(|offer| offer.shown.clone()).collect();
 
         let mut facts = facts(report);
-        let is_news = self.is_news(run, report, &facts).await?;
+        // Where the store cannot say what was told, a repeat is better than silence.
+        let is_news = self.is_news(run, report, &facts).await.unwrap_or(true);
         if !report.gaps.is_empty() {
             // What a gap hides has not gone, and is no news when it shows again.
             facts.extend(journal.facts.iter().cloned());

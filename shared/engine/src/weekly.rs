@@ -18,7 +18,7 @@ pub struct Digest {
     pub freed: Vec<DigestItem>,
     /// The dearest first.
     pub waiting: Vec<DigestItem>,
-    /// The open incidents whose latest report has gaps, so that more may wait there.
+    /// The gaps in the open incidents' latest reports, and damage in the store, behind which more may wait.
     pub unread: Vec<DigestGap>,
     pub paused: bool,
     pub store: String,
@@ -61,14 +61,16 @@ impl Store {
         let from = until - WEEK;
         let (mut freed, mut freed_at, mut unread) = (Vec::new(), HashMap::new(), Vec::new());
         let mut waiting: BTreeMap<_, (Timestamp, DigestItem)> = BTreeMap::new();
-        for record in self.records(usize::MAX, |closed, _| closed > from).await? {
+        let (records, mut damage) = self.records(usize::MAX, |closed, _| closed > from).await?;
+        for record in records {
             let (incident, scope) = (&record.incident.id, &record.incident.root);
             let item = |it: &FindingReport| DigestItem {
                 incident: incident.clone(),
                 scope: scope.clone(),
                 finding: it.clone(),
             };
-            let reports = self.reports(&record).await?;
+            let (reports, mut damaged_reports) = self.reports(&record).await?;
+            damage.append(&mut damaged_reports);
             for (at, report) in reports.iter().filter(|(at, _)| *at > from) {
                 for finding in report.findings.iter().filter(|finding| finding.resolved) {
                     freed.push(item(finding));
@@ -85,7 +87,10 @@ impl Store {
             let gaps = latest.gaps.iter().map(|gap| gap.what.clone());
             unread.extend(gaps.map(|what| DigestGap { incident: incident.clone(), scope: scope.clone(), what }));
         }
-        let kept = self.keep_list().await?;
+        let kept = self.keep_list().await.map_err(|error| damage.push(error.to_string())).unwrap_or_default();
+        let in_the_store =
+            |why| DigestGap { incident: String::new(), scope: String::new(), what: format!("all of the store: {why}") };
+        unread.extend(damage.into_iter().map(in_the_store));
         waiting.retain(|id, (at, _)| !kept.contains(id) && freed_at.get(id).is_none_or(|freed| freed < at));
         let mut waiting: Vec<DigestItem> = waiting.into_values().map(|(_, item)| item).collect();
         waiting.sort_by(|one, other| other.finding.monthly_usd.total_cmp(&one.finding.monthly_usd));

@@ -16,13 +16,18 @@ const LONGEST_STEP: usize = 80;
 pub(crate) fn message(notice: &Notice) -> Message {
     let report = &notice.report;
     let store = report.store.iter().flat_map(|store| ["--state", store]);
-    let pointer = command(["unsnag", "incidents", &notice.incident].into_iter().chain(store));
+    // A run that the store has stopped has no incident.
+    let incident = Some(notice.incident.as_str()).filter(|id| !id.is_empty());
+    let verb = incident.map_or(vec!["doctor"], |id| vec!["incidents", id]);
+    let pointer = command(["unsnag"].into_iter().chain(verb).chain(store));
     let more = |total: usize, shown: usize| {
         (total > shown).then(|| Section::new(None, vec![format!("and {} more: {pointer}", total - shown)]))
     };
     let listed = |heading, lines: Vec<String>| (!lines.is_empty()).then(|| Section::new(Some(heading), lines));
 
     let mut sections = Vec::from_iter(listed("Stopped", report.stopped.clone()));
+    sections.extend(listed("Errors", shortened(report.errors.iter().cloned())));
+    sections.extend(listed("Warnings", shortened(report.warnings.iter().cloned())));
     sections.extend(report.blocked.iter().take(3).map(blocked));
     let mut steps: HashMap<_, Vec<&StepReport>> = HashMap::new();
     report.steps.iter().for_each(|step| steps.entry(&step.finding).or_default().push(step));
@@ -51,7 +56,10 @@ pub(crate) fn message(notice: &Notice) -> Message {
         [Some(it.cloud.as_str()), Some(&it.id), it.region.as_deref().filter(|region| !it.id.ends_with(region))]
     });
     let scope = scopes.flatten().flatten().collect::<Vec<_>>().join(" ");
-    let footer = clipped(&format!("Incident {}, woken by {}, in {scope}", notice.incident, notice.cause));
+    let footer = clipped(&match incident {
+        Some(id) => format!("Incident {id}, woken by {}, in {scope}", notice.cause),
+        None => format!("Woken by {}, in {scope}. To look into it: {pointer}", notice.cause),
+    });
     Message { headline: headline(report), sections, pointer, footer }
 }
 
@@ -59,7 +67,7 @@ fn plan(plan: &ApprovalReport) -> Section {
     let doubt = if plan.suspect.is_some() { ", for a suspect" } else { "" };
     let mut lines = vec![format!("Plan {}{doubt}, until {}", plan.plan, minute(plan.expires))];
     lines.extend(shortened(plan.steps.iter().map(|step| format!("→ {}", clipped_to(step, LONGEST_STEP)))));
-    lines.extend(plan.over_cap.iter().map(|cap| format!("Approving it passes a cap: {cap}")));
+    lines.extend(plan.over_cap.iter().map(|cap| format!("Approving it overrides a cap: {cap}")));
     let ballot = Ballot { value: format!("{}/{}", plan.incident, plan.plan), command: clipped(&plan.command) };
     Section { ballot: Some(ballot), ..Section::new(Some("Waiting for approval"), lines) }
 }
@@ -72,6 +80,7 @@ fn headline(report: &Report) -> String {
     let blocked = |status: Blockage| report.blocked.iter().any(|blocked| blocked.status == status);
     match (resolved, open) {
         (_, 1..) if under_way => format!("unsnag is working on {}", count(open, "problem")),
+        (0, 0) if !report.errors.is_empty() => "unsnag could not do its work".to_owned(),
         (0, 0) if !report.gaps.is_empty() => "unsnag could not read everything".to_owned(),
         (0, 0) if blocked(Blockage::Clearing) => "A deletion waits for something that is going away".to_owned(),
         (0, 0) if blocked(Blockage::Free) => "A refused deletion will work now".to_owned(),

@@ -43,7 +43,9 @@ impl Channel for SignedWebhook {
     async fn post(&self, post: Post<'_>) -> Result<Option<String>, ChannelError> {
         let (headline, text) = plain_text(post, TEXT_BYTES);
         let (kind, incident, field, details) = match post.topic {
-            Topic::Incident(notice) => ("unsnag.incident", Some(&notice.incident), "report", json!(notice.report)),
+            Topic::Incident(notice) => {
+                ("unsnag.incident", Some(&notice.incident).filter(|id| !id.is_empty()), "report", json!(notice.report))
+            }
             Topic::Digest(digest) => ("unsnag.digest", None, "digest", json!(digest)),
         };
         let data = json!({"incident": incident, "headline": headline, "text": text, field: details});

@@ -63,6 +63,9 @@ pub(crate) struct Cli {
     /// The store: a folder or a bucket's URL [default: $UNSNAG_STATE, else ~/.local/state/unsnag]
     #[arg(long, global = true, value_name = "STORE", help_heading = "General")]
     pub state: Option<String>,
+    /// A profile of ~/.oci/config or ~/.aws/config
+    #[arg(long, global = true, value_name = "NAME", help_heading = "General")]
+    pub profile: Option<String>,
     /// Also append the report to this file as Markdown, such as $GITHUB_STEP_SUMMARY
     #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
     pub markdown: Option<PathBuf>,
@@ -205,7 +208,7 @@ pub(crate) struct Handle {
     /// A JSON file, or - for standard input
     #[arg(value_name = "EVENT.json")]
     pub event: PathBuf,
-    /// report, ask or fix [default: $UNSNAG_MODE, else the configuration's, else report]
+    /// report, ask or fix [default: the configuration's, at most $UNSNAG_MODE]
     #[arg(long, value_parser = mode)]
     pub mode: Option<Mode>,
     #[command(flatten)]

@@ -28,7 +28,7 @@ pub(crate) fn render(report: &Report) -> String {
     });
     parts.extend(table(["Step", "What", "Outcome", "Note"], steps));
     let gaps = report.gaps.iter().map(|gap| [format!("Could not read {}: {}", gap.what, gap.error)]);
-    let problems = report.errors.iter().chain(&report.stopped).map(|problem| [problem.clone()]);
+    let problems = report.errors.iter().chain(&report.stopped).chain(&report.warnings).map(|problem| [problem.clone()]);
     parts.extend(table(["Problem"], gaps.chain(problems)));
     parts.join("\n\n") + "\n\n"
 }

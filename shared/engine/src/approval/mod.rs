@@ -1,5 +1,6 @@
 //! Approvals. A report offers plans; a decision claims one, once; the next run under the lease rules on the claim.
 
+mod fingerprint;
 mod offers;
 mod ruling;
 
@@ -25,7 +26,7 @@ pub struct ApprovalReport {
     pub findings: Vec<ResourceId>,
     /// Their summaries, in order.
     pub steps: Vec<String>,
-    /// The cap that approving it passes.
+    /// The cap that approving it overrides.
     pub over_cap: Option<String>,
     pub expires: Timestamp,
     pub command: String,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Action, Mode, Permission, Plan, Policy, ResourceId, Step, StepKey, Verdict, over_cap};
+use unsnag_core::{Action, Mode, Permission, Plan, Policy, ResourceId, Step, StepKey, Verdict};
 
+use super::fingerprint::fingerprint;
 use super::{ApprovalReport, Ruling};
 use crate::execute::Execution;
 use crate::store::digest;
-use crate::{Engine, Outcome, Report, Survey, Trigger, text};
+use crate::{Engine, Outcome, Report, Survey, Trigger, cap, text};
 
 /// Further suspects are offered as these are dealt with. `unsnag fix --include` reaches any at once.
 const SUSPECTS_OFFERED: usize = 20;
@@ -24,7 +25,6 @@ pub(super) struct Portion<'a> {
     pub suspect: Option<&'a ResourceId>,
     pub steps: Vec<&'a Step>,
     pub over_cap: Option<String>,
-    /// Differs if any change, its target's identity, or the grounds for it do.
     pub fingerprint: String,
 }
 
@@ -39,7 +39,7 @@ impl Portion<'_> {
 }
 
 /// `done` marks the steps that have been carried out since the survey.
-pub(super) fn portions<'a>(survey: &'a Survey, policy: &Policy, done: &[bool]) -> Vec<Portion<'a>> {
+pub(super) fn portions<'a>(survey: &'a Survey, policy: &Policy, elsewhere: usize, done: &[bool]) -> Vec<Portion<'a>> {
     let steps = &survey.plan.steps;
     let is_proven = |at: usize| steps[at].permission == Permission::Granted && !steps[at].approved;
     let proven: Vec<bool> = (0..steps.len()).map(|at| is_proven(at) && !done[at]).collect();
@@ -52,20 +52,16 @@ pub(super) fn portions<'a>(survey: &'a Survey, policy: &Policy, done: &[bool]) -
         for (step, chosen) in trial.steps.iter_mut().zip(&chosen) {
             step.permission = if *chosen { Permission::Granted } else { Permission::Withheld };
         }
+        // A suspect is carried out by a run of its own.
+        let elsewhere = if suspect.is_some() { 0 } else { elsewhere };
         let mut portion = Portion {
             suspect,
             steps: steps.iter().zip(&chosen).filter_map(|(step, chosen)| chosen.then_some(step)).collect(),
-            over_cap: over_cap(&trial, policy.caps, &survey.begun).map(|cap| cap.to_string()),
+            over_cap: cap::exceeded(&trial, policy.caps, &survey.begun, elsewhere).map(|cap| cap.to_string()),
             fingerprint: String::new(),
         };
-        let describe = |step: &&Step| {
-            let identity = resources.get(&step.remedy.target).map(|it| (it.identity(), it.created));
-            serde_json::json!([step.remedy.key(), step.remedy.summary, step.remedy.detail, step.verdict, identity])
-                .to_string()
-        };
-        let grounds = survey.plan.findings.iter().filter(|it| Some(&it.id) == suspect).map(|it| it.reason.to_string());
-        let lines: BTreeSet<String> = portion.changes().map(describe).chain(grounds).collect();
-        portion.fingerprint = digest(&Vec::from_iter(lines).join("\n")).to_string();
+        let changes = portion.changes().map(|step| (*step, resources.get(&step.remedy.target).copied()));
+        portion.fingerprint = fingerprint(changes, survey.plan.findings.iter().filter(|it| Some(&it.id) == suspect));
         portion
     };
     chosen.map(portion).filter(|portion| portion.changes().next().is_some()).collect()
@@ -135,7 +131,11 @@ impl Engine {
         };
         let needs_approval =
             |it: &Portion<'_>| order.mode == Mode::Ask || it.suspect.is_some() || it.over_cap.is_some();
-        portions(survey, &self.policy, &done).into_iter().filter(needs_approval).map(offer).collect()
+        portions(survey, &self.policy, order.chains_elsewhere, &done)
+            .into_iter()
+            .filter(needs_approval)
+            .map(offer)
+            .collect()
     }
 
     /// The name is not random, so that a run cut off between queueing and journalling gives the same again.

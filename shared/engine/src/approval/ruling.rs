@@ -41,7 +41,7 @@ impl Engine {
             if !claims.contains(&key) || rulings.iter().any(|ruling| ruling.shown.plan == offer.shown.plan) {
                 continue;
             }
-            let Some(claim) = self.store.get::<Decision>(&key).await? else { continue };
+            let Some(claim) = self.store.get_if_sound::<Decision>(&key).await? else { continue };
             let ruling = match claim.choice {
                 Choice::Keep => {
                     let kept = offer.shown.suspect.as_ref().map_or(&offer.shown.findings[..], std::slice::from_ref);
@@ -75,7 +75,7 @@ impl Engine {
             return Ok(Err(format!("the approval took more than {:#} to arrive", self.policy.intent_lifetime)));
         }
         let survey = self.survey(order).await?;
-        let portions = portions(&survey, &self.policy, &vec![false; survey.plan.steps.len()]);
+        let portions = portions(&survey, &self.policy, 0, &vec![false; survey.plan.steps.len()]);
         let same = portions.iter().find(|portion| portion.fingerprint == offer.fingerprint);
         let grant = same.map(|portion| Grant {
             steps: portion.keys(),

@@ -9,6 +9,7 @@ use unsnag_core::Scope;
 
 use super::Incident;
 use super::journal::Entry;
+use crate::damage::Salvaged;
 use crate::text::count;
 use crate::{Report, Store, StoreError, Trigger};
 
@@ -88,15 +89,16 @@ fn closing(key: &str) -> Option<(Timestamp, &str)> {
 impl Store {
     /// Every open incident, then the most recently closed. The newest come first.
     pub async fn incidents(&self, closed: usize) -> Result<Vec<IncidentReport>, StoreError> {
-        let records = self.records(closed, |_, _| true).await?;
-        let described = stream::iter(records).map(|it| async move { Ok(it.describe(&self.reports(&it).await?)) });
+        let (records, _) = self.records(closed, |_, _| true).await?;
+        let described = stream::iter(records).map(|it| async move { Ok(it.describe(&self.reports(&it).await?.0)) });
         described.buffered(4).try_collect().await
     }
 
     /// One incident, with its latest report and its journal.
     pub async fn incident(&self, id: &str) -> Result<Option<IncidentReport>, StoreError> {
         let Some(record) = self.record(id).await? else { return Ok(None) };
-        let entries = self.entries(&record.incident.id, "").await?;
+        let entries: Vec<Entry> =
+            self.salvage(self.entry_keys(&record.incident.id, "").await?).await?.values().collect();
         let journal = Some(lines(&entries));
         let mut reports: Vec<_> = entries.into_iter().filter_map(into_report).collect();
         let described = record.describe(&reports);
@@ -112,20 +114,21 @@ impl Store {
 
     /// The same, for every open incident.
     pub async fn unfinished(&self) -> Result<Vec<(Scope, Trigger)>, StoreError> {
-        Ok(self.records(0, |_, _| false).await?.into_iter().map(Record::origin).collect())
+        Ok(self.records(0, |_, _| false).await?.0.into_iter().map(Record::origin).collect())
     }
 
     async fn record(&self, id: &str) -> Result<Option<Record>, StoreError> {
-        Ok(self.records(1, |_, closed| closed == id).await?.into_iter().find(|record| record.incident.id == id))
+        Ok(self.records(1, |_, closed| closed == id).await?.0.into_iter().find(|record| record.incident.id == id))
     }
 
-    /// The open incidents, and up to `most` closed ones that `wanted` picks by their time and id.
+    /// The open incidents, and up to `most` closed ones that `wanted` picks by their time and id. Beside them,
+    /// the damage that was passed over.
     pub(crate) async fn records(
         &self,
         most: usize,
         wanted: impl Fn(Timestamp, &str) -> bool,
-    ) -> Result<Vec<Record>, StoreError> {
-        let open = self.list("open").await?.into_iter().map(|key| (None, key));
+    ) -> Result<(Vec<Record>, Vec<String>), StoreError> {
+        let open = self.list("open").await?;
         let time_if_wanted = |key: &str| closing(key).filter(|(at, id)| wanted(*at, id)).map(|(at, _)| Some(at));
         let closed = if most == 0 { Vec::new() } else { self.list("closed").await? };
         let closed = closed.into_iter().filter_map(|key| Some((time_if_wanted(&key)?, key)));
@@ -133,28 +136,35 @@ impl Store {
         closed.sort_by(|one, other| other.cmp(one));
         closed.truncate(most);
 
-        let read = stream::iter(open.chain(closed).collect::<Vec<_>>())
-            .map(|(closed, key)| async move { Ok(self.get(&key).await?.map(|incident| Record { incident, closed })) });
-        let records: Result<Vec<Option<Record>>, StoreError> = read.buffered(16).try_collect().await;
-        let mut records: Vec<Record> = records?.into_iter().flatten().collect();
+        let keys = open.into_iter().chain(closed.into_iter().map(|(_, key)| key)).collect();
+        let Salvaged { sound, damage } = self.salvage(keys).await?;
+        let record = |(key, incident): (String, Incident)| Record { incident, closed: closing(&key).map(|(at, _)| at) };
+        let mut records: Vec<Record> = sound.into_iter().map(record).collect();
         records.sort_by_key(|it| std::cmp::Reverse((it.closed.is_none(), it.closed, it.incident.opened)));
         // A run that was cut off while closing leaves both.
         let mut seen = HashSet::new();
         records.retain(|record| seen.insert(record.incident.id.clone()));
-        Ok(records)
+        Ok((records, damage))
     }
 
-    /// Oldest first.
-    pub(crate) async fn reports(&self, record: &Record) -> Result<Vec<(Timestamp, Report)>, StoreError> {
-        Ok(self.entries(&record.incident.id, "-reported.json").await?.into_iter().filter_map(into_report).collect())
+    /// Oldest first, and the damage that was passed over.
+    pub(crate) async fn reports(&self, record: &Record) -> Result<(Vec<(Timestamp, Report)>, Vec<String>), StoreError> {
+        let keys = self.entry_keys(&record.incident.id, "-reported.json").await?;
+        let Salvaged { sound, damage } = self.salvage(keys).await?;
+        Ok((sound.into_iter().filter_map(|(_, entry)| into_report(entry)).collect(), damage))
     }
 
-    /// The journal's entries whose keys end so, oldest first.
+    /// The journal's entries whose keys end so, oldest first. A damaged one is an error.
     pub(crate) async fn entries(&self, incident: &str, ending: &str) -> Result<Vec<Entry>, StoreError> {
-        let mut keys = self.list(&format!("journal/{incident}")).await?;
-        keys.retain(|key| key.ends_with(ending));
+        let keys = self.entry_keys(incident, ending).await?;
         let reads = stream::iter(keys).map(|key| async move { self.get::<Entry>(&key).await });
         Ok(reads.buffered(16).try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
+    }
+
+    async fn entry_keys(&self, incident: &str, ending: &str) -> Result<Vec<String>, StoreError> {
+        let mut keys = self.list(&format!("journal/{incident}")).await?;
+        keys.retain(|key| key.ends_with(ending));
+        Ok(keys)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, OperationId, Remedy, ResourceId, StepKey};
@@ -90,6 +89,8 @@ pub(crate) struct Journal<'a> {
     pub standing: Standing,
     /// The decisions journalled since the last report.
     pub rulings: Vec<Ruling>,
+    /// The entries that could not be read. Each run plans afresh, so losing one can only repeat a message or a question.
+    pub damage: Vec<String>,
 }
 
 impl<'a> Journal<'a> {
@@ -99,11 +100,11 @@ impl<'a> Journal<'a> {
         let entries = AtomicUsize::new(keys.len());
         let summed_up = keys.iter().rposition(|key| key.ends_with("-reported.json")).map_or(0, |last| last + 1);
         let recent = keys.split_off(summed_up.saturating_sub(1));
-        let reads = stream::iter(recent).map(|key| async move { store.get::<Entry>(&key).await });
-        let read: Vec<Option<Entry>> = reads.buffered(16).try_collect().await?;
+        let read = store.salvage::<Entry>(recent).await?;
         let (steps, facts, standing, rulings) = Default::default();
-        let mut journal = Self { store, folder, entries, summed_up, steps, facts, standing, rulings };
-        read.into_iter().flatten().for_each(|entry| journal.replay(entry));
+        let damage = read.damage.clone();
+        let mut journal = Self { store, folder, entries, summed_up, steps, facts, standing, rulings, damage };
+        read.values().for_each(|entry| journal.replay(entry));
         Ok(journal)
     }
 

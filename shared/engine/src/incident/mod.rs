@@ -5,6 +5,7 @@
 
 mod history;
 mod journal;
+mod key;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use crate::store::{digest, writer};
 use crate::{Snapshot, Store, StoreError, Trigger};
 pub use history::{IncidentReport, JournalLine};
 pub(crate) use journal::{Entry, Journal, StepOnRecord};
+use key::{marker, open_folder, spare_marker};
 
 /// How long a closed incident's journal and backups are kept.
 const RETENTION: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -28,6 +30,9 @@ pub(crate) struct Incident {
     account: String,
     pub root: String,
     region: Option<String>,
+    /// The usual marker was damaged when it opened.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    spare: bool,
 }
 
 #[derive(Serialize)]
@@ -47,14 +52,6 @@ fn version_of(configuration: &serde_json::Value) -> String {
     digest(&configuration.to_string()).to_string()
 }
 
-fn open_folder(scope: &Scope) -> String {
-    format!("open/{}/{}", writer(scope), digest(&scope.root))
-}
-
-fn marker(scope: &Scope, trigger: &Trigger) -> String {
-    format!("{}/{}.json", open_folder(scope), digest(&trigger.cause()))
-}
-
 impl Incident {
     /// The open incident with this cause, or else a new one.
     pub(crate) async fn open(
@@ -63,27 +60,27 @@ impl Incident {
         trigger: &Trigger,
         now: Timestamp,
     ) -> Result<Self, StoreError> {
-        let key = marker(scope, trigger);
+        let (usual, spare_key) = (marker(scope, trigger), spare_marker(scope, trigger));
         for _ in 0..3 {
-            if let Some(open) = store.get(&key).await? {
+            let found = store.salvage(vec![usual.clone()]).await?;
+            let spare = !found.damage.is_empty();
+            if let Some(open) = found.values().next() {
+                return Ok(open);
+            } else if let Some(open) = store.get(&spare_key).await? {
                 return Ok(open);
             }
             let id = format!("{}-{:08x}", now.strftime("%Y%m%d-%H%M%S"), Uuid::new_v4().as_fields().0);
             let Scope { cloud, account, root, region } = scope.clone();
-            let new = Self { id, opened: now, trigger: trigger.clone(), cloud, account, root, region };
-            if store.create(&key, &new).await? {
+            let new = Self { id, opened: now, trigger: trigger.clone(), cloud, account, root, region, spare };
+            if store.create(if spare { &spare_key } else { &usual }, &new).await? {
                 return Ok(new);
             }
         }
-        Err(store.contended(&key))
+        Err(store.contended(&usual))
     }
 
     pub(crate) async fn all_open(store: &Store, scope: &Scope) -> Result<Vec<Self>, StoreError> {
-        let mut open = Vec::new();
-        for key in store.list(&open_folder(scope)).await? {
-            open.extend(store.get::<Self>(&key).await?);
-        }
-        Ok(open)
+        Ok(store.salvage(store.list(&open_folder(scope)).await?).await?.values().collect())
     }
 
     pub(crate) async fn close(
@@ -96,6 +93,7 @@ impl Incident {
         if has_journal {
             store.create(&format!("closed/{}/{:012}_{}.json", writer(scope), now.as_second(), self.id), self).await?;
         }
+        let marker = if self.spare { spare_marker } else { marker };
         store.delete(&marker(scope, &self.trigger)).await
     }
 

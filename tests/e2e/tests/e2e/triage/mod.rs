@@ -1,1 +1,3 @@
 //! What a report says, and what its commands do.
+
+mod damage;

@@ -1,7 +1,8 @@
 //! Handles a payload: an event, a batch, a schedule's tick or a manual invoke.
 
+mod scopes;
+
 use serde_json::Value;
-use unsnag_core::Mode;
 use unsnag_engine::{Budget, Choice, Order, Outcome, Report, Trigger, describe_error};
 
 use crate::config::ScopeSettings;
@@ -24,6 +25,7 @@ impl Answer {
     /// For a host, where nobody reads the report.
     pub fn log(&self) {
         self.ignored.iter().for_each(|why| tracing::info!(why, "event ignored"));
+        self.report.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         self.report.errors.iter().for_each(|error| tracing::error!(error, "not handled"));
     }
 }
@@ -114,18 +116,11 @@ impl App {
             request.take_scopes_from(flags);
         }
         request.clusters.clone_from(&flags.clusters);
-        let (jobs, errors) = self.jobs(&request).await?;
-        let mut all = Report::default();
-        errors.into_iter().for_each(|error| all.absorb(error.into()));
-        for job in jobs {
-            let report = match request.action {
-                Some(Action::Fix) => self.fix(&job, budget).await,
-                Some(Action::Sweep) => self.sweep(&job, budget).await,
-                _ => job.engine.survey(&job.order).await.map(|survey| survey.report()).map_err(Error::from),
-            };
-            all.absorb(report.unwrap_or_else(|error| job.failure(&error)));
+        match request.action {
+            Some(Action::Fix) => self.fix(&request, budget).await,
+            Some(Action::Sweep) => self.sweep(&request, budget).await,
+            _ => self.scan(&request).await.map(|(_, report)| report),
         }
-        Ok(all)
     }
 
     /// Nothing if it is outside every scope.
@@ -145,7 +140,7 @@ impl App {
             let mut with_specs = self.jobs_of(scope, flags, true).await?.into_iter();
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).unwrap_or(job);
         }
-        self.run(&job, &Order::new(trigger.clone(), job.order.mode), budget, 0).await.map(Some)
+        self.run(&job, &Order::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
     }
 
     /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.
@@ -176,23 +171,6 @@ impl App {
             covering.truncate(usize::from(failure.is_none()));
         }
         covering.pop().map_or(failure.map_or(Ok(None), Err), |scene| Ok(Some(scene)))
-    }
-
-    /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
-    async fn fix(&self, job: &Job, budget: Budget) -> Result<Report, Error> {
-        let mode = if job.order.mode == Mode::Report { Mode::Report } else { Mode::Fix };
-        self.run(job, &Order { mode, ..job.order.clone() }, budget, 0).await
-    }
-
-    /// Goes on with what events left unfinished, then looks at everything.
-    async fn sweep(&self, job: &Job, budget: Budget) -> Result<Report, Error> {
-        let mut triggers = job.engine.unfinished().await?;
-        triggers.retain(|trigger| *trigger != Trigger::Sweep);
-        let mut all = Report::default();
-        for trigger in triggers.into_iter().chain([Trigger::Sweep]) {
-            all.absorb(self.run(job, &Order::new(trigger, job.order.mode), budget, 0).await?);
-        }
-        Ok(all)
     }
 }
 

@@ -1,4 +1,4 @@
-.PHONY: test soak mutants deny installs demo interop bench package deploy
+.PHONY: test soak fuzz mutants deny installs demo interop bench package deploy
 
 # Needs only Rust.
 test:
@@ -9,6 +9,11 @@ test:
 # 10,000 random worlds, a hundred times the fuzzing, and each read broken in every way.
 soak:
 	UNSNAG_SOAK=1 cargo test --locked --workspace --test e2e --config profile.dev.opt-level=1 -- --show-output
+
+# Fuzzes the log reader with coverage guidance for SECONDS. Needs a C++ compiler.
+SECONDS ?= 120
+fuzz:
+	fuzz/run $(SECONDS)
 
 # Needs cargo-mutants.
 mutants:
@@ -34,7 +39,7 @@ interop:
 	cargo build --locked --workspace --bins
 	tests/interop/install
 	PATH="$(TOOLS)/cargo-lambda/bin:$$PATH" CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
-		$(MAKE) package CONFIG=tests/interop/configurations/unsnag.toml
+		$(MAKE) package
 	tests/interop/run
 
 # Measures the release build beside Cloud Custodian, in about half an hour. ROWS picks some: see docs/performance.md.
@@ -42,16 +47,18 @@ bench:
 	cargo build --locked --release --workspace --bins
 	tests/bench/run $(ROWS)
 
-# The Lambda zips, each with the configuration. Needs cargo-lambda: pip install -r infra/aws/requirements.txt
-CONFIG ?= unsnag.toml
+# The Lambda zips. Needs cargo-lambda: pip install -r infra/aws/requirements.txt
 ARCH ?= x86_64
 package:
-	@test -f '$(CONFIG)' || { echo '$(CONFIG) is missing; `unsnag init` writes one' >&2; exit 1; }
 	cargo lambda build --locked --release $(if $(filter arm64,$(ARCH)),--arm64) --output-format zip \
-		--include 'unsnag.toml:$(CONFIG)' --bin ingress --bin remediate --bin sweep
+		--bin ingress --bin remediate --bin sweep
 
-# PARAMETERS are the template's, such as 'SecretsArn=arn:… AlarmTopicArn=arn:…'. Needs SAM's command line.
+# Deploys this checkout, with CONFIG if that exists. PARAMETERS are the template's, such as 'AwsMode=ask'.
+# Needs SAM's and AWS's command lines.
 STACK ?= unsnag
+CONFIG ?= $(wildcard unsnag.toml)
 deploy: package
-	sam deploy --template-file infra/aws/template.yaml --stack-name '$(STACK)' --resolve-s3 \
+	sam deploy --template-file infra/aws/template.yaml --stack-name '$(STACK)' --resolve-s3 --no-fail-on-empty-changeset \
 		--capabilities CAPABILITY_IAM --parameter-overrides Architecture=$(ARCH) $(PARAMETERS)
+	$(if $(CONFIG),aws s3 cp '$(CONFIG)' "$$(aws cloudformation describe-stacks --stack-name '$(STACK)' --output text \
+		--query "Stacks[0].Outputs[?OutputKey=='Config'].OutputValue")")

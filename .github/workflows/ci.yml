@@ -29,6 +29,11 @@ jobs:
         with: {key: "${{ matrix.target }}"}
       - if: matrix.target == 'interop'
         uses: mamba-org/setup-micromamba@v2
+      - if: matrix.target == 'interop'
+        # The image is built and run in a user namespace, which Ubuntu forbids by default.
+        run: |
+          sudo apt-get update && sudo apt-get install --yes buildah umoci
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: matrix.target == 'deny'
         run: cargo install --locked cargo-deny
       - run: make ${{ matrix.target }}
@@ -44,26 +49,49 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
       - run: cargo build --locked --release --package unsnag
+      # The action and cargo binstall find a release by its version.
+      - run: test "$(target/release/unsnag --version)" = "unsnag ${GITHUB_REF_NAME#v}"
       - run: tar -czf "unsnag-$(rustc --print host-tuple).tar.gz" LICENSE -C target/release unsnag
       - uses: actions/upload-artifact@v4
         with: {name: "${{ matrix.runner }}", path: "unsnag-*.tar.gz"}
 
-  zips:
-    if: startsWith(github.ref, 'refs/tags/')
-    needs: check
+  image:
+    needs: binaries
+    runs-on: ubuntu-24.04
+    permissions: {contents: read, packages: write}
+    outputs: {name: "${{ steps.push.outputs.name }}"}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with: {name: ubuntu-22.04}
+      - run: mkdir built && tar -xzf unsnag-x86_64-unknown-linux-gnu.tar.gz -C built
+      - id: push
+        env: {TOKEN: "${{ github.token }}"}
+        # One plain manifest, without attestations, so that a copy in any registry is the same x86-64 image.
+        run: |
+          name=ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME
+          docker build --file infra/Dockerfile --build-context binary=built --provenance=false --tag "$name" \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker run --rm "$name" --help
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          docker push "$name"
+          echo "name=$(docker inspect --format '{{index .RepoDigests 0}}' "$name")" >>"$GITHUB_OUTPUT"
+
+  deployments:
+    needs: image
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
       - run: python3 -m venv .tools && .tools/bin/pip install --requirement infra/aws/requirements.txt
-      # With the commented configuration, which only reports. Users put their own into the zip.
-      - run: PATH="$PWD/.tools/bin:$PATH" make package CONFIG=functions/cli/src/unsnag.toml
-      - run: for name in ingress remediate sweep; do cp "target/lambda/$name/bootstrap.zip" "unsnag-$name.zip"; done
+      - run: PATH="$PWD/.tools/bin:$PATH" make package
+      - run: infra/bundle dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" "$IMAGE"
+        env: {IMAGE: "${{ needs.image.outputs.name }}"}
       - uses: actions/upload-artifact@v4
-        with: {name: lambda, path: "unsnag-*.zip"}
+        with: {name: deployments, path: dist}
 
   release:
-    needs: [binaries, zips]
+    needs: [binaries, deployments]
     runs-on: ubuntu-24.04
     permissions: {contents: write}
     steps:

@@ -18,8 +18,20 @@ Parameters:
     AllowedPattern: "(arn:.+:events:.+:event-bus/.+)?"
     Default: ""
     Description: The deployment's output. Without it, this region is only swept.
+  VpcArns:
+    Type: CommaDelimitedList
+    AllowedPattern: "(arn:[a-z-]+:ec2:[a-z0-9*-]+:[0-9*]+:vpc/[a-z0-9*-]+)?"
+    Default: ""
+    Description: The only VPCs whose security groups it may change. By default, all.
+
+Rules:
+  DoesSomething:
+    Assertions:
+      - Assert: !Or [!Not [!Equals [!Ref RemediateRoleArn, ""]], !Not [!Equals [!Ref EventBusArn, ""]]]
+        AssertDescription: Give RemediateRoleArn, EventBusArn or both.
 
 Conditions:
+  HasVpcs: !Not [!Equals [!Join ["", !Ref VpcArns], ""]]
   HasRole: !Not [!Equals [!Ref RemediateRoleArn, ""]]
   Forwards: !Not [!Equals [!Ref EventBusArn, ""]]
   MayDelete: !And [!Not [!Equals [!Ref RemediateRoleArn, ""]], !Not [!Equals [!Ref AwsMode, report]]]
@@ -63,6 +75,11 @@ Resources:
                   - ec2:DescribeNetworkAcls
                   - ec2:DescribeVpcEndpoints
                   - ec2:DescribeVpcEndpointServiceConfigurations
+                  - ec2:DescribeVpcPeeringConnections
+                  - ec2:DescribeVpnGateways
+                  - ec2:DescribeEgressOnlyInternetGateways
+                  - ec2:DescribeTransitGatewayVpcAttachments
+                  - ec2:DescribeCarrierGateways
 
   Deletes:
     Type: AWS::IAM::Policy
@@ -73,6 +90,8 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # For doctor, which asks IAM what the role may delete.
+          - {Effect: Allow, Action: ["iam:SimulatePrincipalPolicy"], Resource: !GetAtt Role.Arn}
           # For the backups.
           - Effect: Allow
             Resource: "*"
@@ -98,10 +117,45 @@ Resources:
             Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-          # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
           - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
-            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}}
+          # The cloud controller writes only kubernetes.io/cluster/NAME, and a condition's key takes no wildcard.
+          # So its groups are told by the tags that they lack.
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/Name": "true", "aws:ResourceTag/aws:cloudformation:stack-id": "true"}}
+          # The rules that name a leftover are in anyone's groups. They are put back if its deletion then fails.
+          - Effect: Allow
+            Action:
+              - ec2:RevokeSecurityGroupIngress
+              - ec2:RevokeSecurityGroupEgress
+              - ec2:AuthorizeSecurityGroupIngress
+              - ec2:AuthorizeSecurityGroupEgress
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+              - !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group-rule/*
+          - !If
+            - HasVpcs
+            - Effect: Deny
+              Action: ["ec2:DeleteSecurityGroup", "ec2:Revoke*", "ec2:Authorize*"]
+              Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+              Condition: {ArnNotLike: {"ec2:Vpc": !Ref VpcArns}}
+            - !Ref AWS::NoValue
           - Effect: Allow
             Action: ["ec2:DeleteNetworkInterface"]
             Resource: "*"
@@ -111,7 +165,7 @@ Resources:
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
           - Effect: Deny
-            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:Authorize*", "ec2:ReleaseAddress"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
 

@@ -3,30 +3,56 @@ Transform: AWS::Serverless-2016-10-31
 Description: unsnag finishes the cloud deletions that Kubernetes and Terraform leave stuck. See docs/deploy.md.
 
 Parameters:
+  SlackWebhook:
+    Type: String
+    NoEcho: true
+    AllowedPattern: "(https://\\S+)?"
+    ConstraintDescription: must be a URL that begins with https://
+    Default: ""
+    Description: Where alerts go. The stack keeps it in a secret.
   SecretsArn:
     Type: String
-    AllowedPattern: "arn:.+:secretsmanager:.+"
-    Description: A secret that holds remediate's variables as a JSON object, for the clouds' credentials and for chat.
+    AllowedPattern: "(arn:.+:secretsmanager:.+)?"
+    Default: ""
+    Description: A secret that holds remediate's variables as a JSON object, for other channels and clouds.
   IngressSecretsArn:
     Type: String
     AllowedPattern: "(arn:.+:secretsmanager:.+)?"
     Default: ""
-    Description: A secret with UNSNAG_PUSH_PASSWORD for OCI's events, and UNSNAG_SLACK_SIGNING_SECRET for buttons.
+    Description: The same for ingress, with UNSNAG_SLACK_SIGNING_SECRET for buttons.
+  OciEvents:
+    Type: String
+    AllowedValues: [ENABLED, DISABLED]
+    Default: DISABLED
+    Description: Makes the password with which OCI Notifications pushes events.
   PushAccounts:
     Type: String
+    AllowedPattern: "([^@, ]+@[^@, ]+[.]gserviceaccount[.]com(, *|$))*"
+    ConstraintDescription: must be service accounts' addresses, with commas between them
     Default: ""
     Description: The Google service accounts that may push events, with commas between them.
   SubnetIds:
     Type: CommaDelimitedList
+    AllowedPattern: "(subnet-[0-9a-f]+)?"
     Default: ""
     Description: Subnets from which private clusters can be reached. They need a way out to the internet.
-  SecurityGroupIds: {Type: CommaDelimitedList, Default: "", Description: For those subnets.}
-  AlarmTopicArn: {Type: String, Default: "", Description: An SNS topic for the alarms.}
+  SecurityGroupIds: {Type: CommaDelimitedList, AllowedPattern: "(sg-[0-9a-f]+)?", Default: "", Description: For those subnets.}
+  AlarmTopicArn: {Type: String, AllowedPattern: "(arn:.+:sns:.+)?", Default: "", Description: An SNS topic for the alarms.}
   AwsEvents:
     Type: String
     AllowedValues: [ENABLED, DISABLED]
     Default: ENABLED
     Description: Queues EKS's and EC2's deletion events. They come only if a CloudTrail trail is logging.
+  CreateTrail:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Makes such a trail, for an account that has none. AWS charges for a second trail's events.
+  Mode:
+    Type: String
+    AllowedValues: ["", report, ask, fix]
+    Default: ""
+    Description: The most that any scope does, whatever the configuration says. By default, AwsMode.
   AwsMode:
     Type: String
     AllowedValues: [none, report, ask, fix]
@@ -34,6 +60,7 @@ Parameters:
     Description: remediate's rights in this account. Only ask and fix let it delete, and none lets it not even read.
   AwsRoleArns:
     Type: CommaDelimitedList
+    AllowedPattern: "(arn:.+:iam::.+:role/.+)?"
     Default: ""
     Description: The roles that account.yaml made in other accounts. A * may stand for the account.
   OrganizationId:
@@ -41,10 +68,36 @@ Parameters:
     AllowedPattern: "(o-[a-z0-9]+)?"
     Default: ""
     Description: Lets the accounts of this organization forward their events here.
-  LogRetentionDays: {Type: Number, Default: 30}
+  OperatorGroups:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The IAM groups whose members may invoke remediate, and so approve, pause and fix.
+  LogRetentionDays:
+    Type: Number
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
+    Default: 30
   Architecture: {Type: String, AllowedValues: [x86_64, arm64], Default: x86_64}
+  VpcArns:
+    Type: CommaDelimitedList
+    AllowedPattern: "(arn:[a-z-]+:ec2:[a-z0-9*-]+:[0-9*]+:vpc/[a-z0-9*-]+)?"
+    Default: ""
+    Description: The only VPCs whose security groups it may change. By default, all.
+
+Rules:
+  SubnetsNeedGroups:
+    RuleCondition: !Not [{"Fn::EachMemberEquals": [!Ref SubnetIds, ""]}]
+    Assertions:
+      - Assert: !Not [{"Fn::EachMemberEquals": [!Ref SecurityGroupIds, ""]}]
+        AssertDescription: SubnetIds needs SecurityGroupIds.
 
 Conditions:
+  HasWebhook: !Not [!Equals [!Ref SlackWebhook, ""]]
+  HasSecrets: !Not [!Equals [!Ref SecretsArn, ""]]
+  HasOciEvents: !Equals [!Ref OciEvents, ENABLED]
+  HasTrail: !Equals [!Ref CreateTrail, "true"]
+  HasMode: !Not [!Equals [!Ref Mode, ""]]
+  HasOperators: !Not [!Equals [!Join ["", !Ref OperatorGroups], ""]]
+  HasVpcs: !Not [!Equals [!Join ["", !Ref VpcArns], ""]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
   HasIngressSecrets: !Not [!Equals [!Ref IngressSecretsArn, ""]]
   HasAwsRoles: !Not [!Equals [!Join ["", !Ref AwsRoleArns], ""]]
@@ -72,6 +125,18 @@ Resources:
     Properties:
       PublicAccessBlockConfiguration:
         {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
+
+  Webhook:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasWebhook
+    Properties: {Description: "unsnag's Slack webhook", SecretString: !Ref SlackWebhook}
+
+  PushPassword:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasOciEvents
+    Properties:
+      Description: Ends the URL to which OCI Notifications pushes
+      GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
 
   Queue:
     Type: AWS::SQS::Queue
@@ -113,6 +178,7 @@ Resources:
       Environment:
         Variables:
           UNSNAG_SECRETS: !Ref IngressSecretsArn
+          UNSNAG_PUSH_PASSWORD: !If [HasOciEvents, !Ref PushPassword, ""]
           UNSNAG_PUSH_ACCOUNTS: !Ref PushAccounts
           UNSNAG_PUSH_AUDIENCE: !Sub unsnag/${AWS::AccountId}/${AWS::StackName}
 
@@ -132,6 +198,10 @@ Resources:
               - !If
                 - HasIngressSecrets
                 - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref IngressSecretsArn}
+                - !Ref AWS::NoValue
+              - !If
+                - HasOciEvents
+                - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref PushPassword}
                 - !Ref AWS::NoValue
 
   IngressLogs:
@@ -167,7 +237,12 @@ Resources:
       Environment:
         Variables:
           UNSNAG_SECRETS: !Ref SecretsArn
+          UNSNAG_SLACK_WEBHOOK: !If [HasWebhook, !Ref Webhook, ""]
+          UNSNAG_MODE: !If [HasMode, !Ref Mode, !If [MayRead, !Ref AwsMode, report]]
           UNSNAG_STATE: !Sub s3://${Journal}/unsnag
+          UNSNAG_CONFIG: !Sub s3://${Journal}/config/unsnag.toml
+          # Serves while that object is missing. It has no keep list, so it only reports.
+          UNSNAG_CONFIG_TEXT: !If [MayRead, !Sub "mode = 'report'\n[[scope]]\naws = '${AWS::Region}'\n", ""]
       Events:
         Work:
           Type: SQS
@@ -187,10 +262,6 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: "sts:AssumeRole"}]
-      ManagedPolicyArns: !If
-        - HasNetwork
-        - [!Sub "arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"]
-        - []
       Policies:
         - PolicyName: unsnag
           PolicyDocument:
@@ -201,11 +272,33 @@ Resources:
               - Effect: Allow
                 Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
                 Resource: !GetAtt Queue.Arn
-              - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref SecretsArn}
+              - !If
+                - HasSecrets
+                - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref SecretsArn}
+                - !Ref AWS::NoValue
+              - !If
+                - HasWebhook
+                - {Effect: Allow, Action: ["secretsmanager:GetSecretValue"], Resource: !Ref Webhook}
+                - !Ref AWS::NoValue
               - {Effect: Allow, Action: ["s3:ListBucket"], Resource: !GetAtt Journal.Arn}
+              - {Effect: Allow, Action: ["s3:GetObject"], Resource: !Sub "${Journal.Arn}/config/unsnag.toml"}
               - Effect: Allow
                 Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
                 Resource: !Sub ${Journal.Arn}/unsnag/*
+              # For Lambda's own interfaces. The key is set on every call that the function's code makes, and on no other.
+              - !If
+                - HasNetwork
+                - Effect: Allow
+                  Action:
+                    - ec2:CreateNetworkInterface
+                    - ec2:DeleteNetworkInterface
+                    - ec2:DescribeNetworkInterfaces
+                    - ec2:DescribeSubnets
+                    - ec2:AssignPrivateIpAddresses
+                    - ec2:UnassignPrivateIpAddresses
+                  Resource: "*"
+                  Condition: {"Null": {"lambda:SourceFunctionArn": "true"}}
+                - !Ref AWS::NoValue
               - !If
                 - HasAwsRoles
                 - {Effect: Allow, Action: ["sts:AssumeRole"], Resource: !Ref AwsRoleArns}
@@ -245,6 +338,11 @@ Resources:
               - ec2:DescribeNetworkAcls
               - ec2:DescribeVpcEndpoints
               - ec2:DescribeVpcEndpointServiceConfigurations
+              - ec2:DescribeVpcPeeringConnections
+              - ec2:DescribeVpnGateways
+              - ec2:DescribeEgressOnlyInternetGateways
+              - ec2:DescribeTransitGatewayVpcAttachments
+              - ec2:DescribeCarrierGateways
 
   Deletes:
     Type: AWS::IAM::Policy
@@ -255,6 +353,8 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # For doctor, which asks IAM what the role may delete.
+          - {Effect: Allow, Action: ["iam:SimulatePrincipalPolicy"], Resource: !GetAtt RemediateRole.Arn}
           # For the backups.
           - Effect: Allow
             Resource: "*"
@@ -280,10 +380,45 @@ Resources:
             Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-          # A condition cannot say "any kubernetes.io/cluster/ tag", and the rules are in the user's own groups.
           - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"]
-            Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}}
+          # The cloud controller writes only kubernetes.io/cluster/NAME, and a condition's key takes no wildcard.
+          # So its groups are told by the tags that they lack.
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/Name": "true", "aws:ResourceTag/aws:cloudformation:stack-id": "true"}}
+          # The rules that name a leftover are in anyone's groups. They are put back if its deletion then fails.
+          - Effect: Allow
+            Action:
+              - ec2:RevokeSecurityGroupIngress
+              - ec2:RevokeSecurityGroupEgress
+              - ec2:AuthorizeSecurityGroupIngress
+              - ec2:AuthorizeSecurityGroupEgress
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+              - !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group-rule/*
+          - !If
+            - HasVpcs
+            - Effect: Deny
+              Action: ["ec2:DeleteSecurityGroup", "ec2:Revoke*", "ec2:Authorize*"]
+              Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+              Condition: {ArnNotLike: {"ec2:Vpc": !Ref VpcArns}}
+            - !Ref AWS::NoValue
           - Effect: Allow
             Action: ["ec2:DeleteNetworkInterface"]
             Resource: "*"
@@ -293,9 +428,24 @@ Resources:
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
           - Effect: Deny
-            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:ReleaseAddress"]
+            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:Authorize*", "ec2:ReleaseAddress"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
+
+  Operators:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Operates unsnag, by invoking its function or with the command line on its store.
+      Groups: !If [HasOperators, !Ref OperatorGroups, !Ref AWS::NoValue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: ["lambda:InvokeFunction"], Resource: !GetAtt Remediate.Arn}
+          - {Effect: Allow, Action: ["s3:ListBucket"], Resource: !GetAtt Journal.Arn}
+          - {Effect: Allow, Action: ["s3:GetObject"], Resource: !Sub "${Journal.Arn}/config/unsnag.toml"}
+          - Effect: Allow
+            Action: ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
+            Resource: !Sub ${Journal.Arn}/unsnag/*
 
   RemediateLogs:
     Type: AWS::Logs::LogGroup
@@ -326,6 +476,8 @@ Resources:
       Environment:
         Variables:
           UNSNAG_STATE: !Sub s3://${Journal}/unsnag
+          UNSNAG_CONFIG: !Sub s3://${Journal}/config/unsnag.toml
+          UNSNAG_CONFIG_TEXT: !If [MayRead, !Sub "mode = 'report'\n[[scope]]\naws = '${AWS::Region}'\n", ""]
       Events:
         Hourly:
           Type: Schedule
@@ -345,6 +497,7 @@ Resources:
               - {Effect: Allow, Action: ["logs:CreateLogStream", "logs:PutLogEvents"], Resource: !GetAtt SweepLogs.Arn}
               - {Effect: Allow, Action: ["sqs:SendMessage"], Resource: !GetAtt Queue.Arn}
               - {Effect: Allow, Action: ["s3:ListBucket"], Resource: !GetAtt Journal.Arn}
+              - {Effect: Allow, Action: ["s3:GetObject"], Resource: !Sub "${Journal.Arn}/config/unsnag.toml"}
               - {Effect: Allow, Action: ["s3:GetObject"], Resource: !Sub "${Journal.Arn}/unsnag/open/*"}
 
   SweepLogs:
@@ -410,6 +563,41 @@ Resources:
               - exists: false
       Targets: [{Id: queue, Arn: !GetAtt Queue.Arn}]
 
+  Trail:
+    Type: AWS::CloudTrail::Trail
+    Condition: HasTrail
+    DependsOn: TrailMayWrite
+    Properties:
+      TrailName: !Ref AWS::StackName
+      S3BucketName: !Ref TrailLogs
+      IsLogging: true
+      EventSelectors: [{ReadWriteType: WriteOnly, IncludeManagementEvents: true}]
+
+  TrailLogs:
+    Type: AWS::S3::Bucket
+    Condition: HasTrail
+    # A bucket that is not empty would keep the stack from being deleted.
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      LifecycleConfiguration: {Rules: [{Status: Enabled, ExpirationInDays: !Ref LogRetentionDays}]}
+
+  TrailMayWrite:
+    Type: AWS::S3::BucketPolicy
+    Condition: HasTrail
+    Properties:
+      Bucket: !Ref TrailLogs
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: cloudtrail.amazonaws.com}
+            Action: ["s3:GetBucketAcl", "s3:PutObject"]
+            Resource: [!GetAtt TrailLogs.Arn, !Sub "${TrailLogs.Arn}/AWSLogs/${AWS::AccountId}/*"]
+            Condition:
+              ArnEquals:
+                aws:SourceArn: !Sub arn:${AWS::Partition}:cloudtrail:${AWS::Region}:${AWS::AccountId}:trail/${AWS::StackName}
+
   RulesMayEnqueue:
     Type: AWS::SQS::QueuePolicy
     Properties:
@@ -439,7 +627,10 @@ Resources:
 
 Outputs:
   State: {Description: "For --state or UNSNAG_STATE.", Value: !Sub "s3://${Journal}/unsnag"}
-  IngressUrl: {Description: "For the OCI and GCP modules. Slack's request URL is this, then slack.", Value: !GetAtt IngressUrl.FunctionUrl}
+  Config: {Description: Copy unsnag.toml here., Value: !Sub "s3://${Journal}/config/unsnag.toml"}
+  OperatorPolicyArn: {Description: For operators' roles and permission sets., Value: !Ref Operators}
+  PushPasswordArn: {Condition: HasOciEvents, Description: For OCI's subscription., Value: !Ref PushPassword}
+  IngressUrl: {Description: "For OCI's subscription and the GCP module. Slack's request URL is this, then slack.", Value: !GetAtt IngressUrl.FunctionUrl}
   PushAudience: {Description: For the GCP module., Value: !Sub "unsnag/${AWS::AccountId}/${AWS::StackName}"}
   RemediateRoleName: {Description: For the GCP module., Value: !Ref RemediateRole}
   RemediateFunction: {Description: For manual invokes., Value: !Ref Remediate}

@@ -1,7 +1,7 @@
 # Slack needs a public URL. This second service has one, and may only verify a press and enqueue it.
 resource "google_service_account" "buttons" {
   count      = local.buttons
-  project    = var.project
+  project    = local.project
   account_id = "${var.name}-buttons"
 }
 
@@ -14,7 +14,7 @@ resource "google_secret_manager_secret_iam_member" "buttons" {
 
 resource "google_cloud_run_v2_service" "buttons" {
   count                = local.buttons
-  project              = var.project
+  project              = local.project
   name                 = "${var.name}-buttons"
   location             = var.cloud_run.region
   deletion_protection  = false
@@ -28,7 +28,7 @@ resource "google_cloud_run_v2_service" "buttons" {
     }
 
     containers {
-      image = var.cloud_run.image
+      image = local.image
       args  = ["--public"]
 
       env {

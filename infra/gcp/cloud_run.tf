@@ -2,11 +2,24 @@ locals {
   hosted  = var.cloud_run == null ? 0 : 1
   buttons = try(var.cloud_run.buttons, null) == null ? 0 : 1
   state   = one([for bucket in google_storage_bucket.journal : "gs://${bucket.name}/unsnag"])
+  # A release's archive has this file.
+  image = try(coalesce(var.cloud_run.image), trimspace(file("${path.module}/../image.txt")), null)
+
+  config = try(var.cloud_run.config, null) != null ? var.cloud_run.config : <<-TOML
+    mode = "${var.mode}"
+
+    [[scope]]
+    gcp = "${var.project}"
+    service_projects = ${jsonencode(var.service_projects)}
+  TOML
+
+  # A token does not say which groups its bearer is in. So * stands for each person whom Cloud Run's IAM admits.
+  operators = distinct([for member in try(var.cloud_run.operators, []) : startswith(member, "group:") ? "*" : split(":", member)[1]])
 }
 
 resource "google_storage_bucket" "journal" {
   count                       = local.hosted
-  project                     = var.project
+  project                     = local.project
   name                        = "${var.project}-${var.name}"
   location                    = var.cloud_run.region
   uniform_bucket_level_access = true
@@ -20,16 +33,9 @@ resource "google_storage_bucket_iam_member" "worker" {
   member = google_service_account.worker.member
 }
 
-resource "google_secret_manager_secret_iam_member" "worker" {
-  count     = try(var.cloud_run.secret, null) == null ? 0 : 1
-  secret_id = var.cloud_run.secret
-  role      = "roles/secretmanager.secretAccessor"
-  member    = google_service_account.worker.member
-}
-
 resource "google_cloud_run_v2_service" "worker" {
   count               = local.hosted
-  project             = var.project
+  project             = local.project
   name                = var.name
   location            = var.cloud_run.region
   deletion_protection = false
@@ -39,19 +45,20 @@ resource "google_cloud_run_v2_service" "worker" {
     timeout         = "600s"
 
     containers {
-      image = var.cloud_run.image
+      image = local.image
       args  = ["--behind-iam"]
 
       dynamic "env" {
-        for_each = { for name, value in {
-          UNSNAG_CONFIG_TEXT   = var.cloud_run.config
+        for_each = {
+          UNSNAG_CONFIG_TEXT   = local.config
           UNSNAG_MODE          = var.mode
           UNSNAG_STATE         = local.state
           UNSNAG_QUEUE         = google_pubsub_topic.work[0].id
-          UNSNAG_SECRETS       = var.cloud_run.secret
+          UNSNAG_SECRETS       = local.secret
+          UNSNAG_EVENT_TOPICS  = google_pubsub_topic.events.id
           UNSNAG_PUSH_ACCOUNTS = google_service_account.push.email
-          UNSNAG_OPERATORS     = join(",", [for member in var.cloud_run.operators : split(":", member)[1]])
-        } : name => value if value != null }
+          UNSNAG_OPERATORS     = join(",", local.operators)
+        }
 
         content {
           name  = env.key
@@ -71,12 +78,19 @@ resource "google_cloud_run_v2_service" "worker" {
       }
     }
   }
+
+  lifecycle {
+    precondition {
+      condition     = local.image != null
+      error_message = "Set cloud_run.image, or take this module from a release."
+    }
+  }
 }
 
 # With --behind-iam, this list is what keeps strangers out. Never add allUsers.
 resource "google_cloud_run_v2_service_iam_binding" "callers" {
   count    = local.hosted
-  project  = var.project
+  project  = local.project
   location = var.cloud_run.region
   name     = google_cloud_run_v2_service.worker[0].name
   role     = "roles/run.invoker"
@@ -85,7 +99,7 @@ resource "google_cloud_run_v2_service_iam_binding" "callers" {
 
 resource "google_cloud_scheduler_job" "this" {
   for_each = { for route, cron in { sweep = "0 * * * *", digest = "0 8 * * 1" } : route => cron if local.hosted == 1 }
-  project  = var.project
+  project  = local.project
   region   = var.cloud_run.region
   name     = "${var.name}-${each.key}"
   schedule = each.value

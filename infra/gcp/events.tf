@@ -1,5 +1,5 @@
 resource "google_pubsub_topic" "events" {
-  project = var.project
+  project = local.project
   name    = "${var.name}-events"
 }
 
@@ -18,16 +18,40 @@ resource "google_logging_project_sink" "events" {
 
 resource "google_pubsub_topic_iam_member" "sink" {
   for_each = google_logging_project_sink.events
-  project  = var.project
+  project  = local.project
   topic    = google_pubsub_topic.events.name
   role     = "roles/pubsub.publisher"
   member   = each.value.writer_identity
 }
 
+# For doctor's test event.
+resource "google_pubsub_topic_iam_member" "worker" {
+  project = local.project
+  topic   = google_pubsub_topic.events.name
+  role    = "roles/pubsub.publisher"
+  member  = google_service_account.worker.member
+}
+
 # Pub/Sub and Cloud Scheduler call as this account. It has no other right.
 resource "google_service_account" "push" {
-  project    = var.project
+  project    = local.project
   account_id = "${var.name}-push"
+}
+
+data "google_project" "this" {
+  project_id = var.project
+
+  depends_on = [google_project_service.this]
+}
+
+# Pub/Sub's agent has this right by itself only where it was made after April 2021.
+resource "google_service_account_iam_member" "pubsub" {
+  service_account_id = google_service_account.push.name
+  role               = "roles/iam.serviceAccountTokenCreator"
+  member             = "serviceAccount:service-${data.google_project.this.number}@gcp-sa-pubsub.iam.gserviceaccount.com"
+
+  # The agent is made when Pub/Sub is first used.
+  depends_on = [google_pubsub_subscription.events]
 }
 
 locals {
@@ -35,7 +59,7 @@ locals {
 }
 
 resource "google_pubsub_subscription" "events" {
-  project = var.project
+  project = local.project
   name    = "${var.name}-events"
   topic   = google_pubsub_topic.events.id
 
@@ -60,4 +84,9 @@ resource "google_pubsub_subscription" "events" {
 output "push_account" {
   description = "For the AWS stack's PushAccounts."
   value       = google_service_account.push.email
+}
+
+output "event_topic" {
+  description = "For UNSNAG_EVENT_TOPICS in the Lambda's secret."
+  value       = google_pubsub_topic.events.id
 }

@@ -2,12 +2,12 @@ locals {
   projects = setunion([var.project], var.service_projects)
   tiers    = var.mode == "report" ? ["report"] : ["report", "fix"]
   grants = distinct(flatten([for row in csvdecode(file("${path.module}/../permissions.csv")) :
-    split(";", row.grants) if row.cloud == "gcp" && contains(local.tiers, row.tier)
+    compact(split(";", row.grants)) if row.cloud == "gcp" && contains(local.tiers, row.tier)
   ]))
 }
 
 resource "google_service_account" "worker" {
-  project    = var.project
+  project    = local.project
   account_id = var.name
 
   lifecycle {
@@ -24,6 +24,8 @@ resource "google_project_iam_custom_role" "worker" {
   role_id     = replace(var.name, "-", "_")
   title       = "unsnag, in ${var.mode} mode"
   permissions = local.grants
+
+  depends_on = [google_project_service.this]
 }
 
 resource "google_project_iam_member" "worker" {
@@ -35,13 +37,13 @@ resource "google_project_iam_member" "worker" {
 
 resource "google_iam_workload_identity_pool" "aws" {
   count                     = var.lambda == null ? 0 : 1
-  project                   = var.project
+  project                   = local.project
   workload_identity_pool_id = var.name
 }
 
 resource "google_iam_workload_identity_pool_provider" "aws" {
   count                              = var.lambda == null ? 0 : 1
-  project                            = var.project
+  project                            = local.project
   workload_identity_pool_id          = google_iam_workload_identity_pool.aws[0].workload_identity_pool_id
   workload_identity_pool_provider_id = "lambda"
   attribute_condition                = "assertion.arn.startsWith('arn:aws:sts::${var.lambda.account_id}:assumed-role/${var.lambda.role_name}/')"
@@ -76,8 +78,7 @@ output "google_credentials" {
 }
 
 output "service_account" {
-  description = "The user in each cluster's role binding."
-  value       = google_service_account.worker.email
+  value = google_service_account.worker.email
 }
 
 output "grants" {

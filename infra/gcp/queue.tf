@@ -1,12 +1,12 @@
 resource "google_pubsub_topic" "work" {
   count   = local.hosted
-  project = var.project
+  project = local.project
   name    = "${var.name}-work"
 }
 
 resource "google_pubsub_topic_iam_binding" "work" {
   count   = local.hosted
-  project = var.project
+  project = local.project
   topic   = google_pubsub_topic.work[0].name
   role    = "roles/pubsub.publisher"
   members = concat([google_service_account.worker.member], google_service_account.buttons[*].member)
@@ -14,7 +14,7 @@ resource "google_pubsub_topic_iam_binding" "work" {
 
 resource "google_pubsub_subscription" "work" {
   count                = local.hosted
-  project              = var.project
+  project              = local.project
   name                 = "${var.name}-work"
   topic                = google_pubsub_topic.work[0].id
   ack_deadline_seconds = 600

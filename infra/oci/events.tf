@@ -1,25 +1,16 @@
-# It carries events to the Lambda, or else unsnag's messages to whoever subscribes.
+# It carries events to the Lambda, or else unsnag's messages to whoever subscribes. The Lambda's subscription has a
+# password in its URL, so it is made outside this module and its state.
 resource "oci_ons_notification_topic" "this" {
   compartment_id = var.compartment_id
   name           = var.name
 }
 
-# Notifications takes a password only inside the URL, so this one does reach the state.
-data "oci_secrets_secretbundle" "password" {
-  count     = var.lambda == null ? 0 : 1
-  secret_id = var.lambda.password_secret_id
-}
-
-resource "oci_ons_subscription" "lambda" {
-  count          = var.lambda == null ? 0 : 1
+resource "oci_ons_subscription" "email" {
+  for_each       = try(var.functions.emails, toset([]))
   compartment_id = var.compartment_id
   topic_id       = oci_ons_notification_topic.this.id
-  protocol       = "CUSTOM_HTTPS"
-  endpoint = sensitive(format(
-    "https://unsnag:%s@%s/oci",
-    urlencode(trimspace(base64decode(data.oci_secrets_secretbundle.password[0].secret_bundle_content[0].content))),
-    trimsuffix(trimprefix(var.lambda.ingress_url, "https://"), "/"),
-  ))
+  protocol       = "EMAIL"
+  endpoint       = each.key
 }
 
 resource "oci_events_rule" "cluster_deleted" {
@@ -51,10 +42,11 @@ resource "oci_sch_service_connector" "audit" {
     }
   }
 
+  # A path without an OCID, such as Object Storage's, names nothing that unsnag could free.
   tasks {
     kind = "logRule"
     condition = join(" or ", [
-      "(data.request.action='DELETE' and (data.response.status='409' or data.response.status='412'))",
+      "(data.request.action='DELETE' and data.request.path='*/ocid1.*' and (data.response.status='409' or data.response.status='412'))",
       "(data.request.action!='GET' and data.request.path='*oadBalancers*')",
     ])
   }

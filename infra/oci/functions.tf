@@ -10,15 +10,42 @@ resource "oci_objectstorage_bucket" "journal" {
   name           = var.name
 }
 
+# A function's own configuration holds only 4 KB, and no line breaks. It may read this bucket, and not write to it.
+resource "oci_objectstorage_bucket" "config" {
+  count          = local.hosted ? 1 : 0
+  compartment_id = var.compartment_id
+  namespace      = data.oci_objectstorage_namespace.this[0].namespace
+  name           = "${var.name}-config"
+}
+
+resource "oci_objectstorage_object" "config" {
+  count     = local.hosted ? 1 : 0
+  namespace = oci_objectstorage_bucket.config[0].namespace
+  bucket    = oci_objectstorage_bucket.config[0].name
+  object    = "unsnag.toml"
+  content   = local.config_text
+}
+
 locals {
-  state = one([for bucket in oci_objectstorage_bucket.journal : "oci://${bucket.name}@${bucket.namespace}/unsnag?region=${var.region}"])
+  state  = one([for bucket in oci_objectstorage_bucket.journal : "oci://${bucket.name}@${bucket.namespace}/unsnag?region=${var.region}"])
+  config = one([for it in oci_objectstorage_object.config : "oci://${it.bucket}@${it.namespace}/${it.object}?region=${var.region}"])
+
+  config_text = try(var.functions.config, null) != null ? var.functions.config : <<-TOML
+    mode = "${var.mode}"
+
+    [[scope]]
+    oci = "${var.compartment_id}"
+    regions = ["${var.region}"]
+  TOML
 }
 
 resource "oci_functions_application" "this" {
   count          = local.hosted ? 1 : 0
   compartment_id = var.compartment_id
   display_name   = var.name
-  subnet_ids     = var.functions.subnet_ids
+  subnet_ids     = local.subnet_ids
+
+  depends_on = [data.oci_core_route_tables.given]
 }
 
 resource "oci_functions_function" "this" {
@@ -30,20 +57,12 @@ resource "oci_functions_function" "this" {
   timeout_in_seconds = 300
 
   config = { for name, value in {
-    UNSNAG_CONFIG_TEXT = var.functions.config
-    UNSNAG_MODE        = var.mode
-    UNSNAG_STATE       = local.state
-    UNSNAG_SECRETS     = var.functions.secret_id
-    UNSNAG_OCI_TOPIC   = oci_ons_notification_topic.this.id
+    UNSNAG_CONFIG    = local.config
+    UNSNAG_MODE      = var.mode
+    UNSNAG_STATE     = local.state
+    UNSNAG_SECRETS   = var.functions.secret_id
+    UNSNAG_OCI_TOPIC = oci_ons_notification_topic.this.id
   } : name => value if value != null }
-}
-
-resource "oci_identity_dynamic_group" "function" {
-  count          = local.hosted ? 1 : 0
-  compartment_id = var.tenancy_id
-  name           = var.name
-  description    = "unsnag's function"
-  matching_rule  = "ALL {resource.type = 'fnfunc', resource.id = '${oci_functions_function.this[0].id}'}"
 }
 
 # The sweep also goes on with work that had to wait. Resource Scheduler runs nothing more often than hourly.
@@ -98,5 +117,11 @@ output "function_id" {
 }
 
 output "topic_id" {
-  value = oci_ons_notification_topic.this.id
+  description = "To subscribe to: it carries the function's messages, or else the Lambda's events."
+  value       = oci_ons_notification_topic.this.id
+}
+
+output "config" {
+  description = "The function's configuration. A plan shows only the object's hash."
+  value       = local.hosted ? local.config_text : null
 }

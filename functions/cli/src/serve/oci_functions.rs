@@ -8,11 +8,14 @@ use std::rc::Rc;
 
 use http::{HeaderValue, Request, StatusCode};
 use hyper::body::Incoming;
-use jiff::Timestamp;
-use serde_json::json;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 use unsnag_host::web::{self, Refusal, Reply};
 
 use super::{Host, LARGEST_PAYLOAD, converse};
+
+/// Audit takes up to 15 minutes, and this leaves as long again for a fault to pass.
+const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(30);
 
 /// The host connects as soon as the path exists, so that is made last, as a link to a socket that is ready.
 pub(super) async fn listen(host: Rc<Host>, listener: &str) -> std::io::Result<Infallible> {
@@ -57,5 +60,16 @@ async fn call(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal>
     // A schedule that was given no body sends none.
     let payload: &[u8] = if body.trim_ascii().is_empty() { br#"{"action": "sweep"}"# } else { &body };
     let answer = host.handle(payload, left).await?;
-    Ok(web::json(if answer.failed { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, &json!(answer.report)))
+    let retry = answer.failed && !is_stale_batch(payload, platform.clock.now());
+    if answer.failed && !retry {
+        tracing::warn!("a batch was given up, so that later ones arrive; the next sweep looks at its scope");
+    }
+    Ok(web::json(if retry { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, &json!(answer.report)))
+}
+
+/// Connector Hub repeats a failed batch for a day, and holds back all that follow it.
+fn is_stale_batch(payload: &[u8], now: Timestamp) -> bool {
+    let time = |record: &Value| record["time"].as_str().or(record["eventTime"].as_str())?.parse::<Timestamp>().ok();
+    serde_json::from_slice::<Vec<Value>>(payload)
+        .is_ok_and(|records| records.iter().filter_map(time).all(|at| now.duration_since(at) > RETRY_WINDOW))
 }

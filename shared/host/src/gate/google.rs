@@ -40,7 +40,8 @@ impl Callers {
         Self::Verified(Mutex::new(None))
     }
 
-    /// Admits a caller whose address is in the variable `list`, and returns that address.
+    /// Admits a caller whose address is in the variable `list`, and returns that address. Behind IAM, `*` there
+    /// admits any person.
     pub async fn admit(&self, platform: &Platform, headers: &HeaderMap, list: &str) -> Result<String, Refusal> {
         let listed = platform.environment.get(list).ok_or_else(Refusal::not_found)?;
         let missing = || Refusal::unauthenticated("there is no identity token");
@@ -56,8 +57,12 @@ impl Callers {
                 web::credentials(headers, name, "Bearer").and_then(unverified).ok_or_else(missing)?
             }
         };
-        let is_listed = listed.split(',').any(|account| account.trim().eq_ignore_ascii_case(&claims.email));
-        if !is_listed || !claims.email_verified || claims.email.is_empty() {
+        let fits = |entry: &str| match entry.trim() {
+            // How a group is admitted. A project's service accounts often hold the right to invoke without being meant.
+            "*" => matches!(self, Self::BehindIam) && !claims.email.to_lowercase().ends_with(".gserviceaccount.com"),
+            address => address.eq_ignore_ascii_case(&claims.email),
+        };
+        if !listed.split(',').any(fits) || !claims.email_verified || claims.email.is_empty() {
             return Err(Refusal::new(StatusCode::FORBIDDEN, format!("the caller is not in {list}")));
         }
         Ok(claims.email)

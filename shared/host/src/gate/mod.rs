@@ -34,22 +34,28 @@ impl Gate<'_> {
     pub async fn answer(&self, request: Request<impl Upload>) -> Reply {
         let (head, body) = request.into_parts();
         let route = head.uri.path().trim_end_matches('/');
+        let (route, password) = route.strip_prefix("/oci/").map_or((route, None), |rest| ("/oci", Some(rest)));
         let result = match (&head.method, route) {
-            (&Method::POST, "/oci") => self.on_notification(&head.headers, body).await,
+            (&Method::POST, "/oci") => self.on_notification(password, &head.headers, body).await,
             (&Method::POST, "/pubsub") => self.on_push(&head.headers, body).await,
             (&Method::POST, "/slack") => self.on_slack(&head.headers, body).await,
             _ => Err(Refusal::not_found()),
         };
         let mut reply = result.map_or_else(Reply::from, |()| web::empty(StatusCode::OK));
         if route == "/oci" && reply.status() == StatusCode::UNAUTHORIZED {
-            // Notifications sends its password only once it has been asked for it.
+            // Notifications sends Basic credentials only once it has been asked for them.
             reply.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static(r#"Basic realm="unsnag""#));
         }
         reply
     }
 
-    async fn on_notification(&self, headers: &HeaderMap, body: impl Upload) -> Result<(), Refusal> {
-        notifications::authenticate(&self.platform.environment, headers)?;
+    async fn on_notification(
+        &self,
+        password: Option<&str>,
+        headers: &HeaderMap,
+        body: impl Upload,
+    ) -> Result<(), Refusal> {
+        notifications::authenticate(&self.platform.environment, password, headers)?;
         let body = web::read(body, LARGEST_BODY).await?;
         if notifications::is_confirmation(headers) {
             return notifications::confirm(self.platform, headers, &body).await;

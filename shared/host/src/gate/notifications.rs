@@ -1,4 +1,6 @@
 //! OCI Notifications: a password, and the handshake that confirms a subscription.
+//!
+//! Its messages are signed too, but Oracle does not publish what the signature covers.
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::digest::{SHA256, digest};
@@ -21,15 +23,26 @@ const REALMS: &str = "oraclecloud.com oraclecloud.eu oraclegovcloud.com oraclego
     oraclecloud23.com oraclecloud24.com oraclecloud26.com oraclecloud29.com oraclecloud35.com oraclecloud42.com \
     oraclecloud51.com oraclecloud52.com";
 
-pub(super) fn authenticate(environment: &Environment, headers: &HeaderMap) -> Result<(), Refusal> {
+/// The password ends the path, or is in Basic credentials. Those suit a host that logs paths, but never reach a Lambda
+/// function URL, which renames the header that asks for them.
+pub(super) fn authenticate(
+    environment: &Environment,
+    in_path: Option<&str>,
+    headers: &HeaderMap,
+) -> Result<(), Refusal> {
     let password = environment.get(PASSWORD).ok_or_else(Refusal::not_found)?;
     if password.len() < SHORTEST_PASSWORD {
         return Err(Refusal::unavailable(format!("{PASSWORD} needs at least {SHORTEST_PASSWORD} characters")));
     }
-    let given = web::credentials(headers, "authorization", "Basic").and_then(|it| BASE64_STANDARD.decode(it).ok());
+    let (given, wanted) = match in_path {
+        Some(written) => (written.into(), password.to_owned()),
+        None => {
+            let basic = web::credentials(headers, "authorization", "Basic").unwrap_or_default();
+            (BASE64_STANDARD.decode(basic).unwrap_or_default(), format!("{USER}:{password}"))
+        }
+    };
     // Digests have one length, so the comparison does not tell the password's.
-    let [given, wanted] =
-        [given.unwrap_or_default(), format!("{USER}:{password}").into()].map(|it| digest(&SHA256, &it));
+    let [given, wanted] = [given, wanted.into_bytes()].map(|it| digest(&SHA256, &it));
     verify_slices_are_equal(given.as_ref(), wanted.as_ref())
         .map_err(|_| Refusal::unauthenticated("the user or the password is missing or wrong"))
 }

@@ -1,7 +1,7 @@
 //! The public gate refuses whatever is not authenticated, and passes on only what unsnag reads.
 
 use serde_json::json;
-use unsnag_e2e::{Rig, assert_says, sample};
+use unsnag_e2e::{Rig, sample};
 use unsnag_sim::pubsub_push;
 
 use super::lambda::{call, on_lambda};
@@ -14,13 +14,16 @@ async fn nothing_unauthenticated_is_queued() {
     let claiming = |claims| push(&rig, "/pubsub", claims, &entry);
     let mut altered = claiming(json!({}));
     altered.1[0].1.push_str("AAAA");
-    let bare = |path| Post(path, vec![], record.to_string());
+    let bare = |path: &str| Post(path.into(), vec![], record.to_string());
     for (number, (post, status)) in [
         (bare("/oci"), 401),
         (bare("/pubsub"), 401),
         (bare("/slack"), 401),
         (bare("/invoke"), 404),
         (notification("wrong", &record), 401),
+        (notification("", &record), 401),
+        (notification(&PASSWORD[..PASSWORD.len() - 1], &record), 401),
+        (notification(&format!("{PASSWORD}/more"), &record), 401),
         (altered, 401),
         (claiming(json!({"aud": "another"})), 401),
         (claiming(json!({"iss": "https://issuer.invalid"})), 401),
@@ -38,7 +41,17 @@ async fn nothing_unauthenticated_is_queued() {
             "{number}"
         );
     }
-    assert_says!(call(&ingress, bare("/oci")).await["headers"]["www-authenticate"], "Basic");
+    assert!(!ingress.log().contains("EXAMPLE-SECRET"));
+}
+
+#[tokio::test]
+async fn the_password_in_the_path_needs_no_challenge() {
+    let (rig, record) = on_lambda("fix", 0.2).await;
+    let ingress = rig.function("ingress").await;
+    for written in [PASSWORD.to_owned(), format!("{PASSWORD}/")] {
+        assert_eq!(call(&ingress, notification(&written, &record)).await["statusCode"], 200, "{written}");
+        assert_eq!(rig.sim.take_queue().len(), 1);
+    }
 }
 
 #[tokio::test]

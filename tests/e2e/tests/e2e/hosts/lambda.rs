@@ -18,11 +18,16 @@ pub(crate) async fn on_lambda(mode: &str, operation_seconds: f64) -> (Rig, Value
     (rig, record)
 }
 
-/// Sends it as a Function URL does, and gives the reply.
+/// Sends it as a Function URL does, and gives the reply as that passes it on.
 pub(crate) async fn call(ingress: &Function, Post(path, headers, body): Post) -> Value {
     let event = json!({"rawPath": path, "headers": Value::from_iter(headers), "requestContext": {"http": {"method": "POST"}},
         "body": BASE64_STANDARD.encode(body), "isBase64Encoded": true});
-    ingress.invoke(&event).await.unwrap()
+    let mut reply = ingress.invoke(&event).await.unwrap();
+    let headers = reply["headers"].as_object_mut().unwrap();
+    if let Some(challenge) = headers.remove("www-authenticate") {
+        headers.insert("x-amzn-Remapped-www-authenticate".into(), challenge);
+    }
+    reply
 }
 
 fn batch(messages: &[Queued]) -> Value {
@@ -45,7 +50,7 @@ fn button(rig: &Rig) -> String {
 }
 
 #[tokio::test]
-async fn the_whole_loop_from_a_signed_push_to_an_updated_message() {
+async fn the_whole_loop_from_a_push_to_an_updated_message() {
     let (mut rig, record) = on_lambda("ask", 0.2).await;
     rig.use_channel("slack-bot");
     let (ingress, remediate, long) =

@@ -18,7 +18,7 @@ const PUSHER: &str = "push@sim-project.iam.gserviceaccount.com";
 const AUDIENCE: &str = "unsnag/test";
 
 /// A request's path, headers and body.
-pub(crate) struct Post(&'static str, Vec<(&'static str, String)>, String);
+pub(crate) struct Post(String, Vec<(&'static str, String)>, String);
 
 /// Incident A, with the gate's secrets behind `reference`. Gives the Audit record of the refusal too.
 async fn deployed(mode: &str, reference: &str, operation_seconds: f64) -> (Rig, Value) {
@@ -35,14 +35,12 @@ async fn deployed(mode: &str, reference: &str, operation_seconds: f64) -> (Rig, 
 }
 
 pub(crate) fn notification(password: &str, record: &Value) -> Post {
-    use base64::prelude::{BASE64_STANDARD, Engine as _};
-    let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("unsnag:{password}")));
-    Post("/oci", vec![("authorization", basic)], record.to_string())
+    Post(format!("/oci/{password}"), vec![], record.to_string())
 }
 
-fn push(rig: &Rig, path: &'static str, claims: Value, body: &Value) -> Post {
+fn push(rig: &Rig, path: &str, claims: Value, body: &Value) -> Post {
     let token = rig.sim.identity_token(unsnag_e2e::oci::with(json!({"email": PUSHER, "aud": AUDIENCE}), claims));
-    Post(path, vec![("authorization", format!("Bearer {token}"))], body.to_string())
+    Post(path.into(), vec![("authorization", format!("Bearer {token}"))], body.to_string())
 }
 
 fn slack_press(secret: &str, user: &str, value: &str, seconds_ago: i64) -> Post {
@@ -57,5 +55,5 @@ fn slack_press(secret: &str, user: &str, value: &str, seconds_ago: i64) -> Post 
         ("x-slack-request-timestamp", at.to_string()),
         ("x-slack-signature", format!("v0={}", hex::encode(signature))),
     ];
-    Post("/slack", headers, body)
+    Post("/slack".into(), headers, body)
 }

@@ -94,7 +94,7 @@ async fn only_an_operator_may_invoke_and_the_public_service_has_no_such_route() 
     let (rig, _) = on_cloud_run(0.2).await;
     let (private, public) = (CloudRun::start(&rig, &[]).await, CloudRun::start(&rig, &["--public"]).await);
     let fix = |path, email: &str| push(&rig, path, json!({"email": email}), &json!({"action": "fix"}));
-    assert_eq!(private.status(&rig, Post("/invoke", vec![], r#"{"action": "fix"}"#.into())).await, 401);
+    assert_eq!(private.status(&rig, Post("/invoke".into(), vec![], r#"{"action": "fix"}"#.into())).await, 401);
     assert_eq!(private.status(&rig, fix("/invoke", super::PUSHER)).await, 403);
     assert_eq!(private.status(&rig, fix("/work", "operator@example.com")).await, 403);
     assert_eq!(public.status(&rig, fix("/invoke", "operator@example.com")).await, 404);
@@ -105,14 +105,41 @@ async fn only_an_operator_may_invoke_and_the_public_service_has_no_such_route() 
 }
 
 #[tokio::test]
-async fn an_oversized_body_is_refused_before_it_is_sent() {
+async fn a_groups_members_are_operators_only_behind_iam_and_no_service_account_is_one() {
+    let (mut rig, _) = on_cloud_run(0.2).await;
+    rig.set("UNSNAG_OPERATORS", "*, ci@sim-project.iam.gserviceaccount.com");
+    let (open, behind_iam) = (CloudRun::start(&rig, &[]).await, CloudRun::start(&rig, &["--behind-iam"]).await);
+    let invoke = |email: &str, action: &str| push(&rig, "/invoke", json!({"email": email}), &json!({"action": action}));
+    assert_eq!(open.status(&rig, invoke("member@example.com", "fix")).await, 403);
+    for account in [super::PUSHER, "123-compute@developer.gserviceaccount.com"] {
+        assert_eq!(behind_iam.status(&rig, invoke(account, "fix")).await, 403);
+    }
+    assert_eq!(behind_iam.status(&rig, invoke("ci@sim-project.iam.gserviceaccount.com", "scan")).await, 200);
+    rig.assert_untouched();
+    assert_eq!(behind_iam.status(&rig, invoke("member@example.com", "fix")).await, 200);
+    assert_finished(&rig);
+}
+
+#[tokio::test]
+async fn basic_credentials_are_asked_for_and_then_checked() {
     let (rig, record) = on_cloud_run(0.2).await;
     let host = CloudRun::start(&rig, &["--public"]).await;
-    let authorization = notification(PASSWORD, &record).1.remove(0).1;
+    let post = || rig.http.post(format!("http://{}/oci", host.address)).body(record.to_string());
+    assert_eq!(post().send().await.unwrap().headers()["www-authenticate"], r#"Basic realm="unsnag""#);
+    for (user, password, status, queued) in
+        [("unsnag", "wrong", 401, 0), ("", PASSWORD, 401, 0), ("unsnag", PASSWORD, 200, 1)]
+    {
+        let answered = post().basic_auth(user, Some(password)).send().await.unwrap().status().as_u16();
+        assert_eq!((answered, rig.sim.take_queue().len()), (status, queued));
+    }
+}
+
+#[tokio::test]
+async fn an_oversized_body_is_refused_before_it_is_sent() {
+    let (rig, _) = on_cloud_run(0.2).await;
+    let host = CloudRun::start(&rig, &["--public"]).await;
     let mut stream = tokio::net::TcpStream::connect(&host.address).await.unwrap();
-    let head = format!(
-        "POST /oci HTTP/1.1\r\nhost: test\r\nauthorization: {authorization}\r\ncontent-length: 9000000000\r\n\r\n"
-    );
+    let head = format!("POST /oci/{PASSWORD} HTTP/1.1\r\nhost: test\r\ncontent-length: 9000000000\r\n\r\n");
     stream.write_all(head.as_bytes()).await.unwrap();
     assert_says!(BufReader::new(stream).lines().next_line().await.unwrap().unwrap(), "413");
 }
@@ -130,9 +157,8 @@ async fn fn_call(rig: &Rig, headers: &str, body: &str) -> String {
     response
 }
 
-#[tokio::test]
-async fn oci_functions_leaves_a_long_wait_to_the_schedule() {
-    let (mut rig, record) = deployed("fix", "ocid1.vaultsecret.oc1.iad.gate", 240.0).await;
+async fn on_oci_functions(operation_seconds: f64) -> (Rig, Value, Child) {
+    let (mut rig, record) = deployed("fix", "ocid1.vaultsecret.oc1.iad.gate", operation_seconds).await;
     rig.environment.retain(|name, _| !name.ends_with("CONFIG_FILE"));
     rig.environment.extend(rig.sim.resource_principal_environment());
     rig.environment.remove("UNSNAG_CONFIG");
@@ -145,6 +171,24 @@ async fn oci_functions_leaves_a_long_wait_to_the_schedule() {
         assert!(process.try_wait().unwrap().is_none());
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
+    (rig, record, process)
+}
+
+#[tokio::test]
+async fn a_batch_that_keeps_failing_stops_holding_up_the_next() {
+    let (rig, mut record, _process) = on_oci_functions(0.2).await;
+    record["data"]["compartmentId"] = "not an OCID".into();
+    for (minutes_ago, status) in [(20, "502 Bad Gateway"), (40, "200 OK")] {
+        record["time"] = json!(jiff::Timestamp::now() - Duration::from_secs(60 * minutes_ago));
+        assert_says!(fn_call(&rig, "", &json!([record]).to_string()).await, status, "is malformed");
+    }
+    // Events sends each on its own, and repeating one delays no other.
+    assert_says!(fn_call(&rig, "", &record.to_string()).await, "502 Bad Gateway");
+}
+
+#[tokio::test]
+async fn oci_functions_leaves_a_long_wait_to_the_schedule() {
+    let (rig, record, _process) = on_oci_functions(240.0).await;
     assert!(std::fs::read_link(rig.path("lsnr.sock")).unwrap().is_relative());
 
     assert_says!(

@@ -35,14 +35,19 @@ locals {
     [for id in compact([var.functions.secret_id]) : "read secret-bundles in tenancy where target.secret.id = '${id}'"],
   ))
 
-  callers = concat([oci_sch_service_connector.audit.id], [for schedule in oci_resource_scheduler_schedule.this : schedule.id])
-  delivery = flatten([for id in local.callers : [for family in local.hosted ? ["fn-function", "fn-invocation"] : ["ons-topics"] :
-    "Allow any-user to use ${family} in ${local.own} where request.principal.id = '${id}'"
-  ]])
+  # These are the rights that Oracle's manual gives each service.
+  delivery = concat(
+    [for family in local.hosted ? ["fn-function", "fn-invocation"] : ["ons-topics"] :
+      "Allow any-user to use ${family} in ${local.own} where request.principal.id = '${oci_sch_service_connector.audit.id}'"
+    ],
+    [for schedule in oci_resource_scheduler_schedule.this :
+      "Allow any-user to manage functions-family in ${local.own} where request.principal.id = '${schedule.id}'"
+    ],
+  )
 
   operators = flatten([for id in try(var.functions.operator_group_ids, []) : [
-    for grant in ["read fn-function", "use fn-invocation"] :
-    "Allow group id ${id} to ${grant} in ${local.own} where target.function.id = '${one(oci_functions_function.this[*].id)}'"
+    "Allow group id ${id} to read fn-function in ${local.own}",
+    "Allow group id ${id} to use fn-invocation in ${local.own} where target.function.id = '${one(oci_functions_function.this[*].id)}'",
   ]])
 
   statements = concat([for grant in concat(local.grants, local.own_grants) : "Allow ${local.principal} to ${grant}"], local.delivery, local.operators)

@@ -20,15 +20,22 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 300
 
 
-def run(command: Command, environment: Environment, folder: Path, status: int | None = 0) -> Finished:
-    """Runs a command to its end, and requires the exit status `status` unless that is None."""
+def run(
+    command: Command, environment: Environment, folder: Path, status: int | None = 0, *, quiet: bool = False
+) -> Finished:
+    """Runs a command to its end, and requires the exit status `status` unless that is None.
+
+    With `quiet`, its output is printed only if it fails.
+    """
     words = [str(word) for word in command]
     print("$", shlex.join(words))
     pipe = subprocess.PIPE
     with _started(words, environment, folder, stdout=pipe, stderr=pipe) as process:
         stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
-    print(stdout + stderr)
-    if status is not None and process.returncode != status:
+    has_failed = status is not None and process.returncode != status
+    if has_failed or not quiet:
+        print(stdout + stderr)
+    if has_failed:
         raise AssertionError(f"{shlex.join(words)} exited with {process.returncode}, not {status}:\n{stderr}")
     return Finished(words, process.returncode, stdout, stderr)
 

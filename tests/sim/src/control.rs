@@ -55,6 +55,13 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
                 Err(error) => json!({"error": error}),
             }
         }
+        (method, ["policies", rest @ ..]) => sim.control_policies(method, rest, body)?,
+        ("POST", ["identity-token"]) => json!(sim.identity_token(body()?)),
+        ("POST", ["oci", "call"]) => {
+            let call = body()?;
+            let reply = sim.oci_call(call.text("method"), call.text("path"), call.get("body").cloned());
+            json!({"status": reply.status, "body": reply.body})
+        }
         (method, ["aws", rest @ ..]) => sim.control_aws(method, rest, body)?,
         (method, ["gcp", rest @ ..]) => sim.control_gcp(method, rest, body)?,
         (method, _) => return Err(format!("no control endpoint {method} {PREFIX}{path}")),

@@ -54,7 +54,8 @@ async fn answer(
     } else {
         let body = body.collect().await.map_err(|_| NoReply)?.to_bytes();
         let request = Request::new(head.method.as_str(), &head.uri.to_string(), head.headers, body);
-        route(&sim, &Request { cluster, ..request }).await?
+        let session_secret = sim.state().world.aws.session_secret(&request);
+        route(&sim, &Request { cluster, session_secret, ..request }).await?
     };
     let mut builder = hyper::Response::builder().status(response.status);
     for (name, value) in response.headers {

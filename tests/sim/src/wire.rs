@@ -20,6 +20,8 @@ pub(crate) struct Request {
     pub body: Bytes,
     /// The cluster at whose API server it arrived.
     pub cluster: Option<String>,
+    /// The secret of the STS session whose key and token it bears.
+    pub session_secret: Option<String>,
 }
 
 impl Request {
@@ -40,6 +42,7 @@ impl Request {
             headers,
             body,
             cluster: None,
+            session_secret: None,
         }
     }
 

@@ -11,6 +11,7 @@ use crate::gcp::Gcp;
 use crate::hosting::Hosting;
 use crate::kubernetes::Kubernetes;
 use crate::oci::Oci;
+use crate::policy::Policies;
 use crate::s3::{Gcs, S3};
 use crate::settings::Settings;
 use crate::wire::{Request, Response};
@@ -28,6 +29,7 @@ pub(crate) struct World {
     pub kubernetes: Kubernetes,
     pub hosting: Hosting,
     pub faults: Faults,
+    pub policies: Policies,
     verbatim: Map<String, Value>,
 }
 
@@ -46,6 +48,7 @@ impl World {
         let gcs = Gcs::new(settings.clone());
         let kubernetes = Kubernetes::load(sections.remove("kubernetes"), settings.clone(), now)?;
         let hosting = Hosting::load(sections.remove("hosting"), settings.clone())?;
+        let policies = sections.remove("policies").map(Policies::load).transpose()?.unwrap_or_default();
         let mut faults = Faults::default();
         add_each(&mut sections, "faults", |fault| faults.add(fault))?;
         add_each(&mut sections, "operationFaults", |fault| {
@@ -54,7 +57,7 @@ impl World {
         if let Some(unknown) = sections.keys().find(|name| !VERBATIM_SECTIONS.contains(&name.as_str())) {
             let known = VERBATIM_SECTIONS.join(", ");
             return Err(format!(
-                "unknown section {unknown:?}; known are oci, gcp, aws, kubernetes, hosting, faults, operationFaults, {known}"
+                "unknown section {unknown:?}; known are oci, gcp, aws, kubernetes, hosting, policies, faults, operationFaults, {known}"
             ));
         }
         let mut world = Self {
@@ -67,6 +70,7 @@ impl World {
             kubernetes,
             hosting,
             faults,
+            policies,
             verbatim: sections,
         };
         world.advertise_api_servers();
@@ -85,10 +89,13 @@ impl World {
     }
 
     pub(crate) fn serve(&mut self, service: Service, request: &Request) -> Response {
+        if let Some(answer) = self.enforce(service, request) {
+            return answer;
+        }
         match service {
             Service::Oci => self.oci.serve(request),
             Service::Gcp => self.gcp.serve(request),
-            Service::Aws => self.aws.serve(request),
+            Service::Aws => self.aws.serve(request, &self.policies),
             Service::Gcs => self.gcs.serve(request, self.gcp.caller(request).is_some()),
             Service::Chat => self.chat.serve(request),
             Service::S3 => self.s3.serve(request),

@@ -17,6 +17,7 @@ pub(super) enum Api {
     Ec2,
     Eks,
     Sts,
+    Iam,
     CloudTrail,
 }
 
@@ -24,7 +25,8 @@ pub(super) enum Api {
 pub(super) type Action = (&'static str, &'static str, fn(&mut Region, &Value) -> Result);
 
 impl Api {
-    pub(super) const ALL: [Self; 6] = [Self::Elb, Self::Elbv2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail];
+    pub(super) const ALL: [Self; 7] =
+        [Self::Elb, Self::Elbv2, Self::Ec2, Self::Eks, Self::Sts, Self::Iam, Self::CloudTrail];
 
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -40,6 +42,7 @@ impl Api {
             Self::Ec2 => "ec2",
             Self::Eks => "eks",
             Self::Sts => "sts",
+            Self::Iam => "iam",
             Self::CloudTrail => "cloudtrail",
         }
     }
@@ -51,6 +54,7 @@ impl Api {
             Self::Elbv2 => Some("2015-12-01"),
             Self::Ec2 => Some("2016-11-15"),
             Self::Sts => Some("2011-06-15"),
+            Self::Iam => Some("2010-05-08"),
             Self::Eks | Self::CloudTrail => None,
         }
     }
@@ -62,7 +66,7 @@ impl Api {
             Self::Ec2 => &ec2::ACTIONS,
             Self::Eks => &[eks::ACTIONS],
             Self::CloudTrail => &[trail::ACTIONS],
-            Self::Sts => &[],
+            Self::Sts | Self::Iam => &[],
         };
         tables.iter().copied().flatten().find(|action| action.0 == name)
     }

@@ -33,6 +33,10 @@ impl Caller {
         Self { account: account.into(), role: role.into(), session: session.into() }
     }
 
+    fn product() -> Self {
+        Self::new(AWS_ACCOUNT, "unsnag", "sim")
+    }
+
     pub(super) fn pipeline(account: &str) -> Self {
         Self::new(account, "infra-pipeline", "destroy")
     }
@@ -103,13 +107,29 @@ impl Aws {
         Ok((caller, place))
     }
 
+    /// The session whose key and token a request bears, unless it has expired.
+    fn session(&self, claim: &Claim) -> Option<&Session> {
+        self.sessions.get(claim.key).filter(|session| claim.token == Some(&session.token) && session.expires > self.now)
+    }
+
+    pub(crate) fn session_secret(&self, request: &Request) -> Option<String> {
+        Some(self.session(&Claim::in_headers(request)?)?.secret.clone())
+    }
+
+    /// Whose key it bears, whether or not its signature holds.
+    pub(super) fn claimed_caller(&self, request: &Request) -> Option<(Caller, Place)> {
+        let claim = Claim::in_headers(request)?;
+        let caller = if claim.key == ACCESS_KEY_ID { Caller::product() } else { self.session(&claim)?.caller.clone() };
+        Some((caller, claimed_place(request)?))
+    }
+
     fn verify(&self, api: Api, claim: &Claim, request: &Request) -> Result<Caller> {
         let refuse = |code, message| match api {
             Api::Ec2 => Error::new("AuthFailure", message).with_status(401),
             _ => Error::new(code, message).with_status(403),
         };
         let (caller, secret) = match self.sessions.get(claim.key) {
-            None if claim.key == ACCESS_KEY_ID => (Caller::new(AWS_ACCOUNT, "unsnag", "sim"), SECRET_ACCESS_KEY),
+            None if claim.key == ACCESS_KEY_ID => (Caller::product(), SECRET_ACCESS_KEY),
             Some(session) if claim.token == Some(&session.token) && session.expires <= self.now => {
                 return Err(expired(api));
             }
@@ -161,6 +181,6 @@ fn expired(api: Api) -> Error {
     match api {
         Api::Ec2 => Error::new("RequestExpired", "Request has expired."),
         Api::Eks | Api::CloudTrail => Error::new("ExpiredTokenException", message).with_status(403),
-        Api::Elb | Api::Elbv2 | Api::Sts => Error::new("ExpiredToken", message).with_status(403),
+        Api::Elb | Api::Elbv2 | Api::Sts | Api::Iam => Error::new("ExpiredToken", message).with_status(403),
     }
 }

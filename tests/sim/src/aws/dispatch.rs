@@ -6,13 +6,14 @@ use super::api::{Api, Operation, is_read};
 use super::auth::Caller;
 use super::error::{Error, Result};
 use super::region::{Place, Region};
-use super::{Aws, uuid, xml};
+use super::{Aws, iam, uuid, xml};
 use crate::faults::Refusal;
+use crate::policy::Policies;
 use crate::time;
 use crate::wire::{Reply, Request, Response};
 
 impl Aws {
-    pub(crate) fn serve(&mut self, request: &Request) -> Response {
+    pub(crate) fn serve(&mut self, request: &Request, policies: &Policies) -> Response {
         let Some(operation) = Operation::of(request) else { return Response::empty(404) };
         let result = self.authenticate(operation.api, request).and_then(|(caller, place)| {
             let (now, throttles) = (self.now, self.settings.aws_throttling);
@@ -20,7 +21,11 @@ impl Aws {
                 self.throttled += 1;
                 return Err(operation.api.throttled());
             }
-            self.perform(&place, &caller, &operation, &operation.input(request)?)
+            let input = operation.input(request)?;
+            match operation.api {
+                Api::Iam => iam::serve(policies, &operation.action, &input),
+                _ => self.perform(&place, &caller, &operation, &input),
+            }
         });
         self.respond(&operation, result)
     }

@@ -19,7 +19,7 @@ impl Buckets {
             (Api::Ec2, false) => (false, 50, 5),
             (Api::Eks, _) => (true, 20, 10),
             (Api::CloudTrail, _) => (true, 2, 2),
-            (Api::Sts, _) => return true,
+            (Api::Sts | Api::Iam, _) => return true,
         };
         let token = SignedDuration::from_secs(1) / per_second;
         let full_at = self.0.entry((api, is_read)).or_insert(now);

@@ -11,6 +11,7 @@ mod handle;
 mod kind;
 mod link;
 mod operations;
+mod permissions;
 mod projects;
 mod quotas;
 mod references;

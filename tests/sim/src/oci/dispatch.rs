@@ -24,7 +24,8 @@ pub(super) struct Traffic {
     requests: u64,
     second: i64,
     requests_this_second: u32,
-    retry_tokens: HashMap<String, FirstAttempt>,
+    /// By operation and token.
+    retry_tokens: HashMap<(&'static str, String), FirstAttempt>,
 }
 
 struct FirstAttempt {
@@ -116,8 +117,9 @@ impl Oci {
         if !(1..=64).contains(&token.len()) {
             return Err(Error::invalid("opc-retry-token must have 1 to 64 characters."));
         }
+        let key = (route.name.as_str(), token.to_owned());
         let this_request = (format!("{} {} {}", request.method, region_of(request), request.path), body.clone());
-        match self.traffic.retry_tokens.get(token).filter(|first| first.expires > self.now) {
+        match self.traffic.retry_tokens.get(&key).filter(|first| first.expires > self.now) {
             Some(first) if first.request == this_request && !self.has_lost(&first.reply) => Ok(first.reply.clone()),
             Some(_) => {
                 Err(Error::new(409, "InvalidatedRetryToken", "The retry token is no longer valid for this request."))
@@ -126,7 +128,7 @@ impl Oci {
                 let reply = self.run_handler(route, &names, request, body)?;
                 let expires = time::after(self.now, RETRY_TOKEN_LIFETIME);
                 let first = FirstAttempt { request: this_request, reply: reply.clone(), expires };
-                self.traffic.retry_tokens.insert(token.into(), first);
+                self.traffic.retry_tokens.insert(key, first);
                 Ok(reply)
             }
         }

@@ -14,6 +14,7 @@ mod ids;
 mod kind;
 mod network;
 mod paging;
+mod permissions;
 mod resources;
 mod routes;
 mod security_groups;

@@ -30,6 +30,11 @@ impl Gcs {
         self.generations.keys().cloned().collect()
     }
 
+    /// Takes `bucket/name`.
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.generations.contains_key(path)
+    }
+
     pub(crate) fn serve(&mut self, request: &Request, authenticated: bool) -> Response {
         if !authenticated {
             return Error::new(401, "AuthenticationRequired", "Authentication required.").into();

@@ -46,6 +46,10 @@ impl S3 {
         self.buckets.iter().flat_map(|(name, bucket)| bucket.keys().map(move |key| format!("{name}/{key}"))).collect()
     }
 
+    pub(crate) fn has(&self, bucket: &str, key: &str) -> bool {
+        self.buckets.get(bucket).is_some_and(|bucket| bucket.contains_key(key))
+    }
+
     pub(crate) fn serve(&mut self, request: &Request) -> Response {
         self.try_serve(request).unwrap_or_else(Response::from)
     }

@@ -26,9 +26,9 @@ pub(super) fn verify(service: &str, request: &Request, now: Timestamp) -> Result
         request.header("authorization").and_then(|it| it.strip_prefix("AWS4-HMAC-SHA256 ")).ok_or_else(denied)?;
     let field = |name| fields.split(',').find_map(|field| field.trim().strip_prefix(name)).ok_or_else(denied);
     let (key_id, scope) = field("Credential=")?.split_once('/').ok_or_else(denied)?;
-    if key_id != ACCESS_KEY_ID {
-        return Err(Error::new(403, "InvalidAccessKeyId", "The AWS Access Key Id you provided does not exist."));
-    }
+    let secret = request.session_secret.as_deref().or((key_id == ACCESS_KEY_ID).then_some(SECRET_ACCESS_KEY));
+    let secret =
+        secret.ok_or(Error::new(403, "InvalidAccessKeyId", "The AWS Access Key Id you provided does not exist."))?;
 
     let date = request.header("x-amz-date").ok_or_else(denied)?;
     if !time::is_fresh(date.parse().map_err(|_| denied())?, now, Duration::from_mins(15)) {
@@ -47,7 +47,7 @@ pub(super) fn verify(service: &str, request: &Request, now: Timestamp) -> Result
     }
 
     let canonical = canonical_request(request, field("SignedHeaders=")?, body_hash);
-    if sign(date, scope, &canonical) != field("Signature=")? {
+    if sign_with(secret, date, scope, &canonical) != field("Signature=")? {
         return Err(Error::new(403, "SignatureDoesNotMatch", "The request signature does not match."));
     }
     Ok(())

@@ -82,6 +82,11 @@ async fn a_retry_token_repeats_its_first_result_and_fits_no_other_request() {
     assert_eq!(ids(&sim.dump()["oci"]["vcns"]), [first.body.id()]);
     assert_eq!(first.body, second.body);
     assert_eq!(verdict(&create("10.1.0.0/16").await), "409 InvalidatedRetryToken");
+
+    let group = json!({"compartmentId": crate::DEFAULT_COMPARTMENT, "vcnId": first.body.id()});
+    wait(&sim, 1);
+    let other_operation = Signed::new(&sim, "POST", "/20160918/networkSecurityGroups").header("opc-retry-token", "t");
+    assert_eq!(verdict(&other_operation.body(group).send().await), "200");
 }
 
 #[tokio::test]

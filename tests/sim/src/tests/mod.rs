@@ -11,6 +11,7 @@ mod gcp;
 mod kubernetes;
 mod lambda;
 mod network;
+mod policies;
 mod s3;
 mod signatures;
 mod worlds;

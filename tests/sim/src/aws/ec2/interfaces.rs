@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{done, new_tags};
-use crate::aws::api::Action;
+use crate::aws::api::{Action, Api};
 use crate::aws::error::{Error, Result};
 use crate::aws::kind::Kind;
 use crate::aws::links::Link;
@@ -65,7 +65,10 @@ impl Region {
 
     fn delete_interface(&mut self, input: &Value) -> Result {
         let id = input.text("NetworkInterfaceId");
-        if self.detached(id)?["RequesterManaged"] == true {
+        let interface = self.get(Kind::Interface, id)?;
+        if interface["Status"] != "available" {
+            return Err(Api::Ec2.invalid(format!("Network interface '{id}' is currently in use.")));
+        } else if interface["RequesterManaged"] == true {
             return Err(Error::new("AuthFailure", "You do not have permission to access the specified resource."));
         }
         self.delete(Kind::Interface, id);

@@ -8,7 +8,7 @@ use crate::gcp::error::{Error, Result};
 use crate::gcp::link::{self, Link, NAME_PATTERN};
 use crate::gcp::references::{each_link, parse_partial};
 use crate::gcp::world::fingerprint;
-use crate::json::{Fields, only, overwrite, without};
+use crate::json::{Fields, only, overwrite, push, without};
 
 const OUTPUT_FIELDS: [&str; 8] = ["kind", "id", "creationTimestamp", "selfLink", "region", "zone", "status", "users"];
 
@@ -23,6 +23,16 @@ fn required_fields(link: &Link) -> &'static [&'static str] {
         "routes" => &["destRange"],
         _ => &["name"],
     }
+}
+
+/// An endpoint gives only its instance's name.
+fn add_members(group: &mut Value, link: &Link, added: &[Value]) {
+    for instance in added.iter().filter_map(|member| member["instance"].as_str()) {
+        let path =
+            if instance.contains('/') { instance.into() } else { format!("{}/instances/{instance}", link.scope) };
+        push(&mut group["members"], path.into());
+    }
+    group["size"] = group.items("members").len().into();
 }
 
 impl Gcp {
@@ -68,7 +78,8 @@ impl Gcp {
         }
         each_link(link, "", resource, &mut |field, collections, text| {
             let invalid = |why| Error::invalid(&format!("resource.{field}"), text, why);
-            let target = parse_partial(&link.project, text).ok_or_else(|| invalid("The URL is malformed."))?;
+            let target = parse_partial(&link.project, text.trim_start_matches('/'))
+                .ok_or_else(|| invalid("The URL is malformed."))?;
             if !collections.contains(&target.kind.collection) {
                 return Err(invalid("Unexpected resource collection."));
             }
@@ -98,6 +109,10 @@ impl Gcp {
         match verb {
             "setLabels" => resource["labels"] = body.get("labels").cloned().unwrap_or_else(|| json!({})),
             "setTarget" => resource["target"] = body["target"].clone(),
+            "setSslCertificates" => resource["sslCertificates"] = body["sslCertificates"].clone(),
+            "setNamedPorts" => resource["namedPorts"] = body.items("namedPorts").into(),
+            "addInstances" => add_members(&mut resource, &link, body.items("instances")),
+            "attachNetworkEndpoints" => add_members(&mut resource, &link, body.items("networkEndpoints")),
             "patch" => json_patch::merge(&mut resource, body),
             _ => resource = body.clone(),
         }

@@ -17,7 +17,7 @@ impl Gcp {
             let groups = resource.items("backends").iter().map(|backend| backend.text("group"));
             ("group", "backendServiceGroupHealth", groups.collect())
         };
-        let asked = parse_partial(&link.project, body.text(field))
+        let asked = parse_partial(&link.project, body.text(field).trim_start_matches('/'))
             .filter(|asked| backends.contains(&asked.url().as_str()))
             .ok_or_else(|| Error::invalid(&format!("resource.{field}"), body.text(field), "It is not a backend."))?;
         let forced = resource["health"].as_str();

@@ -25,6 +25,8 @@ impl<'a> Route<'a> {
     pub(super) fn parse(method: &str, segments: &[&'a str]) -> Option<Self> {
         let (project, scope, rest) = match segments {
             [project, "global", rest @ ..] => (project, "global".into(), rest),
+            // This one method of a global proxy has no `global` in its path.
+            [project, "targetHttpsProxies", _, "setSslCertificates"] => (project, "global".into(), &segments[1..]),
             [project, level @ ("regions" | "zones"), place, rest @ ..] => (project, format!("{level}/{place}"), rest),
             _ => return None,
         };
@@ -63,8 +65,9 @@ fn declares(kind: &Kind, verb: &str, is_custom: bool) -> bool {
         ("setLabels", _) => kind.takes_labels(),
         ("setTarget", _) => among("forwardingRules"),
         ("getHealth", _) => among("targetPools backendServices"),
-        ("listInstances", _) => among("instanceGroups"),
-        ("listNetworkEndpoints", _) => among("networkEndpointGroups"),
+        ("setSslCertificates", _) => among("targetHttpsProxies"),
+        ("listInstances" | "addInstances" | "setNamedPorts", _) => among("instanceGroups"),
+        ("listNetworkEndpoints" | "attachNetworkEndpoints", _) => among("networkEndpointGroups"),
         _ => false,
     }
 }

@@ -242,7 +242,7 @@ impl Oci {
             return Ok(());
         }
         fill(request, json!({"resources": [], "percentComplete": if has_ended { 100.0 } else { 0.0 }}))?;
-        let resource = json!({"entityType": "networkloadbalancer", "actionType": "RELATED"});
+        let resource = json!({"entityType": "NetworkLoadBalancer", "actionType": "RELATED"});
         request["resources"].as_array_mut().into_iter().flatten().try_for_each(|given| fill(given, resource.clone()))
     }
 }

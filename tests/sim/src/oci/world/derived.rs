@@ -157,8 +157,11 @@ impl Oci {
         let id = balancer.id();
         let subnets = balancers::subnets_of(balancer);
         let nodes = if kind == Kind::LoadBalancer && subnets.len() == 1 { 2 } else { 1 };
-        // Nobody knows what OCI calls a network load balancer's VNIC, so this name gives nothing away.
-        let name = if kind == Kind::LoadBalancer { format!("{BALANCER_VNIC_NAME}{id}") } else { "service-vnic".into() };
+        let name = if kind == Kind::LoadBalancer {
+            format!("{BALANCER_VNIC_NAME}{id}")
+        } else {
+            balancer.text("displayName").into()
+        };
         for subnet in subnets {
             if self.store.held_by(id).any(|vnic| vnic.value["subnetId"] == subnet) {
                 continue;

@@ -3,6 +3,7 @@
 mod balancers;
 mod clusters;
 mod network;
+mod policies;
 mod wire;
 mod worlds;
 
@@ -50,6 +51,7 @@ impl Query {
             "elb" => ("elasticloadbalancing", "2012-06-01"),
             "elbv2" => ("elasticloadbalancing", "2015-12-01"),
             "sts" => ("sts", "2011-06-15"),
+            "iam" => ("iam", "2010-05-08"),
             _ => ("ec2", "2016-11-15"),
         };
         let (key, secret) = (s3::ACCESS_KEY_ID.into(), s3::SECRET_ACCESS_KEY.into());

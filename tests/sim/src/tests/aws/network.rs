@@ -56,7 +56,7 @@ async fn a_network_comes_apart_only_from_the_inside_and_each_refusal_is_an_event
     let vpc = || outcome(&sim, "ec2:DeleteVpc", json!({"VpcId": AWS_VPC}));
     let subnet = |id: &str| outcome(&sim, "ec2:DeleteSubnet", json!({"SubnetId": id}));
     let interface = || outcome(&sim, "ec2:DeleteNetworkInterface", json!({"NetworkInterfaceId": "eni-1"}));
-    assert_eq!([subnet("subnet-1"), interface()], ["DependencyViolation", "InvalidNetworkInterface.InUse"]);
+    assert_eq!([subnet("subnet-1"), interface()], ["DependencyViolation", "InvalidParameterValue"]);
     let event = sim.aws_events().remove(0);
     assert_eq!([&event["source"], &event["detail"]["errorCode"]], ["aws.ec2", "Client.DependencyViolation"]);
     assert_eq!(event["detail"]["requestParameters"], json!({"subnetId": "subnet-1"}));

@@ -78,3 +78,34 @@ async fn health_follows_the_instances_unless_the_world_sets_it() {
     sim.patch("pool", json!({"health": "UNHEALTHY"}));
     assert_eq!(pool("up"), "200 UNHEALTHY");
 }
+
+#[tokio::test]
+async fn the_controllers_own_calls_are_served() {
+    let sim = start_gcp(json!({
+        "instances": [{"name": "node"}], "instanceGroups": [{"name": "ig"}], "networkEndpointGroups": [{"name": "neg"}],
+        "backendServices": [{"name": "web"}], "urlMaps": [{"name": "map", "defaultService": "web"}],
+        "sslCertificates": [{"name": "new"}], "targetHttpsProxies": [{"name": "proxy", "urlMap": "map"}],
+    }))
+    .await;
+    let node = "/zones/us-central1-a/instances/node";
+    let (group, endpoints) = ("zones/us-central1-a/instanceGroups/ig", "zones/us-central1-a/networkEndpointGroups/neg");
+    for (path, body) in [
+        (POOLS.to_owned(), json!({"name": "pool", "instances": [node]})),
+        (format!("{group}/addInstances"), json!({"instances": [{"instance": node}]})),
+        (format!("{group}/setNamedPorts"), json!({"namedPorts": [{"name": "port80", "port": 80}]})),
+        (
+            format!("{endpoints}/attachNetworkEndpoints"),
+            json!({"networkEndpoints": [{"instance": "node", "port": 80}]}),
+        ),
+        (
+            "targetHttpsProxies/proxy/setSslCertificates".into(),
+            json!({"sslCertificates": ["global/sslCertificates/new"]}),
+        ),
+    ] {
+        assert_eq!(outcome(&sim, &call(&sim, "POST", &path, body)), "DONE", "{path}");
+    }
+    assert!(get(&sim, &format!("{POOLS}/pool")).texts("instances")[0].ends_with(&format!("sim-project{node}")));
+    assert_eq!([&get(&sim, group)["size"], &get(&sim, endpoints)["size"]], [1, 1]);
+    assert_eq!(get(&sim, group)["namedPorts"][0]["port"], 80);
+    assert_eq!(verdict(&delete(&sim, "global/sslCertificates/new")), IN_USE);
+}

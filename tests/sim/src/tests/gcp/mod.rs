@@ -3,6 +3,7 @@ mod credentials;
 mod deletions;
 mod inserts;
 mod lists;
+mod policies;
 mod storage;
 mod worlds;
 

@@ -1,0 +1,29 @@
+//! What each of AWS's controllers leaves, with the tags that the policy's conditions go by.
+
+use serde_json::json;
+use unsnag_e2e::Rig;
+use unsnag_e2e::aws::*;
+
+use super::Incident;
+
+/// An Ingress's parts, as the controller that writes these two tags makes them.
+fn tagged_by(name: &str, cluster_tag: &str, stack_tag: &str) -> Parts {
+    let mut parts = application("blue", name);
+    let tags = json!({cluster_tag: "blue", stack_tag: format!("shop/{name}")});
+    parts.iter_mut().for_each(|(_, part)| part["Tags"] = tags.clone());
+    parts
+}
+
+pub(super) async fn incidents() -> Vec<Incident> {
+    let (old_node, front) = ("i-0a1b2c3d4e5f60099", "eipalloc-0a1b2c3d4e5f60031");
+    let more = vec![
+        pod_interface("leaked", old_node, "2026-03-01T09:00:00Z"),
+        ("addresses", json!({"name": "front", "id": front, "Tags": {"unsnag-release": ""}})),
+        ("securityGroups", json!({"name": "database", "rules": [{"to": "k8s-shop-web-front"}]})),
+    ];
+    let first_controller = tagged_by("old", "ingress.k8s.aws/cluster", "ingress.k8s.aws/stack");
+    let auto_mode = tagged_by("auto", "eks:eks-cluster-name", "ingress.eks.amazonaws.com/stack");
+    let world = world(&[&crate::aws::restore::elaborate(), &more, &first_controller, &auto_mode]);
+    let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
+    vec![Incident::new("a deleted cluster", Rig::new(world, "").await, payload)]
+}

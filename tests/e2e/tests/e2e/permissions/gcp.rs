@@ -1,0 +1,52 @@
+//! Incident E, in every naming scheme and in each place that a part can be.
+
+use serde_json::{Value, json};
+use unsnag_e2e::Rig;
+use unsnag_e2e::gcp::*;
+
+use super::Incident;
+use crate::gcp::{GREEN, RED};
+
+/// A group that still lists a node's endpoint, and goes on the operator's word.
+async fn endpoints() -> Incident {
+    let mut parts = crate::gcp::naming::schemes().pop().unwrap();
+    parts.retain(|(collection, _)| ["networkEndpointGroups", "firewalls"].contains(collection));
+    parts[0].1["members"] = json!(["gone"]);
+    let group = format!(
+        "projects/{PROJECT}/zones/us-central1-a/networkEndpointGroups/{}",
+        parts[0].1["name"].as_str().unwrap()
+    );
+    Incident::new("endpoints", Rig::new(world(&[&parts]), "").await, json!({"action": "fix", "include": group}))
+}
+
+fn leaks() -> Vec<Parts> {
+    let mut leaks = crate::gcp::naming::schemes();
+    let mut ingress = leaks.last().unwrap().clone();
+    let map = format!("urlMaps/{}", ingress[2].1["name"].as_str().unwrap());
+    ingress.extend([
+        ("targetHttpProxies", json!({"name": "k8s2-tp-iqvrbh6q-shop-web-el5nzdue", "urlMap": map})),
+        ("addresses", json!({"name": "k8s2-fr-iqvrbh6q-shop-web-el5nzdue", "region": "global"})),
+    ]);
+    let mut regional = ingress.clone();
+    let has_regions =
+        |(collection, _): &&mut (&str, Value)| !["firewalls", "networkEndpointGroups"].contains(collection);
+    regional.iter_mut().filter(has_regions).for_each(|(_, part)| part["region"] = "us-central1".into());
+    regional.last_mut().unwrap().1["addressType"] = "INTERNAL".into();
+    let name = format!("gke-red-{}-0b7e4c1a-93d2-4f60-8a15-6c2e9d0f7b34", &RED.id()[..8]);
+    let route = vec![("routes", json!({"name": name, "description": "k8s-node-route", "nextHopInstance": "gone"}))];
+    leaks.extend([ingress, regional, [RED.leak(&uid(2)), route].concat()]);
+    leaks
+}
+
+pub(super) async fn incidents() -> Vec<Incident> {
+    let blocked = ["global/networks/default", "regions/us-central1/subnetworks/default"]
+        .map(|it| format!("projects/{PROJECT}/{it}"));
+    let mut all = vec![endpoints().await];
+    for (number, parts) in leaks().iter().enumerate() {
+        let mut world = world(&[parts, &GREEN.running(1)]);
+        world["kubernetes"][GREEN.name] = GREEN.api(&[]);
+        let payload = json!({"action": "fix", "blocked": blocked});
+        all.push(Incident::new(&format!("leak {number}"), Rig::new(world, "").await, payload));
+    }
+    all
+}

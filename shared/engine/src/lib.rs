@@ -3,6 +3,7 @@
 mod alert;
 pub mod answers;
 mod approval;
+pub mod assumption;
 mod blocked;
 mod cap;
 mod channel;
@@ -21,6 +22,7 @@ mod platform;
 mod quota;
 mod report;
 mod restore;
+pub mod secret;
 mod store;
 mod summary;
 mod survey;

@@ -153,8 +153,11 @@ impl App {
         request: &Request,
         with_specs: bool,
     ) -> Result<Vec<Job>, Error> {
-        let (sites, store) = (self.sites(scope, request, with_specs).await?, self.store()?);
-        let policy = self.config.policy(scope.rules, request.grace);
+        // State can be large, and only finding an event's scope can do without it.
+        let terraform = if with_specs { self.terraform_documents(scope, request).await? } else { Vec::new() };
+        let (sites, store) = (self.sites(scope, request, &terraform).await?, self.store()?);
+        let managed = terraform.iter().flat_map(|(_, document)| document.managed()).collect();
+        let policy = Policy { managed, ..self.config.policy(scope.rules, request.grace) };
         let order = request.order(scope.mode.or(self.config.mode).unwrap_or_default(), self.platform.clock.now());
         let job = |site: Site| Job {
             engine: Engine {

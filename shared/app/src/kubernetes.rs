@@ -66,6 +66,12 @@ impl App {
         reader.unmatched().into_iter().filter(is_flagged).collect()
     }
 
+    /// Fails if a name that was given a saved list or a context fits two clusters of the scopes read so far.
+    pub fn check_cluster_words(&self) -> Result<(), Error> {
+        let reader = self.cluster_reader.0.lock().unwrap_or_else(PoisonError::into_inner);
+        reader.iter().try_for_each(|(_, reader)| reader.check_words()).map_err(|error| Error::Usage(error.to_string()))
+    }
+
     fn cluster_settings(&self, flags: &ClusterFlags) -> Settings {
         let (table, environment) = (&self.config.kubernetes, &self.platform.environment);
         let located = |file: &String| self.config.locate(file, environment).into();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment, region_of};
+use unsnag_terraform::Document;
 
 use crate::config::ScopeSettings;
 use crate::site::Site;
@@ -66,7 +67,7 @@ impl App {
         tree: &Tree,
         scope: &ScopeSettings,
         request: &Request,
-        with_specs: bool,
+        documents: &[(String, Document)],
     ) -> Result<Vec<Site>, Error> {
         let credentials = self.oci_credentials(&tree.sign_in).await?;
         let mut regions: Vec<String> = tree.regions.clone();
@@ -74,9 +75,7 @@ impl App {
             regions.push(credentials.default_region().ok_or_else(no_region)?.to_owned());
         }
 
-        let configured = scope.terraform.iter().map(|source| self.config.locate(source, &self.platform.environment));
-        let sources: Vec<String> = configured.chain(request.terraform.iter().cloned()).collect();
-        let wishes = if with_specs { self.wishes(&sources, request).await? } else { Wishes::default() };
+        let (sources, wishes) = (self.terraform_sources(scope, request), self.wishes(documents, request)?);
         let arguments = arguments(&tree.sign_in, &sources, request);
         let kubernetes = self.kubernetes(request)?;
         let site = |region: &String| {
@@ -108,13 +107,11 @@ impl App {
     }
 
     /// From the least to the most direct word: the configuration, Terraform, the request.
-    async fn wishes(&self, sources: &[String], request: &Request) -> Result<Wishes, Error> {
+    fn wishes(&self, documents: &[(String, Document)], request: &Request) -> Result<Wishes, Error> {
         let mut wishes = Wishes::default();
         self.config.listeners.iter().for_each(|listener| wishes.want_listener(listener.0.clone()));
-        for source in sources {
-            let learnt =
-                terraform::read(&self.platform, source).await.and_then(|document| wishes.learn_from(&document));
-            learnt.map_err(|why| Error::Setup(format!("{}: {why}", terraform::public_name(source))))?;
+        for (name, document) in documents {
+            wishes.learn_from(document).map_err(|why| Error::Setup(format!("{name}: {why}")))?;
         }
         for attributes in &request.listeners {
             wishes.want_listener(ListenerSpec::from_attributes(attributes, true).map_err(Error::Usage)?);

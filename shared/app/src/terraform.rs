@@ -11,7 +11,8 @@ use unsnag_engine::{Platform, describe_error};
 use unsnag_terraform::Document;
 use url::Url;
 
-use crate::storage;
+use crate::config::ScopeSettings;
+use crate::{App, Error, Request, storage};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -20,6 +21,28 @@ pub(crate) fn public_name(source: &str) -> String {
     match web_url(source) {
         Some(url) => format!("{}://{}/…", url.scheme(), url.host_str().unwrap_or_default()),
         None => source.to_owned(),
+    }
+}
+
+impl App {
+    pub(crate) fn terraform_sources(&self, scope: &ScopeSettings, request: &Request) -> Vec<String> {
+        let configured = scope.terraform.iter().map(|source| self.config.locate(source, &self.platform.environment));
+        configured.chain(request.terraform.iter().cloned()).collect()
+    }
+
+    /// Each with the name by which messages may give it.
+    pub(crate) async fn terraform_documents(
+        &self,
+        scope: &ScopeSettings,
+        request: &Request,
+    ) -> Result<Vec<(String, Document)>, Error> {
+        let mut documents = Vec::new();
+        for source in self.terraform_sources(scope, request) {
+            let name = public_name(&source);
+            let document = read(&self.platform, &source).await.map_err(|why| Error::Setup(format!("{name}: {why}")))?;
+            documents.push((name, document));
+        }
+        Ok(documents)
     }
 }
 

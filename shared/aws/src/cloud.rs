@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Snapshot};
+use unsnag_engine::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 
 use crate::auth::Identity;
 use crate::change::Batchers;
 use crate::id::Kind;
-use crate::observe::{self, Recent};
+use crate::observe::{self, Recent, Target};
 use crate::place::is_account;
 use crate::wire::{Api, Client, Query, Tree};
 use crate::{CLOUD, Place};
@@ -28,8 +28,8 @@ pub struct Aws {
     /// The profile with which the `aws` command reaches this account, if it takes one.
     pub(crate) profile: Option<String>,
     pub(crate) batchers: Batchers,
-    pub(crate) protected: Recent,
-    pub(crate) serving: Recent,
+    pub(crate) protected: Recent<bool>,
+    pub(crate) targets: Recent<Vec<Target>>,
 }
 
 pub struct Settings {
@@ -67,7 +67,7 @@ impl Aws {
             profile: place.profile.clone().filter(|_| place.role.is_none()),
             batchers: Batchers::default(),
             protected: Recent::default(),
-            serving: Recent::default(),
+            targets: Recent::default(),
         })
     }
 
@@ -119,6 +119,10 @@ fn api_of(remedy: &Remedy) -> Api {
 impl Cloud for Aws {
     fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    fn skew(&self) -> &Skew {
+        &self.client.skew
     }
 
     async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {

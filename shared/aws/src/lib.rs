@@ -9,6 +9,7 @@ mod events;
 mod id;
 mod marks;
 mod model;
+mod naming;
 mod observe;
 mod place;
 mod record;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use unsnag_core::{KEEP_MARK, Protection, RELEASE_MARK, ServiceUid, WorkloadKind, WorkloadRef};
+use unsnag_core::{KEEP_MARK, Protection, RELEASE_MARK, ServiceUid, WorkloadKind, WorkloadRef, is_mark};
 
 use crate::wire::List;
 
@@ -31,6 +31,9 @@ pub(crate) struct Marks {
     pub node: Option<String>,
     pub created: Option<Timestamp>,
     pub name: Option<String>,
+    /// The load balancer controller finds its resources by these tags, whichever cluster it runs in.
+    pub has_stack: bool,
+    by_cloud_formation: bool,
     keep: bool,
     pub release: bool,
 }
@@ -56,6 +59,7 @@ impl Marks {
         if let Some(cluster) = key.strip_prefix(CLUSTER_TAG) {
             return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.to_owned());
         }
+        self.has_stack |= key.ends_with("/stack") && key.contains(".k8s.aws");
         match key.as_str() {
             "KubernetesCluster"
             | "elbv2.k8s.aws/cluster"
@@ -79,8 +83,9 @@ impl Marks {
             "node.k8s.amazonaws.com/instance_id" => self.node = Some(value),
             "node.k8s.amazonaws.com/createdAt" => self.created = value.parse().ok(),
             "Name" => self.name = Some(value).filter(|name| !name.is_empty()),
-            KEEP_MARK => self.keep = true,
-            RELEASE_MARK => self.release = true,
+            _ if key.starts_with("aws:cloudformation:") => self.by_cloud_formation = true,
+            _ if is_mark(&key, KEEP_MARK) => self.keep = true,
+            _ if is_mark(&key, RELEASE_MARK) => self.release = true,
             _ => {}
         }
     }
@@ -105,6 +110,18 @@ impl Marks {
     /// Every cluster that is named, some perhaps twice.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = &str> {
         self.owners.iter().chain(&self.users).map(String::as_str)
+    }
+
+    pub(crate) fn managed_by(&self) -> Option<String> {
+        self.by_cloud_formation.then(|| "CloudFormation".to_owned())
+    }
+
+    /// `namespace/name`.
+    pub(crate) fn workload_name(&self) -> Option<String> {
+        match &self.workload {
+            Some(WorkloadRef::Named(_, name)) => Some(name.clone()),
+            _ => None,
+        }
     }
 
     pub(crate) fn protection(&self) -> Option<Protection> {

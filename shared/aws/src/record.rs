@@ -34,6 +34,10 @@ impl Life {
         Some(Self { name: name.to_owned(), vpc: vpc.to_owned(), created })
     }
 
+    pub(crate) fn vpc(&self) -> Option<String> {
+        Some(self.vpc.clone()).filter(|vpc| !vpc.is_empty())
+    }
+
     /// A cluster of the same name in another VPC is another cluster. A volume is in none.
     pub(crate) fn may_be_in(&self, vpc: &str) -> bool {
         self.vpc == vpc || self.vpc.is_empty() || vpc.is_empty()

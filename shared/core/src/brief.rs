@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::{ClusterId, ResourceId};
 
@@ -14,6 +15,28 @@ pub struct Brief {
     pub intents: Vec<Intent>,
     /// Clusters that the operator vouches are gone.
     pub gone: BTreeSet<String>,
+    pub selection: Selection,
+    /// The operator's word for each selected finding that is [`crate::Finding::unproven`].
+    pub suspects: bool,
+}
+
+/// The chains that the operator picked: those that fit one word of each set that is not empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    /// Ids or names, of a chain's head or of a part.
+    pub only: BTreeSet<String>,
+    pub clusters: BTreeSet<String>,
+    pub networks: BTreeSet<String>,
+    /// Of a chain's head, like the age.
+    pub kinds: BTreeSet<String>,
+    pub older_than: Option<SignedDuration>,
+}
+
+impl Selection {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Which resources the run may change, besides those in the way of a blocked one.

@@ -3,11 +3,13 @@
 //! An [`Inventory`] says what is there, [`Memory`] what earlier runs saw, and a [`Brief`] what was asked.
 //! [`plan`] turns them into verdicts and steps, and [`permit`] says which steps may run.
 
+mod blocked;
 mod brief;
 mod cost;
 mod failure;
 mod id;
 mod inventory;
+mod keep;
 mod memory;
 mod owner;
 mod permit;
@@ -19,20 +21,25 @@ mod remedy;
 mod resource;
 #[cfg(test)]
 mod tests;
+mod usage;
 
-pub use brief::{Brief, Focus, Intent, Source};
+pub use blocked::*;
+pub use brief::{Brief, Focus, Intent, Selection, Source};
 pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
+pub use keep::{KeepList, is_mark};
 pub use memory::{KnownCluster, Memory, Watch};
 pub use owner::{
-    Claim, Cluster, ClusterState, Owner, Proof, Workload, WorkloadKind, WorkloadList, WorkloadRef, Workloads,
+    Claim, Cluster, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Workload, WorkloadKind, WorkloadList,
+    WorkloadRef, Workloads,
 };
 pub use permit::{CapExceeded, Permission, over_cap, permit};
-pub use plan::{Blockage, Blocked, Finding, Holder, Move, Plan, Step, Verdict};
-pub use planner::{Situation, plan};
-pub use policy::{Caps, KEEP_MARK, Mode, Policy, RELEASE_MARK, Rule};
+pub use plan::{Finding, Plan, Step, Verdict};
+pub use planner::{PlanningInput, candidates, plan};
+pub use policy::{Caps, KEEP_MARK, Managed, Mode, Policy, RELEASE_MARK, Rule};
 pub use reason::Reason;
 pub use remedy::{Action, Remedy, StepKey};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
+pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

@@ -1,12 +1,12 @@
 //! What earlier runs saw, and the cloud no longer shows.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    Claim, ClusterId, ClusterState, Inventory, OperationId, Proof, Resource, ResourceId, ServiceUid, StepKey,
-    WorkloadRef, Workloads,
+    Claim, ClusterId, ClusterState, Inventory, OperationId, Plan, Policy, Proof, Resource, ResourceId, ServiceUid,
+    SignKind, StepKey, WorkloadRef, Workloads,
 };
 
 /// How long a sighting of a vanished resource, an attempt or a request is remembered.
@@ -20,6 +20,12 @@ pub struct Memory {
     /// When each resource, by its identity, last began to be seen without its Service. A break does not erase it,
     /// since what tied a part to its cluster may have been deleted by then.
     pub abandoned: BTreeMap<String, Timestamp>,
+    /// When each sign of use was last seen on each resource, by its identity.
+    pub signs: BTreeMap<String, BTreeMap<SignKind, Timestamp>>,
+    /// When each resource with a custom name, by its identity, was first seen with its workload.
+    pub with_workload: BTreeMap<String, Timestamp>,
+    /// `namespace/name` of the Services that were given a load balancer.
+    pub service_names: BTreeMap<ServiceUid, String>,
     pub services_deleted: BTreeMap<ServiceUid, Timestamp>,
     /// When each of unsnag's own attempts at a step failed.
     pub failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
@@ -57,6 +63,11 @@ impl Memory {
     /// Records proof, and which cluster holds which Services and naming ids.
     pub fn learn(&mut self, inventory: &Inventory, now: Timestamp) {
         for cluster in &inventory.clusters {
+            if cluster.could_be.is_some() {
+                // Proof that something contradicts must not come back when that is out of sight.
+                self.clusters.entry(cluster.id.clone()).and_modify(|known| known.gone = None);
+                continue;
+            }
             if matches!(cluster.state, ClusterState::Unproven { .. } | ClusterState::Unread { .. }) {
                 continue;
             }
@@ -73,6 +84,8 @@ impl Memory {
             }
             if let ClusterState::Alive(Workloads::Listed(list)) = &cluster.state {
                 known.services.extend(list.items.iter().map(|workload| workload.uid.clone()));
+                let balanced = list.items.iter().filter(|workload| !workload.shown.is_empty());
+                self.service_names.extend(balanced.map(|workload| (workload.uid.clone(), workload.name.clone())));
             }
         }
         // A marked resource ties its Service to the cluster, for the unmarked parts that may outlive it.
@@ -85,13 +98,20 @@ impl Memory {
     }
 
     /// Starts the clock on what a plan is watching, and stops it on whatever else that plan saw.
-    pub fn watch(&mut self, inventory: &Inventory, watching: &BTreeSet<(Watch, String)>, now: Timestamp) {
-        let seen: HashSet<String> = inventory.resources.iter().map(Resource::identity).collect();
+    pub fn watch(&mut self, inventory: &Inventory, plan: &Plan, now: Timestamp) {
+        let watching = &plan.watching;
+        let seen: HashMap<String, &Resource> = inventory.resources.iter().map(|it| (it.identity(), it)).collect();
         let recent = |at: &Timestamp| now.duration_since(*at) < RETENTION;
-        self.sightings.retain(|key, at| watching.contains(key) || (!seen.contains(&key.1) && recent(at)));
-        self.abandoned.retain(|identity, at| seen.contains(identity) || recent(at));
+        self.sightings.retain(|key, at| watching.contains(key) || (!seen.contains_key(&key.1) && recent(at)));
+        self.abandoned.retain(|identity, at| seen.contains_key(identity) || recent(at));
+        self.with_workload.retain(|identity, at| seen.contains_key(identity) || recent(at));
+        for identity in &plan.with_workload {
+            self.with_workload.entry(identity.clone()).or_insert(now);
+        }
+        self.remember_signs(plan, now);
         for key in watching {
-            let since = *self.sightings.entry(key.clone()).or_insert(now);
+            let created = seen.get(&key.1).and_then(|it| it.created).filter(|_| key.0 == Watch::Exists);
+            let since = *self.sightings.entry(key.clone()).or_insert(created.unwrap_or(now));
             if let (Watch::ServiceMissing, identity) = key {
                 self.abandoned.insert(identity.clone(), since);
             }
@@ -101,4 +121,27 @@ impl Memory {
         self.own_operations.retain(|_, at| recent(at));
         self.requests.retain(|_, (_, at)| recent(at));
     }
+
+    pub fn remember_signs(&mut self, plan: &Plan, now: Timestamp) {
+        for (identity, kind) in &plan.signs_to_remember {
+            self.signs.entry(identity.clone()).or_default().insert(kind.clone(), now);
+        }
+        self.signs.retain(|_, signs| {
+            signs.retain(|_, at| still_counts(*at, now));
+            !signs.is_empty()
+        });
+    }
+
+    pub(crate) fn signs_of(&self, resource: &Resource, now: Timestamp) -> impl Iterator<Item = (&SignKind, Timestamp)> {
+        let signs = self.signs.get(&resource.identity()).into_iter().flatten();
+        signs.map(|(kind, at)| (kind, *at)).filter(move |(_, at)| still_counts(*at, now))
+    }
+
+    pub(crate) fn was_with_workload(&self, resource: &Resource) -> bool {
+        self.with_workload.contains_key(&resource.identity())
+    }
+}
+
+fn still_counts(sign_seen: Timestamp, now: Timestamp) -> bool {
+    now.duration_since(sign_seen) < Policy::SIGNS_LAST
 }

@@ -23,6 +23,31 @@ pub enum Claim {
     StandIn,
 }
 
+impl Claim {
+    pub fn workload(&self) -> Option<&WorkloadRef> {
+        match self {
+            Self::Controller { workload, .. } => workload.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// The cluster under which a finding is shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterRef {
+    pub id: ClusterId,
+    pub name: String,
+    pub life: Life,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Life {
+    Living,
+    Deleting,
+    Gone(Proof),
+    Unknown,
+}
+
 /// A controller's claim, as far as it can be put into names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
@@ -64,9 +89,44 @@ pub struct Cluster {
     /// The other ids by which controllers name this cluster's resources.
     pub naming_ids: BTreeSet<String>,
     pub state: ClusterState,
+    #[serde(default)]
+    pub naming: Naming,
+    #[serde(default)]
+    pub network: Option<String>,
+    /// A living cluster that this id may be another name for. While there is one, nothing proves this one gone.
+    #[serde(default)]
+    pub could_be: Option<ClusterId>,
+}
+
+/// How much of a cluster's real name is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Naming {
+    #[default]
+    Whole,
+    CutShort,
+    /// Its name is only an id that its controllers use.
+    Unknown,
 }
 
 impl Cluster {
+    pub fn new(id: impl Into<ClusterId>, name: &str, state: ClusterState) -> Self {
+        let (id, name) = (id.into(), name.to_owned());
+        Self { id, name, naming_ids: BTreeSet::new(), state, naming: Naming::Whole, network: None, could_be: None }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [self.id.as_str(), &self.name].into_iter().chain(self.naming_ids.iter().map(String::as_str))
+    }
+
+    pub(crate) fn may_be_in(&self, network: Option<&str>) -> bool {
+        self.network.as_deref().zip(network).is_none_or(|(own, other)| own == other)
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        matches!(self.state, ClusterState::Alive(Workloads::Unread { skipped: true, .. }))
+    }
+
     /// Whether an operator who wrote `word` meant this cluster.
     pub fn answers_to(&self, word: &str) -> bool {
         self.id.as_str() == word || self.name == word || self.naming_ids.contains(word)
@@ -89,6 +149,17 @@ pub enum ClusterState {
     },
 }
 
+impl ClusterState {
+    pub fn is_living(&self) -> bool {
+        matches!(self, Self::Alive(_) | Self::Deleting)
+    }
+
+    /// Whether its own API server listed its workloads in this run.
+    pub fn was_read(&self) -> bool {
+        matches!(self, Self::Alive(Workloads::Listed(WorkloadList { saved_at: None, .. })))
+    }
+}
+
 /// Why a cluster is known to be gone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
@@ -102,13 +173,24 @@ pub struct Proof {
 #[serde(rename_all = "snake_case")]
 pub enum Workloads {
     Listed(WorkloadList),
-    Unread { why: String },
+    Unread {
+        why: String,
+        /// The operator said not to read it.
+        #[serde(default)]
+        skipped: bool,
+    },
+}
+
+impl Workloads {
+    pub fn unread(why: impl Into<String>) -> Self {
+        Self::Unread { why: why.into(), skipped: false }
+    }
 }
 
 /// A complete list from one cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorkloadList {
-    /// Set for a list from a file, which says nothing of what came later.
+    /// Set for a list from a file, which proves presence and never absence: the latest that it can have been saved.
     pub saved_at: Option<Timestamp>,
     /// The kinds for which the list is complete.
     pub kinds: BTreeSet<WorkloadKind>,
@@ -124,4 +206,15 @@ pub struct Workload {
     pub terminating_since: Option<Timestamp>,
     /// The addresses that it asks for or was given, by number or by name.
     pub addresses: Vec<String>,
+    /// Those on which it takes traffic now.
+    #[serde(default)]
+    pub shown: Vec<String>,
+    #[serde(default)]
+    pub node_ports: Vec<u16>,
+}
+
+impl Workload {
+    pub(crate) fn label(&self) -> String {
+        format!("{:?} {}", self.kind, self.name)
+    }
 }

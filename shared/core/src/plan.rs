@@ -1,12 +1,12 @@
 //! What the planner returns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Owner, Permission, Reason, Relation, Remedy, ResourceId, Watch};
+use crate::{Blocked, ClusterRef, Owner, Permission, Reason, Remedy, ResourceId, Sign, SignKind, Watch};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -18,6 +18,25 @@ pub struct Plan {
     pub look_again: Vec<(ResourceId, Timestamp)>,
     /// The conditions seen, for [`crate::Memory::watch`].
     pub watching: BTreeSet<(Watch, String)>,
+    /// By the resource's identity.
+    pub signs_to_remember: BTreeSet<(String, SignKind)>,
+    /// The identities of the resources with custom names whose workloads were there.
+    pub with_workload: BTreeSet<String>,
+}
+
+impl Plan {
+    /// Takes back the approval of whatever shows a sign of use that the plan which the operator saw did not.
+    pub fn void_approvals_since(&mut self, seen: &Self) {
+        let known: HashMap<&ResourceId, &[Sign]> = seen.findings.iter().map(|it| (&it.id, &*it.signs)).collect();
+        let has_new_sign = |finding: &&Finding| {
+            let known = known.get(&finding.id).copied().unwrap_or_default();
+            finding.signs.iter().any(|sign| !known.iter().any(|old| old.covers(sign)))
+        };
+        let void: HashSet<&ResourceId> = self.findings.iter().filter(has_new_sign).map(|it| &it.id).collect();
+        for step in self.steps.iter_mut().filter(|step| void.contains(&step.finding)) {
+            (step.approved, step.is_part) = (false, false);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +44,8 @@ pub struct Plan {
 pub enum Verdict {
     Orphaned,
     Stuck,
+    /// Only time holds it back.
+    Waiting,
     Suspect,
     Kept,
 }
@@ -34,6 +55,7 @@ impl fmt::Display for Verdict {
         f.pad(match self {
             Self::Orphaned => "orphaned",
             Self::Stuck => "stuck",
+            Self::Waiting => "waiting",
             Self::Suspect => "suspect",
             Self::Kept => "kept",
         })
@@ -48,6 +70,20 @@ pub struct Finding {
     pub name: String,
     pub verdict: Verdict,
     pub reason: Reason,
+    /// The signs of use that weighed on the verdict. The reason lists them too.
+    pub signs: Vec<Sign>,
+    /// Before this it cannot be deleted.
+    pub until: Option<Timestamp>,
+    /// It is suspect only for want of proof, shows no sign of use, and nothing is lost with it.
+    pub unproven: bool,
+    /// The head of its chain, which may be itself.
+    pub chain: ResourceId,
+    pub owner: Option<Owner>,
+    pub cluster: Option<ClusterRef>,
+    /// `namespace/name`.
+    pub workload_name: Option<String>,
+    pub network: Option<String>,
+    pub created: Option<Timestamp>,
     pub monthly_usd: f64,
     pub link: Option<String>,
     pub advice: Vec<String>,
@@ -72,60 +108,4 @@ pub struct Step {
     /// The step is done only when these are gone too.
     pub attachments: Vec<ResourceId>,
     pub permission: Permission,
-}
-
-/// A resource that someone tried to delete, and what holds it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Blocked {
-    pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
-    pub status: Blockage,
-    /// The tree, depth first.
-    pub holders: Vec<Holder>,
-    /// What has to happen, in an order that works.
-    pub order: Vec<Move>,
-    /// Indexes of the steps after which nothing holds it.
-    pub freed_by: Vec<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Move {
-    pub summary: String,
-    /// With the vendor's command line. None is given while anything that must stay is in the way.
-    pub command: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Blockage {
-    /// Nothing holds it.
-    Free,
-    /// All that holds it is leaving by itself.
-    Clearing,
-    /// The plan's steps free it.
-    Clearable,
-    /// Something holds it that unsnag will not touch.
-    Held,
-    /// Not all that could hold it was read.
-    Unknown,
-    /// The cloud does not show it.
-    Gone,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Holder {
-    pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
-    /// What it holds: the blocked resource or another holder.
-    pub holds: ResourceId,
-    pub via: Option<ResourceId>,
-    pub relation: Relation,
-    /// 1 for what holds the blocked resource itself.
-    pub depth: usize,
-    pub owner: Option<Owner>,
-    pub part_of: Option<ResourceId>,
-    pub verdict: Verdict,
-    pub reason: Reason,
 }

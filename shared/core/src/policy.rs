@@ -1,9 +1,12 @@
 //! The operator's standing orders.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
+
+use crate::Resource;
 
 /// The tag or label that protects a resource, whatever its value.
 pub const KEEP_MARK: &str = "unsnag-keep";
@@ -36,10 +39,28 @@ pub struct Caps {
     pub per_day: usize,
 }
 
+/// What the Terraform states and plans that were given manage.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Managed(Arc<BTreeSet<String>>);
+
+/// From ids, and from names where Terraform records no other id.
+impl FromIterator<String> for Managed {
+    fn from_iter<I: IntoIterator<Item = String>>(words: I) -> Self {
+        Self(Arc::new(words.into_iter().collect()))
+    }
+}
+
+impl Managed {
+    pub(crate) fn holds(&self, resource: &Resource) -> bool {
+        self.0.contains(resource.id.as_str()) || self.0.contains(&resource.name)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
     /// Ids or names that are never changed.
     pub keep: BTreeSet<String>,
+    pub managed: Managed,
     /// Ids of reserved addresses that may be released once idle.
     pub release: BTreeSet<String>,
     pub rules: BTreeSet<Rule>,
@@ -56,6 +77,9 @@ pub struct Policy {
 impl Policy {
     pub(crate) const MINIMUM_AGE: SignedDuration = SignedDuration::from_mins(5);
     pub(crate) const IDLE_BEFORE_RELEASE: SignedDuration = SignedDuration::from_hours(7 * 24);
+    /// How long after its owner went a backend may still pass its probe.
+    pub(crate) const HEALTH_LINGERS: SignedDuration = SignedDuration::from_mins(5);
+    pub(crate) const SIGNS_LAST: SignedDuration = SignedDuration::from_hours(30 * 24);
     /// How often unsnag tries one step unasked.
     pub const ATTEMPTS: usize = 3;
 }
@@ -64,6 +88,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             keep: BTreeSet::new(),
+            managed: Managed::default(),
             release: BTreeSet::new(),
             rules: BTreeSet::from([Rule::RetryFailedRequests]),
             grace: SignedDuration::from_mins(10),

@@ -2,58 +2,144 @@
 
 use std::fmt;
 
-use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK};
+use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK, Sign};
 
 /// Strings name a cluster, workload or resource for people. No sentence holds the present time, so an unchanged
 /// finding reads the same on every run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
-    ClusterGone { cluster: String, evidence: String },
-    ServiceGone { cluster: String },
-    NodeGone { node: String },
+    ClusterGone {
+        cluster: String,
+        evidence: String,
+    },
+    ServiceGone {
+        cluster: String,
+    },
+    NodeGone {
+        node: String,
+    },
     UnusedStandIn,
     IdleAndOptedIn,
 
-    FreshFailure { account: String },
-    DeletionWanted { by_operator: bool },
-    Stillborn { error: String },
-    Hanging { account: String },
+    FreshFailure {
+        account: String,
+    },
+    DeletionWanted {
+        by_operator: bool,
+    },
+    Stillborn {
+        error: String,
+    },
+    Hanging {
+        account: String,
+    },
 
-    Unmarked { unread_clusters: usize },
-    ClusterUnproven { cluster: String, id: String, why: String },
-    SavedListOnly { cluster: String },
-    Adopted { cluster: String },
-    IdleAddress { opted_in: bool },
-    AddressMayBeNamed { cluster: String },
-    PartOfSuspect { user: String },
-    NeedsIntent { holder: String },
-    HeldBy { holder: String, protected: bool },
-    StaleFailure { account: String },
-    LastingFailure { account: String },
-    UnclearFailure { account: String },
+    Unmarked {
+        unread_clusters: usize,
+    },
+    ClusterUnproven {
+        cluster: String,
+        id: String,
+        why: String,
+    },
+    SavedListOnly {
+        cluster: String,
+    },
+    MayBeLiving {
+        cluster: String,
+        living: String,
+    },
+    LikelyOwner {
+        cluster: String,
+        id: String,
+    },
+    Replaced {
+        workload: String,
+        cluster: String,
+    },
+    /// `but_for` is what argued for its deletion.
+    InUse {
+        but_for: Box<Reason>,
+        signs: Vec<Sign>,
+    },
+    NotYet(Box<Reason>),
+    IdleAddress {
+        opted_in: bool,
+    },
+    AddressMayBeNamed {
+        cluster: String,
+    },
+    PartOfSuspect {
+        user: String,
+    },
+    NeedsIntent {
+        holder: String,
+    },
+    HeldBy {
+        holder: String,
+        protected: bool,
+    },
+    StaleFailure {
+        account: String,
+    },
+    LastingFailure {
+        account: String,
+    },
+    UnclearFailure {
+        account: String,
+    },
     GaveUp,
     ReportOnly(Box<Reason>),
 
     Foreign,
     Shared,
     Protected(Protection),
-    NodeAlive { node: String },
-    ClusterAlive { cluster: String },
-    ServicesUnread { cluster: String, why: String },
-    ClusterDeleting { cluster: String },
-    WorkloadAlive { workload: String, cluster: String },
-    WorkloadTerminating { workload: String, cluster: String },
-    AddressNamed { workload: String },
+    NodeAlive {
+        node: String,
+    },
+    ClusterAlive {
+        cluster: String,
+    },
+    ServicesUnread {
+        cluster: String,
+        why: String,
+    },
+    ClusterDeleting {
+        cluster: String,
+    },
+    WorkloadAlive {
+        workload: String,
+        cluster: String,
+    },
+    WorkloadTerminating {
+        workload: String,
+        cluster: String,
+    },
+    AddressNamed {
+        workload: String,
+    },
     AddressInUse,
-    Successor { cluster: String },
+    Successor {
+        cluster: String,
+    },
     TooYoung,
+    AgeUnknown,
+    AfterUser {
+        user: String,
+    },
     InGrace,
     Creating,
     Leaving,
-    BehindGap { why: String },
-    NeededBy { user: String },
+    BehindGap {
+        why: String,
+    },
+    NeededBy {
+        user: String,
+    },
     InCycle,
-    Overtaken { account: String },
+    Overtaken {
+        account: String,
+    },
 }
 
 impl fmt::Display for Reason {
@@ -68,7 +154,7 @@ impl fmt::Display for Reason {
             Self::Shared => f.write_str("it is marked as shared, or for more than one cluster"),
             Self::UnusedStandIn => f.write_str("it is a stand-in that unsnag made, and nothing uses it any more"),
             Self::IdleAndOptedIn => f.write_str("it is opted in for release, and has been seen idle for 7 days"),
-            Self::FreshFailure { account } => write!(f, "{account}; that can pass, and the request is fresh"),
+            Self::FreshFailure { account } => write!(f, "{account}; the error is temporary, and the request is fresh"),
             Self::DeletionWanted { by_operator: true } => f.write_str("the operator asked for its deletion"),
             Self::DeletionWanted { by_operator: false } => {
                 f.write_str("its deletion was just refused, and the scope's rules allow finishing it")
@@ -79,8 +165,9 @@ impl fmt::Display for Reason {
                 f.write_str("it is named like a Kubernetes controller's work, but nothing ties it to a cluster")?;
                 match unread_clusters {
                     0 => Ok(()),
+                    1 => f.write_str("; it may belong to a living cluster whose Services were not read"),
                     count => {
-                        write!(f, "; it may belong to one of {count} living cluster(s) whose Services were not read")
+                        write!(f, "; it may belong to one of {count} living clusters whose Services were not read")
                     }
                 }
             }
@@ -88,14 +175,33 @@ impl fmt::Display for Reason {
                 write!(f, "its cluster {cluster} may be gone, but {why}; if you know that it is, pass --gone {id}")
             }
             Self::SavedListOnly { cluster } => {
-                write!(f, "its owner is missing from a saved list of cluster {cluster}, but may have been made since")
-            }
-            Self::Adopted { cluster } => {
                 write!(
                     f,
-                    "its cluster {cluster} is gone, but its backends may be healthy, so something else may use it"
+                    "its owner is missing from a saved list of cluster {cluster}, which cannot prove that it is gone"
                 )
             }
+            Self::MayBeLiving { cluster, living } => {
+                write!(f, "it is marked for cluster {cluster}, which may be the living cluster {living}")
+            }
+            Self::LikelyOwner { cluster, id } => write!(
+                f,
+                "it has no cluster's mark, but was made in a load balancer subnet of cluster {cluster} while that \
+                 lived; if you know that it was that cluster's, pass --gone {id}"
+            ),
+            Self::Replaced { workload, cluster } => {
+                write!(f, "{workload} is alive in cluster {cluster}, but shows only a newer load balancer")
+            }
+            Self::InUse { but_for, signs } => {
+                let signs = signs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");
+                match &**but_for {
+                    // Their advice to pass --gone would not help.
+                    Self::ClusterUnproven { cluster, .. } | Self::LikelyOwner { cluster, .. } => {
+                        write!(f, "{signs}, though cluster {cluster} may be gone")
+                    }
+                    reason => write!(f, "{signs}, though {reason}"),
+                }
+            }
+            Self::NotYet(reason) => write!(f, "{reason}; it was seen too recently to be deleted yet"),
             Self::IdleAddress { opted_in: true } => {
                 f.write_str("nothing uses it; it is opted in, and goes once it has been seen idle for 7 days")
             }
@@ -137,6 +243,8 @@ impl fmt::Display for Reason {
                 write!(f, "it was made after cluster {cluster} went, so it is a successor's")
             }
             Self::TooYoung => f.write_str("it is less than 5 minutes old"),
+            Self::AgeUnknown => f.write_str("its age is unknown, so it is left for 5 minutes after it was first seen"),
+            Self::AfterUser { user } => write!(f, "it goes after {user}, which is waiting"),
             Self::InGrace => f.write_str("its Service is gone, but the controller still has time to remove it"),
             Self::Creating => f.write_str("it is still being created"),
             Self::Leaving => f.write_str("it is already going away"),

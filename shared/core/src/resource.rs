@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Claim, Remedy, ResourceId, Rule};
+use crate::{Claim, ClusterId, Remedy, ResourceId, Rule, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
@@ -12,24 +12,46 @@ pub struct Resource {
     pub incarnation: Option<String>,
     pub kind: String,
     pub name: String,
+    /// Further ids and names by which a keep list may mean it, such as those of what it is inside.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     pub role: Role,
     /// Where in the scope it lives, so that a second read can skip the rest.
     pub place: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<String>,
     pub created: Option<Timestamp>,
+    /// It has no creation time of its own, so `created` is that of a user, and is lost with that user.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub dated_by_user: bool,
     /// The last change by anyone but unsnag, where one was seen. It voids older intent.
     pub changed: Option<Timestamp>,
     pub presence: Presence,
     /// When the oldest operation still running on it began.
     pub busy_since: Option<Timestamp>,
     pub claim: Claim,
+    /// For one that bears no cluster's mark, the only cluster that fits its place and time. That is no proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub likely_cluster: Option<ClusterId>,
+    /// `namespace/name`, for people, where its claim gives only a UID.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workload_name: Option<String>,
     /// What the cloud deletes it with: an instance's pool or cluster, a rule's table or group.
     #[serde(default)]
     pub part_of: Option<ResourceId>,
     pub protection: Option<Protection>,
-    /// It has healthy backends.
-    pub serving: bool,
+    #[serde(
+        default,
+        alias = "serving",
+        deserialize_with = "Usage::or_serving",
+        skip_serializing_if = "Usage::is_empty"
+    )]
+    pub usage: Usage,
     /// What could not be read about it or about what uses it.
     pub unread: Option<String>,
+    /// Kinds of holder that were not looked for. Unlike `unread` they hold no step back, but it is never called free.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omissions: Vec<String>,
     /// What the cloud removes by itself, some time after the resource.
     pub attachments: Vec<Attachment>,
     /// How to delete it. Without one it is only ever reported.
@@ -51,17 +73,23 @@ impl Resource {
             incarnation: None,
             kind: kind.to_owned(),
             name: name.to_owned(),
+            aliases: Vec::new(),
             role,
             place: None,
+            network: None,
             created: None,
+            dated_by_user: false,
             changed: None,
             presence: Presence::Settled,
             busy_since: None,
             claim: Claim::Foreign,
+            likely_cluster: None,
+            workload_name: None,
             part_of: None,
             protection: None,
-            serving: false,
+            usage: Usage::default(),
             unread: None,
+            omissions: Vec::new(),
             attachments: Vec::new(),
             removal: None,
             finished_under: None,

@@ -5,15 +5,18 @@ use std::fmt;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, Policy, Remedy, ResourceId, Scope};
+use jiff::Timestamp;
+use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, PlanningInput, Policy, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
-use crate::{Restorer, Retryable};
+use crate::{Restorer, Retryable, Skew};
 
 /// One scope of one cloud. It reads and acts, and decides nothing.
 #[async_trait]
 pub trait Cloud: Send + Sync {
     fn scope(&self) -> &Scope;
+
+    fn skew(&self) -> &Skew;
 
     /// Reads resources first and their owners after. A failed read is a gap; only bad credentials are an error.
     async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError>;
@@ -49,6 +52,14 @@ pub struct Look<'a> {
     pub earlier: Option<&'a Inventory>,
     /// When reading again, the targets of the steps that wait for it. No other verdict of this reading is used.
     pub about: &'a BTreeSet<ResourceId>,
+}
+
+impl Look<'_> {
+    /// Which of the resources read so far are worth the calls that a cloud takes for only one at a time.
+    pub fn candidates(&self, inventory: &Inventory, now: Timestamp) -> BTreeSet<ResourceId> {
+        let Self { brief, memory, policy, .. } = *self;
+        unsnag_core::candidates(PlanningInput { inventory, memory, policy, brief, now })
+    }
 }
 
 pub struct Snapshot {

@@ -1,6 +1,5 @@
 //! The one way through: lease, survey, execute, report.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use tracing::Instrument;
 use unsnag_core::{Action, Policy, Remedy, Scope};
 
-use crate::execute::{Execution, execute};
+use crate::execute::{Executed, Execution, execute};
 use crate::incident::{Incident, Journal};
 use crate::store::Lease;
 use crate::summary::summarise;
@@ -162,31 +161,46 @@ impl Engine {
         let rulings = self.rule_on_claims(execution).await?;
         let approved = self.as_approved(order, &rulings);
         let survey = self.survey_under(lease, &approved, preview.filter(|_| rulings.is_empty())).await?;
-        let (mut endings, mut stopped) = (BTreeMap::new(), None);
+        let mut executed = Executed::default();
         if lease.hold().await? {
             self.acknowledge(execution, &survey, &rulings).await?;
-            (endings, stopped) = execute(Execution { order: &approved, ..execution }, &survey).await?;
+            executed = execute(Execution { order: &approved, ..execution }, &survey).await?;
         }
-        let mut report = summarise(&survey, order.mode, &journal.steps, &endings);
-        report.stopped.extend(stopped);
+        let mut report = summarise(&survey, order.mode, &journal.steps, &executed.endings);
+        report.stopped.extend(executed.stopped);
         report.store = Some(self.store.name().to_owned());
         report.decisions = rulings.iter().map(|ruling| ruling.shown.clone()).collect();
 
-        let waiting = endings.values().any(|ending| ending.outcome == Outcome::Waiting);
-        if !lease.hold().await? {
+        // From here on an error goes into the report, which must still show what was done.
+        let mut failures = Vec::from_iter(executed.unsaved);
+        let waiting = executed.endings.values().any(|ending| ending.outcome == Outcome::Waiting);
+        let is_held = lease.hold().await.unwrap_or_else(|error| {
+            failures.push(error);
+            // Telling twice is better than not at all.
+            true
+        });
+        if !is_held {
             report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
         } else if waiting {
             // One message tells the whole story, so a channel that cannot edit waits for the end.
             report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
-            self.tell_progress(execution, &rulings, report.clone()).await?;
+            failures.extend(self.tell_progress(execution, &rulings, report.clone()).await.err());
         } else {
-            self.tell_outcome(execution, &survey, &rulings, &mut report).await?;
-            self.conclude(incident, &journal, &report).await?;
+            failures.extend(self.tell_outcome(execution, &survey, &rulings, &mut report).await.err());
+            if failures.is_empty() {
+                failures.extend(self.conclude(incident, &journal, &report).await.err());
+            }
         }
         if journal.len() > 0 {
             report.scopes.iter_mut().for_each(|scope| scope.incident = Some(incident.id.clone()));
         }
-        report.unsent_messages = self.deliver().await?;
+        match self.deliver().await {
+            Ok(unsent) => report.unsent_messages = unsent,
+            Err(error) => failures.push(error),
+        }
+        report.resume_within((!failures.is_empty()).then_some(RESEND_AFTER_SECONDS));
+        report.errors.extend(failures.iter().map(|error| crate::describe_error(error)));
+        report.errors.dedup();
         report.resume_within((report.unsent_messages > 0).then_some(RESEND_AFTER_SECONDS));
         tracing::info!(
             open_findings = report.open_findings().count(),

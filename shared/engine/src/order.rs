@@ -124,6 +124,6 @@ impl Order {
                 Focus::Resources(BTreeSet::new())
             }
         };
-        Brief { focus, blocked, intents, gone: self.gone.clone() }
+        Brief { focus, blocked, intents, gone: self.gone.clone(), ..Brief::default() }
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    Brief, CapExceeded, Claim, Inventory, Memory, Mode, Permission, Plan, Policy, ResourceId, Situation, Step, StepKey,
-    over_cap, permit, plan,
+    Brief, CapExceeded, Claim, Inventory, Memory, Mode, Permission, Plan, PlanningInput, Policy, ResourceId, Step,
+    StepKey, over_cap, permit, plan,
 };
 
 use crate::store::{Lease, Lull, Recollection, StoredMemory};
@@ -22,6 +22,7 @@ pub struct Survey {
     pub(crate) memory: Memory,
     /// Permitted as in `fix` mode, whatever the order's mode is.
     pub(crate) plan: Plan,
+    pub(crate) brief: Brief,
     pub(crate) at: Timestamp,
     /// The chains begun in the last day.
     pub(crate) begun: BTreeSet<String>,
@@ -53,6 +54,7 @@ impl Engine {
         let look = Look { brief: &brief, memory: &known, policy: &self.policy, earlier: None, about: &BTreeSet::new() };
         let mut inventory = self.cloud.observe(look).await?;
         inventory.sort();
+        inventory.gaps.extend(self.cloud.skew().gap());
         self.judge(order, inventory, known.keep, self.clock.now()).await
     }
 
@@ -69,11 +71,13 @@ impl Engine {
         order: &Order,
         preview: Option<Preview>,
     ) -> Result<Survey, EngineError> {
-        let undisturbed = preview.filter(|preview| preview.lull == Some(lease.ends)).map(|preview| preview.survey);
-        match undisturbed.filter(|survey| self.clock.now().duration_since(survey.at) < FRESH_FOR) {
-            Some(Survey { inventory, at, .. }) => self.judge(order, inventory, self.store.keep_list().await?, at).await,
-            None => self.survey(order).await,
+        let Some(Preview { survey: shown, lull }) = preview else { return self.survey(order).await };
+        if lull == Some(lease.ends) && self.clock.now().duration_since(shown.at) < FRESH_FOR {
+            return self.judge(order, shown.inventory, self.store.keep_list().await?, shown.at).await;
         }
+        let mut survey = self.survey(order).await?;
+        survey.plan.void_approvals_since(&shown.plan);
+        Ok(Survey { plan: permit(survey.plan, Mode::Fix), ..survey })
     }
 
     async fn judge(
@@ -89,17 +93,30 @@ impl Engine {
             order.trigger.teach(memory, at);
             memory.learn(&inventory, at);
             let plan = plan_as_fix(&inventory, memory, &self.policy, &brief, at);
-            memory.watch(&inventory, &plan.watching, at);
+            memory.watch(&inventory, &plan, at);
             plan
         };
-        let (Recollection { memory, chains }, plan) = self.store.remember(scope, learn_and_plan).await?;
+        let (Recollection { memory, chains }, plan) = if self.cloud.skew().gap().is_some() {
+            // A sighting with the wrong time would shorten a later run's grace period.
+            let mut known = self.store.recall(scope).await?;
+            let plan = learn_and_plan(&mut known);
+            (known, plan)
+        } else {
+            self.store.remember(scope, learn_and_plan).await?
+        };
         let begun = chains.into_iter().filter(|(_, begun)| at.duration_since(*begun) < DAY).map(|(chain, _)| chain);
-        Ok(Survey { inventory, memory, plan, at, begun: begun.collect() })
+        Ok(Survey { inventory, memory, plan, brief, at, begun: begun.collect() })
     }
 }
 
-fn plan_as_fix(inventory: &Inventory, memory: &Memory, policy: &Policy, brief: &Brief, now: Timestamp) -> Plan {
-    permit(plan(Situation { inventory, memory, policy, brief, now }), Mode::Fix)
+pub(crate) fn plan_as_fix(
+    inventory: &Inventory,
+    memory: &Memory,
+    policy: &Policy,
+    brief: &Brief,
+    now: Timestamp,
+) -> Plan {
+    permit(plan(PlanningInput { inventory, memory, policy, brief, now }), Mode::Fix)
 }
 
 impl Survey {
@@ -111,7 +128,7 @@ impl Survey {
         brief.blocked.extend(blocked);
         brief.intents.iter_mut().for_each(|intent| intent.at = taken);
         let plan = plan_as_fix(&inventory, &memory, policy, &brief, taken);
-        Self { inventory, memory, plan, at: taken, begun: BTreeSet::new() }
+        Self { inventory, memory, plan, brief, at: taken, begun: BTreeSet::new() }
     }
 
     pub fn into_saved(self) -> SavedInventory {

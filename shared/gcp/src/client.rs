@@ -7,7 +7,7 @@ use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_engine::answers::{typed, unanswered};
-use unsnag_engine::{CloudError, Environment, ErrorKind, Pacer, Platform, with_retries};
+use unsnag_engine::{CloudError, Environment, ErrorKind, Pacer, Platform, Skew, with_retries};
 use url::Url;
 use uuid::Uuid;
 
@@ -35,6 +35,7 @@ pub struct Client {
     base: Option<String>,
     reads: Pacer,
     pub(crate) changes: Pacer,
+    pub(crate) skew: Skew,
 }
 
 impl Client {
@@ -42,7 +43,7 @@ impl Client {
         let base = base_url(&platform.environment, "UNSNAG_GCP_ENDPOINT")?;
         let pacer = |rate| Pacer::per_second(platform, rate);
         let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
-        Ok(Self { platform: platform.clone(), credentials, base, reads, changes })
+        Ok(Self { platform: platform.clone(), credentials, base, reads, changes, skew: Skew::default() })
     }
 
     pub(crate) async fn token(&self) -> Result<String, CloudError> {
@@ -85,6 +86,15 @@ impl Client {
         self.call(self.platform.http.post(self.url(api, path)).query(&query).json(body)).await
     }
 
+    /// A POST to Compute Engine that changes nothing, and so may be repeated as a read is.
+    pub(crate) async fn ask(&self, path: &str, body: &Value) -> Result<Value, CloudError> {
+        let attempt = || async {
+            self.reads.turn().await;
+            self.post(Api::Compute, path, body, None).await
+        };
+        with_retries(&self.platform.clock, READ_RETRIES, attempt).await
+    }
+
     async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
         let attempt = || async {
             self.reads.turn().await;
@@ -105,8 +115,10 @@ impl Client {
     }
 
     async fn call(&self, request: RequestBuilder) -> Result<Value, CloudError> {
+        let sent = self.platform.clock.now();
         let response = request.bearer_auth(self.credentials.token().await?).send().await.map_err(unanswered)?;
         let (status, headers) = (response.status(), response.headers().clone());
+        self.skew.note(&headers, sent, self.platform.clock.now());
         let body = response.bytes().await.map_err(unanswered)?;
         if !status.is_success() {
             let error = refusal(status.as_u16(), &headers, &body);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Snapshot};
+use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 
@@ -46,6 +46,10 @@ impl Gcp {
 impl Cloud for Gcp {
     fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    fn skew(&self) -> &Skew {
+        &self.client.skew
     }
 
     async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {

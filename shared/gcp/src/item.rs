@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::ResourceId;
+use unsnag_core::{ResourceId, is_mark};
 use unsnag_engine::answers::typed;
 use unsnag_engine::{CloudError, ErrorKind};
 
@@ -48,6 +48,10 @@ pub(crate) struct Fields {
     /// An object on an instance, and a list on a route.
     tags: Value,
     pub size: u64,
+    /// A backend service's node port, or a legacy health check's.
+    pub port: Option<u16>,
+    /// The controllers probe kube-proxy over HTTP only.
+    http_health_check: Option<Check>,
     pub next_hop_ilb: String,
     pub next_hop_network: String,
     pub next_hop_peering: String,
@@ -56,6 +60,12 @@ pub(crate) struct Fields {
     #[serde(rename = "type")]
     pub type_name: String,
     self_link: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Check {
+    port: Option<u16>,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,7 +97,16 @@ impl Item {
 
     /// Most kinds take no labels, so the mark also counts anywhere in the description.
     pub(crate) fn says(&self, mark: &str) -> bool {
-        self.fields.labels.contains_key(mark) || self.fields.description.to_ascii_lowercase().contains(mark)
+        self.has_label(mark) || self.fields.description.to_ascii_lowercase().contains(mark)
+    }
+
+    pub(crate) fn has_label(&self, mark: &str) -> bool {
+        self.fields.labels.keys().any(|key| is_mark(key, mark))
+    }
+
+    /// Of a health check.
+    pub(crate) fn probe_port(&self) -> Option<u16> {
+        self.fields.http_health_check.as_ref().map_or(self.fields.port, |check| check.port)
     }
 
     pub(crate) fn is_external(&self) -> bool {

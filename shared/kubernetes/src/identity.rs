@@ -27,7 +27,8 @@ pub(crate) struct Evidence<'a> {
     holders: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
     /// The Services for which the scope holds a resource that no cluster has marked.
     unmarked: HashSet<&'a ServiceUid>,
-    named: HashSet<&'a str>,
+    /// For a Service that resources give by name, the addresses of those that are load balancers.
+    named: HashMap<&'a str, Vec<&'a String>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -42,7 +43,9 @@ impl<'a> Evidence<'a> {
             match (workload, cluster) {
                 (WorkloadRef::Uid(uid), Some(id)) => evidence.holders.entry(uid).or_default().push(id),
                 (WorkloadRef::Uid(uid), None) => evidence.unmarked.extend([uid]),
-                (WorkloadRef::Named(WorkloadKind::Service, name), _) => evidence.named.extend([name.as_str()]),
+                (WorkloadRef::Named(WorkloadKind::Service, name), _) => {
+                    evidence.named.entry(name).or_default().extend(&resource.usage.addresses);
+                }
                 (WorkloadRef::Named(WorkloadKind::Ingress, _), _) => {}
             }
         }
@@ -63,7 +66,13 @@ impl<'a> Evidence<'a> {
         if warrant == Warrant::Certificate || listing.services().any(|it| holders(it).contains(&&target.id)) {
             return Ok(());
         }
-        let is_here = |it: &&Workload| self.unmarked.contains(&it.uid) || self.named.contains(it.name.as_str());
+        // A namesake cluster in another region has the same Services, at other addresses.
+        let shows_one = |it: &Workload, own: &Vec<&String>| {
+            own.is_empty() || own.iter().any(|own| it.shown.iter().any(|shown| shown.eq_ignore_ascii_case(own)))
+        };
+        let is_here = |it: &&Workload| {
+            self.unmarked.contains(&it.uid) || self.named.get(it.name.as_str()).is_some_and(|own| shows_one(it, own))
+        };
         let balanced: Vec<_> = listing.services().filter(|it| listing.balanced.contains(&it.uid)).collect();
         if !balanced.is_empty() && !balanced.iter().any(is_here) {
             return Err("has Services with load balancers, and none of those is this cluster's".to_owned());

@@ -84,18 +84,29 @@ impl Object {
         points.flat_map(|point| [&point["ip"], &point["hostname"]]).filter_map(Value::as_str)
     }
 
-    fn addresses(&self) -> Vec<String> {
-        let in_spec = self.spec["externalIPs"].as_array().into_iter().flatten().chain([&self.spec["loadBalancerIP"]]);
-        let annotated = ADDRESS_ANNOTATIONS.iter().filter_map(|key| self.metadata.annotations.as_ref()?.get(*key));
-        let written = (in_spec.filter_map(Value::as_str).chain(self.given_addresses()))
-            .chain(annotated.flat_map(|list| list.split(',')))
-            .map(str::trim)
-            .filter(|address| !address.is_empty());
-        // An IPv6 address has many spellings, and the clouds use the shortest.
-        let spellings =
-            written.flat_map(|it| [Some(it.to_owned()), it.parse::<IpAddr>().ok().map(|ip| ip.to_string())]);
-        spellings.flatten().collect::<BTreeSet<_>>().into_iter().collect()
+    /// Nodes take traffic for an external IP as they do for one in the status.
+    fn shown_addresses(&self) -> impl Iterator<Item = &str> {
+        let external = self.spec["externalIPs"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        self.given_addresses().chain(external)
     }
+
+    fn node_ports(&self) -> Vec<u16> {
+        let ports = self.spec["ports"].as_array().into_iter().flatten();
+        ports.filter_map(|port| port["nodePort"].as_u64()?.try_into().ok()).collect()
+    }
+
+    fn addresses(&self) -> Vec<String> {
+        let annotated = ADDRESS_ANNOTATIONS.iter().filter_map(|key| self.metadata.annotations.as_ref()?.get(*key));
+        let asked_for = self.spec["loadBalancerIP"].as_str().into_iter().chain(annotated.flat_map(|it| it.split(',')));
+        spellings(self.shown_addresses().chain(asked_for))
+    }
+}
+
+/// An IPv6 address has many spellings, and the clouds use the shortest.
+fn spellings<'a>(addresses: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let written = addresses.map(str::trim).filter(|address| !address.is_empty());
+    let spellings = written.flat_map(|it| [Some(it.to_owned()), it.parse::<IpAddr>().ok().map(|ip| ip.to_string())]);
+    spellings.flatten().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 #[derive(Clone, Debug)]
@@ -127,7 +138,8 @@ impl Listing {
             self.balanced.insert(uid.clone());
         }
         let (terminating_since, addresses) = (object.metadata.deletion_timestamp, object.addresses());
-        self.list.items.push(Workload { kind, uid, name, terminating_since, addresses });
+        let (shown, node_ports) = (spellings(object.shown_addresses()), object.node_ports());
+        self.list.items.push(Workload { kind, uid, name, terminating_since, addresses, shown, node_ports });
         Ok(())
     }
 

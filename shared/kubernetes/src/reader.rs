@@ -1,6 +1,6 @@
 //! Chooses how to read each cluster: a saved list, a kubeconfig context, or the cloud's own endpoint.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::{StreamExt, stream};
@@ -29,8 +29,8 @@ pub struct Kubernetes {
 
 #[derive(Default)]
 struct Notes {
-    /// The operator's words that have named a cluster.
-    matched: BTreeSet<String>,
+    /// The clusters that each of the operator's words has named, in any scope, with a word that names only that one.
+    matched: BTreeMap<String, BTreeMap<ClusterId, String>>,
     /// The way that last worked, so that a second read does not sit out the others' time-outs again.
     worked: HashMap<ClusterId, String>,
 }
@@ -46,7 +46,7 @@ pub struct Reading {
 
 impl Reading {
     fn unread(why: impl Into<String>) -> Self {
-        Self { workloads: Workloads::Unread { why: why.into() }, naming_ids: NamingIds::default(), gap: None }
+        Self { workloads: Workloads::unread(why), naming_ids: NamingIds::default(), gap: None }
     }
 }
 
@@ -88,34 +88,59 @@ impl Kubernetes {
     /// Call it after `resources` were read, with their claims as far as those are known: they tell whose a list is.
     pub async fn read(&self, targets: &[Target<'_>], resources: &[Resource], look: Look<'_>) -> Vec<Reading> {
         let evidence = Evidence::new(targets, resources, look.memory);
-        let readings: Vec<_> = targets.iter().map(|target| self.read_one(target, targets, &evidence, look)).collect();
+        for word in self.saved.keys().chain(self.settings.contexts.keys()) {
+            for target in targets.iter().filter(|target| target.answers_to(word)) {
+                let exact = target.aliases.last().cloned().unwrap_or_else(|| target.id.to_string());
+                self.notes().matched.entry(word.clone()).or_default().insert(target.id.clone(), exact);
+            }
+        }
+        let readings: Vec<_> = targets.iter().map(|target| self.read_one(target, &evidence, look)).collect();
         stream::iter(readings).buffered(CLUSTERS_AT_ONCE).collect().await
     }
 
     /// The clusters that were given a saved list or a context, and that no scope has shown so far.
     pub fn unmatched(&self) -> Vec<String> {
         let (notes, words) = (self.notes(), self.saved.keys().chain(self.settings.contexts.keys()));
-        words.filter(|word| !notes.matched.contains(*word)).cloned().collect()
+        words.filter(|word| !notes.matched.contains_key(*word)).cloned().collect()
     }
 
-    async fn read_one(
+    /// Fails if a word for a saved list or a context has named two clusters, in any of the scopes read so far.
+    pub fn check_words(&self) -> Result<(), CloudError> {
+        self.saved.keys().chain(self.settings.contexts.keys()).try_for_each(|word| self.check_word(word))
+    }
+
+    fn check_word(&self, word: &str) -> Result<(), CloudError> {
+        let named: Vec<String> =
+            self.notes().matched.get(word).into_iter().flat_map(|it| it.values().cloned()).collect();
+        match named.len() {
+            0 | 1 => Ok(()),
+            count => Err(problem(format!("{word:?} names {count} clusters"), format!("Write {}", named.join(" or ")))),
+        }
+    }
+
+    /// What the operator gave for this cluster: under its id, or else under a name that is its alone.
+    fn given_for<'a, T>(
         &self,
         target: &Target<'_>,
-        all: &[Target<'_>],
-        evidence: &Evidence<'_>,
-        look: Look<'_>,
-    ) -> Reading {
-        let words = self.saved.keys().chain(self.settings.contexts.keys()).filter(|word| target.answers_to(word));
-        self.notes().matched.extend(words.cloned());
+        given: &'a BTreeMap<String, T>,
+    ) -> Result<Option<&'a T>, CloudError> {
+        if let Some(by_id) = given.get(target.id.as_str()) {
+            return Ok(Some(by_id));
+        }
+        let Some((word, by_name)) = given.iter().find(|(word, _)| target.answers_to(word)) else { return Ok(None) };
+        self.check_word(word).map(|()| Some(by_name))
+    }
+
+    async fn read_one(&self, target: &Target<'_>, evidence: &Evidence<'_>, look: Look<'_>) -> Reading {
         if !target.wanted {
             return Reading::unread("nothing here depends on them");
         }
         // No step rests on a cluster that the first reading missed, so none need wait for its time-out again.
         let earlier = look.earlier.and_then(|earlier| earlier.clusters.iter().find(|cluster| cluster.id == target.id));
-        if let Some(ClusterState::Alive(Workloads::Unread { why })) = earlier.map(|cluster| &cluster.state) {
-            return Reading::unread(why);
+        if let Some(ClusterState::Alive(workloads @ Workloads::Unread { .. })) = earlier.map(|cluster| &cluster.state) {
+            return Reading { workloads: workloads.clone(), ..Reading::unread("") };
         }
-        self.try_read(target, all, evidence).await.unwrap_or_else(|error| {
+        self.try_read(target, evidence).await.unwrap_or_else(|error| {
             let error = CloudError { message: text::printable(&error.message).into_owned(), ..error };
             let reading = Reading::unread(&error.message);
             let what = format!("the Services of the cluster {} ({})", target.name, target.id);
@@ -123,22 +148,18 @@ impl Kubernetes {
         })
     }
 
-    async fn try_read(
-        &self,
-        target: &Target<'_>,
-        all: &[Target<'_>],
-        evidence: &Evidence<'_>,
-    ) -> Result<Reading, CloudError> {
-        let listing = if let Some(listing) = given_for(target, all, &self.saved)? {
+    async fn try_read(&self, target: &Target<'_>, evidence: &Evidence<'_>) -> Result<Reading, CloudError> {
+        let listing = if let Some(listing) = self.given_for(target, &self.saved)? {
             let checked = evidence.check(target, listing, Warrant::Word);
             checked.map_err(|why| problem(format!("the saved list {why}"), CHECK))?;
             listing.clone()
-        } else if let Some(name) = given_for(target, all, &self.settings.contexts)? {
+        } else if let Some(name) = self.given_for(target, &self.settings.contexts)? {
             // The operator's context stands even where the cloud will not describe the cluster.
             let (context, endpoints) = (self.context(name)?, target.access.endpoints().await.unwrap_or_default());
             self.first_that_works(vec![Way::Context(context, lead(context, &endpoints))], target, evidence).await?
         } else if self.settings.skip.iter().any(|word| word == "*" || target.answers_to(word)) {
-            return Ok(Reading::unread("the setting kubernetes.skip leaves it out"));
+            let why = "the setting kubernetes.skip leaves it out".to_owned();
+            return Ok(Reading { workloads: Workloads::Unread { why, skipped: true }, ..Reading::unread("") });
         } else {
             let endpoints = target.access.endpoints().await?;
             if endpoints.is_empty() {
@@ -211,20 +232,4 @@ impl Kubernetes {
 fn lead<'a>(context: &Context, endpoints: &'a [Endpoint]) -> Option<(&'a Endpoint, Warrant)> {
     let leads = endpoints.iter().filter_map(|endpoint| Some((endpoint, context.leads_to(endpoint)?)));
     leads.min_by_key(|(_, warrant)| *warrant != Warrant::Certificate)
-}
-
-/// What the operator gave for this cluster: under its id, or else under a name that is its alone.
-fn given_for<'a, T>(
-    target: &Target<'_>,
-    all: &[Target<'_>],
-    given: &'a BTreeMap<String, T>,
-) -> Result<Option<&'a T>, CloudError> {
-    if let Some(by_id) = given.get(target.id.as_str()) {
-        return Ok(Some(by_id));
-    }
-    let Some((word, by_name)) = given.iter().find(|(word, _)| target.answers_to(word)) else { return Ok(None) };
-    match all.iter().filter(|other| other.answers_to(word)).count() {
-        1 => Ok(Some(by_name)),
-        several => Err(problem(format!("{word:?} names {several} clusters"), "Name the cluster by its id")),
-    }
 }

@@ -1,6 +1,5 @@
 //! A list that an operator saved with `kubectl`, for a cluster that unsnag cannot reach.
 
-use std::fs::File;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,28 +10,37 @@ use crate::listing::{API_SERVICE, Listing, Page};
 use crate::problem;
 
 const SIZE_LIMIT: u64 = 256 << 20;
-/// A list is read some time before its file is written, and by another clock than the cloud's.
+/// A Lease is dated by another clock than the cloud's.
 const MARGIN: SignedDuration = SignedDuration::from_mins(1);
 const SAVE_AGAIN: &str = "Save it again with `kubectl get svc,ingress,lease -A -o json`, and no filter";
 
 pub(crate) fn load(path: &Path, now: Timestamp) -> Result<Listing, CloudError> {
     let refuse = |why: String| problem(format!("{} {why}", text::printable(&path.to_string_lossy())), SAVE_AGAIN);
-    let read = || {
-        let file = File::open(path)?;
-        // Taken first: a file that is replaced meanwhile must not lend its time to the old content.
-        let modified = Timestamp::try_from(file.metadata()?.modified()?).map_err(std::io::Error::other)?;
-        std::io::Result::Ok((modified, text::read_opened(file, SIZE_LIMIT)?))
-    };
-    let (modified, content) = read().map_err(|error| refuse(format!("could not be read: {error}")))?;
-    parse(&content, modified, now).map_err(refuse)
+    let content = text::read_file(path, SIZE_LIMIT).map_err(|error| refuse(format!("could not be read: {error}")))?;
+    parse(&content, now).map_err(refuse)
 }
 
-pub(crate) fn parse(content: &str, modified: Timestamp, now: Timestamp) -> Result<Listing, String> {
-    // The parser's own message could quote the file, which may be the wrong one and hold a secret.
-    let page: Page = serde_json::from_str(content).map_err(|error| {
-        let what = if error.is_data() { "is not a list of Services" } else { "is not whole JSON" };
-        format!("{what} (line {}, column {})", error.line(), error.column())
-    })?;
+/// The parsers' own messages could quote the file, which may be the wrong one and hold a secret.
+fn page(content: &str) -> Result<Page, String> {
+    if content.trim_start().starts_with(['{', '[']) || content.trim().is_empty() {
+        return serde_json::from_str(content).map_err(|error| {
+            let what = if error.is_data() { "is not a list of Services" } else { "is not whole JSON" };
+            format!("{what} (line {}, column {})", error.line(), error.column())
+        });
+    }
+    // Without aliases, which kubectl never writes, the size of the file bounds all else.
+    let budget = serde_saphyr::budget! {
+        max_events: usize::MAX, max_nodes: usize::MAX, max_total_scalar_bytes: usize::MAX, max_aliases: 0,
+    };
+    let options = serde_saphyr::options! { budget: budget };
+    serde_saphyr::from_str_with_options(content, options).map_err(|error| {
+        let line = error.location().map(|at| format!(" (line {})", at.line())).unwrap_or_default();
+        format!("is not a whole list of Services in YAML or JSON{line}")
+    })
+}
+
+pub(crate) fn parse(content: &str, now: Timestamp) -> Result<Listing, String> {
+    let page = page(content)?;
     if page.next().is_some() {
         return Err("is only one page of a list".to_owned());
     }
@@ -63,8 +71,8 @@ pub(crate) fn parse(content: &str, modified: Timestamp, now: Timestamp) -> Resul
     if listing.services().all(|service| service.name.starts_with("default/")) {
         return Err("holds the namespace `default` alone, so it was saved without -A".to_owned());
     }
-    // Leases are renewed every few seconds, so they date a list that has been copied since.
-    let saved_at = renewed.map_or(modified, |renewed| modified.min(renewed));
+    // Leases are renewed every few seconds, so they date a list. The time of its file is lost when it is copied.
+    let saved_at = renewed.unwrap_or(now);
     if saved_at.duration_since(now) > MARGIN {
         return Err(format!("is dated {saved_at:.0}, which is in the future"));
     }

@@ -2,10 +2,10 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Claim, ServiceUid, WorkloadRef};
+use unsnag_core::{Claim, Health, Probe, ServiceUid, WorkloadRef};
 
 use crate::client::Route;
-use crate::kind::{CLUSTER, Kind, LOAD_BALANCER, NETWORK_LOAD_BALANCER};
+use crate::kind::{Kind, LOAD_BALANCER, NETWORK_LOAD_BALANCER};
 use crate::model::Item;
 use crate::named::Named;
 
@@ -73,16 +73,31 @@ pub(crate) struct Listener {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub(crate) struct BackendSet {
     pub backends: Vec<Backend>,
+    health_checker: Option<HealthChecker>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct HealthChecker {
+    /// Zero stands for the backend's own.
+    port: u16,
+}
+
+impl BackendSet {
+    pub(crate) fn probe(&self, backend: &Backend) -> Probe {
+        let port = |checker: &HealthChecker| if checker.port == 0 { backend.port } else { checker.port };
+        self.health_checker.as_ref().map(port).map_or(Probe::KubeProxy, Probe::of_port)
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Backend {
     name: Option<String>,
-    ip_address: String,
+    pub ip_address: String,
     pub port: u16,
 }
 
@@ -96,14 +111,24 @@ pub(crate) struct BackendSetHealth {
 }
 
 impl BackendSetHealth {
+    pub(crate) fn overall(&self) -> Health {
+        if self.any_answers() {
+            Health::Passing
+        } else if self.all_are_dead() {
+            Health::Failing
+        } else {
+            Health::Unknown
+        }
+    }
+
     /// A set is CRITICAL when under half its backends answer, so the status alone would miss the rest.
-    pub(crate) fn any_answers(&self) -> bool {
+    fn any_answers(&self) -> bool {
         let silent = self.critical_state_backend_names.len() + self.unknown_state_backend_names.len();
         matches!(self.status.as_str(), "OK" | "WARNING") || self.total_backend_count > silent
     }
 
     /// UNKNOWN also means that OCI could not get the metrics, so only CRITICAL shows that a backend is dead.
-    pub(crate) fn all_are_dead(&self) -> bool {
+    fn all_are_dead(&self) -> bool {
         self.status == "CRITICAL" && self.critical_state_backend_names.len() >= self.total_backend_count
     }
 }
@@ -144,7 +169,7 @@ impl Item<Balancer> {
     /// The system tag is enough. The editable tag counts only beside a name that the controller would give.
     pub(crate) fn claim(&self) -> Claim {
         let uid = service_uid(self.name());
-        let creator = self.created_by().filter(|creator| Kind::of_id(creator) == Some(&CLUSTER));
+        let creator = self.created_by_cluster();
         let cluster = self.made_by_cluster().or(creator.filter(|_| uid.is_some()));
         match (cluster, uid) {
             (None, None) if creator.is_none() => Claim::Foreign,
@@ -152,6 +177,14 @@ impl Item<Balancer> {
                 Claim::Controller { cluster: cluster.map(Into::into), workload: uid.map(WorkloadRef::Uid) }
             }
         }
+    }
+}
+
+/// `namespace/name`, from a name of the form `NAMESPACE/SERVICE/UID`, which may go on.
+pub(crate) fn service_name(name: &str) -> Option<String> {
+    match name.split('/').collect::<Vec<_>>()[..] {
+        [namespace, service, uid, ..] if service_uid(uid).is_some() => Some(format!("{namespace}/{service}")),
+        _ => None,
     }
 }
 

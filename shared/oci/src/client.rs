@@ -9,7 +9,7 @@ use reqwest::{Method, Request};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_engine::answers::{self, unanswered};
-use unsnag_engine::{CloudError, ErrorKind, Pacer, Platform, with_retries};
+use unsnag_engine::{CloudError, ErrorKind, Pacer, Platform, Skew, with_retries};
 use uuid::Uuid;
 
 use crate::Credentials;
@@ -28,6 +28,7 @@ pub struct Client {
     pub(crate) endpoints: Endpoints,
     reads: Pacer,
     pub(crate) changes: Pacer,
+    pub(crate) skew: Skew,
 }
 
 /// A path under a service's base URL.
@@ -69,7 +70,7 @@ impl Client {
             .map_err(|why| CloudError::new(ErrorKind::Lasting, why))?;
         let pacer = |rate| Pacer::per_second(platform, rate);
         let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
-        Ok(Self { platform: platform.clone(), credentials, endpoints, reads, changes })
+        Ok(Self { platform: platform.clone(), credentials, endpoints, reads, changes, skew: Skew::default() })
     }
 
     pub(crate) async fn read(&self, route: &Route, query: &[(&str, &str)]) -> Result<Reply, CloudError> {
@@ -162,11 +163,14 @@ impl Client {
     async fn call(&self, request: reqwest::RequestBuilder) -> Result<Reply, CloudError> {
         let mut request = request.build().map_err(unanswered)?;
         let signer = self.credentials.signer().await?;
-        signer.sign(&mut request, self.platform.clock.now())?;
-        send(&self.platform.http, request).await.map_err(|error| match error.kind {
+        let sent = self.platform.clock.now();
+        signer.sign(&mut request, sent)?;
+        let reply = send(&self.platform.http, request).await.map_err(|error| match error.kind {
             ErrorKind::Credentials => error.with_mend(signer.if_refused),
             _ => error,
-        })
+        })?;
+        self.skew.note(&reply.headers, sent, self.platform.clock.now());
+        Ok(reply)
     }
 }
 

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use unsnag_engine::answers::found;
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Snapshot};
+use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 
@@ -67,6 +67,10 @@ impl Client {
 impl Cloud for Oci {
     fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    fn skew(&self) -> &Skew {
+        &self.client.skew
     }
 
     async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {

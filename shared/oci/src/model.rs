@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::Presence;
+use unsnag_core::{Presence, is_mark};
 
+use crate::kind::{CLUSTER, Kind};
 use crate::named::Named;
 
 type Namespaced = Named<Named<Value>>;
@@ -69,10 +70,15 @@ impl<T> Item<T> {
 
     /// The principal in the tenancy's tag default, which users can edit.
     pub(crate) fn created_by(&self) -> Option<&str> {
-        entry(entry(&self.defined_tags, "Oracle-Tags")?, "CreatedBy")?.as_str()
+        let mut namespaces = ["Oracle-Tags", "Oracle_Tags"].into_iter().filter_map(|it| entry(&self.defined_tags, it));
+        namespaces.find_map(|tags| entry(tags, "CreatedBy")?.as_str())
+    }
+
+    pub(crate) fn created_by_cluster(&self) -> Option<&str> {
+        self.created_by().filter(|creator| Kind::of_id(creator) == Some(&CLUSTER))
     }
 }
 
 fn entry<'a, V>(map: &'a Named<V>, key: &str) -> Option<&'a V> {
-    map.iter().find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value)
+    map.iter().find(|(name, _)| is_mark(name, key)).map(|(_, value)| value)
 }

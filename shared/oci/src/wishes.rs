@@ -1,6 +1,6 @@
 //! What the operator wants things to be, which the cloud does not know.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use unsnag_terraform::{Action, Document, Format};
@@ -14,6 +14,8 @@ pub struct Wishes {
     pub security_lists: BTreeMap<String, Vec<String>>,
     /// For a subnet, the lists that a plan adds to it. They come on as another comes off, so that no traffic is cut.
     pub(crate) added_lists: BTreeMap<String, Vec<String>>,
+    /// The subnets that a plan gives a list which it has yet to create.
+    pub(crate) awaiting_lists: BTreeSet<String>,
     /// For an instance configuration or a single pool, the configuration to use instead.
     pub successors: BTreeMap<String, String>,
 }
@@ -41,6 +43,9 @@ impl Wishes {
                     let spec =
                         ListenerSpec::from_terraform(instance).map_err(|why| format!("{}: {why}", instance.address))?;
                     spec.into_iter().for_each(|spec| self.want_listener(spec));
+                }
+                "oci_core_subnet" if is_update && instance.unknown.contains("security_list_ids") => {
+                    self.awaiting_lists.extend(recorded.text("id").map(str::to_owned));
                 }
                 "oci_core_subnet" if is_update => {
                     let lists =

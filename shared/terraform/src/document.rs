@@ -18,7 +18,7 @@ pub struct Document {
     pub terraform_version: Option<String>,
     /// When a plan was made, as RFC 3339. Terraform says so from version 1.5.
     pub timestamp: Option<String>,
-    /// In state, the listeners. In a plan, all that Terraform manages.
+    /// In state, the clouds' resources. In a plan, all that Terraform manages.
     pub instances: Vec<Instance>,
 }
 
@@ -44,6 +44,8 @@ pub struct Instance {
     pub recorded: Attributes,
     /// What it should be, as far as that is known before an apply.
     pub wanted: Attributes,
+    /// The attributes of which some or all is known only after the apply.
+    pub unknown: BTreeSet<String>,
     /// The ids in its attributes before a change, its own among them.
     pub uses: BTreeSet<String>,
     /// The ids that are known to be there after the change.
@@ -72,6 +74,7 @@ impl Instance {
             actions,
             wanted: attributes.clone(),
             recorded: attributes,
+            unknown: BTreeSet::new(),
             uses,
             will_use,
         }
@@ -136,8 +139,11 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
         _ if file.encrypted_data.is_some() => return Err(Error::Encrypted),
         (None, Some(_)) if is_plan => {
             let drift = file.resource_drift.unwrap_or_default().0;
-            let vanished: HashSet<_> =
-                drift.iter().filter(|it| it.actions == [Action::Delete]).map(|it| &it.address).collect();
+            let vanished: HashSet<_> = drift
+                .iter()
+                .filter(|it| it.actions == [Action::Delete] && !it.address.is_empty())
+                .map(|it| &it.address)
+                .collect();
             let changes = file.resource_changes.unwrap_or_default().0.into_iter();
             (Format::Plan, changes.map(|it| Instance { vanished: vanished.contains(&it.address), ..it }).collect())
         }

@@ -1,4 +1,4 @@
-//! The four JSON layouts, each cut down to its listeners and changes while it streams past.
+//! The four JSON layouts, each cut down to its clouds' resources and its changes while it streams past.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -104,7 +104,7 @@ struct Primary {
 
 impl Holds for Resource3 {
     fn instances(self, key: &str) -> Vec<Instance> {
-        let Some(primary) = self.primary.filter(|it| it.attributes.is_listener() && !key.starts_with("data.")) else {
+        let Some(primary) = self.primary.filter(|_| !key.starts_with("data.")) else {
             return Vec::new();
         };
         let address = match key.rsplit_once('.') {
@@ -113,7 +113,8 @@ impl Holds for Resource3 {
         };
         let mut attributes = primary.attributes.unflattened();
         attributes.0.extend(primary.id.map(|id| ("id".to_owned(), id.into())));
-        vec![Instance { tainted: primary.tainted, ..Instance::in_state(address, self.kind, attributes) }]
+        let instance = Instance { tainted: primary.tainted, ..Instance::in_state(address, self.kind, attributes) };
+        Vec::from_iter(Some(instance).filter(Instance::is_kept))
     }
 }
 
@@ -140,7 +141,7 @@ impl Holds for Resource4 {
             provider: self.provider.clone(),
             ..it
         });
-        placed.collect()
+        placed.filter(Instance::is_kept).collect()
     }
 }
 
@@ -158,7 +159,7 @@ struct Instance4 {
 impl Holds for Instance4 {
     fn instances(self, _: &str) -> Vec<Instance> {
         let attributes = self.attributes_flat.map_or(self.attributes, Attributes::unflattened);
-        if !attributes.is_listener() || self.deposed.is_some() {
+        if self.deposed.is_some() {
             return Vec::new();
         }
         let index = self.index_key.map(|key| format!("[{key}]")).unwrap_or_default();
@@ -205,16 +206,19 @@ struct ShownResource {
 
 impl Holds for ShownResource {
     fn instances(self, _: &str) -> Vec<Instance> {
-        if self.mode != "managed" || !self.values.is_listener() || self.deposed_key.is_some() {
+        if self.mode != "managed" || self.deposed_key.is_some() {
             return Vec::new();
         }
         let instance = Instance::in_state(self.address, self.kind, self.values);
-        vec![Instance { tainted: self.tainted, provider: self.provider_name, ..instance }]
+        let instance = Instance { tainted: self.tainted, provider: self.provider_name, ..instance };
+        Vec::from_iter(Some(instance).filter(Instance::is_kept))
     }
 }
 
 #[derive(Deserialize)]
 pub(crate) struct Change {
+    /// Terraform 1.0 writes drift without one.
+    #[serde(default)]
     address: String,
     mode: String,
     #[serde(rename = "type")]
@@ -249,10 +253,11 @@ impl Holds for Change {
             collect_ids(&after, &mut will_use);
         }
         let (before, mut after) = (Attributes::kept_of(&before), Attributes::kept_of(&after));
+        let is_unknown = |it: &Value| *it == true || it.as_array().is_some_and(|items| items.contains(&true.into()));
+        let unknown: BTreeSet<String> =
+            after_unknown.0.into_iter().filter(|(_, it)| is_unknown(it)).map(|(name, _)| name).collect();
         // A list that is partly unknown must not pass for the whole list.
-        after.0.retain(|name, _| {
-            !after_unknown.0.get(name).and_then(|it| it.as_array()).is_some_and(|it| it.contains(&true.into()))
-        });
+        after.0.retain(|name, _| !unknown.contains(name));
         let tainted = self.action_reason.as_deref() == Some("replace_because_tainted");
         vec![Instance {
             address: self.address,
@@ -263,6 +268,7 @@ impl Holds for Change {
             actions,
             recorded: before,
             wanted: after,
+            unknown,
             uses,
             will_use,
         }]

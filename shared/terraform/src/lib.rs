@@ -8,6 +8,7 @@ mod document;
 mod ids;
 mod layouts;
 mod log;
+mod managed;
 
 pub use attributes::Attributes;
 pub use changes::Changes;

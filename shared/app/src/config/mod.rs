@@ -164,6 +164,7 @@ impl Config {
         let ids = |entries: &BTreeSet<String>| entries.iter().map(|entry| resource_id(entry).to_string()).collect();
         Policy {
             keep: ids(&self.keep),
+            managed: Default::default(),
             release: ids(&self.release),
             rules,
             grace: grace.or(self.grace).unwrap_or(usual.grace),

@@ -3,7 +3,7 @@
 mod scopes;
 
 use serde_json::Value;
-use unsnag_engine::{Budget, Choice, Order, Outcome, Report, Trigger, describe_error};
+use unsnag_engine::{Budget, Choice, Order, Outcome, Report, describe_error};
 
 use crate::config::ScopeSettings;
 use crate::payload::{self, Work};
@@ -136,9 +136,10 @@ impl App {
         if job.engine.request_succeeds(trigger, budget).await {
             return Ok(Some(Report::default()));
         }
-        if matches!(trigger, Trigger::WorkRequested { .. } | Trigger::DeletionRefused { .. }) {
+        if !self.terraform_sources(scope, flags).is_empty() {
             let mut with_specs = self.jobs_of(scope, flags, true).await?.into_iter();
-            job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).unwrap_or(job);
+            let lost = || Error::Setup("the event's scope could not be opened again".to_owned());
+            job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;
         }
         self.run(&job, &Order::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use unsnag_core::{Gap, ResourceId};
 use unsnag_engine::{Cloud, CloudError};
-use unsnag_terraform::CloudId;
+use unsnag_terraform::{CloudId, Document};
 
 pub(crate) use event::{Event, decode};
 pub(crate) use place::Place;
@@ -71,16 +71,15 @@ impl App {
         }
     }
 
-    /// `with_specs` also reads the Terraform state, which can be large.
     pub(crate) async fn sites(
         &self,
         scope: &ScopeSettings,
         request: &Request,
-        with_specs: bool,
+        #[cfg_attr(not(feature = "oci"), expect(unused_variables))] terraform: &[(String, Document)],
     ) -> Result<Vec<Site>, Error> {
         match &scope.place {
             #[cfg(feature = "oci")]
-            Place::Oci(tree) => self.oci_sites(tree, scope, request, with_specs).await,
+            Place::Oci(tree) => self.oci_sites(tree, scope, request, terraform).await,
             #[cfg(feature = "gcp")]
             Place::Gcp(project) => Ok(vec![self.gcp_site(project, request)?]),
             #[cfg(feature = "aws")]

@@ -1,6 +1,7 @@
 //! The one change that unsnag makes on AWS: deleting a resource, and never its namesake.
 
 mod backup;
+mod groups;
 mod lookup;
 mod offer;
 
@@ -8,7 +9,6 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 use unsnag_core::{Action, Remedy};
-use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
 pub(crate) use lookup::Batchers;
@@ -16,7 +16,7 @@ pub(crate) use offer::{Detail, RuleRef};
 
 use crate::Aws;
 use crate::id::{Kind, tail};
-use crate::wire::{Api, absent, items, text};
+use crate::wire::{absent, text};
 
 impl Aws {
     pub(crate) async fn delete(&self, remedy: &Remedy, saved: &Value) -> Result<(), CloudError> {
@@ -31,15 +31,7 @@ impl Aws {
             }
             Kind::Balancer => ask("DeleteLoadBalancer").with("LoadBalancerArn", id),
             Kind::TargetGroup => ask("DeleteTargetGroup").with("TargetGroupArn", id),
-            Kind::Group => {
-                let is_saved =
-                    |rule: &RuleRef| items(&saved["named_by"]).iter().any(|it| it["securityGroupRuleId"] == *rule.id);
-                if !detail.rules.iter().all(is_saved) {
-                    return Err(CloudError::new(ErrorKind::Conflict, "a rule that names it is newer than the backup"));
-                }
-                self.revoke(&detail.rules).await?;
-                ask("DeleteSecurityGroup").with("GroupId", id)
-            }
+            Kind::Group => return self.delete_group(id, &detail.rules, saved).await,
             Kind::Rule => return self.revoke(&detail.rules).await,
             // AWS refuses this while it is attached, and it is never detached first.
             Kind::Interface => ask("DeleteNetworkInterface").with("NetworkInterfaceId", id),
@@ -55,20 +47,6 @@ impl Aws {
             }
         };
         self.client.change(&query).await
-    }
-
-    /// By id: a rule that is given by its properties may match nothing, and still succeed.
-    async fn revoke(&self, rules: &[RuleRef]) -> Result<(), CloudError> {
-        for (at, ((group, egress), ids)) in by_call(rules).into_iter().enumerate() {
-            if at > 0 {
-                self.client.limits.turn_to_change(Api::Ec2).await;
-            }
-            let action = if egress { "RevokeSecurityGroupEgress" } else { "RevokeSecurityGroupIngress" };
-            let query = Api::Ec2.ask(action).with("GroupId", group).each("SecurityGroupRuleId", ids);
-            // The other group may be going too. If a rule stayed, the deletion or the read-back shows it.
-            found(self.client.change(&query).await)?;
-        }
-        Ok(())
     }
 }
 

@@ -35,6 +35,29 @@ pub(crate) struct Balancer {
     pub security_groups: List<String>,
     #[serde(default)]
     pub instances: List<IgnoredAny>,
+    #[serde(default)]
+    listener_descriptions: List<ListenerDescription>,
+    health_check: Option<HealthCheck>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ListenerDescription {
+    listener: Listener,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listener {
+    instance_port: u16,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct HealthCheck {
+    /// `PROTOCOL:PORT`, and perhaps a path.
+    #[serde(default)]
+    target: String,
 }
 
 #[derive(Deserialize)]
@@ -58,6 +81,9 @@ struct Zone {
 #[serde(rename_all = "PascalCase")]
 struct ZoneAddress {
     allocation_id: Option<String>,
+    ip_address: Option<String>,
+    #[serde(rename = "PrivateIPv4Address")]
+    private_address: Option<String>,
 }
 
 impl Balancer {
@@ -74,6 +100,22 @@ impl Balancer {
     pub(crate) fn addresses(&self) -> impl Iterator<Item = &str> {
         let addresses = self.availability_zones.item.iter().flat_map(|zone| &zone.load_balancer_addresses.item);
         addresses.filter_map(|address| address.allocation_id.as_deref())
+    }
+
+    /// Its DNS name, and the addresses that were chosen for it.
+    pub(crate) fn reached_at(&self) -> Vec<String> {
+        let fixed = self.availability_zones.item.iter().flat_map(|zone| &zone.load_balancer_addresses.item);
+        let fixed = fixed.flat_map(|address| address.ip_address.iter().chain(&address.private_address));
+        [&self.host].into_iter().chain(fixed).filter(|it| !it.is_empty()).cloned().collect()
+    }
+
+    /// Of a classic one, like the next.
+    pub(crate) fn instance_ports(&self) -> impl Iterator<Item = u16> {
+        self.listener_descriptions.item.iter().map(|it| it.listener.instance_port)
+    }
+
+    pub(crate) fn probe_port(&self) -> Option<u16> {
+        self.health_check.as_ref()?.target.split([':', '/']).nth(1)?.parse().ok()
     }
 
     pub(crate) fn is_public(&self) -> bool {

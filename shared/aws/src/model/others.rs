@@ -32,8 +32,16 @@ pub(crate) struct Interface {
     attachment: Attachment,
     #[serde(default)]
     association: Association,
+    #[serde(default)]
+    private_ip_addresses_set: List<PrivateAddress>,
     #[serde(default, rename = "tagSet")]
     pub marks: Box<Marks>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PrivateAddress {
+    private_ip_address: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,6 +65,10 @@ struct Association {
 impl Interface {
     pub(crate) fn groups(&self) -> impl Iterator<Item = &str> {
         self.group_set.item.iter().map(|group| group.group_id.as_str())
+    }
+
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.private_ip_addresses_set.item.iter().map(|it| it.private_ip_address.as_str())
     }
 
     pub(crate) fn instance(&self) -> Option<&str> {

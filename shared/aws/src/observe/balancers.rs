@@ -2,23 +2,30 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Attachment, Claim, Presence, Protection, Resource, Role};
+use unsnag_core::{Attachment, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
 
 use super::draft::Draft;
 use super::gaps::any;
 use super::holdings::Tagging;
-use super::roster::Roster;
-use super::ties::Ties;
-use super::{Scene, prices};
+use super::{Scene, prices, targets};
 use crate::change::Detail;
 use crate::id::{Kind, tail};
 use crate::model::{Balancer, TargetGroup};
+use crate::naming::is_generated;
 
-/// One whose creation failed may go although its Service lives.
-pub(super) fn may_go(balancer: &Balancer, ties: &Ties<'_>, roster: &Roster<'_>) -> bool {
-    let tie = ties.of(&balancer.id).filter(|tie| tie.cluster().is_some());
-    let has_failed = matches!(presence(balancer), Presence::Stillborn { .. });
-    tie.is_some_and(|tie| has_failed || roster.standing(tie, Some(&balancer.host)).may_go)
+/// What its entry in the list says.
+pub(super) fn outline(balancer: &Balancer) -> Resource {
+    let kind = balancer.kind();
+    let word = balancer.flavour.as_ref().map_or(kind.word().to_owned(), |flavour| format!("{flavour}-load-balancer"));
+    Resource {
+        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string()),
+        network: Some(balancer.vpc.clone()).filter(|vpc| !vpc.is_empty()),
+        created: Some(balancer.created_time),
+        presence: presence(balancer),
+        usage: Usage { addresses: balancer.reached_at(), ..Usage::default() },
+        monthly_usd: prices::balancer(balancer),
+        ..Resource::new(balancer.id.as_str(), &word, &balancer.name, Role::Balancer)
+    }
 }
 
 pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
@@ -56,15 +63,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
 
 fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> Resource {
     let (kind, holdings) = (balancer.kind(), scene.holdings);
-    let word = balancer.flavour.as_ref().map_or(kind.word().to_owned(), |flavour| format!("{flavour}-load-balancer"));
-    let plain = Resource {
-        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string()),
-        created: Some(balancer.created_time),
-        presence: presence(balancer),
-        monthly_usd: prices::balancer(balancer),
-        ..Resource::new(balancer.id.as_str(), &word, &balancer.name, Role::Balancer)
-    };
-    let mut resource = claimed(scene, kind, plain, Some(&balancer.host)).0;
+    let mut resource = claimed(scene, kind, outline(balancer));
     let vital = match scene.vitals.of(&balancer.id) {
         Some(Ok(vital)) => vital,
         Some(Err(why)) => return Resource { unread: resource.unread.or(Some(why.clone())), ..resource },
@@ -73,8 +72,12 @@ fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> R
     let services =
         scene.vitals.endpoint_services.as_ref().filter(|_| balancer.is_network()).and_then(|it| it.hole.clone());
     let targets = holdings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
-    resource.unread = any([&resource.unread, &targets, &services, &holdings.interfaces.hole]);
-    resource.serving = vital.serving;
+    resource.unread =
+        any([&resource.unread, &targets, &services, &holdings.interfaces.hole, &scene.vitals.instances.hole]);
+    resource.usage.backends = targets::backends(&vital.targets, |target| {
+        let instance = scene.vitals.instance_of(&balancer.vpc, target);
+        instance.map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks))
+    });
     resource.protection = resource.protection.or(vital.protected.then_some(Protection::Cloud));
     resource.attachments =
         interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
@@ -85,8 +88,8 @@ fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> R
 
 fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
     let plain = Resource::new(group.id.as_str(), Kind::TargetGroup.word(), &group.name, Role::Other);
-    let (mut resource, may_go) = claimed(scene, Kind::TargetGroup, plain, None);
-    if may_go {
+    let mut resource = Resource { dated_by_user: true, ..claimed(scene, Kind::TargetGroup, plain) };
+    if scene.candidates.contains(&resource.id) {
         resource.unread = any([&resource.unread, &scene.holdings.modern.hole]);
         resource.removal = scene.aws.offer(&resource, Detail::default());
         resource.link = console(scene, &format!("TargetGroup:targetGroupArn={}", group.id));
@@ -94,10 +97,22 @@ fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
     (resource.claim != Claim::Foreign || scene.look.brief.blocked.contains(&resource.id)).then_some(resource)
 }
 
-/// With what its tags say, and whether its owner may be gone.
-fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource, host: Option<&str>) -> (Resource, bool) {
+/// With what its tags say.
+fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource) -> Resource {
+    let tie = scene.ties.of(plain.id.as_str());
     let resource = match scene.holdings.tagging(kind, plain.id.as_str()) {
-        Tagging::Read(marks) => Resource { protection: marks.protection(), ..plain },
+        Tagging::Read(marks) => {
+            // A controller's cluster name is a free setting, so a neighbour may be using a living cluster's.
+            let name_is_taken = tie.and_then(|tie| scene.roster.eks(tie.cluster()?)).is_some();
+            let usage = Usage {
+                managed_by: marks.managed_by(),
+                custom_name: tie.is_some() && !is_generated(&plain.name),
+                adoptable: plain.role == Role::Balancer && (marks.has_stack || name_is_taken),
+                ..plain.usage
+            };
+            let (aliases, workload_name) = (Vec::from_iter(marks.name.clone()), marks.workload_name());
+            Resource { protection: marks.protection(), aliases, workload_name, usage, ..plain }
+        }
         Tagging::Unread(why) => Resource {
             claim: Claim::Controller { cluster: None, workload: None },
             unread: Some(why.to_owned()),
@@ -106,10 +121,10 @@ fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource, host: Option<&str>) -
         Tagging::Vanished => Resource { presence: Presence::Leaving { since: None }, ..plain },
         Tagging::NotAsked => plain,
     };
-    let Some(tie) = scene.ties.of(resource.id.as_str()) else { return (resource, false) };
-    let standing = scene.roster.standing(tie, host);
-    let may_go = standing.may_go;
-    (standing.apply(tie, resource), may_go)
+    match tie {
+        Some(tie) => scene.roster.claim(tie, resource),
+        None => resource,
+    }
 }
 
 fn presence(balancer: &Balancer) -> Presence {

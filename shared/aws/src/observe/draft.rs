@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unsnag_core::{Edge, Inventory, Relation, Resource, ResourceId, Role};
+use unsnag_core::{Edge, Inventory, Relation, Resource, ResourceId, Role, Usage};
 use unsnag_engine::Cloud;
 
 use crate::Aws;
@@ -63,5 +63,6 @@ pub(super) fn edge(user: &str, relation: Relation, used: &str) -> Edge {
 /// A resource that nobody claims and that unsnag does not remove, under its `Name` tag if it has one.
 pub(super) fn plain(kind: Kind, id: &str, marks: &Marks) -> Resource {
     let name = marks.name.as_deref().unwrap_or(id);
-    Resource { protection: marks.protection(), ..Resource::new(id, kind.word(), name, Role::Other) }
+    let usage = Usage { managed_by: marks.managed_by(), ..Usage::default() };
+    Resource { protection: marks.protection(), usage, ..Resource::new(id, kind.word(), name, Role::Other) }
 }

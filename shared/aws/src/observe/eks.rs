@@ -7,7 +7,7 @@ use futures::{StreamExt, join, stream};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{Claim, ClusterState, Resource, Role, Workloads};
+use unsnag_core::{Claim, ClusterState, Resource, Workloads};
 use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, Look};
 use unsnag_kubernetes::{Access, Endpoint, Target};
@@ -17,6 +17,7 @@ use super::gaps::Gaps;
 use super::holdings::Holdings;
 use super::ties::{Tie, Ties};
 use crate::Aws;
+use crate::model::Balancer;
 use crate::record::{Life, could_be_eks};
 use crate::wire::{Api, text};
 
@@ -127,11 +128,12 @@ impl Living {
             access: Box::new(Door(aws, cluster)),
         };
         let targets: Vec<Target<'_>> = self.clusters.values().map(target).collect();
-        let sketch = |tie: &Tie<'_>| {
+        let sketch = |balancer: &Balancer| {
+            let tie = ties.of(&balancer.id)?;
             let claim = Claim::Controller { cluster: Some(answering(tie)?.life.id()), workload: tie.workload.clone() };
-            Some(Resource { claim, ..Resource::new("", "", "", Role::Other) })
+            Some(Resource { claim, ..super::balancers::outline(balancer) })
         };
-        let sketches: Vec<Resource> = holdings.balancers().filter_map(|it| sketch(ties.of(&it.id)?)).collect();
+        let sketches: Vec<Resource> = holdings.balancers().filter_map(sketch).collect();
         let evidence = look.earlier.map_or(&sketches, |earlier| &earlier.resources);
         let readings = aws.kubernetes.read(&targets, evidence, look).await;
         let mut all = Vec::new();

@@ -8,10 +8,10 @@ use super::Scene;
 use super::balancers::console;
 use super::draft::{Draft, edge, plain};
 use super::gaps::any;
-use super::holdings::is_listed_to_keep;
 use crate::change::{Detail, RuleRef};
 use crate::id::Kind;
 use crate::model::{Group, Rule};
+use crate::naming::is_generated;
 
 pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let holdings = scene.holdings;
@@ -67,17 +67,18 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
     let users_unread = any([&holdings.classic.hole, &holdings.modern.hole, &holdings.interfaces.hole]);
     let resource = Resource {
         name: group.name.clone(),
+        aliases: Vec::from_iter(group.marks.name.clone()),
         unread: any([&users_unread, &holdings.rules.hole]),
         ..plain(Kind::Group, &group.id, &group.marks)
     };
     let Some(tie) = scene.ties.of(&group.id) else { return resource };
-    let standing = scene.roster.standing(tie, None);
-    let may_go = standing.may_go;
-    let mut resource = standing.apply(tie, resource);
+    let mut resource = scene.roster.claim(tie, resource);
     if group.is_clusters_own() {
         resource.created = scene.roster.birth(tie);
+    } else {
+        (resource.dated_by_user, resource.usage.custom_name) = (true, !is_generated(&group.name));
     }
-    if may_go {
+    if scene.candidates.contains(&resource.id) {
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
         resource.removal = scene.aws.offer(&resource, Detail { rules, ..Detail::default() });
         resource.link = console(scene, &format!("SecurityGroup:groupId={}", group.id));
@@ -87,7 +88,7 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
 
 fn protection(scene: &Scene<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
     let is_listed =
-        is_listed_to_keep(scene.look, &host.id, &host.name) || is_listed_to_keep(scene.look, &rule.id, &rule.id);
+        scene.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
     host.marks.protection().or(rule.marks.protection()).or(is_listed.then_some(Protection::KeepList))
 }
 
@@ -107,15 +108,15 @@ fn describe_rules(scene: &Scene<'_>, groups: &HashMap<&str, &Group>, draft: &mut
     }
     for (rule, tie) in rules {
         let Some(host) = groups.get(rule.group.as_str()) else { continue };
-        let standing = scene.roster.standing(tie, None);
-        let may_go = standing.may_go;
+        let may_go = scene.candidates.contains(&rule.id.as_str().into());
         let (balancer, port) = (rule.balancer().unwrap_or_default(), rule.from_port.as_deref().unwrap_or_default());
         let plain = Resource {
             protection: protection(scene, host, rule),
+            dated_by_user: true,
             unread: any([&holdings.modern.hole, &holdings.target_groups.hole]),
             ..Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{balancer}:{port}"), Role::Other)
         };
-        let mut resource = standing.apply(tie, plain);
+        let mut resource = scene.roster.claim(tie, plain);
         let sharers = by_port.get(&(tie.vpc, port)).filter(|_| may_go).into_iter().flatten();
         for user in by_name.get(balancer).into_iter().chain(sharers) {
             draft.link(edge(user, Relation::Needs, &rule.id));

@@ -245,8 +245,3 @@ impl<'a> Holdings<'a> {
 async fn when<T>(wanted: bool, read: impl Future<Output = Result<Vec<T>, CloudError>>) -> Result<Vec<T>, CloudError> {
     if wanted { read.await } else { Ok(Vec::new()) }
 }
-
-/// Whether the operator's lists keep it.
-pub(super) fn is_listed_to_keep(look: Look<'_>, id: &str, name: &str) -> bool {
-    look.policy.keep.contains(id) || look.policy.keep.contains(name) || look.memory.keep.contains(&ResourceId::from(id))
-}

@@ -53,7 +53,11 @@ impl Instances {
     pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, blocked: &Blocked, gaps: &Gaps) -> Self {
         let interfaces = || holdings.interfaces.all.iter();
         let holding = interfaces().filter(|it| blocked.is_held_by(it)).filter_map(Interface::instance);
-        let ids: BTreeSet<&str> = interfaces().filter_map(Interface::left_by).chain(holding).collect();
+        let ids = interfaces().filter_map(Interface::left_by).chain(holding).collect();
+        Self::with_ids(aws, ids, gaps).await
+    }
+
+    pub(super) async fn with_ids(aws: &Aws, ids: BTreeSet<&str>, gaps: &Gaps) -> Self {
         let ids = Vec::from_iter(ids);
         let listed =
             gaps.list(WHAT, aws.client.matching::<Reservation>(Kind::Instance.listing(), "instance-id", &ids).await);

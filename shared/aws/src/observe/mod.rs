@@ -4,6 +4,7 @@
 
 mod balancers;
 mod blocked;
+mod candidates;
 mod draft;
 mod eks;
 mod gaps;
@@ -15,14 +16,18 @@ mod instances;
 mod others;
 mod prices;
 mod roster;
+mod targets;
 mod ties;
 mod vitals;
 
+use std::collections::BTreeSet;
+
 use futures::join;
-use unsnag_core::Inventory;
+use unsnag_core::{Inventory, KeepList, ResourceId};
 use unsnag_engine::{CloudError, Look};
 
 pub(crate) use blocked::VPC_PARTS;
+pub(crate) use targets::Target;
 pub(crate) use vitals::Recent;
 
 use crate::Aws;
@@ -47,6 +52,9 @@ struct Scene<'a> {
     ties: &'a Ties<'a>,
     roster: &'a Roster<'a>,
     vitals: &'a Vitals,
+    /// Only these were read in full, so only these are offered for deletion.
+    candidates: &'a BTreeSet<ResourceId>,
+    keep: &'a KeepList,
 }
 
 pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, CloudError> {
@@ -58,26 +66,33 @@ pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, Clou
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
     let (instances, living) =
         join!(Instances::read(aws, &holdings, &blocked, gaps), Living::read(aws, &holdings, &ties, look, gaps));
-    let (mut records, mut vitals) = (Records::recalled(look.memory), Vitals::default());
+    let mut records = Records::recalled(look.memory);
     let of_the_missing = async {
         let nodes = Nodes::read(aws, ties.clusters().any(|name| living.lacks(name)), gaps).await;
         let is_missing = |name: &str| living.lacks(name) && nodes.doubt(name).is_none();
-        let ownerless = |id: &str| ties.of(id).and_then(|tie| tie.cluster()).is_some_and(is_missing);
-        let balancers = holdings.balancers().filter(|balancer| ownerless(&balancer.id)).collect();
         let orphans = ties.all().filter(|tie| tie.cluster().is_some_and(is_missing)).collect();
-        join!(records.look_up(aws, orphans, look, gaps), vitals.read(aws, &holdings, balancers, true, gaps));
+        records.look_up(aws, orphans, look, gaps).await;
         nodes
     };
     let (workloads, nodes) = join!(living.read_workloads(aws, &holdings, &ties, look, gaps), of_the_missing);
-    let roster = Roster::new(aws, &living, workloads, &records, &nodes, &ties);
+    let roster = Roster { living: &living, records: &records, nodes: &nodes };
+    let mut clusters = roster.clusters(aws, workloads, &ties);
+    let candidates = candidates::find(aws, look, &holdings, &ties, &roster, &mut clusters);
+    let heads = holdings.balancers().filter(|balancer| candidates.contains(&balancer.id.as_str().into())).collect();
+    let vitals = Vitals::read(aws, &holdings, heads, gaps).await;
 
-    // Health says nothing of a deleted Service in a living cluster, whose nodes answer the probe.
-    let rest = holdings.balancers().filter(|balancer| !vitals.has(&balancer.id));
-    let rest = rest.filter(|balancer| balancers::may_go(balancer, &ties, &roster)).collect();
-    vitals.read(aws, &holdings, rest, false, gaps).await;
-
-    let (holdings, blocked, instances) = (&holdings, &blocked, &instances);
-    let scene = Scene { aws, look, holdings, blocked, instances, ties: &ties, roster: &roster, vitals: &vitals };
+    let scene = Scene {
+        aws,
+        look,
+        holdings: &holdings,
+        blocked: &blocked,
+        instances: &instances,
+        ties: &ties,
+        roster: &roster,
+        vitals: &vitals,
+        candidates: &candidates,
+        keep: &KeepList::new(look.policy, look.memory),
+    };
     let mut draft = Draft::new(aws);
     blocked::describe(&scene, &mut draft);
     others::describe(&scene, &mut draft);
@@ -85,5 +100,5 @@ pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, Clou
     balancers::describe(&scene, &mut draft);
     holders::describe(&scene, &mut draft);
     let clusters_unread = living.hole.clone();
-    Ok(Inventory { clusters: roster.into_clusters(), clusters_unread, gaps: gaps.take()?, ..draft.finish() })
+    Ok(Inventory { clusters, clusters_unread, gaps: gaps.take()?, ..draft.finish() })
 }

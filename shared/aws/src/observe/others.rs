@@ -19,8 +19,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         draft.add(of_address(scene, address));
     }
     for (volume, tie) in holdings.volumes.all.iter().filter_map(|volume| Some((volume, scene.ties.of(&volume.id)?))) {
-        let standing = scene.roster.standing(tie, None);
-        if standing.may_go {
+        if scene.candidates.contains(&volume.id.as_str().into()) {
             let name = volume.marks.name.as_deref().unwrap_or(&volume.id);
             let resource = Resource {
                 protection: volume.marks.protection(),
@@ -28,7 +27,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
                 advice: vec!["It may hold data: take a snapshot before you delete it".to_owned()],
                 ..Resource::new(volume.id.as_str(), "volume", name, Role::Other)
             };
-            draft.add(standing.apply(tie, resource));
+            draft.add(scene.roster.claim(tie, resource));
         }
     }
 }
@@ -44,6 +43,7 @@ fn of_interface(scene: &Scene<'_>, interface: &Interface, node: &str) -> Resourc
             node: node.into(),
             gone: scene.instances.get(node).is_none_or(Instance::is_gone),
         },
+        network: Some(interface.vpc.clone()),
         created: interface.marks.created,
         unread: is_elsewhere
             .then(|| format!("it belongs to account {}", interface.owner_id))
@@ -64,12 +64,10 @@ fn of_address(scene: &Scene<'_>, address: &Address) -> Resource {
     };
     let mut resource = Resource {
         protection: marks.protection(),
+        aliases: vec![public_ip.clone()],
         monthly_usd: prices::PUBLIC_ADDRESS,
         ..Resource::new(id.as_str(), Kind::Address.word(), marks.name.as_ref().unwrap_or(public_ip), role)
     };
-    if super::holdings::is_listed_to_keep(scene.look, id, public_ip) {
-        resource.protection = Some(unsnag_core::Protection::KeepList);
-    }
     let border_group =
         Some(address.network_border_group.clone()).filter(|it| !it.is_empty() && it != scene.aws.region());
     resource.removal = scene.aws.offer(&resource, Detail { border_group, ..Detail::default() });

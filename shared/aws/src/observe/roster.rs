@@ -1,147 +1,78 @@
-//! Safety rule 1: which life of a name each resource belongs to, and whether that one is proven gone.
+//! Which life of a name each resource belongs to, and what is known of that cluster.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use unsnag_core::{
-    Claim, Cluster, ClusterId, ClusterState, Resource, ServiceUid, WorkloadKind, WorkloadRef, Workloads,
-};
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Workloads};
 
 use super::eks::{EksCluster, Living};
 use super::history::Records;
 use super::instances::Nodes;
 use super::ties::{Holder, Tie, Ties};
 use crate::Aws;
+use crate::marks::Marks;
 
 pub(super) struct Roster<'a> {
-    clusters: Vec<Cluster>,
-    living: &'a Living,
-    records: &'a Records,
-    nodes: &'a Nodes,
-    uids: HashSet<ServiceUid>,
-    /// For each cluster that was read, by name.
-    workloads: HashMap<&'a str, HashSet<WorkloadRef>>,
-    /// Who says that a load balancer with this host name is theirs.
-    hosts: HashMap<String, (&'a EksCluster, WorkloadRef)>,
+    pub living: &'a Living,
+    pub records: &'a Records,
+    pub nodes: &'a Nodes,
 }
 
-pub(super) struct Standing {
-    claim: Claim,
-    /// Why no proof counts, stored or the operator's.
-    doubt: Option<String>,
-    /// Its owner may be gone. Only then is it worth further calls, and offered for deletion.
-    pub may_go: bool,
-}
-
-impl Standing {
-    pub(super) fn apply(self, tie: &Tie<'_>, resource: Resource) -> Resource {
-        let place = Some(tie.vpc.to_owned()).filter(|vpc| !vpc.is_empty());
-        Resource { claim: self.claim, created: tie.born, place, unread: self.doubt.or(resource.unread), ..resource }
-    }
-}
-
-impl<'a> Roster<'a> {
-    pub(super) fn new(
-        aws: &Aws,
-        living: &'a Living,
-        workloads: Vec<Workloads>,
-        records: &'a Records,
-        nodes: &'a Nodes,
-        ties: &Ties<'_>,
-    ) -> Self {
-        let (clusters, uids, by_cluster, hosts) = Default::default();
-        let mut roster = Self { clusters, living, records, nodes, uids, workloads: by_cluster, hosts };
+impl Roster<'_> {
+    /// `workloads` has one entry for each living cluster, in order.
+    pub(super) fn clusters(&self, aws: &Aws, workloads: Vec<Workloads>, ties: &Ties<'_>) -> Vec<Cluster> {
         let cluster = |id: ClusterId, name: &str, state| Cluster {
-            id,
-            name: name.to_owned(),
             naming_ids: BTreeSet::from([aws.cluster_arn(name)]),
-            state,
+            ..Cluster::new(id, name, state)
         };
-        for (eks, workloads) in living.clusters.values().zip(workloads) {
-            roster.index(eks, &workloads);
+        let mut clusters = Vec::new();
+        for (eks, workloads) in self.living.clusters.values().zip(workloads) {
             let state = if eks.is_deleting() { ClusterState::Deleting } else { ClusterState::Alive(workloads) };
-            roster.clusters.push(cluster(eks.life.id(), &eks.life.name, state));
+            clusters.push(Cluster { network: eks.life.vpc(), ..cluster(eks.life.id(), &eks.life.name, state) });
         }
-        for record in records.all().filter(|record| living.lacks(&record.life.name)) {
-            roster.clusters.push(cluster(
-                record.life.id(),
-                &record.life.name,
-                ClusterState::Gone(record.proof.clone()),
-            ));
+        for record in self.records.all().filter(|record| self.living.lacks(&record.life.name)) {
+            let (life, state) = (&record.life, ClusterState::Gone(record.proof.clone()));
+            clusters.push(Cluster { network: life.vpc(), ..cluster(life.id(), &life.name, state) });
         }
-        let unrecorded = ties.all().filter(|tie| records.of(tie).is_none()).filter_map(Tie::cluster);
-        for name in unrecorded.filter(|name| !living.clusters.contains_key(*name)).collect::<BTreeSet<_>>() {
+        let unrecorded = ties.all().filter(|tie| self.records.of(tie).is_none()).filter_map(Tie::cluster);
+        for name in unrecorded.filter(|name| !self.living.clusters.contains_key(*name)).collect::<BTreeSet<_>>() {
             let why = "nothing shows that an EKS cluster of that name was in this VPC, so it may be a self-managed one";
-            roster.clusters.push(cluster(name.into(), name, ClusterState::Unproven { why: why.to_owned() }));
+            clusters.push(cluster(name.into(), name, ClusterState::Unproven { why: why.to_owned() }));
         }
-        roster
+        clusters
     }
 
-    fn index(&mut self, eks: &'a EksCluster, workloads: &Workloads) {
-        let Workloads::Listed(list) = workloads else { return };
-        let names = self.workloads.entry(&eks.life.name).or_default();
-        for workload in &list.items {
-            let named = WorkloadRef::Named(workload.kind, workload.name.clone());
-            let hosts = workload.addresses.iter().map(|address| (address.to_ascii_lowercase(), (eks, named.clone())));
-            self.hosts.extend(hosts);
-            self.uids.extend((workload.kind == WorkloadKind::Service).then(|| workload.uid.clone()));
-            names.insert(named);
-        }
-    }
-
-    /// `host` is a load balancer's DNS name.
-    pub(super) fn standing(&self, tie: &Tie<'_>, host: Option<&str>) -> Standing {
-        let by_tags = self.by_tags(tie);
-        match host.filter(|_| by_tags.may_go).and_then(|host| self.hosts.get(&host.to_ascii_lowercase())) {
-            Some((eks, workload)) => {
-                let claim = Claim::Controller { cluster: Some(eks.life.id()), workload: Some(workload.clone()) };
-                Standing { claim, doubt: None, may_go: false }
-            }
-            None => match self.unread_neighbour(tie).filter(|_| host.is_some() && by_tags.may_go) {
-                Some(neighbour) => Standing {
-                    doubt: Some(format!("cluster {neighbour} shares its VPC, and was not read")),
-                    may_go: false,
-                    ..by_tags
-                },
-                None => by_tags,
+    /// The resource with its owner, its age and its VPC.
+    pub(super) fn claim(&self, tie: &Tie<'_>, resource: Resource) -> Resource {
+        let owned = |cluster, workload| Claim::Controller { cluster, workload };
+        let (claim, doubt) = match tie.owner {
+            Holder::Shared(name) => (Claim::Shared { with: name.into() }, None),
+            Holder::Unknown => (owned(None, tie.workload.clone()), None),
+            Holder::Cluster(name) => match self.living.clusters.get(name) {
+                Some(eks) => (owned(Some(eks.life.id()), tie.workload.clone().filter(|_| eks.answers_for(tie))), None),
+                None => {
+                    // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
+                    let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));
+                    let id = self.records.of(tie).map_or_else(|| name.into(), |record| record.life.id());
+                    (owned(Some(id), tie.workload.clone()), doubt)
+                }
             },
-        }
+        };
+        let hole = self.living.hole.clone().filter(|_| matches!(claim, Claim::Controller { .. }));
+        let vpc = Some(tie.vpc.to_owned()).filter(|vpc| !vpc.is_empty());
+        let unread = hole.or(doubt).or(resource.unread);
+        Resource { claim, created: tie.born, place: vpc.clone(), network: vpc, unread, ..resource }
     }
 
-    /// A controller's cluster name is a free setting, so a neighbour may be using a living cluster's. For a dead
-    /// cluster's load balancer, its targets' health would show that.
-    fn unread_neighbour(&self, tie: &Tie<'_>) -> Option<&str> {
-        self.living.clusters.get(tie.cluster()?)?;
-        let neighbours = self.living.clusters.values().filter(|it| !it.is_deleting() && it.life.may_be_in(tie.vpc));
-        neighbours.map(|it| it.life.name.as_str()).find(|name| !self.workloads.contains_key(name))
-    }
-
-    fn by_tags(&self, tie: &Tie<'_>) -> Standing {
-        let is_listed = matches!(&tie.workload, Some(WorkloadRef::Uid(uid)) if self.uids.contains(uid));
-        let owned = |cluster, workload, doubt: Option<String>, may_go: bool| {
-            let doubt = self.living.hole.clone().or(doubt);
-            Standing {
-                claim: Claim::Controller { cluster, workload },
-                may_go: may_go && !is_listed && doubt.is_none(),
-                doubt,
-            }
-        };
-        let name = match tie.owner {
-            Holder::Cluster(name) => name,
-            Holder::Shared(name) => {
-                return Standing { claim: Claim::Shared { with: name.into() }, doubt: None, may_go: false };
-            }
-            Holder::Unknown => return owned(None, tie.workload.clone(), None, true),
-        };
-        if let Some(eks) = self.living.clusters.get(name) {
-            let workload = tie.workload.clone().filter(|_| eks.answers_for(tie));
-            let lacks_it = self.workloads.get(name).zip(workload.as_ref()).is_some_and(|(all, one)| !all.contains(one));
-            return owned(Some(eks.life.id()), workload, None, lacks_it);
+    /// Whose node an instance with these tags is.
+    pub(super) fn hosts(&self, instance: &Marks) -> Hosts {
+        let names: BTreeSet<&str> = instance.clusters().collect();
+        match names.first().filter(|_| names.len() == 1).and_then(|name| self.eks(name)) {
+            Some(eks) => Hosts::Cluster(eks.life.id()),
+            // It may be a node of a cluster that EKS does not have.
+            None if !names.is_empty() => Hosts::Unknown,
+            None => Hosts::Other,
         }
-        // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
-        let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));
-        let id = self.records.of(tie).map_or_else(|| name.into(), |record| record.life.id());
-        owned(Some(id), tie.workload.clone(), doubt, true)
     }
 
     /// When the cluster was made, if it is on record.
@@ -151,9 +82,5 @@ impl<'a> Roster<'a> {
 
     pub(super) fn eks(&self, name: &str) -> Option<&EksCluster> {
         self.living.clusters.get(name)
-    }
-
-    pub(super) fn into_clusters(self) -> Vec<Cluster> {
-        self.clusters
     }
 }

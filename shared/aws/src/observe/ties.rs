@@ -92,6 +92,10 @@ impl<'a> Ties<'a> {
         self.by_id.values()
     }
 
+    pub(super) fn with_ids(&self) -> impl Iterator<Item = (&'a str, &Tie<'a>)> {
+        self.by_id.iter().map(|(id, tie)| (*id, tie))
+    }
+
     /// Each name once, in order.
     pub(super) fn clusters(&self) -> impl Iterator<Item = &'a str> {
         self.all().filter_map(Tie::cluster).collect::<BTreeSet<_>>().into_iter()

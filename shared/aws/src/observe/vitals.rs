@@ -1,50 +1,48 @@
 //! What AWS tells of only one load balancer at a time, and so is asked only of those that may go.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
-use futures::future::try_join_all;
 use futures::{StreamExt, join, stream, try_join};
 use jiff::{SignedDuration, Timestamp};
-use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
 use super::gaps::{Gaps, Listed};
 use super::holdings::Holdings;
+use super::instances::Instances;
+use super::targets::{self, Target};
 use crate::Aws;
 use crate::balancing::READS_AT_ONCE;
 use crate::id::Kind;
-use crate::model::{Balancer, EndpointService};
-use crate::wire::{Api, text};
-
-/// In any other state a target answers, is about to, or is not checked at all.
-const DEAD: [&str; 5] = ["unhealthy", "unhealthy.draining", "unused", "draining", "OutOfService"];
+use crate::model::{Balancer, EndpointService, Instance, TargetGroup};
 
 /// Answers that a second plan within the minute need not ask for again.
 #[derive(Default)]
-pub(crate) struct Recent(Mutex<HashMap<String, (bool, Timestamp)>>);
+pub(crate) struct Recent<T>(Mutex<HashMap<String, (T, Timestamp)>>);
 
-impl Recent {
-    pub(crate) fn note(&self, id: &str, answer: bool, now: Timestamp) {
+impl<T: Clone> Recent<T> {
+    pub(crate) fn note(&self, id: &str, answer: T, now: Timestamp) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(id.to_owned(), (answer, now));
     }
 
-    fn get(&self, id: &str, now: Timestamp) -> Option<bool> {
-        let (answer, at) = *self.0.lock().unwrap_or_else(PoisonError::into_inner).get(id)?;
+    fn get(&self, id: &str, now: Timestamp) -> Option<T> {
+        let (answer, at) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(id)?.clone();
         (now.duration_since(at) < SignedDuration::from_mins(1)).then_some(answer)
     }
 }
 
-#[derive(Clone, Copy)]
 pub(super) struct Vital {
-    pub serving: bool,
+    pub targets: Vec<Target>,
     pub protected: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Vitals {
     by_id: HashMap<String, Result<Vital, String>>,
     pub endpoint_services: Option<Listed<EndpointService>>,
+    /// By VPC and address, the instance that has a target's.
+    addressed: HashMap<(String, String), String>,
+    /// Those that the targets are, or are on.
+    pub instances: Instances,
 }
 
 impl Vitals {
@@ -57,40 +55,50 @@ impl Vitals {
         self.by_id.get(id)
     }
 
-    pub(super) async fn read(
-        &mut self,
-        aws: &Aws,
-        holdings: &Holdings<'_>,
-        of: Vec<&Balancer>,
-        with_health: bool,
-        gaps: &Gaps,
-    ) {
-        let mut groups: HashMap<&str, Vec<&str>> = of.iter().map(|it| (it.id.as_str(), Vec::new())).collect();
+    pub(super) fn instance_of(&self, vpc: &str, target: &str) -> Option<&Instance> {
+        let id = self.addressed.get(&(vpc.to_owned(), target.to_owned())).map_or(target, String::as_str);
+        self.instances.get(id).filter(|instance| !instance.is_gone() && !instance.is_leaving())
+    }
+
+    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, of: Vec<&Balancer>, gaps: &Gaps) -> Self {
+        let mut groups: HashMap<&str, Vec<&TargetGroup>> = of.iter().map(|it| (it.id.as_str(), Vec::new())).collect();
         for group in &holdings.target_groups.all {
             for balancer in &group.balancers.item {
-                groups.get_mut(balancer.as_str()).into_iter().for_each(|groups| groups.push(&group.id));
+                groups.get_mut(balancer.as_str()).into_iter().for_each(|groups| groups.push(group));
             }
         }
         let (of, groups) = (&of, &groups);
         let reads = (0..of.len()).map(|at| async move {
             let balancer = of[at];
             let groups = groups.get(balancer.id.as_str()).map_or(&[][..], Vec::as_slice);
-            let serving = async { Ok(with_health && is_serving(aws, balancer, groups, holdings.is_whole()).await?) };
-            let vital = match try_join!(serving, is_protected(aws, balancer)) {
-                Ok((serving, protected)) => Ok(Vital { serving, protected }),
+            let targets = targets_of(aws, balancer, groups, holdings.is_whole());
+            let vital = match try_join!(targets, is_protected(aws, balancer)) {
+                Ok((targets, protected)) => Ok(Vital { targets, protected }),
                 Err(CloudError { kind: ErrorKind::NotFound, .. }) => Err("it went while it was read".to_owned()),
                 Err(error) => Err(gaps.note("the load balancers' health and deletion protection", error)),
             };
             (balancer.id.clone(), vital)
         });
         let services = async {
-            if self.endpoint_services.is_none() && of.iter().any(|balancer| balancer.is_network()) {
-                let listed = aws.client.list(EndpointService::listing()).await;
-                self.endpoint_services = Some(gaps.list("the endpoint services", listed));
+            if !of.iter().any(|balancer| balancer.is_network()) {
+                return None;
             }
+            Some(gaps.list("the endpoint services", aws.client.list(EndpointService::listing()).await))
         };
-        let (vitals, ()) = join!(stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>(), services);
-        self.by_id.extend(vitals);
+        let reads = stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<HashMap<_, _>>();
+        let (by_id, endpoint_services) = join!(reads, services);
+
+        let targets: BTreeSet<&str> = by_id.values().flatten().flat_map(|it| &it.targets).map(|it| &*it.id).collect();
+        let mut addressed = HashMap::new();
+        for (interface, instance) in holdings.interfaces.all.iter().filter_map(|it| Some((it, it.instance()?))) {
+            for address in interface.addresses().filter(|address| targets.contains(address)) {
+                addressed.insert((interface.vpc.clone(), address.to_owned()), instance.to_owned());
+            }
+        }
+        let ids = targets.into_iter().filter(|id| Kind::of(id) == Some(Kind::Instance));
+        let ids = ids.chain(addressed.values().map(String::as_str)).collect();
+        let instances = Instances::with_ids(aws, ids, gaps).await;
+        Self { by_id, endpoint_services, addressed, instances }
     }
 }
 
@@ -105,21 +113,16 @@ async fn is_protected(aws: &Aws, balancer: &Balancer) -> Result<bool, CloudError
     Ok(aws.protected.get(&balancer.id, aws.now()).unwrap_or(true))
 }
 
-async fn is_serving(aws: &Aws, balancer: &Balancer, groups: &[&str], only_planning: bool) -> Result<bool, CloudError> {
-    if let Some(serving) = aws.serving.get(&balancer.id, aws.now()).filter(|_| only_planning) {
-        return Ok(serving);
+async fn targets_of(
+    aws: &Aws,
+    balancer: &Balancer,
+    groups: &[&TargetGroup],
+    only_planning: bool,
+) -> Result<Vec<Target>, CloudError> {
+    if let Some(targets) = aws.targets.get(&balancer.id, aws.now()).filter(|_| only_planning) {
+        return Ok(targets);
     }
-    let of_instances = Api::Elb.ask("DescribeInstanceHealth").with("LoadBalancerName", &balancer.name);
-    let of_instances = (!balancer.instances.item.is_empty()).then_some(of_instances);
-    let of_groups = groups.iter().map(|id| Api::ElbV2.ask("DescribeTargetHealth").with("TargetGroupArn", id));
-    let reads: Vec<_> = of_groups.chain(of_instances).map(|query| async { found(aws.trees(query).await) }).collect();
-    let mut targets = try_join_all(reads).await?.into_iter().flatten().flatten();
-    let serving = targets.any(|target| {
-        // A server that answers the probe wrongly still gets traffic, and one that is registering soon will.
-        let is_there =
-            target["TargetHealth"]["Reason"] == "Target.ResponseCodeMismatch" || target["ReasonCode"] == "ELB";
-        is_there || !DEAD.contains(&target["State"].as_str().unwrap_or(text(&target["TargetHealth"]["State"])))
-    });
-    aws.serving.note(&balancer.id, serving, aws.now());
-    Ok(serving)
+    let targets = targets::read(aws, balancer, groups).await?;
+    aws.targets.note(&balancer.id, targets.clone(), aws.now());
+    Ok(targets)
 }

@@ -98,14 +98,14 @@ impl Revival<'_> {
     }
 }
 
-fn is_same(one: &Value, other: &Value) -> bool {
+pub(super) fn is_same(one: &Value, other: &Value) -> bool {
     // A rule for all ports may give them as -1, or not at all.
     let field =
         |rule: &Value, path| rule.pointer(path).and_then(Value::as_str).filter(|it| *it != "-1").map(str::to_owned);
     IDENTITY.iter().all(|path| field(one, path) == field(other, path))
 }
 
-fn authorization(rule: &Value) -> Query {
+pub(crate) fn authorization(rule: &Value) -> Query {
     let peer = &rule["referencedGroupInfo"];
     let (list, mut source) = match () {
         () if rule["cidrIpv4"].is_string() => ("IpRanges", json!({"CidrIp": rule["cidrIpv4"]})),

@@ -18,6 +18,7 @@ use crate::Aws;
 use crate::change::kind_of;
 use crate::id::Kind;
 use crate::wire::{Api, Query, Tree, items, text};
+pub(crate) use groups::authorization;
 
 const TOKEN_TAG: &str = "unsnag-restored";
 
@@ -65,6 +66,34 @@ impl Restorer for Aws {
         };
         await_restored(&self.client.platform.clock, || self.description(kind, &id)).await?;
         Ok(Restored { created: Some(id.as_str().into()), replaced: BTreeMap::from([(old.to_owned(), id)]), losses })
+    }
+
+    fn merge(&self, saved: &mut Value, earlier: &Value) {
+        let is_known = |rule: &Value, rules: &[Value]| {
+            rules.iter().any(|known| known["groupId"] == rule["groupId"] && groups::is_same(known, rule))
+        };
+        if let Some(Value::Array(rules)) = saved.get_mut("named_by") {
+            let missing: Vec<Value> =
+                items(&earlier["named_by"]).iter().filter(|it| !is_known(it, rules)).cloned().collect();
+            rules.extend(missing);
+        }
+    }
+
+    /// The rules that name a group are revoked before it is deleted.
+    async fn roll_back(&self, saved: &Value) -> Result<Option<String>, CloudError> {
+        let mut missing = Vec::new();
+        for rule in items(&saved["named_by"]) {
+            if !self.rules_in(text(&rule["groupId"])).await?.iter().any(|present| groups::is_same(present, rule)) {
+                missing.push(rule);
+            }
+        }
+        let count = missing.len();
+        match &self.put_back(missing).await[..] {
+            [] => Ok((count > 0).then(|| format!("got back {} naming it", unsnag_engine::text::count(count, "rule")))),
+            lost => {
+                Err(CloudError::new(ErrorKind::Conflict, format!("these rules are still gone: {}", lost.join("; "))))
+            }
+        }
     }
 }
 

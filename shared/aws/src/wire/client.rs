@@ -9,7 +9,7 @@ use http::Request;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, ErrorKind, Platform, with_retries};
+use unsnag_engine::{CloudError, ErrorKind, Platform, Skew, with_retries};
 
 use super::error::refusal;
 use super::limits::Limits;
@@ -27,12 +27,13 @@ pub(crate) struct Client {
     pub region: String,
     pub identity: Identity,
     pub limits: Limits,
+    pub skew: Skew,
 }
 
 impl Client {
     pub(crate) fn new(platform: &Platform, region: &str, identity: Identity) -> Self {
         let limits = Limits::new(platform);
-        Self { platform: platform.clone(), region: region.to_owned(), identity, limits }
+        Self { platform: platform.clone(), region: region.to_owned(), identity, limits, skew: Skew::default() }
     }
 
     pub(crate) async fn read<T: DeserializeOwned>(&self, query: &Query) -> Result<T, CloudError> {
@@ -151,11 +152,15 @@ impl Client {
     ) -> Result<String, CloudError> {
         let _room = self.limits.room_to_call().await;
         let request = self.signed(api, request, keys, Carrier::Headers)?.try_into().map_err(unanswered)?;
+        let sent = self.platform.clock.now();
         let response = self.platform.http.execute(request).await.map_err(unanswered)?;
+        self.skew.note(response.headers(), sent, self.platform.clock.now());
         let refused =
             (!response.status().is_success()).then(|| (response.status().as_u16(), response.headers().clone()));
         let body = response.text().await.map_err(unanswered)?;
         match refused {
+            // How EC2 says that a dry run would have been allowed.
+            Some((_, _)) if body.contains("<Code>DryRunOperation</Code>") => Ok(body),
             Some((status, headers)) => Err(refusal(api, action, status, &headers, &body)),
             None => Ok(body),
         }

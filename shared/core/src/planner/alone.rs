@@ -3,22 +3,32 @@
 use std::collections::HashMap;
 
 use super::ownership::Owners;
+use super::signs::{self, Seen, Signs};
 use super::{Judgement, Situation, Treatment, failures};
 use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
 
-pub(super) fn judge_all<'a>(situation: Situation<'a>, owners: &Owners<'a>) -> Vec<Judgement> {
+pub(super) fn judge_all<'a>(
+    situation: Situation<'a>,
+    owners: &Owners<'a>,
+    signs: &Signs<'a>,
+    seen: &[Seen],
+) -> Vec<Judgement> {
     let failed_deletions: HashMap<_, _> = (situation.inventory.failures.iter())
         .filter(|failure| failure.subject == failure.host)
         .map(|failure| (&failure.host, failure))
         .collect();
-    let resources = situation.inventory.resources.iter();
-    resources.map(|resource| judge(situation, owners, resource, failed_deletions.get(&resource.id).copied())).collect()
+    let judge = |(resource, seen): (&'a Resource, &Seen)| {
+        judge(situation, owners, signs, resource, seen, failed_deletions.get(&resource.id).copied())
+    };
+    situation.inventory.resources.iter().zip(seen).map(judge).collect()
 }
 
 fn judge<'a>(
     situation: Situation<'a>,
     owners: &Owners<'a>,
+    signs: &Signs<'a>,
     resource: &'a Resource,
+    seen: &Seen,
     failed_deletion: Option<&Failure>,
 ) -> Judgement {
     let mut judgement = match &resource.claim {
@@ -29,10 +39,16 @@ fn judge<'a>(
         Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
         Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),
     };
+    if let Reason::WorkloadAlive { workload, cluster } = &judgement.reason
+        && signs.is_replaced(resource)
+    {
+        let reason = Reason::Replaced { workload: workload.clone(), cluster: cluster.clone() };
+        judgement = Judgement::remove(Verdict::Suspect, reason);
+    }
     match &resource.presence {
         Presence::Leaving { since } => return leaving(situation, resource, *since, judgement),
         Presence::Creating => judgement.overrule(Judgement::keep(Reason::Creating)),
-        Presence::Stillborn { error } if judgement.verdict != Verdict::Orphaned => {
+        Presence::Stillborn { error } if judgement.verdict != Verdict::Orphaned || judgement.hold.is_some() => {
             let allowed = situation.policy.rules.contains(&Rule::RemoveFailedBalancers)
                 && matches!(resource.claim, Claim::Controller { .. });
             let verdict = if allowed { Verdict::Stuck } else { Verdict::Suspect };
@@ -45,6 +61,7 @@ fn judge<'a>(
         }
     }
     weigh_address(situation, owners, resource, &mut judgement);
+    signs::weigh(seen, &mut judgement);
     guard(situation, resource, &mut judgement);
     judgement
 }
@@ -64,20 +81,34 @@ pub(super) fn guard(situation: Situation<'_>, resource: &Resource, judgement: &m
     if let Some(why) = &resource.unread {
         return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     }
-    let born = resource.created.unwrap_or_else(|| {
+    if resource.created.is_none() || resource.dated_by_user {
         judgement.watches.push(Watch::Exists);
-        situation.seen_since(Watch::Exists, resource)
-    });
-    if let Some(of_age) = situation.too_young_until(born) {
-        return judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
     }
-    match &resource.removal {
-        Some(removal) if situation.gave_up_on(&removal.key()) => judgement.doubt(Reason::GaveUp),
-        Some(_) => {}
-        None => {
-            let reason = Reason::ReportOnly(Box::new(judgement.reason.clone()));
-            judgement.overrule(Judgement::report(Verdict::Suspect, reason));
-        }
+    let Some(removal) = &resource.removal else {
+        let reason = Reason::ReportOnly(Box::new(judgement.reason.clone()));
+        let signs = std::mem::take(&mut judgement.signs);
+        return judgement.overrule(match resource.created.and_then(|born| situation.too_young_until(born)) {
+            Some(of_age) => Judgement::keep(Reason::TooYoung).until(Some(of_age)),
+            None => Judgement { signs, ..Judgement::report(Verdict::Suspect, reason) },
+        });
+    };
+    if situation.gave_up_on(&removal.key()) {
+        judgement.doubt(Reason::GaveUp);
+    }
+    let first_seen = || situation.seen_since(Watch::Exists, resource).min(judgement.born_by.unwrap_or(situation.now));
+    match situation.too_young_until(resource.created.unwrap_or_else(first_seen)) {
+        Some(of_age) if resource.created.is_none() => judgement.hold_until(of_age, Reason::AgeUnknown),
+        Some(of_age) => too_young(of_age, judgement),
+        None => {}
+    }
+}
+
+/// What is new and merely suspect is most likely still being set up.
+pub(super) fn too_young(of_age: jiff::Timestamp, judgement: &mut Judgement) {
+    if judgement.verdict == Verdict::Suspect {
+        judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
+    } else {
+        judgement.hold_until(of_age, Reason::TooYoung);
     }
 }
 
@@ -90,7 +121,10 @@ fn leaving(
     let since = since.unwrap_or_else(|| situation.seen_since(Watch::Leaving, resource));
     let judgement = if situation.running_until(since, situation.policy.hang_limit).is_none() {
         Judgement::report(Verdict::Stuck, Reason::Hanging { account: "its deletion".to_owned() })
-    } else if by_owner.verdict == Verdict::Orphaned && situation.protection(resource).is_none() {
+    } else if by_owner.verdict == Verdict::Orphaned
+        && by_owner.hold.is_none()
+        && situation.protection(resource).is_none()
+    {
         Judgement { treatment: Treatment::Await, ..by_owner }.until(situation.soon())
     } else {
         Judgement { treatment: Treatment::Await, ..Judgement::keep(Reason::Leaving) }.until(situation.soon())

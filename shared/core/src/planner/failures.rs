@@ -2,7 +2,8 @@
 
 use super::graph::Graph;
 use super::intents::{Intents, unchanged_since};
-use super::{Judgement, Situation, Treatment, goes};
+use super::ownership::Owners;
+use super::{Judgement, Situation, Treatment, alone, findings, goes, selection};
 use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
@@ -39,15 +40,15 @@ pub(super) fn weigh_failed_deletion(
         Reason::ServicesUnread { .. }
             | Reason::SavedListOnly { .. }
             | Reason::ClusterUnproven { .. }
+            | Reason::MayBeLiving { .. }
             | Reason::Unmarked { unread_clusters: 1.. }
     );
     if owner_may_be_alive || failure.at.is_some_and(|at| !unchanged_since(resource, at)) {
         by_failure.doubt(Reason::StaleFailure { account: failure.account.clone() });
     }
     let owner_has_the_last_word = match by_owner.reason {
-        Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } => true,
-        Reason::BehindGap { .. } | Reason::Adopted { .. } => true,
-        _ => by_owner.verdict == Verdict::Orphaned && failure.cause != Cause::Lasting,
+        Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } | Reason::BehindGap { .. } => true,
+        _ => by_owner.verdict == Verdict::Orphaned && by_owner.hold.is_none() && failure.cause != Cause::Lasting,
     };
     if owner_has_the_last_word {
         by_owner.advice.push(failure.account.clone());
@@ -57,9 +58,10 @@ pub(super) fn weigh_failed_deletion(
 }
 
 /// Adds the findings and steps for failed work on the parts of resources that stay.
-pub(super) fn add_for_parts(
-    situation: Situation<'_>,
+pub(super) fn add_for_parts<'a>(
+    situation: Situation<'a>,
     graph: &Graph<'_>,
+    owners: &Owners<'a>,
     intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
@@ -71,6 +73,9 @@ pub(super) fn add_for_parts(
             continue;
         }
         let host = &situation.inventory.resources[position];
+        if !selection::has_failure(situation, owners, host, failure) {
+            continue;
+        }
         let Some(mut judgement) = judge(situation, failure) else {
             plan.look_again.extend(situation.soon().map(|at| (failure.subject.clone(), at)));
             continue;
@@ -97,26 +102,27 @@ pub(super) fn add_for_parts(
             aliases: failure.aliases.clone(),
             kind: failure.kind.clone(),
             name: failure.name.clone(),
-            verdict: judgement.verdict,
-            reason: judgement.reason,
+            chain: failure.subject.clone(),
+            created: failure.at,
             monthly_usd: 0.0,
-            link: host.link.clone(),
-            advice: judgement.advice,
+            advice: judgement.advice.clone(),
+            ..findings::describe(owners, host, &judgement)
         });
     }
 }
 
 fn guard(situation: Situation<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
     let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
-    let listed = situation.is_on_keep_list(failure.subject.as_str()) || situation.policy.keep.contains(&failure.name);
+    let listed = situation.keep.fits([failure.subject.as_str(), &failure.name]);
     // A part is no older than its host.
     let of_age = host.created.and_then(|born| situation.too_young_until(born));
     if let Some(protection) = situation.untouchable(host).or(listed.then_some(Protection::KeepList)) {
         judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     } else if let Some(why) = &host.unread {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
-    } else if of_age.is_some() && retry.action == Action::Delete {
-        judgement.overrule(Judgement::keep(Reason::TooYoung).until(of_age));
+    } else if let Some(of_age) = of_age.filter(|_| retry.action == Action::Delete) {
+        alone::too_young(of_age, judgement);
+        judgement.defer();
     } else if situation.gave_up_on(&retry.key()) {
         judgement.doubt(Reason::GaveUp);
     }

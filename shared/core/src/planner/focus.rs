@@ -19,13 +19,18 @@ pub(super) fn select<'a>(
             Focus::Everything => true,
             Focus::Resources(ids) => ids.contains(&resource.id),
             Focus::Cluster(word) => match owners.cluster_of(resource) {
-                Some(cluster) => owners.answers_to(cluster, word.as_str()),
+                Some(cluster) => owners.may_be_called(cluster, word.as_str()),
                 // What is tied to no cluster may have been this one's.
                 None => matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. }),
             },
         };
     }
-    // A resource brings its parts and its addresses.
+    with_parts(situation, graph, selected)
+}
+
+/// A resource brings its parts and its addresses.
+pub(super) fn with_parts(situation: Situation<'_>, graph: &Graph<'_>, mut selected: Vec<bool>) -> Vec<bool> {
+    let resources = &situation.inventory.resources;
     for &user in &graph.order {
         for &part in &graph.used[user] {
             let belongs =

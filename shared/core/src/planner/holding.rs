@@ -32,12 +32,16 @@ pub(super) fn settle(
         let holds = || graph.users[at].iter().filter(|(_, edge)| edge.relation != Relation::Precedes);
         let users = || holds().map(|(user, edge)| (&resources[*user], &judgements[*user], *edge));
         let released = judgements[at].released;
+        let will_go = |user: &Judgement| goes(user) || user.hold.is_some();
         // Every member of a cycle is reported as one, not only the first to be judged.
-        let excused = |user: &Judgement| goes(user) || graph.in_cycle[at] && user.reason == Reason::InCycle;
+        let excused = |user: &Judgement| will_go(user) || graph.in_cycle[at] && user.reason == Reason::InCycle;
         let survivor = users().find(|(_, user, edge)| !(excused(user) || released && edge.release.is_some()));
         let survivor = survivor.map(|(user, ..)| user.label()).or(graph.stranger[at].map(ToString::to_string));
-        let suspect = users().find(|(_, user, _)| goes(user) && user.verdict == Verdict::Suspect);
-        let suspect = suspect.map(|(user, ..)| user.label());
+        let suspects = || users().filter(|(_, user, _)| will_go(user) && user.verdict == Verdict::Suspect);
+        let suspect = suspects().next().map(|(user, ..)| user.label());
+        let users_are_unproven = suspects().all(|(_, user, _)| user.unproven);
+        let held = users().filter_map(|(user, judgement, _)| Some((judgement.hold.as_ref()?.until, user)));
+        let held = held.max_by_key(|(until, _)| *until).map(|(until, user)| (until, user.label()));
 
         let judgement = &mut judgements[at];
         if let Some(user) = survivor {
@@ -47,9 +51,20 @@ pub(super) fn settle(
         } else if graph.in_cycle[at] {
             judgement.overrule(Judgement::report(Verdict::Suspect, Reason::InCycle));
         } else if !in_focus[at] {
-            judgement.treatment = Treatment::Leave;
-        } else if let Some(user) = suspect {
-            judgement.doubt(Reason::PartOfSuspect { user });
+            judgement.defer();
+            (judgement.treatment, judgement.hold) = (Treatment::Leave, None);
+        } else {
+            if let Some(user) = suspect {
+                let has_no_doubt_of_its_own = judgement.unproven || judgement.verdict == Verdict::Orphaned;
+                judgement.doubt(Reason::PartOfSuspect { user });
+                judgement.unproven = has_no_doubt_of_its_own && users_are_unproven;
+            }
+            // An address cannot be had back.
+            judgement.unproven &= !matches!(resources[at].role, Role::Address { .. });
+            if let Some((until, user)) = held {
+                judgement.hold_until(until, Reason::AfterUser { user });
+            }
+            judgement.defer();
         }
     }
 }

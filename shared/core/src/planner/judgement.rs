@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Reason, Verdict, Watch};
+use crate::{Reason, Sign, Verdict, Watch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Treatment {
@@ -24,12 +24,37 @@ pub(super) struct Judgement {
     pub blocks: bool,
     /// Users that stay are to let go of it.
     pub released: bool,
+    pub signs: Vec<Sign>,
+    /// Nothing speaks against its removal but the want of proof.
+    pub unproven: bool,
+    pub hold: Option<Hold>,
+    /// A time at which it must have existed.
+    pub born_by: Option<Timestamp>,
+}
+
+/// Time that must pass before a removal.
+#[derive(Clone, Debug)]
+pub(super) struct Hold {
+    pub until: Timestamp,
+    reason: Reason,
 }
 
 impl Judgement {
     pub(super) fn report(verdict: Verdict, reason: Reason) -> Self {
-        let (treatment, watches, advice) = (Treatment::Leave, Vec::new(), Vec::new());
-        Self { verdict, reason, treatment, look_again: None, watches, advice, blocks: false, released: false }
+        Self {
+            verdict,
+            reason,
+            treatment: Treatment::Leave,
+            look_again: None,
+            watches: Vec::new(),
+            advice: Vec::new(),
+            blocks: false,
+            released: false,
+            signs: Vec::new(),
+            unproven: false,
+            hold: None,
+            born_by: None,
+        }
     }
 
     pub(super) fn keep(reason: Reason) -> Self {
@@ -54,8 +79,31 @@ impl Judgement {
         *self = Self { watches: std::mem::take(&mut self.watches), blocks: self.blocks, ..with };
     }
 
+    /// Of several holds, the longest stands.
+    pub(super) fn hold_until(&mut self, until: Timestamp, reason: Reason) {
+        if self.hold.as_ref().is_none_or(|hold| hold.until < until) {
+            self.hold = Some(Hold { until, reason });
+        }
+    }
+
+    /// Puts the removal off if there is a hold on it.
+    pub(super) fn defer(&mut self) {
+        let Some(hold) = &self.hold else { return };
+        (self.treatment, self.look_again) = (Treatment::Leave, Some(hold.until));
+        if self.verdict == Verdict::Suspect {
+            self.reason = Reason::NotYet(Box::new(self.reason.clone()));
+        } else {
+            (self.verdict, self.reason) = (Verdict::Waiting, hold.reason.clone());
+        }
+    }
+
+    pub(super) fn is_only_unproven(&self) -> bool {
+        self.unproven && self.treatment == Treatment::Remove
+    }
+
     /// Lets the removal go ahead only on approval.
     pub(super) fn doubt(&mut self, reason: Reason) {
+        self.unproven = false;
         if self.treatment == Treatment::Remove && self.verdict != Verdict::Suspect {
             (self.verdict, self.reason) = (Verdict::Suspect, reason);
         }

@@ -1,11 +1,15 @@
 //! The planner: a pure function from what is known to verdicts and steps.
 //!
-//! Each resource is first judged alone. Verdicts then flow along the edges, users first, so that nothing goes
+//! Each resource is first judged alone, by its owner and its signs of use. Verdicts then flow along the edges, users first, so that nothing goes
 //! that a survivor needs. Steps follow the same order.
 
 mod alone;
 mod blocked;
+mod by_owner;
+mod candidates;
+mod chains;
 mod failures;
+mod findings;
 mod focus;
 mod graph;
 mod holding;
@@ -13,20 +17,21 @@ mod intents;
 mod judgement;
 mod ownership;
 mod prices;
+mod selection;
+mod signs;
 mod steps;
 mod tidy;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{
-    Brief, Claim, Finding, Inventory, Memory, Plan, Policy, Protection, Resource, Role, StepKey, Verdict, Watch,
-};
+use crate::{Brief, Finding, Inventory, KeepList, Memory, Plan, Policy, Protection, Resource, StepKey, Watch};
+pub use candidates::candidates;
 use graph::Graph;
 use judgement::{Judgement, Treatment};
 
 /// All that the planner may know.
 #[derive(Clone, Copy)]
-pub struct Situation<'a> {
+pub struct PlanningInput<'a> {
     pub inventory: &'a Inventory,
     /// Must have learnt from this inventory.
     pub memory: &'a Memory,
@@ -35,64 +40,62 @@ pub struct Situation<'a> {
     pub now: Timestamp,
 }
 
+/// The input, with its keep lists joined.
+#[derive(Clone, Copy)]
+struct Situation<'a> {
+    inventory: &'a Inventory,
+    memory: &'a Memory,
+    policy: &'a Policy,
+    brief: &'a Brief,
+    now: Timestamp,
+    keep: &'a KeepList,
+}
+
 /// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
-pub fn plan(situation: Situation<'_>) -> Plan {
-    let situation = Situation { inventory: &tidy::tidied(situation.inventory), ..situation };
-    let resources = &situation.inventory.resources;
-    let graph = Graph::new(situation.inventory);
+pub fn plan(input: PlanningInput<'_>) -> Plan {
+    let PlanningInput { inventory, memory, policy, brief, now } = input;
+    let (inventory, keep) = (&*tidy::tidied(inventory), &KeepList::new(policy, memory));
+    let situation = Situation { inventory, memory, policy, brief, now, keep };
+    let resources = &inventory.resources;
+    let graph = Graph::new(inventory);
     let owners = ownership::Owners::new(situation);
     let intents = intents::Intents::new(situation);
-    let mut judgements = alone::judge_all(situation, &owners);
-    let watching = resources
-        .iter()
-        .zip(&judgements)
-        .flat_map(|(resource, judgement)| judgement.watches.iter().map(|watch| (*watch, resource.identity())))
-        .collect();
+    let signs = signs::Signs::new(situation, &owners);
+    let seen: Vec<_> = resources.iter().map(|resource| signs.of(resource)).collect();
+    let mut judgements = alone::judge_all(situation, &owners, &signs, &seen);
+    let mut plan = Plan::default();
+    for ((resource, judgement), seen) in resources.iter().zip(&judgements).zip(seen) {
+        plan.watching.extend(judgement.watches.iter().map(|watch| (*watch, resource.identity())));
+        plan.signs_to_remember.extend(seen.to_remember.into_iter().map(|kind| (resource.identity(), kind)));
+        plan.with_workload.extend(seen.with_workload.then(|| resource.identity()));
+    }
 
     let targets = blocked::targets(situation, &graph);
-    let in_focus = focus::select(situation, &graph, &owners, &targets);
+    let chains = chains::Chains::new(situation, &graph, &judgements);
+    let of_trigger = focus::select(situation, &graph, &owners, &targets);
+    let mut in_focus = of_trigger.clone();
+    if !brief.selection.is_empty() {
+        let selected = focus::with_parts(situation, &graph, selection::heads(situation, &owners, &chains));
+        in_focus.iter_mut().zip(selected).for_each(|(in_focus, selected)| *in_focus &= selected);
+    }
     holding::settle(situation, &graph, &intents, &targets, &in_focus, &mut judgements);
 
-    let mut plan = Plan { watching, ..Plan::default() };
     let freeing = steps::add(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
     plan.blocked = blocked::describe(situation, &graph, &owners, &targets, &judgements, &freeing, &plan.steps);
-    let prices = prices::monthly_usd(situation.inventory, &graph, &judgements);
-    for (index, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
-        if is_listed(resource, judgement, in_focus[index]) {
-            plan.findings.push(finding(resource, judgement, prices[index]));
+    let prices = prices::monthly_usd(inventory, &graph, &judgements);
+    let chains = chains::Chains::new(situation, &graph, &judgements);
+    for (at, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
+        if findings::is_listed(situation, resource, judgement, in_focus[at]) {
+            let (chain, monthly_usd) = (resources[chains.head[at]].id.clone(), prices[at]);
+            plan.findings.push(Finding { chain, monthly_usd, ..findings::describe(&owners, resource, judgement) });
         }
-        if in_focus[index] {
-            plan.look_again.extend(judgement.look_again.map(|at| (resource.id.clone(), at)));
+        if in_focus[at] {
+            plan.look_again.extend(judgement.look_again.map(|when| (resource.id.clone(), when)));
         }
     }
-    failures::add_for_parts(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
+    failures::add_for_parts(situation, &graph, &owners, &intents, &of_trigger, &judgements, &mut plan);
     plan.findings.sort_by_key(|finding| finding.verdict);
     plan
-}
-
-fn is_listed(resource: &Resource, judgement: &Judgement, in_focus: bool) -> bool {
-    let kept = judgement.verdict == Verdict::Kept;
-    match resource.role {
-        Role::Balancer => in_focus || kept,
-        Role::Address { .. } => in_focus,
-        Role::Other => in_focus && (!kept || resource.claim != Claim::Foreign || judgement.blocks),
-    }
-}
-
-fn finding(resource: &Resource, judgement: &Judgement, monthly_usd: f64) -> Finding {
-    // Advice on something that stays is noise.
-    let own_advice = resource.advice.iter().filter(|_| judgement.verdict != Verdict::Kept);
-    Finding {
-        id: resource.id.clone(),
-        aliases: Vec::new(),
-        kind: resource.kind.clone(),
-        name: resource.name.clone(),
-        verdict: judgement.verdict,
-        reason: judgement.reason.clone(),
-        monthly_usd,
-        link: resource.link.clone(),
-        advice: judgement.advice.iter().chain(own_advice).cloned().collect(),
-    }
 }
 
 impl Situation<'_> {
@@ -117,12 +120,7 @@ impl Situation<'_> {
     }
 
     fn protection(&self, resource: &Resource) -> Option<Protection> {
-        let listed = self.is_on_keep_list(resource.id.as_str()) || self.policy.keep.contains(&resource.name);
-        if listed { Some(Protection::KeepList) } else { resource.protection }
-    }
-
-    fn is_on_keep_list(&self, id: &str) -> bool {
-        self.policy.keep.contains(id) || self.memory.keep.contains(&id.into())
+        if self.keep.keeps(resource) { Some(Protection::KeepList) } else { resource.protection }
     }
 
     /// A protection that forbids every change, not only deletion.

@@ -1,73 +1,71 @@
-//! Safety rules 1 and 2: who owns a resource, and whether they are proven gone.
+//! Who owns each resource, and what is known of them.
 
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::{Judgement, Situation};
+use super::Situation;
 use crate::{
-    Claim, Cluster, ClusterId, ClusterState, Owner, Proof, Reason, Resource, ServiceUid, Verdict, Watch, Workload,
-    WorkloadKind, WorkloadList, WorkloadRef, Workloads,
+    Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, ServiceUid, Workload,
+    WorkloadKind, WorkloadRef, Workloads,
 };
 
 pub(super) struct Owners<'a> {
-    situation: Situation<'a>,
+    pub situation: Situation<'a>,
     clusters: HashMap<&'a ClusterId, &'a Cluster>,
     by_uid: HashMap<&'a ServiceUid, (&'a Cluster, &'a Workload)>,
-    by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), &'a Workload>,
+    by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), (&'a Cluster, &'a Workload)>,
     by_address: HashMap<&'a str, &'a Workload>,
     /// The clusters in which each Service was ever recorded.
     recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
     /// The operator's words for clusters that are gone, without those that could also mean a living one.
     vouched: HashSet<&'a str>,
     /// Living clusters whose workloads are not known as of now.
-    unread: Vec<&'a Cluster>,
+    pub unread: Vec<&'a Cluster>,
     /// A cluster that may hold a Service or an Ingress that was not seen.
     pub hiding_workloads: Option<&'a Cluster>,
 }
 
 impl<'a> Owners<'a> {
     pub(super) fn new(situation: Situation<'a>) -> Self {
-        let (clusters, by_uid, by_name, by_address, recorded, unread) = Default::default();
-        let vouched = situation.brief.gone.iter().map(String::as_str).collect();
+        let clusters = &situation.inventory.clusters;
+        let is_unread = |it: &&Cluster| matches!(it.state, ClusterState::Alive(_)) && !it.state.was_read();
         let mut owners = Self {
             situation,
-            clusters,
-            by_uid,
-            by_name,
-            by_address,
-            recorded,
-            vouched,
-            unread,
+            clusters: clusters.iter().map(|cluster| (&cluster.id, cluster)).collect(),
+            by_uid: HashMap::new(),
+            by_name: HashMap::new(),
+            by_address: HashMap::new(),
+            recorded: HashMap::new(),
+            vouched: situation.brief.gone.iter().map(String::as_str).collect(),
+            unread: clusters.iter().filter(is_unread).collect(),
             hiding_workloads: None,
         };
-        for cluster in &situation.inventory.clusters {
-            owners.clusters.insert(&cluster.id, cluster);
-            if matches!(cluster.state, ClusterState::Alive(_) | ClusterState::Deleting) {
-                for name in names(cluster) {
-                    owners.vouched.remove(name);
-                }
-            }
-            match &cluster.state {
-                ClusterState::Alive(Workloads::Listed(list)) => {
-                    for workload in &list.items {
-                        owners.by_uid.insert(&workload.uid, (cluster, workload));
-                        owners.by_name.insert((&cluster.id, workload.kind, &workload.name), workload);
-                        owners.by_address.extend(workload.addresses.iter().map(|address| (address.as_str(), workload)));
-                    }
-                    owners.unread.extend(list.saved_at.map(|_| cluster));
-                }
-                ClusterState::Alive(Workloads::Unread { .. }) => owners.unread.push(cluster),
-                _ => {}
-            }
+        for name in clusters.iter().filter(|cluster| cluster.state.is_living()).flat_map(Cluster::names) {
+            owners.vouched.remove(name);
+        }
+        for living @ (cluster, workload) in owners.workloads() {
+            owners.by_uid.insert(&workload.uid, living);
+            owners.by_name.insert((&cluster.id, workload.kind, &workload.name), living);
+            owners.by_address.extend(workload.addresses.iter().map(|address| (address.as_str(), workload)));
         }
         for (id, known) in &situation.memory.clusters {
             for uid in &known.services {
                 owners.recorded.entry(uid).or_default().push(id);
             }
         }
-        owners.hiding_workloads = situation.inventory.clusters.iter().find(|cluster| owners.hides_workloads(cluster));
+        owners.hiding_workloads = clusters.iter().find(|cluster| owners.hides_workloads(cluster));
         owners
+    }
+
+    pub(super) fn workloads(&self) -> impl Iterator<Item = (&'a Cluster, &'a Workload)> + use<'a> {
+        self.situation.inventory.clusters.iter().flat_map(|cluster| {
+            let items = match &cluster.state {
+                ClusterState::Alive(Workloads::Listed(list)) => list.items.as_slice(),
+                _ => &[],
+            };
+            items.iter().map(move |workload| (cluster, workload))
+        })
     }
 
     fn hides_workloads(&self, cluster: &Cluster) -> bool {
@@ -82,9 +80,33 @@ impl<'a> Owners<'a> {
         }
     }
 
+    pub(super) fn cluster(&self, id: &ClusterId) -> Option<&'a Cluster> {
+        self.clusters.get(id).copied()
+    }
+
+    pub(super) fn state_of(&self, id: &ClusterId) -> Option<&'a ClusterState> {
+        self.cluster(id).map(|cluster| &cluster.state)
+    }
+
+    /// Whether the cloud lists it, and its own API server was read in this run.
+    pub(super) fn was_read(&self, id: &ClusterId) -> bool {
+        self.state_of(id).is_some_and(ClusterState::was_read)
+    }
+
+    /// A living cluster that this id may be another name for.
+    pub(super) fn could_be(&self, id: &ClusterId) -> Option<&'a ClusterId> {
+        self.cluster(id)?.could_be.as_ref()
+    }
+
     /// The record of the cluster's deletion, or else the operator's word.
-    fn proof(&self, id: &ClusterId) -> Option<Proof> {
+    pub(super) fn proof(&self, id: &ClusterId) -> Option<Proof> {
         self.situation.memory.clusters.get(id).and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id))
+    }
+
+    pub(super) fn vouched_for(&self, id: &ClusterId) -> Option<Proof> {
+        let mut words = self.cluster(id).into_iter().flat_map(Cluster::names).chain([id.as_str()]);
+        let vouched = words.any(|word| self.vouched.contains(word));
+        vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
     }
 
     /// The resource's cluster, by its own mark or else by the one record of its Service.
@@ -102,163 +124,91 @@ impl<'a> Owners<'a> {
         }
     }
 
+    /// The workload that it was made for, wherever that lives now.
+    pub(super) fn living_owner(&self, resource: &'a Resource) -> Option<(&'a Cluster, &'a Workload)> {
+        match resource.claim.workload()? {
+            WorkloadRef::Uid(uid) => self.by_uid.get(uid),
+            WorkloadRef::Named(kind, name) => self.by_name.get(&(self.cluster_of(resource)?, *kind, name.as_str())),
+        }
+        .copied()
+    }
+
+    pub(super) fn service_deleted(&self, resource: &Resource) -> Option<Timestamp> {
+        let WorkloadRef::Uid(uid) = resource.claim.workload()? else { return None };
+        self.situation.memory.services_deleted.get(uid).copied()
+    }
+
+    /// When its Service or its cluster was deleted, if the cloud said. A first sighting is no such time.
+    pub(super) fn owner_went(&self, resource: &'a Resource) -> Option<Timestamp> {
+        let of_cluster = match self.cluster_of(resource).and_then(|id| self.state_of(id)) {
+            Some(ClusterState::Gone(proof)) => proof.at,
+            _ => None,
+        };
+        self.service_deleted(resource).into_iter().chain(of_cluster).min()
+    }
+
     pub(super) fn answers_to(&self, id: &ClusterId, word: &str) -> bool {
-        id.as_str() == word || self.clusters.get(id).is_some_and(|cluster| cluster.answers_to(word))
+        id.as_str() == word
+            || self.name_of(id) == word
+            || self.cluster(id).is_some_and(|cluster| cluster.answers_to(word))
+    }
+
+    /// Whether an event that names a cluster in full may be about this one.
+    pub(super) fn may_be_called(&self, id: &ClusterId, name: &str) -> bool {
+        let may_fit = |cluster: &Cluster| match cluster.naming {
+            Naming::Whole => false,
+            Naming::CutShort => name.starts_with(&cluster.name),
+            Naming::Unknown => true,
+        };
+        self.answers_to(id, name) || self.cluster(id).is_some_and(may_fit)
     }
 
     pub(super) fn naming_address(&self, spellings: &[String]) -> Option<String> {
-        spellings.iter().find_map(|spelling| self.by_address.get(spelling.as_str())).map(|workload| label(workload))
+        spellings.iter().find_map(|spelling| self.by_address.get(spelling.as_str())).map(|workload| workload.label())
     }
 
-    fn name_of(&self, id: &ClusterId) -> String {
+    pub(super) fn name_of(&self, id: &ClusterId) -> String {
         let known = self.situation.memory.clusters.get(id).map(|known| &known.name);
-        let mut names = known.into_iter().chain(self.clusters.get(id).map(|cluster| &cluster.name));
+        let mut names = known.into_iter().chain(self.cluster(id).map(|cluster| &cluster.name));
         names.find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string())
     }
 
+    /// The cluster under which reports and selectors put it.
+    pub(super) fn shown_under(&self, resource: &'a Resource) -> Option<&'a ClusterId> {
+        let home = self.living_owner(resource).map(|(cluster, _)| &cluster.id);
+        home.or(self.cluster_of(resource)).or(resource.likely_cluster.as_ref())
+    }
+
+    pub(super) fn cluster_ref(&self, resource: &'a Resource) -> Option<ClusterRef> {
+        let id = self.shown_under(resource)?;
+        let life = match self.state_of(id) {
+            Some(ClusterState::Alive(_)) => Life::Living,
+            Some(ClusterState::Deleting) => Life::Deleting,
+            _ => self.proof(id).filter(|_| self.could_be(id).is_none()).map_or(Life::Unknown, Life::Gone),
+        };
+        Some(ClusterRef { id: id.clone(), name: self.name_of(id), life })
+    }
+
+    /// `namespace/name`.
+    pub(super) fn workload_name(&self, resource: &'a Resource) -> Option<String> {
+        let by_claim = || match resource.claim.workload()? {
+            WorkloadRef::Named(_, name) => Some(name),
+            WorkloadRef::Uid(uid) => self.situation.memory.service_names.get(uid),
+        };
+        let living = self.living_owner(resource).map(|(_, workload)| &workload.name);
+        living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned()
+    }
+
     pub(super) fn describe(&self, resource: &'a Resource) -> Option<Owner> {
-        let workload = match &resource.claim {
-            Claim::Controller { workload, .. } => workload,
-            Claim::Node { .. } => &None,
-            Claim::Foreign | Claim::Shared { .. } | Claim::StandIn => return None,
-        };
-        let mut cluster = self.cluster_of(resource);
-        let workload = workload.as_ref().map(|workload| match workload {
-            WorkloadRef::Named(kind, name) => format!("{kind:?} {name}"),
-            WorkloadRef::Uid(uid) => self.by_uid.get(uid).map_or("a Service".to_owned(), |(home, living)| {
-                cluster = Some(&home.id);
-                label(living)
-            }),
+        if !matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. }) {
+            return None;
+        }
+        let workload = resource.claim.workload().map(|workload| match (workload, self.workload_name(resource)) {
+            (WorkloadRef::Named(kind, name), _) => format!("{kind:?} {name}"),
+            (WorkloadRef::Uid(_), Some(name)) => format!("Service {name}"),
+            (WorkloadRef::Uid(_), None) => "a Service".to_owned(),
         });
+        let cluster = self.living_owner(resource).map(|(home, _)| &home.id).or(self.cluster_of(resource));
         Some(Owner { cluster_id: cluster.cloned(), cluster: cluster.map(|id| self.name_of(id)), workload })
-    }
-
-    /// Judges a controller's resource by its owner alone.
-    pub(super) fn judge(&self, resource: &'a Resource, workload: Option<&WorkloadRef>) -> Judgement {
-        if let Some(WorkloadRef::Uid(uid)) = workload
-            && let Some((cluster, living)) = self.by_uid.get(uid)
-        {
-            return self.of_living_workload(cluster, living);
-        }
-        let Some(id) = self.cluster_of(resource) else {
-            return self.unproven(Reason::Unmarked { unread_clusters: self.unread.len() });
-        };
-        let (seen, cluster) = (self.clusters.get(id).copied(), self.name_of(id));
-        match (seen.map(|seen| (seen, &seen.state)), self.proof(id)) {
-            (Some((seen, ClusterState::Alive(workloads))), _) => self.in_living(seen, workloads, resource, workload),
-            (Some((_, ClusterState::Deleting)), _) => {
-                Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon())
-            }
-            (_, Some(proof)) => of_dead_cluster(resource, cluster, &proof),
-            (Some((_, ClusterState::Gone(proof))), None) => of_dead_cluster(resource, cluster, proof),
-            (Some((_, ClusterState::Unread { why })), None) => Judgement::keep(Reason::BehindGap { why: why.clone() }),
-            (Some((_, ClusterState::Unproven { why })), None) => {
-                self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.clone() })
-            }
-            (None, None) => {
-                let why = "the cloud does not say so".to_owned();
-                self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why })
-            }
-        }
-    }
-
-    fn unproven(&self, reason: Reason) -> Judgement {
-        match &self.situation.inventory.clusters_unread {
-            Some(why) => Judgement::keep(Reason::BehindGap { why: why.clone() }),
-            None => Judgement::remove(Verdict::Suspect, reason),
-        }
-    }
-
-    fn vouched_for(&self, id: &ClusterId) -> Option<Proof> {
-        let mut words = self.clusters.get(id).into_iter().flat_map(|cluster| names(cluster)).chain([id.as_str()]);
-        let vouched = !self.vouched.is_empty() && words.any(|word| self.vouched.contains(word));
-        vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
-    }
-
-    fn of_living_workload(&self, cluster: &Cluster, living: &Workload) -> Judgement {
-        let (workload, cluster) = (label(living), cluster.name.clone());
-        let Some(since) = living.terminating_since else {
-            return Judgement::keep(Reason::WorkloadAlive { workload, cluster });
-        };
-        let reason = Reason::WorkloadTerminating { workload, cluster };
-        match self.situation.running_until(since, self.situation.policy.hang_limit) {
-            Some(_) => Judgement::keep(reason).until(self.situation.soon()),
-            None => Judgement::report(Verdict::Suspect, reason),
-        }
-    }
-
-    fn in_living(
-        &self,
-        cluster: &Cluster,
-        workloads: &Workloads,
-        resource: &Resource,
-        workload: Option<&WorkloadRef>,
-    ) -> Judgement {
-        let name = cluster.name.clone();
-        let (workload, list) = match (workload, workloads) {
-            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster: name }),
-            (_, Workloads::Unread { why }) => {
-                return Judgement::keep(Reason::ServicesUnread { cluster: name, why: why.clone() });
-            }
-            (Some(workload), Workloads::Listed(list)) => (workload, list),
-        };
-        if let WorkloadRef::Named(kind, workload) = workload
-            && let Some(living) = self.by_name.get(&(&cluster.id, *kind, workload.as_str()))
-        {
-            return self.of_living_workload(cluster, living);
-        }
-        if let Err(why) = speaks_for(list, workload, resource.created) {
-            return Judgement::keep(Reason::ServicesUnread { cluster: name, why: why.to_owned() });
-        }
-        if list.saved_at.is_some() && matches!(workload, WorkloadRef::Named(..)) {
-            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster: name });
-        }
-        let deleted = match workload {
-            WorkloadRef::Uid(uid) => self.situation.memory.services_deleted.get(uid).copied(),
-            WorkloadRef::Named(..) => None,
-        };
-        let since = deleted.unwrap_or_else(|| self.situation.seen_since(Watch::ServiceMissing, resource));
-        let grace = self.situation.policy.grace;
-        match self.situation.running_until(since, grace).filter(|_| !grace.is_zero()) {
-            Some(end) => Judgement::keep(Reason::InGrace).until(Some(end)),
-            None => Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster: name }),
-        }
-        .watching(Watch::ServiceMissing)
-    }
-}
-
-/// Whether absence from this list says anything about a resource made at `created`.
-fn speaks_for(list: &WorkloadList, workload: &WorkloadRef, created: Option<Timestamp>) -> Result<(), &'static str> {
-    let kind = match workload {
-        WorkloadRef::Uid(_) => WorkloadKind::Service,
-        WorkloadRef::Named(kind, _) => *kind,
-    };
-    if !list.kinds.contains(&kind) {
-        return Err("the list does not cover its kind of owner");
-    }
-    match list.saved_at {
-        Some(saved_at) if created.is_none_or(|created| created >= saved_at) => Err("the saved list is older than it"),
-        _ => Ok(()),
-    }
-}
-
-fn of_dead_cluster(resource: &Resource, cluster: String, proof: &Proof) -> Judgement {
-    if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
-        Judgement::keep(Reason::Successor { cluster })
-    } else if resource.serving {
-        Judgement::remove(Verdict::Suspect, Reason::Adopted { cluster })
-    } else {
-        Judgement::remove(Verdict::Orphaned, Reason::ClusterGone { cluster, evidence: proof.evidence.clone() })
-    }
-}
-
-fn names(cluster: &Cluster) -> impl Iterator<Item = &str> {
-    [cluster.id.as_str(), &cluster.name].into_iter().chain(cluster.naming_ids.iter().map(String::as_str))
-}
-
-fn label(workload: &Workload) -> String {
-    match workload.kind {
-        WorkloadKind::Service => format!("Service {}", workload.name),
-        WorkloadKind::Ingress => format!("Ingress {}", workload.name),
     }
 }

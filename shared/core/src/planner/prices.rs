@@ -11,7 +11,9 @@ pub(super) fn monthly_usd(inventory: &Inventory, graph: &Graph<'_>, judgements: 
     let mut prices: Vec<f64> = inventory.resources.iter().map(|resource| resource.monthly_usd).collect();
     for tariff in &inventory.tariffs {
         let mut members: Vec<usize> = tariff.members.iter().filter_map(|id| graph.position(id)).collect();
-        members.sort_by_key(|&at| (goes(&judgements[at]), Reverse(judgements[at].verdict)));
+        members.sort_by_key(|&at| {
+            (goes(&judgements[at]) || judgements[at].hold.is_some(), Reverse(judgements[at].verdict))
+        });
         for (others, at) in members.into_iter().enumerate() {
             prices[at] += tariff.marginal_usd(others);
         }

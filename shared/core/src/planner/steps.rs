@@ -24,14 +24,17 @@ pub(super) fn add(
     let mut freeing = HashMap::new();
     for &at in &graph.order {
         let (resource, judgement) = (&resources[at], &judgements[at]);
-        let approved = intents.stands(Source::Operator, graph, at);
+        let by_selection = situation.brief.suspects && judgement.is_only_unproven();
+        let approved = by_selection || intents.stands(Source::Operator, graph, at);
+        // The word for a selection covers no part that has a doubt of its own.
+        let goes_with_whole = by_selection || !situation.brief.suspects;
         let step = |remedy: Remedy, after: Vec<usize>| Step {
             remedy,
             after,
             finding: resource.id.clone(),
             verdict: judgement.verdict,
             approved,
-            is_part: resource.claim != Claim::Foreign && resource.role != Role::Balancer,
+            is_part: goes_with_whole && resource.claim != Claim::Foreign && resource.role != Role::Balancer,
             chain: chain(resource),
             target_busy: false,
             attachments: Vec::new(),

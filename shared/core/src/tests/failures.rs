@@ -89,7 +89,7 @@ fn the_keep_list_knows_a_part_by_name_too() {
 #[test]
 fn a_part_of_a_young_host_may_be_created_but_not_deleted() {
     let young = backend_left(Cause::Passing, 1).now_with(balancer("lb").aged(4));
-    young.assert_untouched("backend", Kept);
+    young.assert_untouched("backend", Waiting);
     assert_eq!(young.fix().look_again, [("backend".into(), ago(-1))]);
     let creation = young.edit(|it| it.inventory.failures[0].retry = Some(remedy(Action::Create, "backend")));
     assert_eq!(creation.changes(), ["create backend"]);

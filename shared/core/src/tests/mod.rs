@@ -16,12 +16,15 @@ mod protection;
 mod random;
 mod reporting;
 mod scale;
+mod selection;
+mod signs;
 mod sketch;
+mod waiting;
 mod world;
 
 mod prelude {
     pub(super) use super::sketch::*;
     pub(super) use super::world::*;
-    pub(super) use crate::Verdict::{Kept, Orphaned, Stuck, Suspect};
+    pub(super) use crate::Verdict::{Kept, Orphaned, Stuck, Suspect, Waiting};
     pub(super) use crate::*;
 }

@@ -81,9 +81,10 @@ fn a_list_of_services_says_nothing_about_an_ingress() {
 }
 
 #[test]
-fn a_saved_list_speaks_only_for_what_is_older() {
+fn a_saved_list_proves_presence_and_never_absence() {
     let saved = |minutes| listed([], |list| list.saved_at = Some(ago(minutes)));
-    assert_eq!(balancer_of(saved(DAY)).changes(), ["delete lb"]);
+    balancer_of(saved(DAY)).assert_untouched("lb", Suspect);
+    balancer_of(listed([service("web")], |list| list.saved_at = Some(ago(DAY)))).assert_untouched("lb", Kept);
     balancer_of(saved(31 * DAY)).assert_untouched("lb", Kept);
 }
 

@@ -25,6 +25,9 @@ fn every_kind_of_protection_keeps_the_whole_chain_even_if_approved() {
         chain_under(orphan()).keep_list("lb"),
         chain_under(orphan()).keep_list("lb-name"),
         chain_under(orphan()).edit(|it| it.memory.keep.extend(["lb".into()])),
+        chain_under(orphan()).edit(|it| it.memory.keep.extend([" LB-Name".into()])),
+        chain_under(orphan().edit(|it| it.aliases = vec!["Front".to_owned()])).keep_list("fronT"),
+        chain_under(orphan().at("203.0.113.7")).keep_list("203.0.113.7"),
     ] {
         let world = world.approved("lb", 0).approved("check", 0);
         world.assert_untouched("lb", Kept);
@@ -63,17 +66,6 @@ fn what_unsnag_cannot_remove_keeps_its_parts() {
 }
 
 #[test]
-fn a_dead_clusters_balancer_with_healthy_backends_has_been_adopted() {
-    chain_under(orphan().serving()).assert_untouched("lb", Suspect);
-}
-
-#[test]
-fn health_says_nothing_about_a_deleted_service_in_a_living_cluster() {
-    let world = world().cluster("red", running([])).with(balancer("lb").of_service("red", "web").serving());
-    assert_eq!(world.seen_then(10).changes(), ["delete lb"]);
-}
-
-#[test]
 fn a_protected_resource_is_not_deleted_on_intent() {
     let world = world().with(subnet("app").protected(Protection::KeepMark));
     world.approved("app", 0).assert_untouched("app", Kept);
@@ -100,4 +92,9 @@ fn a_resource_whose_two_listings_differ_is_kept() {
     let marked = || orphan().protected(Protection::KeepMark);
     chain_under(orphan()).with(marked()).assert_untouched("lb", Kept);
     chain_under(marked()).with(orphan()).assert_untouched("lb", Kept);
+}
+
+#[test]
+fn a_mark_is_the_whole_key_in_any_letter_case() {
+    assert_eq!(["Unsnag-Keep ", "unsnag-keeper"].map(|key| is_mark(key, KEEP_MARK)), [true, false]);
 }

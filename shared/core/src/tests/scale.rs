@@ -37,8 +37,7 @@ fn many_approvals() {
 #[test]
 fn many_clusters_vouched_for() {
     let plan = many(world(), |mut world, id, _| {
-        let (name, naming_ids) = Default::default();
-        world.inventory.clusters.push(Cluster { id: id.into(), name, naming_ids, state: unproven() });
+        world.inventory.clusters.push(Cluster::new(id, "", unproven()));
         world.with(balancer(id).of(id)).vouching_for(id)
     });
     assert_eq!(plan.granted_changes().count(), COUNT);

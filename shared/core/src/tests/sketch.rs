@@ -95,7 +95,11 @@ impl Sketch {
     }
 
     pub(super) fn serving(self) -> Self {
-        self.edit(|it| it.serving = true)
+        self.edit(|it| it.usage.backends.push(Backends::serving()))
+    }
+
+    pub(super) fn at(self, address: &str) -> Self {
+        self.edit(|it| it.usage.addresses.push(address.to_owned()))
     }
 
     pub(super) fn leaving_for(self, minutes: i64) -> Self {
@@ -137,7 +141,7 @@ pub(super) fn unreadable() -> ClusterState {
 }
 
 pub(super) fn alive_but_unlisted() -> ClusterState {
-    ClusterState::Alive(Workloads::Unread { why: "timed out".to_owned() })
+    ClusterState::Alive(Workloads::unread("timed out"))
 }
 
 pub(super) fn running(items: impl IntoIterator<Item = Workload>) -> ClusterState {
@@ -153,7 +157,15 @@ pub(super) fn listed(items: impl IntoIterator<Item = Workload>, edit: impl FnOnc
 
 pub(super) fn service(name: &str) -> Workload {
     let (kind, addresses) = (WorkloadKind::Service, Vec::new());
-    Workload { kind, uid: uid(name), name: name.to_owned(), terminating_since: None, addresses }
+    Workload {
+        kind,
+        uid: uid(name),
+        name: name.to_owned(),
+        terminating_since: None,
+        addresses,
+        shown: Vec::new(),
+        node_ports: Vec::new(),
+    }
 }
 
 pub(super) fn service_naming(address: &str) -> Workload {

@@ -50,7 +50,7 @@ impl World {
     pub(super) fn cluster_called(mut self, name: &str, id: &str, state: ClusterState) -> Self {
         self.inventory.clusters.retain(|old| old.id.as_str() != id);
         let naming_ids = [format!("{id}-tag")].into();
-        self.inventory.clusters.push(Cluster { id: id.into(), name: name.to_owned(), naming_ids, state });
+        self.inventory.clusters.push(Cluster { naming_ids, ..Cluster::new(id, name, state) });
         self
     }
 
@@ -125,9 +125,9 @@ impl World {
 
     /// A run records what it sees, and then time passes.
     pub(super) fn seen_then(mut self, minutes: i64) -> Self {
-        let watching = self.run(Mode::Report).watching;
+        let plan = self.run(Mode::Report);
         self.memory.learn(&self.inventory, self.now);
-        self.memory.watch(&self.inventory, &watching, self.now);
+        self.memory.watch(&self.inventory, &plan, self.now);
         self.now += SignedDuration::from_mins(minutes);
         self
     }
@@ -136,7 +136,12 @@ impl World {
         let Self { inventory, policy, brief, now, .. } = self;
         let mut memory = self.memory.clone();
         memory.learn(inventory, *now);
-        permit(plan(Situation { inventory, memory: &memory, policy, brief, now: *now }), mode)
+        permit(plan(PlanningInput { inventory, memory: &memory, policy, brief, now: *now }), mode)
+    }
+
+    pub(super) fn candidates(&self) -> std::collections::BTreeSet<ResourceId> {
+        let Self { inventory, memory, policy, brief, now } = self;
+        candidates(PlanningInput { inventory, memory, policy, brief, now: *now })
     }
 
     pub(super) fn fix(&self) -> Plan {

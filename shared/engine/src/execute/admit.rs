@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Action, Mode, Permission, Plan, Verdict, over_cap, permit};
+use unsnag_core::{Action, Mode, Permission, Plan, Verdict, permit};
 
 use super::{Execution, Task};
 use crate::summary::describe_finding;
@@ -28,10 +28,14 @@ pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, 
         let waits = own_work || order.trigger == Trigger::Manual;
         return Ok((if waits { plan } else { permit(plan, Mode::Report) }, None));
     }
-    let capped = over_cap(&plan, engine.policy.caps, &survey.begun).filter(|_| !order.past_caps);
+    let capped = crate::cap::exceeded(&plan, engine.policy.caps, &survey.begun, order.chains_elsewhere)
+        .filter(|_| !order.past_caps);
     let stopped = match capped {
         Some(cap) => Some(format!("{cap}, so nothing was changed; confirm it in `unsnag fix`, or raise the cap")),
-        None => engine.store.paused().await,
+        None => match engine.cloud.skew().gap() {
+            Some(gap) => Some(format!("{}, so nothing was changed", gap.error)),
+            None => engine.store.paused().await,
+        },
     };
     if stopped.is_some() {
         return Ok((permit(plan, Mode::Report), stopped));

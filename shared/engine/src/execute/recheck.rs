@@ -10,8 +10,8 @@ use futures::future::select;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
 use unsnag_core::{
-    Action, Brief, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, Presence, Remedy, ResourceId, Situation,
-    Source, Step, StepKey, permit, plan,
+    Action, Brief, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, PlanningInput, Presence, Remedy,
+    ResourceId, Selection, Source, Step, StepKey, permit, plan,
 };
 
 use super::Execution;
@@ -62,7 +62,7 @@ pub(super) enum Standing<'a> {
 impl<'a> Rechecker<'a> {
     pub(super) fn new(run: Execution<'a>, survey: &'a Survey, plan: &Plan) -> Self {
         let look = run.order.brief();
-        let mut brief = Brief { focus: Focus::Everything, ..look.clone() };
+        let mut brief = Brief { focus: Focus::Everything, selection: Selection::default(), ..look.clone() };
         if let Some(at) = run.order.approvals.iter().map(|approval| approval.at).min() {
             let parts = plan.steps.iter().filter(|step| step.approved && step.is_part);
             brief.intents.extend(parts.map(|step| Intent {
@@ -120,9 +120,12 @@ impl<'a> Rechecker<'a> {
         memory.keep = engine.store.keep_list().await?;
         let now = engine.clock.now();
         memory.learn(&inventory, now);
-        let situation =
-            Situation { inventory: &inventory, memory: &memory, policy: &engine.policy, brief: &self.brief, now };
-        let plan = permit(plan(situation), self.run.order.mode);
+        let input =
+            PlanningInput { inventory: &inventory, memory: &memory, policy: &engine.policy, brief: &self.brief, now };
+        let mut plan = plan(input);
+        plan.void_approvals_since(&self.survey.plan);
+        self.memory.lock().await.remember_signs(&plan, now);
+        let plan = permit(plan, self.run.order.mode);
         let leaving = inventory.resources.iter().filter(|it| matches!(it.presence, Presence::Leaving { .. }));
         let is_new = |gap: &&Gap| self.survey.inventory.gaps.iter().all(|earlier| earlier.what != gap.what);
         Ok(Fresh {
@@ -159,6 +162,9 @@ impl<'a> Rechecker<'a> {
         let update = engine.store.remember(engine.cloud.scope(), |known| {
             known.memory.own_operations.extend(memory.own_operations.clone());
             known.memory.failed_attempts.extend(memory.failed_attempts.clone());
+            for (identity, signs) in &memory.signs {
+                known.memory.signs.entry(identity.clone()).or_default().extend(signs.clone());
+            }
         });
         update.await.map(drop)
     }

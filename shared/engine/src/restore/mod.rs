@@ -3,7 +3,7 @@
 mod plan;
 mod restorer;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::pin::pin;
 use std::time::Duration;
 
@@ -36,14 +36,15 @@ impl Engine {
     /// Reads the journal and the backups, and changes nothing.
     pub async fn plan_restore(&self, incident: &str) -> Result<Restoration, EngineError> {
         let restorer = self.restorer()?;
-        let (mut undos, mut seen) = (Vec::new(), HashSet::new());
+        let (mut undos, mut positions) = (Vec::<Undo>::new(), HashMap::<_, usize>::new());
         for entry in self.store.entries(incident, "-started.json").await?.into_iter().rev() {
             let Entry::Started { change, finding, backup, .. } = entry else { continue };
             let remedy = change.remedy();
-            if !seen.insert(remedy.key()) {
+            let saved = Incident::backup(&self.store, incident, &remedy.target, &backup).await?;
+            if let Some(&at) = positions.get(&remedy.key()) {
+                restorer.merge(&mut undos[at].saved, &saved.unwrap_or_default());
                 continue;
             }
-            let saved = Incident::backup(&self.store, incident, &remedy.target, &backup).await?;
             let reversal = match &saved {
                 Some(saved) => restorer.reversal(&remedy, saved),
                 None => Some(Reversal {
@@ -60,6 +61,7 @@ impl Engine {
                 None => None,
             };
             let (finding, saved, failures) = (finding.id, saved.unwrap_or_default(), attempts.len());
+            positions.insert(remedy.key(), undos.len());
             undos.push(Undo { remedy, finding, saved, reversal, wanted: true, folder, failures, restored });
         }
         Ok(Restoration { incident: incident.to_owned(), undos })
@@ -133,7 +135,10 @@ impl Engine {
         replaced: &mut BTreeMap<String, String>,
     ) -> Result<RestoreReport, EngineError> {
         if !with_retries(&self.clock, 2, || self.cloud.is_done(&undo.remedy)).await? {
-            return Ok(undo.report(Outcome::Skipped, Some("it is there: the change has not taken effect".to_owned())));
+            return Ok(match self.restorer()?.roll_back(&undo.saved).await? {
+                Some(what) => undo.report(Outcome::Done, Some(format!("it is there, and {what}"))),
+                None => undo.report(Outcome::Skipped, Some("it is there: the change has not taken effect".to_owned())),
+            });
         }
         let (mut remedy, mut saved) = (undo.remedy.clone(), undo.saved.clone());
         substitute(&mut remedy.detail, replaced);

@@ -24,6 +24,14 @@ pub trait Restorer: Send + Sync {
     /// A repeat carries the same token. Only after an [`ErrorKind::Lasting`] failure does the next carry another, so
     /// that kind must mean that nothing usable was created.
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError>;
+
+    /// Adds to a backup what an earlier attempt at the same change took away before it.
+    fn merge(&self, _saved: &mut Value, _earlier: &Value) {}
+
+    /// Undoes the first half of a change that never ended, and says what that was. Nothing if there was none.
+    async fn roll_back(&self, _saved: &Value) -> Result<Option<String>, CloudError> {
+        Ok(None)
+    }
 }
 
 pub struct Reversal {

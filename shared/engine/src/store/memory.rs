@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{ClusterId, KnownCluster, Memory, OperationId, Proof, Scope, ServiceUid, StepKey, Watch};
+use unsnag_core::{ClusterId, KnownCluster, Memory, OperationId, Proof, Scope, ServiceUid, SignKind, StepKey, Watch};
 
 use super::register::Register;
 use super::{Store, StoreError, writer};
@@ -25,6 +25,9 @@ pub(crate) struct StoredMemory {
     idle_since: BTreeMap<String, Timestamp>,
     leaving_since: BTreeMap<String, Timestamp>,
     abandoned: BTreeMap<String, Timestamp>,
+    signs: BTreeMap<String, Vec<(SignKind, Timestamp)>>,
+    with_workload: BTreeMap<String, Timestamp>,
+    service_names: BTreeMap<ServiceUid, String>,
     services_deleted: BTreeMap<ServiceUid, Timestamp>,
     failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
     own_operations: BTreeMap<OperationId, Timestamp>,
@@ -61,6 +64,9 @@ impl From<Recollection> for StoredMemory {
             leaving_since: sightings(Watch::Leaving),
             clusters: memory.clusters.into_iter().map(|(id, known)| (id, cluster(known))).collect(),
             abandoned: memory.abandoned,
+            signs: memory.signs.into_iter().map(|(identity, signs)| (identity, Vec::from_iter(signs))).collect(),
+            with_workload: memory.with_workload,
+            service_names: memory.service_names,
             services_deleted: memory.services_deleted,
             failed_attempts: memory.failed_attempts,
             own_operations: memory.own_operations,
@@ -90,6 +96,9 @@ impl From<StoredMemory> for Recollection {
             clusters: stored.clusters.into_iter().map(|(id, stored)| (id, cluster(stored))).collect(),
             sightings: sightings.collect(),
             abandoned: stored.abandoned,
+            signs: stored.signs.into_iter().map(|(identity, signs)| (identity, BTreeMap::from_iter(signs))).collect(),
+            with_workload: stored.with_workload,
+            service_names: stored.service_names,
             services_deleted: stored.services_deleted,
             failed_attempts: stored.failed_attempts,
             own_operations: stored.own_operations,

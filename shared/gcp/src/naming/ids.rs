@@ -12,6 +12,8 @@ use aws_lc_rs::digest::{SHA256, digest};
 use uuid::Uuid;
 
 pub(crate) const HASHED_PREFIX: &str = "k8s2-";
+/// Each of a cluster's two ids always comes with the form that has one of these.
+pub(crate) const PREFIXES: [&str; 2] = ["k8s1-", HASHED_PREFIX];
 
 pub(crate) fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))

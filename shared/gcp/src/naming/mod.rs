@@ -71,6 +71,13 @@ impl Description {
         self.0.get(key)?.as_str().filter(|value| !value.is_empty())
     }
 
+    /// Whether a person wrote it, where the controllers write JSON or nothing.
+    pub(crate) fn is_prose(item: &Item) -> bool {
+        let is_group = matches!(item.kind, Kind::EndpointGroup | Kind::InstanceGroup);
+        let takes_json = item.kind.carries_traffic() && !is_group || item.kind == Kind::Address;
+        takes_json && !item.fields.description.trim().is_empty() && !Self::of(item).0.is_object()
+    }
+
     /// `namespace/name`.
     pub(crate) fn service(&self) -> Option<&str> {
         let name = self.get("networking.gke.io/service-name").or(self.get("kubernetes.io/service-name"));

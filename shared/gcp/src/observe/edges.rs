@@ -6,7 +6,6 @@ use unsnag_core::{Brief, Claim, ClusterId, ClusterState, Edge, Inventory, Relati
 
 use super::holdings::Holdings;
 use super::prices;
-use super::roster::is_living;
 use super::ties::Ties;
 use crate::item::Item;
 use crate::kind::Kind;
@@ -26,7 +25,7 @@ impl<'a> Edges<'a> {
 pub(super) fn add(holdings: &Holdings, ties: &Ties<'_>, brief: &Brief, inventory: &mut Inventory) {
     let present: HashSet<&ResourceId> = inventory.resources.iter().map(|resource| &resource.id).collect();
     let living: HashSet<&ClusterId> =
-        inventory.clusters.iter().filter(|it| is_living(&it.state)).map(|it| &it.id).collect();
+        inventory.clusters.iter().filter(|it| it.state.is_living()).map(|it| &it.id).collect();
     let mut edges = Edges::default();
     for item in holdings.all().filter(|item| present.contains(&item.id)) {
         references(item, &mut edges);

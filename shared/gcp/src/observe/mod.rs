@@ -1,5 +1,6 @@
 //! Reads a scope into an inventory: resources first, and their owners after.
 
+mod backends;
 mod edges;
 mod evidence;
 mod families;
@@ -48,6 +49,7 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
         gaps.0.extend(roster.take_reading(cluster, reading));
     }
     drop(known_so_far);
+    roster.dispute_node_tags(&holdings);
 
     let ties = Ties::new(&holdings, &roster, look);
     let mut inventory = Inventory::new(gcp.scope().clone());
@@ -56,6 +58,10 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     inventory.clusters = ties.clusters();
     inventory.resources = resources::describe(&holdings, &ties, &roster);
     networks::add(&blocked, &holdings, &living, &projects, &mut inventory);
+    networks::add_other_holders(gcp, look, &holdings, &mut inventory).await?;
+    backends::Reader { holdings: &holdings, ties: &ties, roster: &roster }
+        .add(gcp, look, &mut inventory, &mut gaps)
+        .await?;
     edges::add(&holdings, &ties, look.brief, &mut inventory);
     if first_reading {
         inventory.tariffs = prices::tariffs(&holdings);

@@ -57,3 +57,12 @@ pub(super) fn add(
         inventory.resources.push(Resource { claim: cluster.map_or(Claim::Foreign, claim), ..plain(item) });
     }
 }
+
+pub(super) async fn add_other_holders(
+    _: &Gcp,
+    _: unsnag_engine::Look<'_>,
+    _: &Holdings,
+    _: &mut Inventory,
+) -> Result<(), unsnag_engine::CloudError> {
+    Ok(())
+}

@@ -1,6 +1,10 @@
 //! Describes each Compute Engine resource in the planner's terms.
 
-use unsnag_core::{Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, Role, Workloads};
+use std::collections::HashMap;
+
+use unsnag_core::{
+    Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, Role, Usage, WorkloadRef, Workloads,
+};
 
 use super::holdings::Holdings;
 use super::prices;
@@ -11,13 +15,19 @@ use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Place;
-use crate::naming::Scheme;
+use crate::naming::{Description, Scheme};
+
+/// The Terraform provider puts it on what it creates.
+const TERRAFORM_LABEL: &str = "goog-terraform-provisioned";
 
 pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) -> Vec<Resource> {
     let mut hiding = roster.living().filter(|it| !matches!(it.state, ClusterState::Alive(Workloads::Listed(_))));
     let hiding =
         hiding.next().map(|it| format!("it has backends, and may be cluster {}'s, which was not read", it.name));
     let any_cluster_lives = roster.living().next().is_some();
+    // Most parts of an external load balancer are in no network, but its firewall rules are.
+    let in_network = |item: &Item| Some((network_key(ties.of(&item.link)?)?, network(item)?));
+    let networks: HashMap<_, _> = holdings.all().filter_map(in_network).collect();
     let wanted = |item: &&Item| item.kind.is_inventoried() || holdings.signs(&item.link).is_some();
     let describe = |item: &Item| {
         let is_gateways = holdings.signs(&item.link).is_some_and(|signs| signs.scheme == Scheme::Gateway);
@@ -29,7 +39,11 @@ pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) ->
             item.kind.users().iter().find_map(|kind| holdings.hole(*kind, &item.link.place)).map(Into::into);
         if let Some(tie) = tie {
             let traffic = traffic(holdings, item);
-            resource.serving = traffic == Traffic::Flows;
+            resource.usage.custom_name = Description::is_prose(item);
+            let description = Description::of(item);
+            resource.workload_name =
+                description.get("kubernetes.io/ingress-name").or(description.service()).map(Into::into);
+            resource.network = resource.network.or_else(|| networks.get(network_key(tie)?).cloned());
             let doubt = match traffic {
                 _ if is_gateways && !tie.is_gkes && any_cluster_lives => {
                     Some("a Gateway's parts do not name their cluster")
@@ -46,11 +60,36 @@ pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) ->
     holdings.all().filter(wanted).map(describe).collect()
 }
 
+fn network_key(tie: &Tie) -> Option<&str> {
+    match (&tie.cluster, &tie.workload) {
+        (Some(cluster), _) => Some(cluster.as_str()),
+        (None, Some(WorkloadRef::Uid(uid))) => Some(uid.as_str()),
+        (None, _) => None,
+    }
+}
+
+fn network(item: &Item) -> Option<String> {
+    item.used(Kind::Network).next().map(ToString::to_string)
+}
+
+fn usage(item: &Item) -> Usage {
+    // An IPv6 rule gives its range.
+    let address = item.fields.ip_address.split('/').next().filter(|address| !address.is_empty());
+    // Nodes and volumes inherit the labels of a cluster that Terraform made.
+    let is_terraforms = item.has_label(TERRAFORM_LABEL) && !matches!(item.kind, Kind::Disk | Kind::Instance);
+    let shortest = |address: &str| address.parse::<std::net::IpAddr>().map_or(address.to_owned(), |it| it.to_string());
+    let managed_by = is_terraforms.then(|| "Terraform".to_owned());
+    Usage { addresses: Vec::from_iter(address.map(shortest)), managed_by, ..Usage::default() }
+}
+
 /// As a resource that nobody claims and that unsnag does not remove.
 pub(super) fn plain(item: &Item) -> Resource {
     Resource {
         incarnation: Some(item.fields.id.clone()),
         place: Some(item.link.place.to_string()),
+        aliases: Vec::from_iter((!item.fields.address.is_empty()).then(|| item.fields.address.clone())),
+        network: network(item),
+        usage: usage(item),
         created: item.fields.creation_timestamp,
         presence: if item.fields.status == "RESERVING" { Presence::Creating } else { Presence::Settled },
         protection: item.says(KEEP_MARK).then_some(Protection::KeepMark),
@@ -73,7 +112,7 @@ fn role(item: &Item) -> Role {
                     .map(Into::into)
                     .collect(),
                 in_use: fields.status == "IN_USE" || !fields.users.is_empty() || !for_endpoints,
-                opted_in: fields.labels.contains_key(RELEASE_MARK),
+                opted_in: item.has_label(RELEASE_MARK),
             }
         }
         _ => Role::Other,

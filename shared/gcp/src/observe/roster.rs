@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, KnownCluster, Proof, ServiceUid, WorkloadList, Workloads};
+use unsnag_core::{
+    Cluster, ClusterId, ClusterState, Gap, KnownCluster, Naming, Proof, ServiceUid, WorkloadList, Workloads,
+};
 use unsnag_engine::Look;
 use unsnag_kubernetes::Reading;
 
@@ -11,6 +13,7 @@ use super::holdings::Holdings;
 use super::projects::Projects;
 use crate::kind::Kind;
 use crate::link::Place;
+use crate::naming::Owner;
 use crate::naming::ids::{self, NodeId};
 
 /// Clusters are referred to by their position in `clusters`.
@@ -35,10 +38,17 @@ impl Roster {
             let id = ClusterId::from(cluster.id.as_str());
             let own =
                 cluster.node_pool_prefixes().chain(cluster.id.get(..8)).map(str::to_owned).chain([cluster.path()]);
-            let unread = ClusterState::Alive(Workloads::Unread { why: "they were not asked for".to_owned() });
+            let unread = ClusterState::Alive(Workloads::unread("they were not asked for"));
             let state = if cluster.is_stopping() { ClusterState::Deleting } else { unread };
             let record = records.remove(&id);
-            roster.add(Cluster { id, name: cluster.name.clone(), naming_ids: own.collect(), state }, record);
+            roster.add(
+                Cluster {
+                    naming_ids: own.collect(),
+                    network: cluster.networks().next().map(|it| it.to_string()),
+                    ..Cluster::new(id, &cluster.name, state)
+                },
+                record,
+            );
         }
 
         let remaining = || look.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
@@ -53,10 +63,7 @@ impl Roster {
                 Some(why) => ClusterState::Unread { why },
                 None => gone(format!("it was recorded in {location}, and GKE's complete list no longer has it")),
             };
-            roster.add(
-                Cluster { id: id.clone(), name: known.name.clone(), naming_ids: BTreeSet::new(), state },
-                Some(known),
-            );
+            roster.add(Cluster::new(id.clone(), &known.name, state), Some(known));
         }
 
         // A node tag is a record too, whether it is seen now or was seen on a firewall rule that has since gone.
@@ -75,7 +82,7 @@ impl Roster {
             }
             let state = by_node_tag(on_instances.contains(digits), holdings, living, projects);
             let naming_ids = BTreeSet::from([digits.to_owned()]);
-            roster.add(Cluster { id: digits.into(), name: name.to_owned(), naming_ids, state }, record);
+            roster.add(Cluster { naming_ids, naming: Naming::CutShort, ..Cluster::new(digits, name, state) }, record);
         }
         roster
     }
@@ -118,6 +125,42 @@ impl Roster {
         gap.filter(|_| !of.is_coming_or_going())
     }
 
+    /// That a node tag holds its cluster's id is only inferred, so a living cluster's word outweighs it.
+    pub(super) fn dispute_node_tags(&mut self, holdings: &Holdings) {
+        let (mut disputes, mut seen_digits) = (Vec::new(), HashSet::new());
+        for (_, signs) in holdings.signed() {
+            let home = signs.owner.as_ref().and_then(Owner::uid).and_then(|uid| self.listing(uid));
+            for id in &signs.node_ids {
+                seen_digits.insert(id.digits.clone());
+                disputes.extend(self.named(&id.digits).first().copied().zip(home));
+            }
+        }
+        seen_digits.extend(holdings.tags_in_use().filter_map(NodeId::of_tag).map(|id| id.digits));
+        // An unread namesake none of whose own tags is in sight may be using this one.
+        for (living, cluster) in self.clusters.iter().enumerate() {
+            let is_unread = matches!(cluster.state, ClusterState::Alive(_)) && !cluster.state.was_read();
+            if is_unread && cluster.id.as_str().get(..8).is_some_and(|digits| !seen_digits.contains(digits)) {
+                let namesakes = self.clusters.iter().enumerate().filter(|(_, it)| cluster.name == it.name);
+                disputes.extend(namesakes.map(|(at, _)| (at, living)));
+            }
+        }
+        for (tagged, living) in disputes {
+            if self.clusters[tagged].naming == Naming::CutShort {
+                self.clusters[tagged].could_be = Some(self.clusters[living].id.clone());
+            }
+        }
+    }
+
+    /// A living cluster that was not read, and of which no id of these ids' forms is on record.
+    pub(super) fn unread_without(&self, naming_ids: &BTreeSet<String>) -> Option<ClusterId> {
+        let rules_out = |cluster: &Cluster| {
+            let has = |ids: &BTreeSet<String>, prefix| ids.iter().any(|id| id.starts_with(prefix));
+            ids::PREFIXES.into_iter().any(|prefix| has(naming_ids, prefix) && has(&cluster.naming_ids, prefix))
+        };
+        let mut unread = self.living().filter(|it| matches!(it.state, ClusterState::Alive(_)) && !it.state.was_read());
+        unread.find(|cluster| !rules_out(cluster)).map(|cluster| cluster.id.clone())
+    }
+
     pub(super) fn named(&self, gke_name: &str) -> &[usize] {
         self.by_gke_name.get(gke_name).map_or(&[], Vec::as_slice)
     }
@@ -138,12 +181,8 @@ impl Roster {
     }
 
     pub(super) fn living(&self) -> impl Iterator<Item = &Cluster> {
-        self.clusters.iter().filter(|cluster| is_living(&cluster.state))
+        self.clusters.iter().filter(|cluster| cluster.state.is_living())
     }
-}
-
-pub(super) fn is_living(state: &ClusterState) -> bool {
-    matches!(state, ClusterState::Alive(_) | ClusterState::Deleting)
 }
 
 /// What follows from a node tag whose id is in no cluster's.

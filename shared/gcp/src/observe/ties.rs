@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unsnag_core::{
-    Brief, Claim, Cluster, ClusterId, ClusterState, Focus, Resource, Role, WorkloadKind, WorkloadRef, Workloads,
+    Claim, Cluster, ClusterId, ClusterState, Naming, Resource, Role, WorkloadKind, WorkloadRef, Workloads,
 };
 use unsnag_engine::Look;
 
 use super::evidence::{Evidence, Leads};
 use super::holdings::Holdings;
-use super::roster::{Roster, is_living};
+use super::roster::Roster;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
@@ -28,7 +28,7 @@ pub(super) struct Ties<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Tie {
     pub cluster: Option<ClusterId>,
-    workload: Option<WorkloadRef>,
+    pub workload: Option<WorkloadRef>,
     /// The cluster is one of the roster's.
     pub is_gkes: bool,
 }
@@ -68,14 +68,14 @@ impl<'a> Ties<'a> {
         let state = |at: &usize| &self.roster.clusters[*at].state;
         // Where the evidence names several clusters, the one that is least dead keeps the resource.
         let least_dead =
-            leads.clusters.iter().min_by_key(|at| (!is_living(state(at)), matches!(state(at), ClusterState::Gone(_))));
+            leads.clusters.iter().min_by_key(|at| (!state(at).is_living(), matches!(state(at), ClusterState::Gone(_))));
         let mut tie = match least_dead.copied() {
-            Some(at) if is_living(state(&at)) && leads.clusters.len() > 1 => {
+            Some(at) if state(&at).is_living() && leads.clusters.len() > 1 => {
                 let listed = matches!(&signs.owner, Some(Owner::Uid(uid)) if self.roster.listing(uid) == Some(at));
                 let workload = self.workload(item, signs, Some(at)).filter(|_| listed);
                 return Tie { cluster: Some(self.roster.clusters[at].id.clone()), workload, is_gkes: true };
             }
-            Some(at) if is_living(state(&at)) || !self.leaves_a_cluster_out(&leads) => Tie {
+            Some(at) if state(&at).is_living() || !self.leaves_a_cluster_out(&leads) => Tie {
                 cluster: Some(self.roster.clusters[at].id.clone()),
                 workload: self.workload(item, signs, Some(at)),
                 is_gkes: true,
@@ -99,7 +99,7 @@ impl<'a> Ties<'a> {
             && let Some(path) = Description::of(item).get("k8sCluster")
         {
             let namesakes = self.roster.named(path.trim_start_matches('/')).iter();
-            leads.clusters.extend(namesakes.filter(|at| is_living(&self.roster.clusters[**at].state)));
+            leads.clusters.extend(namesakes.filter(|at| self.roster.clusters[**at].state.is_living()));
         }
         leads
     }
@@ -156,7 +156,8 @@ impl<'a> Ties<'a> {
             let id = tie.cluster.clone().unwrap_or_else(|| tag.as_str().into());
             let cluster =
                 self.strangers.entry(id.clone()).or_insert_with(|| stranger(&tag, BTreeSet::new(), self.roster));
-            cluster.state = ClusterState::Alive(Workloads::Unread { why: "it is not a GKE cluster".to_owned() });
+            cluster.state = ClusterState::Alive(Workloads::unread("it is not a GKE cluster"));
+            (cluster.naming, cluster.could_be) = (Naming::Whole, None);
             of_service.extend(signs.owner.iter().filter_map(Owner::uid).map(|uid| (uid, id.clone())));
         }
         for tie in self.ties.values_mut().filter(|tie| tie.cluster.is_none()) {
@@ -187,9 +188,8 @@ impl<'a> Ties<'a> {
         }
         let claimed: HashSet<&ClusterId> = self.ties.values().filter_map(|tie| tie.cluster.as_ref()).collect();
         let is_history = |id: &ClusterId| self.look.memory.clusters.get(id).is_some_and(|known| known.gone.is_some());
-        clusters.retain(|it| is_living(&it.state) || claimed.contains(&it.id) || !is_history(&it.id));
+        clusters.retain(|it| it.state.is_living() || claimed.contains(&it.id) || !is_history(&it.id));
         clusters.extend(self.strangers.values().cloned());
-        clusters.iter_mut().for_each(|cluster| bring_into_focus(cluster, self.look.brief));
         clusters
     }
 }
@@ -199,18 +199,6 @@ fn stranger(name: &str, naming_ids: BTreeSet<String>, roster: &Roster) -> Cluste
         Some(why) => ClusterState::Unread { why },
         None => ClusterState::Unproven { why: "no node tag or record says which cluster that is".to_owned() },
     };
-    Cluster { id: name.into(), name: name.to_owned(), naming_ids, state }
-}
-
-/// An event names a cluster in full, where a node tag may have cut the name short, and a stranger has none.
-fn bring_into_focus(cluster: &mut Cluster, brief: &Brief) {
-    // Under `--gone`, a further name would widen what the operator vouched for.
-    let (Focus::Cluster(name), true) = (&brief.focus, brief.gone.is_empty()) else { return };
-    match cluster.state {
-        ClusterState::Unproven { .. } => cluster.naming_ids.extend([name.to_string()]),
-        ClusterState::Gone(_) if ids::is_hex(cluster.id.as_str(), 8) && name.as_str().starts_with(&cluster.name) => {
-            cluster.naming_ids.extend([name.to_string()]);
-        }
-        _ => {}
-    }
+    let could_be = roster.unread_without(&naming_ids);
+    Cluster { naming_ids, naming: Naming::Unknown, could_be, ..Cluster::new(name, name, state) }
 }

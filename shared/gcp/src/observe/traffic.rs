@@ -1,6 +1,6 @@
-//! Whether a load balancer leads to anything that could answer. A dead cluster's leads nowhere, unless it was adopted.
-//!
-//! Any backend that exists counts, healthy or not, so no health check is asked.
+//! Whether a load balancer leads to anything that could answer, healthy or not.
+
+use std::collections::HashSet;
 
 use super::holdings::Holdings;
 use crate::item::Item;
@@ -21,16 +21,36 @@ pub(super) fn traffic<'a>(holdings: &'a Holdings, item: &Item) -> Traffic<'a> {
     from(holdings, item, LONGEST_PATH)
 }
 
+pub(super) fn through<'a>(holdings: &'a Holdings, link: &Link) -> Traffic<'a> {
+    via(holdings, link, LONGEST_PATH)
+}
+
+/// Where the controller's chain ends: each group, instance or part of someone else's, with what refers to it.
+pub(super) fn ends<'a>(holdings: &'a Holdings, item: &'a Item) -> Vec<(&'a Item, &'a Link)> {
+    let (mut ends, mut seen) = (Vec::new(), HashSet::from([&item.link]));
+    let mut pending = Vec::from_iter(item.kind.carries_traffic().then_some(item));
+    while let Some(host) = pending.pop() {
+        for link in host.uses.iter().filter(|link| link.kind().is_none_or(Kind::carries_traffic)) {
+            let is_group = matches!(link.kind(), Some(Kind::EndpointGroup | Kind::InstanceGroup));
+            match holdings.item(link).filter(|_| !is_group && holdings.signs(link).is_some()) {
+                Some(part) => pending.extend(seen.insert(link).then_some(part)),
+                None => ends.push((host, link)),
+            }
+        }
+    }
+    ends
+}
+
 fn from<'a>(holdings: &'a Holdings, item: &Item, links_left: usize) -> Traffic<'a> {
     match item.kind {
         Kind::Instance => Traffic::Flows,
         Kind::EndpointGroup | Kind::InstanceGroup if item.fields.size > 0 => Traffic::Flows,
         kind if links_left == 0 || !kind.carries_traffic() => Traffic::None,
-        _ => item.uses.iter().map(|link| through(holdings, link, links_left - 1)).max().unwrap_or(Traffic::None),
+        _ => item.uses.iter().map(|link| via(holdings, link, links_left - 1)).max().unwrap_or(Traffic::None),
     }
 }
 
-fn through<'a>(holdings: &'a Holdings, link: &Link, links_left: usize) -> Traffic<'a> {
+fn via<'a>(holdings: &'a Holdings, link: &Link, links_left: usize) -> Traffic<'a> {
     match (link.kind(), holdings.item(link)) {
         (Some(kind), _) if !kind.carries_traffic() => Traffic::None,
         (_, Some(item)) if holdings.signs(link).is_some() => from(holdings, item, links_left),

@@ -5,14 +5,13 @@ fn at(text: &str) -> Timestamp {
 }
 
 impl Scene {
-    fn give(&mut self, word: &str, content: impl AsRef<[u8]>, modified: &str) {
+    fn give(&mut self, word: &str, content: impl AsRef<[u8]>) {
         let path = self.write("services.json", content);
-        std::fs::File::open(&path).unwrap().set_modified(at(modified).try_into().unwrap()).unwrap();
         self.settings.services = [(word.to_owned(), path)].into();
     }
 
     fn give_list_of(&mut self, cluster: &str) {
-        self.give("shop", self.sim.kubectl_get(cluster, "services").to_string(), NOW);
+        self.give("shop", self.sim.kubectl_get(cluster, "services").to_string());
     }
 
     async fn saved_at(&self) -> Option<Timestamp> {
@@ -26,10 +25,17 @@ async fn a_file_reads_the_same_however_a_shell_saved_it() {
     let mut scene = Scene::plain().await;
     let text = format!("\u{feff}{:#}\n\n", scene.sim.kubectl_get(SHOP, "services")).replace('\n', "\r\n");
     let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
-    for content in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
-        scene.give("shop", content, "2026-03-04T09:00:00Z");
+    let items = scene.sim.kubectl_get(SHOP, "services")["items"].as_array().unwrap().clone();
+    let yaml = items.iter().fold("apiVersion: v1\r\nitems:\r\n".to_owned(), |text, item| format!("{text}- {item}\r\n"));
+    for content in [
+        format!("{yaml}kind: List\r\n").into_bytes(),
+        text.clone().into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ] {
+        scene.give("shop", content);
         assert_eq!(names(&scene.shop().await), ALL_OF_SHOP);
-        assert_eq!(scene.saved_at().await, Some(at("2026-03-04T08:59:00Z")));
+        assert_eq!(scene.saved_at().await, Some(at(NOW) - jiff::SignedDuration::from_mins(1)));
     }
     assert_eq!(scene.calls_to(SHOP), 0);
 }
@@ -40,7 +46,7 @@ async fn leases_date_a_file_that_was_copied_later() {
     let mut list = scene.sim.kubectl_get(SHOP, "services");
     let lease = |time| json!({"kind": "Lease", "metadata": {"name": "n"}, "spec": {"renewTime": time}});
     list["items"].as_array_mut().unwrap().extend(["2026-02-01T08:00:00.000000Z", "2026-01-01T00:00:00Z"].map(lease));
-    scene.give(SHOP, list.to_string(), NOW);
+    scene.give(SHOP, list.to_string());
     assert_eq!(scene.saved_at().await, Some(at("2026-02-01T07:59:00Z")));
 }
 
@@ -60,16 +66,18 @@ async fn a_file_that_is_not_a_whole_clusters_list_is_refused() {
         (web.to_string(), "is not a list of Services"),
         (r#"{"kind": "List", "items": "EXAMPLE-SECRET"}"#.to_owned(), "is not a list of Services (line 1"),
         (whole.to_string()[..200].to_owned(), "is not whole JSON"),
+        ("apiVersion: v1\nitems:\n- kind: EXAMPLE-SECRET\n".to_owned(), "is not a whole list"),
         (String::new(), "is not whole JSON"),
     ] {
-        scene.give("shop", content, NOW);
+        scene.give("shop", content);
         let refusal = scene.refusal();
         assert!(
             refusal.contains(words) && refusal.contains("services.json") && !refusal.contains("SECRET"),
             "{refusal}"
         );
     }
-    scene.give("shop", whole.to_string(), "2026-03-04T11:00:00Z");
+    let lease = json!({"kind": "Lease", "metadata": {"name": "n"}, "spec": {"renewTime": "2026-03-04T11:00:00Z"}});
+    scene.give("shop", of(&[api, dns, &lease]));
     assert!(scene.refusal().contains("in the future"));
 }
 

@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use serde_json::{Value, json};
-use unsnag_core::{Cause, OperationId};
+use unsnag_core::{Cause, OperationId, Presence};
 use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot};
 use uuid::Uuid;
@@ -12,7 +12,7 @@ use crate::Client;
 use crate::balancer::{Balancer, Flavour, Part};
 use crate::client::{Conditions, Route};
 use crate::error::needing;
-use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL, Kind, NSG, SUBNET};
+use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL, Kind, NSG, SECURITY_LIST, SUBNET};
 use crate::model::Item;
 use crate::work_request::WorkRequest;
 
@@ -27,7 +27,10 @@ impl Change {
                 (flavour.kind(), balancer)
             }
             Self::RemoveRule { group, .. } => (&NSG, group),
-            Self::Detach { subnet, .. } => (&SUBNET, subnet),
+            Self::Detach { subnet, .. } | Self::Swap { subnet, .. } => (&SUBNET, subnet),
+            Self::CreateStandIn { configuration: list, .. } if Kind::of_id(list) == Some(&SECURITY_LIST) => {
+                (&SECURITY_LIST, list)
+            }
             Self::CreateStandIn { configuration, .. } => (&INSTANCE_CONFIGURATION, configuration),
             Self::Repoint { pool, .. } => (&INSTANCE_POOL, pool),
         };
@@ -70,8 +73,14 @@ impl Change {
             Self::Detach { list, instead, added, .. } => {
                 (Method::PUT, holder, Some(without(saved, list, instead, added)?), unchanged)
             }
+            Self::Swap { list, stand_in: Some(stand_in), .. } => {
+                let others = lists_of(saved).filter(|id| id != list && id != stand_in);
+                let lists = Vec::from_iter(others.chain([stand_in.as_str()]));
+                (Method::PUT, holder, Some(json!({"securityListIds": lists})), unchanged)
+            }
+            Self::Swap { .. } => return Err(changed("the stand-in")),
             Self::CreateStandIn { .. } => {
-                (Method::POST, kind.all(), Some(stand_in(saved)), Conditions { etag: None, ..once })
+                (Method::POST, kind.all(), Some(stand_in(kind, saved)), Conditions { etag: None, ..once })
             }
             Self::Repoint { from, to: Some(to), .. } if saved["instanceConfigurationId"] == **from => {
                 (Method::PUT, holder, Some(json!({"instanceConfigurationId": to})), unchanged)
@@ -107,13 +116,14 @@ impl Change {
                 let rules = found(client.list::<Item>(&holder.clone().join("securityRules"), &[]).await)?;
                 Ok(rules.iter().flatten().all(|it| it.id != *rule))
             }
-            Self::Detach { list, .. } => {
+            Self::Detach { list, .. } | Self::Swap { list, .. } => {
                 let subnet = found(client.get::<Value>(&holder).await)?;
                 Ok(subnet.is_none_or(|it| it["lifecycleState"] != "UPDATING" && !lists_of(&it).any(|id| id == list)))
             }
             Self::CreateStandIn { configuration, compartment } => {
                 let all: Vec<Item> = client.list(&kind.all(), &[("compartmentId", compartment)]).await?;
-                Ok(all.iter().any(|it| it.tag(STAND_IN_TAG) == Some(configuration)))
+                let mut ready = all.iter().filter(|it| it.presence() == Presence::Settled && !it.is_gone());
+                Ok(ready.any(|it| it.tag(STAND_IN_TAG) == Some(configuration)))
             }
             Self::Repoint { from, .. } => {
                 Ok(found(client.get::<Value>(&holder).await)?
@@ -146,17 +156,23 @@ fn without(subnet: &Value, list: &str, instead: &Option<Vec<String>>, added: &[S
     }
 }
 
-fn stand_in(original: &Value) -> Value {
+fn stand_in(kind: &Kind, original: &Value) -> Value {
     let name = original["displayName"].as_str().unwrap_or_default();
     // Tag defaults may require the defined tags. Oracle's own are set anew.
     let mut defined = original["definedTags"].as_object().cloned().unwrap_or_default();
     defined.remove("Oracle-Tags");
-    json!({
-        "source": "NONE",
+    let mut copy = json!({
         "compartmentId": original["compartmentId"],
         "displayName": format!("{}{STAND_IN_SUFFIX}", name.chars().take(200).collect::<String>()),
-        "instanceDetails": original["instanceDetails"],
         "freeformTags": {STAND_IN_TAG: original["id"]},
         "definedTags": defined,
-    })
+    });
+    if *kind == SECURITY_LIST {
+        for field in ["vcnId", "ingressSecurityRules", "egressSecurityRules"] {
+            copy[field] = original[field].clone();
+        }
+    } else {
+        (copy["source"], copy["instanceDetails"]) = ("NONE".into(), original["instanceDetails"].clone());
+    }
+    copy
 }

@@ -12,7 +12,7 @@ use crate::balancer::{Flavour, Part};
 use crate::kind::Kind;
 pub(crate) use offer::Offers;
 
-/// The free-form tag on a stand-in. Its value is the OCID of the configuration that was copied.
+/// The free-form tag on a stand-in. Its value is the OCID of what was copied.
 pub(crate) const STAND_IN_TAG: &str = "unsnag-stand-in-for";
 pub(crate) const STAND_IN_SUFFIX: &str = "-unsnag-stand-in";
 
@@ -47,6 +47,13 @@ pub(crate) enum Change {
         #[serde(default)]
         added: Vec<String>,
     },
+    /// `stand_in` is unset until that exists.
+    Swap {
+        subnet: String,
+        list: String,
+        stand_in: Option<String>,
+    },
+    /// `configuration` is an instance configuration or a security list.
     CreateStandIn {
         configuration: String,
         compartment: String,

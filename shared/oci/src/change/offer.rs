@@ -107,8 +107,19 @@ impl Offers<'_> {
         }
     }
 
-    pub(crate) fn create_stand_in<T>(self, configuration: &Item<T>) -> Remedy {
-        let summary = format!("copy instance-configuration {} as a stand-in", configuration.name());
+    pub(crate) fn swap<S, L>(self, subnet: &Item<S>, list: &Item<L>, stand_in: Option<&Item>) -> Remedy {
+        let summary = format!("replace security-list {} on subnet {} with its stand-in", list.name(), subnet.name());
+        let stand_in = stand_in.map(|it| it.id.clone());
+        let change = Change::Swap { subnet: subnet.id.clone(), list: list.id.clone(), stand_in };
+        Remedy {
+            qualifier: Some(list.id.clone()),
+            lock: Some(subnet.id.as_str().into()),
+            ..remedy(Action::Detach, &subnet.id, summary, change)
+        }
+    }
+
+    pub(crate) fn create_stand_in<T>(self, kind: &Kind, configuration: &Item<T>) -> Remedy {
+        let summary = format!("copy {} {} as a stand-in", kind.name, configuration.name());
         let change = Change::CreateStandIn {
             configuration: configuration.id.clone(),
             compartment: configuration.compartment_id.clone(),

@@ -32,6 +32,7 @@ impl Reading<'_> {
                 && !lent.contains(&item.id);
             let known_as = vec![ip_address.clone(), item.id.clone()];
             let resource = self.add(&PUBLIC_IP, &item);
+            resource.aliases = vec![ip_address.clone()];
             resource.role = Role::Address { known_as, in_use: !idle, opted_in: item.is_marked(RELEASE_MARK) };
             resource.advice = vec![format!("Check that no DNS record or allow-list still names {ip_address}")];
         }

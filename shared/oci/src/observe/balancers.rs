@@ -1,15 +1,13 @@
-//! Load balancers of both kinds, and whether those in doubt still serve.
+//! Load balancers of both kinds.
 
-use unsnag_core::{Presence, Protection, Relation, Role};
-use unsnag_engine::answers::found;
+use unsnag_core::{Protection, Relation, Role};
 
-use super::clusters::Owners;
-use super::reading::{Reading, side_by_side};
-use crate::balancer::{BackendSetHealth, Balancer, Flavour, Part};
-use crate::error::needing;
+use super::reading::Reading;
+use crate::balancer::{Balancer, Flavour, service_name};
 use crate::model::Item;
 
-const HEALTH_UNKNOWN: &str = "OCI gives the health of some of its backends as UNKNOWN, so they count as healthy";
+/// The native ingress controller gives this backend set to every load balancer that it runs.
+const INGRESS_BACKEND_SET: &str = "default_ingress";
 
 impl Reading<'_> {
     pub(super) async fn balancers(&mut self) {
@@ -25,6 +23,9 @@ impl Reading<'_> {
         let resource = self.add(flavour.kind(), &item);
         resource.role = Role::Balancer;
         resource.claim = item.claim();
+        resource.workload_name = service_name(item.name());
+        resource.usage.addresses = item.own.ip_addresses.iter().map(|it| it.ip_address.clone()).collect();
+        resource.usage.imported = resource.claim.workload().is_some() && item.own.backend_sets.has(INGRESS_BACKEND_SET);
         resource.monthly_usd = item.own.monthly_usd(flavour);
         resource.protection =
             resource.protection.or(item.own.is_delete_protection_enabled.then_some(Protection::Cloud));
@@ -35,43 +36,5 @@ impl Reading<'_> {
             self.hold(&item.id, Relation::Needs, address);
         }
         self.balancers.insert(item.id.clone(), (flavour, Box::new(item)));
-    }
-
-    /// Safety rule 4: a dead cluster's load balancer whose backends answer has been adopted.
-    pub(super) async fn health(&mut self, owners: &Owners) {
-        let client = &self.oci.client;
-        let mut calls = Vec::new();
-        for (id, (flavour, item)) in &self.balancers {
-            let settled = self.resource(id).filter(|resource| resource.presence == Presence::Settled);
-            if !settled.is_some_and(|resource| owners.cluster_may_be_gone(&resource.claim)) {
-                continue;
-            }
-            for (name, _) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {
-                let route = Part::BackendSet(name.clone()).route(*flavour, id).join("health");
-                let (id, kind) = (id.clone(), flavour.kind());
-                calls.push(async move { (id, kind, client.get::<BackendSetHealth>(&route).await) });
-            }
-        }
-        for (id, kind, health) in side_by_side(calls).await {
-            match health {
-                Ok(health) if health.any_answers() => self.update(&id, |resource| resource.serving = true),
-                // With no listener it serves nobody, and OCI reports its health as UNKNOWN for good.
-                Ok(health) if health.all_are_dead() || self.balancers[&id].1.own.listeners.is_empty() => {}
-                Ok(_) => self.update(&id, |resource| {
-                    resource.serving = true;
-                    if resource.advice.iter().all(|advice| advice != HEALTH_UNKNOWN) {
-                        resource.advice.push(HEALTH_UNKNOWN.to_owned());
-                    }
-                }),
-                // A load balancer that went since it was listed leaves no gap.
-                Err(_) if matches!(found(client.get::<Item>(&kind.one(&id)).await), Ok(None)) => {
-                    self.mark_unread(&id, Some("it vanished while it was read".to_owned()));
-                }
-                Err(error) => {
-                    let why = self.gap(format!("the health of {id}"), needing(&kind.grant("read"))(error));
-                    self.mark_unread(&id, Some(why));
-                }
-            }
-        }
     }
 }

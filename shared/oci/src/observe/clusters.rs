@@ -1,6 +1,6 @@
 //! The owners. On OCI only the state DELETED proves a cluster gone: 404 and a short list also mean "forbidden".
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -14,8 +14,10 @@ use crate::kind::CLUSTER;
 use crate::model::Item;
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub(super) struct Fields {
+    vcn_id: Option<String>,
+    options: Options,
     pub metadata: Metadata,
     pub endpoints: Addresses,
 }
@@ -27,45 +29,26 @@ pub(super) struct Metadata {
     time_deleted: Option<Timestamp>,
 }
 
-/// Tells which resources are worth more calls. It judges nothing: what it skips, the planner keeps.
-#[derive(Default)]
-pub(super) struct Owners {
-    cluster_of_service: HashMap<ServiceUid, BTreeSet<ClusterId>>,
-    /// For each living cluster, whether its Services were listed.
-    living: HashMap<ClusterId, bool>,
-    living_services: HashSet<ServiceUid>,
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Options {
+    service_lb_subnet_ids: Vec<String>,
 }
 
-impl Owners {
-    fn clusters_of<'a>(&'a self, claim: &'a Claim) -> Vec<&'a ClusterId> {
-        match claim {
-            Claim::Controller { cluster: Some(cluster), .. } => vec![cluster],
-            Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => {
-                self.cluster_of_service.get(uid).into_iter().flatten().collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    pub(super) fn cluster_may_be_gone(&self, claim: &Claim) -> bool {
-        self.clusters_of(claim).into_iter().any(|cluster| !self.living.contains_key(cluster))
-    }
-
-    /// Whether it is a controller's, and its owner may be gone.
-    pub(super) fn doubts(&self, claim: &Claim) -> bool {
-        let Claim::Controller { workload, .. } = claim else { return false };
-        let service_lives = matches!(workload, Some(WorkloadRef::Uid(uid)) if self.living_services.contains(uid));
-        let beyond_proof = matches!(self.clusters_of(claim)[..], [only] if self.living.get(only) == Some(&false));
-        !service_lives && !beyond_proof
+impl Fields {
+    /// Whether its controller could have made a load balancer in this subnet at this time.
+    fn could_have_made(&self, subnet: &String, at: Timestamp) -> bool {
+        let Metadata { time_created, time_deleted } = self.metadata;
+        self.options.service_lb_subnet_ids.contains(subnet)
+            && time_created.is_some_and(|born| born <= at)
+            && time_deleted.is_none_or(|end| at <= end)
     }
 }
 
 impl Reading<'_> {
-    pub(super) async fn clusters(&mut self) -> Owners {
-        let mut owners = self.recorded_owners();
+    pub(super) async fn clusters(&mut self) {
         let mut seen: BTreeMap<String, Item<Fields>> = BTreeMap::new();
-        let claims = self.inventory.resources.iter().map(|resource| &resource.claim);
-        let mut wanted: BTreeSet<ClusterId> = claims.flat_map(|claim| owners.clusters_of(claim)).cloned().collect();
+        let mut wanted = self.named_clusters();
         if let Focus::Cluster(id) = &self.look.brief.focus {
             wanted.insert(id.clone());
         }
@@ -75,6 +58,7 @@ impl Reading<'_> {
             Some(earlier) => {
                 let living = earlier.clusters.iter().filter(|it| matches!(it.state, ClusterState::Alive(_)));
                 wanted.extend(living.map(|cluster| cluster.id.clone()));
+                wanted.extend(earlier.resources.iter().filter_map(|resource| resource.likely_cluster.clone()));
                 self.inventory.clusters_unread.clone_from(&earlier.clusters_unread);
             }
         }
@@ -96,24 +80,27 @@ impl Reading<'_> {
                     ClusterState::Unread { why }
                 }
             };
-            self.inventory.clusters.push(Cluster { id, name: String::new(), naming_ids: BTreeSet::new(), state });
+            self.inventory.clusters.push(Cluster::new(id, "", state));
         }
         self.inventory.clusters.extend(seen.values().map(cluster));
+        self.place_balancers(&seen);
         self.services(&seen, &owning).await;
+    }
 
-        for cluster in &self.inventory.clusters {
-            match &cluster.state {
-                ClusterState::Alive(Workloads::Listed(list)) => {
-                    owners.living.insert(cluster.id.clone(), true);
-                    owners.living_services.extend(list.items.iter().map(|workload| workload.uid.clone()));
+    /// Gives each controller's load balancer its likely cluster if it has no mark, and its cluster's VCN.
+    fn place_balancers(&mut self, seen: &BTreeMap<String, Item<Fields>>) {
+        for resource in &mut self.inventory.resources {
+            let Claim::Controller { cluster, .. } = &resource.claim else { continue };
+            let Some((_, balancer)) = self.balancers.get(resource.id.as_str()) else { continue };
+            if let (None, Some(created)) = (cluster, resource.created) {
+                let fits = |it: &&Item<Fields>| balancer.own.subnets().any(|id| it.own.could_have_made(id, created));
+                if let [only] = seen.values().filter(fits).collect::<Vec<_>>()[..] {
+                    resource.likely_cluster = Some(only.id.as_str().into());
                 }
-                ClusterState::Alive(_) | ClusterState::Deleting => {
-                    owners.living.insert(cluster.id.clone(), false);
-                }
-                _ => {}
             }
+            let home = cluster.as_ref().or(resource.likely_cluster.as_ref()).and_then(|id| seen.get(id.as_str()));
+            resource.network = home.and_then(|cluster| cluster.own.vcn_id.clone());
         }
-        owners
     }
 
     async fn list_clusters(&mut self, seen: &mut BTreeMap<String, Item<Fields>>) {
@@ -128,18 +115,19 @@ impl Reading<'_> {
         }
     }
 
-    fn recorded_owners(&self) -> Owners {
-        let mut owners = Owners::default();
-        let recorded =
-            self.look.memory.clusters.iter().flat_map(|(id, known)| known.services.iter().map(move |uid| (uid, id)));
-        let marked = self.inventory.resources.iter().filter_map(|resource| match &resource.claim {
-            Claim::Controller { cluster: Some(id), workload: Some(WorkloadRef::Uid(uid)) } => Some((uid, id)),
-            _ => None,
-        });
-        for (uid, id) in recorded.chain(marked) {
-            owners.cluster_of_service.entry(uid.clone()).or_default().insert(id.clone());
+    /// Those that a resource is marked for, or in which an unmarked one's Service is on record.
+    fn named_clusters(&self) -> BTreeSet<ClusterId> {
+        let (mut named, mut unmarked) = (BTreeSet::new(), HashSet::<&ServiceUid>::new());
+        for resource in &self.inventory.resources {
+            match &resource.claim {
+                Claim::Controller { cluster: Some(id), .. } => named.extend([id.clone()]),
+                Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => unmarked.extend([uid]),
+                _ => {}
+            }
         }
-        owners
+        let recorded = self.look.memory.clusters.iter();
+        let recorded = recorded.filter(|(_, known)| known.services.iter().any(|uid| unmarked.contains(uid)));
+        named.into_iter().chain(recorded.map(|(id, _)| id.clone())).collect()
     }
 }
 
@@ -150,7 +138,7 @@ fn cluster(item: &Item<Fields>) -> Cluster {
             at: item.own.metadata.time_deleted,
         }),
         "DELETING" => ClusterState::Deleting,
-        _ => ClusterState::Alive(Workloads::Unread { why: "they were not read".to_owned() }),
+        _ => ClusterState::Alive(Workloads::unread("they were not read")),
     };
-    Cluster { id: item.id.as_str().into(), name: item.name().to_owned(), naming_ids: BTreeSet::new(), state }
+    Cluster { network: item.own.vcn_id.clone(), ..Cluster::new(item.id.as_str(), item.name(), state) }
 }

@@ -39,7 +39,7 @@ impl Oci {
         Ok(all)
     }
 
-    async fn below(&self, parent: &str, whole_subtree: &str) -> Result<Vec<String>, CloudError> {
+    pub(super) async fn below(&self, parent: &str, whole_subtree: &str) -> Result<Vec<String>, CloudError> {
         let query = [("compartmentId", parent), ("compartmentIdInSubtree", whole_subtree)];
         let listed = self.client.list::<Item>(&COMPARTMENT.all(), &query).await;
         let listed = listed.map_err(needing(&COMPARTMENT.grant("inspect")))?;

@@ -1,17 +1,25 @@
 //! What the controller leaves in network security groups: groups of its own, and its rules in the user's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
-use unsnag_core::{Claim, KEEP_MARK, Protection, Relation, Resource, Role, ServiceUid, WorkloadRef};
+use unsnag_core::{Claim, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role, ServiceUid, WorkloadRef};
+use unsnag_engine::ErrorKind;
 
-use super::clusters::Owners;
 use super::reading::{Reading, side_by_side};
+use crate::balancer::service_name;
 use crate::error::needing;
 use crate::kind::NSG;
 use crate::model::Item;
 
-const MEMBERS_UNREAD: &str = "its members were not read";
+const RULE_PREFIX: &str = "service-uid-";
+const LISTING_RULES: &str = "{NETWORK_SECURITY_GROUP_LIST_SECURITY_RULES}";
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(super) struct Group {
+    vcn_id: Option<String>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -23,8 +31,8 @@ struct SecurityRule {
 
 impl Reading<'_> {
     /// Returns the controller's own groups.
-    pub(super) async fn controller_groups(&mut self) -> Vec<Item> {
-        let groups: Vec<Item> = self.list_in_scope(&NSG, &[]).await.items;
+    pub(super) async fn controller_groups(&mut self) -> Vec<Item<Group>> {
+        let groups: Vec<Item<Group>> = self.list_in_scope(&NSG, &[]).await.items;
         let (own, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| service_of(group).is_some());
         let mut balancers_of: HashMap<ServiceUid, Vec<String>> = HashMap::new();
         for (id, (_, item)) in &self.balancers {
@@ -37,28 +45,38 @@ impl Reading<'_> {
                 self.hold(balancer, Relation::Needs, &group.id);
             }
             let resource = self.add(&NSG, group);
-            let cluster = group.made_by_cluster().map(Into::into);
+            let cluster = group.made_by_cluster().or(group.created_by_cluster()).map(Into::into);
             resource.claim = Claim::Controller { cluster, workload: Some(WorkloadRef::Uid(uid)) };
-            resource.unread = Some(MEMBERS_UNREAD.to_owned());
+            (resource.network, resource.workload_name) = (group.own.vcn_id.clone(), service_name(group.name()));
+            resource.usage.custom_name = !group.tag("ServiceUid").is_some_and(|uid| group.name().contains(uid));
         }
 
-        let managed: Vec<Item> = others.into_iter().filter(|group| group.tag("ManagedBy") == Some("CCM")).collect();
+        // No tag says which groups have such rules: the controller leaves a `ManagedBy` of the user's as it is.
         let client = &self.oci.client;
-        let routes: Vec<_> = managed.iter().map(|group| NSG.one(&group.id).join("securityRules")).collect();
+        let routes: Vec<_> = others.iter().map(|group| NSG.one(&group.id).join("securityRules")).collect();
         let listings =
             side_by_side(routes.iter().map(|route| client.list::<Item<SecurityRule>>(route, &[])).collect()).await;
-        for (group, rules) in managed.iter().zip(listings) {
+        for (group, rules) in others.iter().zip(listings) {
             match rules {
                 Ok(rules) => rules.iter().for_each(|rule| self.add_rule(group, rule, &balancers_of)),
-                Err(error) => drop(self.gap(format!("the rules of {}", group.id), needing(&NSG.grant("read"))(error))),
+                // It went since it was listed.
+                Err(error)
+                    if error.kind == ErrorKind::NotFound
+                        && matches!(self.get::<Group>(&NSG, &group.id).await, Ok(None)) => {}
+                Err(error) => drop(self.gap(format!("the rules of {}", group.id), needing(LISTING_RULES)(error))),
             }
         }
         own
     }
 
-    /// Only a rule whose whole description is a Service's UID is the controller's.
-    fn add_rule(&mut self, group: &Item, rule: &Item<SecurityRule>, balancers_of: &HashMap<ServiceUid, Vec<String>>) {
-        let Some(uid) = whole_uid(&rule.own.description) else { return };
+    /// Only a rule whose whole description is `service-uid-UID` is the controller's.
+    fn add_rule(
+        &mut self,
+        group: &Item<Group>,
+        rule: &Item<SecurityRule>,
+        balancers_of: &HashMap<ServiceUid, Vec<String>>,
+    ) {
+        let Some(uid) = rule.own.description.strip_prefix(RULE_PREFIX).and_then(whole_uid) else { return };
         let id = format!("{}/securityRules/{}", group.id, rule.id);
         for balancer in balancers_of.get(&uid).into_iter().flatten() {
             self.hold(balancer, Relation::Needs, &id);
@@ -68,15 +86,13 @@ impl Reading<'_> {
                 self.hold(&id, Relation::Needs, peer);
             }
         }
-        let (keep, stored) = (&self.look.policy.keep, &self.look.memory.keep);
-        let listed =
-            keep.contains(&group.id) || keep.contains(group.name()) || stored.contains(&group.id.as_str().into());
-        let marked = group.is_marked(KEEP_MARK).then_some(Protection::KeepMark);
         self.add_resource(Resource {
             place: Some(group.compartment_id.clone()),
             created: rule.time_created,
             claim: Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) },
-            protection: marked.or(listed.then_some(Protection::KeepList)),
+            aliases: vec![group.id.clone(), group.name().to_owned()],
+            network: group.own.vcn_id.clone(),
+            protection: group.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
             // OCI would not refuse, and a load balancer that was not seen may need the rule.
             unread: self.balancers_unread.clone(),
             removal: Some(self.offers().remove_rule(group, &rule.id, &id)),
@@ -85,17 +101,19 @@ impl Reading<'_> {
         });
     }
 
-    pub(super) async fn members_of_doubted(&mut self, groups: &[Item], owners: &Owners) {
-        for group in groups {
-            let unread = self.resource(&group.id).filter(|it| it.unread.as_deref() == Some(MEMBERS_UNREAD));
-            if unread.is_some_and(|resource| owners.doubts(&resource.claim)) {
+    pub(super) async fn members(&mut self, groups: &[Item<Group>], candidates: &BTreeSet<ResourceId>) {
+        let traced = self.targets();
+        for group in groups.iter().filter(|group| !traced.contains(&group.id)) {
+            if candidates.contains(&group.id.as_str().into()) {
                 self.trace_group(group).await;
+            } else {
+                self.mark_unread(&group.id, Some("its members were not read".to_owned()));
             }
         }
     }
 }
 
-fn service_of(group: &Item) -> Option<ServiceUid> {
+fn service_of(group: &Item<Group>) -> Option<ServiceUid> {
     whole_uid(group.tag("ServiceUid")?).filter(|_| group.tag("CreatedBy") == Some("CCM"))
 }
 

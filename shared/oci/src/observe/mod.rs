@@ -1,6 +1,7 @@
 //! Reads a compartment tree into an inventory: resources first, then their owners, then what only doubt calls for.
 
 mod addresses;
+mod backends;
 mod balancers;
 mod blocked;
 mod clusters;
@@ -16,6 +17,7 @@ mod reading;
 mod requests;
 mod security_lists;
 mod services;
+mod stand_ins;
 mod vcn;
 
 use unsnag_core::Inventory;
@@ -32,12 +34,15 @@ pub(crate) async fn observe(oci: &Oci, look: Look<'_>) -> Result<Inventory, Clou
     reading.stand_ins().await;
     reading.blocked_resources().await;
 
-    let owners = reading.clusters().await;
+    reading.clusters().await;
 
-    reading.members_of_doubted(&groups, &owners).await;
-    reading.work_requests(&owners).await;
-    reading.health(&owners).await;
-    reading.unmarked_port_rules(&owners).await;
+    let candidates = reading.candidates();
+    reading.members(&groups, &candidates).await;
+    reading.work_requests(&candidates).await;
+    // A failed request can make a candidate of a living cluster's load balancer.
+    let candidates = reading.candidates();
+    reading.backends(&candidates).await;
+    reading.unmarked_port_rules(&candidates).await;
     reading.later_changes().await;
     reading.finish()
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use unsnag_core::{Claim, Relation, Release, Remedy};
 
 use super::reading::{Listing, Reading};
-use crate::change::{STAND_IN_SUFFIX, STAND_IN_TAG};
+use super::stand_ins::stands_in_for;
 use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL};
 use crate::model::{Bare, Item};
 
@@ -18,10 +18,7 @@ struct Pool {
 }
 
 impl Reading<'_> {
-    pub(super) async fn stand_ins(&mut self) {
-        if !self.is_sweep() {
-            return;
-        }
+    pub(super) async fn configuration_stand_ins(&mut self) {
         let mut stand_ins = self.list_in_scope::<Bare>(&INSTANCE_CONFIGURATION, &[]).await.items;
         stand_ins.retain(|item| stands_in_for(item).is_some());
         if stand_ins.is_empty() {
@@ -70,7 +67,7 @@ impl Reading<'_> {
                 successor.ok_or(format!("The successor {id} is no other instance configuration that OCI shows"))?;
             return Ok(vec![offers.repoint(pool, &old.id, Some(&successor))]);
         }
-        let copy = stand_in.is_none().then(|| offers.create_stand_in(old));
+        let copy = stand_in.is_none().then(|| offers.create_stand_in(&INSTANCE_CONFIGURATION, old));
         Ok(copy.into_iter().chain([offers.repoint(pool, &old.id, stand_in)]).collect())
     }
 
@@ -86,9 +83,4 @@ impl Reading<'_> {
         }
         users
     }
-}
-
-/// Both marks must be there, since a copy made by hand inherits the tag, and renaming one adopts it.
-fn stands_in_for(item: &Item) -> Option<&str> {
-    item.tag(STAND_IN_TAG).filter(|_| item.name().ends_with(STAND_IN_SUFFIX))
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use unsnag_core::ResourceId;
+
 use super::blocked::Links;
-use super::clusters::Owners;
 use super::reading::Reading;
 use super::security_lists::Rules;
 use crate::balancer::Balancer;
@@ -12,7 +13,7 @@ use crate::model::Item;
 
 impl Reading<'_> {
     /// It is only advice, so a failed read is no gap.
-    pub(super) async fn unmarked_port_rules(&mut self, owners: &Owners) {
+    pub(super) async fn unmarked_port_rules(&mut self, candidates: &BTreeSet<ResourceId>) {
         if self.look.earlier.is_some() {
             return;
         }
@@ -21,7 +22,7 @@ impl Reading<'_> {
             *users.entry(port).or_default() += 1;
         }
         let mut by_subnet: BTreeMap<String, HashMap<u16, String>> = BTreeMap::new();
-        for (id, (_, item)) in self.balancers.iter().filter(|(_, (_, item))| owners.doubts(&item.claim())) {
+        for (id, (_, item)) in self.balancers.iter().filter(|(id, _)| candidates.contains(&id.as_str().into())) {
             let Some(subnet) = item.own.subnets().next() else { continue };
             for port in node_ports(&item.own).into_iter().filter(|port| users[port] == 1) {
                 by_subnet.entry(subnet.clone()).or_default().insert(port, id.clone());

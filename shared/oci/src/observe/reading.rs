@@ -86,6 +86,10 @@ impl<'a> Reading<'a> {
         self.bad_credentials.map_or(Ok(self.inventory), Err)
     }
 
+    pub(super) fn candidates(&self) -> BTreeSet<ResourceId> {
+        self.look.candidates(&self.inventory, self.now)
+    }
+
     pub(super) fn is_sweep(&self) -> bool {
         self.look.brief.focus == Focus::Everything
     }

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use unsnag_core::{Focus, Presence};
+use unsnag_core::{Focus, Presence, ResourceId};
 use unsnag_engine::answers::found;
 use unsnag_engine::{CloudError, ErrorKind};
 
-use super::clusters::Owners;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{Balancer, Flavour};
 use crate::client::Route;
@@ -51,8 +50,8 @@ impl History {
 }
 
 impl Reading<'_> {
-    pub(super) async fn work_requests(&mut self, owners: &Owners) {
-        for (id, requests) in self.list_requests(self.worth_following(owners)).await {
+    pub(super) async fn work_requests(&mut self, candidates: &BTreeSet<ResourceId>) {
+        for (id, requests) in self.list_requests(self.worth_following(candidates)).await {
             let Some((flavour, balancer)) = self.balancers.get(&id).cloned() else { continue };
             let mut requests = match requests {
                 Ok(requests) => requests,
@@ -90,7 +89,7 @@ impl Reading<'_> {
     }
 
     /// OCI lists them for one load balancer at a time, so only a sweep's first reading asks for all.
-    fn worth_following(&self, owners: &Owners) -> Vec<String> {
+    fn worth_following(&self, candidates: &BTreeSet<ResourceId>) -> Vec<String> {
         let failed_earlier: BTreeSet<&str> = self
             .look
             .earlier
@@ -106,7 +105,7 @@ impl Reading<'_> {
             };
             let holds_a_target = self.resource(id).is_some_and(|resource| !resource.attachments.is_empty());
             let unsettled = item.lifecycle_state != "ACTIVE" || failed_earlier.contains(id);
-            self.is_in_scope(item) && (in_focus || holds_a_target || unsettled || owners.doubts(&item.claim()))
+            self.is_in_scope(item) && (in_focus || holds_a_target || unsettled || candidates.contains(&id.into()))
         };
         self.balancers.iter().filter(|(id, (_, item))| worth_it(id, item)).map(|(id, _)| id.clone()).collect()
     }

@@ -7,8 +7,9 @@ use unsnag_core::{Relation, Release};
 
 use super::blocked::Links;
 use super::reading::Reading;
+use super::stand_ins::stands_in_for;
 use crate::kind::{SECURITY_LIST, SUBNET};
-use crate::model::Item;
+use crate::model::{Bare, Item};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -78,6 +79,10 @@ impl Reading<'_> {
             if !subnet.own.security_list_ids.contains(&list.id) {
                 continue;
             }
+            if self.oci.wishes.awaiting_lists.contains(&subnet.id) && self.is_in_scope(&subnet) {
+                self.swap_for_stand_in(&subnet, list).await;
+                continue;
+            }
             let others: Vec<String> =
                 subnet.own.security_list_ids.iter().filter(|id| **id != list.id).cloned().collect();
             let wished = self.oci.wishes.security_lists.get(&subnet.id);
@@ -104,6 +109,25 @@ impl Reading<'_> {
             self.add(&SUBNET, &subnet).busy_since = busy_since;
             let edge = self.hold(&subnet.id, Relation::Blocks, &list.id);
             (edge.release, edge.advice) = (release, advice);
+        }
+    }
+
+    /// The plan gives the subnet a list that does not exist yet, so a copy admits the traffic until then.
+    async fn swap_for_stand_in(&mut self, subnet: &Item<Links>, list: &Item<Links>) {
+        let (place, in_vcn) = (std::slice::from_ref(&list.compartment_id), [("vcnId", list.own.vcn_id.as_str())]);
+        let beside = self.list::<Bare>(&SECURITY_LIST, place, &in_vcn).await;
+        self.mark_unread(&list.id, beside.unread);
+        let stand_in = beside.items.iter().find(|item| stands_in_for(item) == Some(&list.id));
+        let copy = stand_in.is_none().then(|| self.offers().create_stand_in(&SECURITY_LIST, list));
+        let remedies = copy.into_iter().chain([self.offers().swap(subnet, list, stand_in)]).collect();
+        let busy_since = (subnet.lifecycle_state == "UPDATING").then_some(self.now);
+        self.add(&SUBNET, subnet).busy_since = busy_since;
+        let edge = self.hold(&subnet.id, Relation::Blocks, &list.id);
+        edge.release = Some(Release { remedies });
+        edge.advice =
+            vec![format!("Subnet {} loses no traffic: a copy stands in until it has its new list", subnet.name())];
+        if let Some(about_to_be_used) = stand_in {
+            self.hold(&subnet.id, Relation::Needs, &about_to_be_used.id);
         }
     }
 

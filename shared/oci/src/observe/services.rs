@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use unsnag_core::{Claim, ClusterId, ClusterState, Resource, Role};
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Gap, Resource, Role};
 use unsnag_kubernetes::Target;
 
 use super::clusters::Fields;
@@ -11,9 +11,25 @@ use crate::cluster_access::ClusterAccess;
 use crate::model::Item;
 
 impl Reading<'_> {
-    /// A private cluster costs a time-out and a gap, so one that owns nothing here is read only if it has to be.
+    /// A private cluster costs a time-out and a gap, so one that owns nothing here is read only if something may go.
     pub(super) async fn services(&mut self, seen: &BTreeMap<String, Item<Fields>>, owning: &BTreeSet<ClusterId>) {
         let all_matter = self.inventory.resources.iter().any(may_be_anyones);
+        let is_needed = |id: &ClusterId| all_matter || owning.contains(id);
+        let gaps = self.read_services(seen, is_needed).await;
+        self.inventory.gaps.extend(gaps);
+
+        let is_neighbour = |it: &Cluster| matches!(it.state, ClusterState::Alive(_)) && !is_needed(&it.id);
+        if self.inventory.clusters.iter().any(is_neighbour) && !self.candidates().is_empty() {
+            // A neighbour may show a sign of use. One that cannot be read holds nothing back, so it is no gap.
+            self.read_services(seen, |id| !is_needed(id)).await;
+        }
+    }
+
+    async fn read_services(
+        &mut self,
+        seen: &BTreeMap<String, Item<Fields>>,
+        is_wanted: impl Fn(&ClusterId) -> bool,
+    ) -> Vec<Gap> {
         let living = self.inventory.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Alive(_)));
         let targets = living.filter_map(|cluster| {
             let item = seen.get(cluster.id.as_str())?;
@@ -22,7 +38,7 @@ impl Reading<'_> {
                 name: cluster.name.clone(),
                 aliases: Vec::new(),
                 created: item.own.metadata.time_created,
-                wanted: all_matter || owning.contains(&cluster.id),
+                wanted: is_wanted(&cluster.id),
                 with_naming_ids: false,
                 access: Box::new(ClusterAccess { oci: self.oci, id: &item.id, addresses: &item.own.endpoints }),
             })
@@ -30,12 +46,14 @@ impl Reading<'_> {
         let targets: Vec<_> = targets.collect();
         let readings = self.oci.kubernetes.read(&targets, &self.inventory.resources, self.look).await;
         let mut readings: HashMap<_, _> = targets.into_iter().map(|target| target.id).zip(readings).collect();
-        for cluster in &mut self.inventory.clusters {
+        let mut gaps = Vec::new();
+        for cluster in self.inventory.clusters.iter_mut().filter(|cluster| is_wanted(&cluster.id)) {
             if let Some(reading) = readings.remove(&cluster.id) {
                 cluster.state = ClusterState::Alive(reading.workloads);
-                self.inventory.gaps.extend(reading.gap);
+                gaps.extend(reading.gap);
             }
         }
+        gaps
     }
 }
 

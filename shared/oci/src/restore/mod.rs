@@ -34,7 +34,9 @@ impl Restorer for Client {
             }
             Change::DeletePart { part, .. } => whole(format!("recreate {} {} of {name}", part.kind(), part.name())),
             Change::RemoveRule { rule, .. } => whole(format!("give rule {rule} back to {name}")),
-            Change::Detach { .. } => whole(format!("put the security list back on subnet {name}")),
+            Change::Detach { .. } | Change::Swap { .. } => {
+                whole(format!("put the security list back on subnet {name}"))
+            }
             Change::Repoint { .. } => whole(format!("point instance-pool {name} back at its configuration")),
             Change::CreateListener { .. } | Change::CreateStandIn { .. } => None,
         }
@@ -76,6 +78,14 @@ impl Restorer for Client {
                     json!({"securityListIds": others.cloned().chain([list.as_str().into()]).collect::<Vec<Value>>()})
                 };
                 self.update(&SUBNET, &subnet, with_list).await?;
+            }
+            Change::Swap { subnet, list, stand_in } => {
+                let swapped_back = |subnet: &Value| {
+                    let lists = subnet["securityListIds"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                    let others = lists.filter(|id| *id != list && Some(*id) != stand_in.as_deref());
+                    json!({"securityListIds": Vec::from_iter(others.chain([list.as_str()]))})
+                };
+                self.update(&SUBNET, &subnet, swapped_back).await?;
             }
             Change::Repoint { pool, from, .. } => {
                 self.update(&INSTANCE_POOL, &pool, |_| json!({"instanceConfigurationId": from})).await?;

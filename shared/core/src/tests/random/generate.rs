@@ -38,10 +38,11 @@ fn any_service() -> impl Strategy<Value = (&'static str, Workload)> {
 
 fn state(cluster: &'static str) -> impl Strategy<Value = ClusterState> {
     let workload = move |name| {
-        let details = (maybe(0.1, minutes()), vec(id(), 0..2));
+        let details = (maybe(0.1, minutes()), vec(id(), 0..2), maybe(0.3, id()));
         maybe(
             0.4,
-            details.prop_map(move |(terminating, addresses)| Workload {
+            details.prop_map(move |(terminating, addresses, shown)| Workload {
+                shown: Vec::from_iter(shown.map(|id| format!("{id}.example"))),
                 terminating_since: terminating.map(ago),
                 addresses: addresses.into_iter().map(str::to_owned).collect(),
                 ..service_in(cluster, name)
@@ -89,11 +90,14 @@ prop_compose! {
         age in maybe(0.2, maybe(0.8, minutes())),
         changed in maybe(0.15, minutes()),
         protection in maybe(0.07, protection()),
-        (unread, serving, unremovable) in (chance(0.07), chance(0.1), chance(0.04)),
+        (unread, serving, unremovable, managed) in (chance(0.07), chance(0.1), chance(0.04), chance(0.03)),
         (presence, since) in (0..25, minutes()),
     ) -> Sketch {
         it.created = age.map_or(it.created, |age| age.map(ago));
-        (it.changed, it.protection, it.serving) = (changed.map(ago), protection, serving);
+        (it.changed, it.protection) = (changed.map(ago), protection);
+        it.usage.backends.extend(serving.then(Backends::serving));
+        it.usage.addresses = vec![format!("{id}.example")];
+        it.usage.managed_by = managed.then(|| "a stack".to_owned());
         it.unread = unread.then(|| "403".to_owned());
         it.removal = it.removal.filter(|_| !unremovable);
         match presence {

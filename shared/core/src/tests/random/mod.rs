@@ -51,7 +51,8 @@ fn a_proven_orphan_that_nothing_protects_or_uses_is_deleted() {
         for it in world.inventory.resources.iter().filter(|it| oracle.orphaned(it).is_ok()) {
             let plain = it.presence == Presence::Settled && it.unread.is_none() && it.removal.is_some();
             let free = it.protection.is_none() && !oracle.is_kept(it) && oracle.users(it).next().is_none();
-            if plain && free && oracle.is_of_age(it) && !matches!(it.role, Role::Address { .. }) {
+            let unused = !oracle.is_serving(it) && !oracle.is_anothers(it);
+            if plain && free && unused && oracle.is_of_age(it) && !matches!(it.role, Role::Address { .. }) {
                 prop_assert!(plan.granted_changes().any(|step| step.remedy.target == it.id), "{} stays", it.id);
             }
         }
@@ -113,6 +114,8 @@ fn a_gap_never_adds_a_change() {
         world.brief.gone.clear();
         // A suspect may be approved, and a gap can be what makes it one.
         world.brief.intents.retain(|intent| intent.source != Source::Operator);
+        // An unread cluster holds back only its own resources, so its workloads' status is no part of this.
+        world.inventory.resources.iter_mut().for_each(|it| it.usage.addresses.clear());
         grants_no_more(&world, &world.clone().clusters_unread())?;
         for (cluster, id) in world.inventory.clusters.iter().zip(CLUSTERS) {
             grants_no_more(&world, &world.clone().cluster(id, unreadable()))?;
@@ -131,7 +134,22 @@ fn an_unread_resource_a_keep_mark_or_a_living_user_never_adds_a_change() {
         grants_no_more(&world, &world.clone().now_with(it().unread()))?;
         grants_no_more(&world, &world.clone().now_with(it().protected(Protection::KeepMark)))?;
         grants_no_more(&world, &world.clone().keep_list(id))?;
+        grants_no_more(&world, &world.clone().now_with(it().serving()))?;
         grants_no_more(&world, &world.clone().with(balancer("living")).uses("living", id))
+    });
+}
+
+#[test]
+fn a_plan_removes_only_candidates_of_the_controllers_resources() {
+    for_all(500, any_world(), |world| {
+        let candidates = world.candidates();
+        for step in world.fix().steps.iter().filter(|step| step.remedy.action == Action::Delete) {
+            let target = world.inventory.resources.iter().find(|it| it.id == step.remedy.target);
+            if target.is_some_and(|it| matches!(it.claim, Claim::Controller { .. })) {
+                prop_assert!(candidates.contains(&step.remedy.target), "{} is no candidate", step.remedy.target);
+            }
+        }
+        Ok(())
     });
 }
 

@@ -60,7 +60,8 @@ impl Oracle<'_> {
             require(!in_use || self.users(target).next().is_some(), "something unseen uses the address")?;
         }
         let stillborn = matches!(target.presence, Presence::Stillborn { .. });
-        require(stillborn || !self.has_living_workload(target), "its owner is alive")?;
+        require(stillborn || !self.has_living_workload(target) || self.is_approved(target), "its owner is alive")?;
+        require(!self.is_anothers(target), "a stack manages it, or another workload shows it")?;
         self.unasked(target).or_else(|broken| if self.is_approved(target) { Ok(Ground::Approval) } else { Err(broken) })
     }
 
@@ -75,6 +76,7 @@ impl Oracle<'_> {
         let idle = matches!(it.role, Role::Address { in_use: false, opted_in: true, .. })
             && has_lasted(self.sighting(Watch::Idle, it), 7 * DAY);
         match it.claim {
+            _ if self.is_serving(it) => Err("its backends answer"),
             Claim::StandIn => Ok(Ground::StandIn),
             Claim::Controller { .. } if stillborn => Ok(Ground::Stillborn),
             _ if retry => Ok(Ground::Retry),
@@ -97,8 +99,7 @@ impl Oracle<'_> {
             Some(ClusterState::Alive(Workloads::Listed(list))) => {
                 require(workload.is_some() && !self.has_living_workload(it), "its owner is alive")?;
                 require(list.kinds.contains(&WorkloadKind::Service), "the list is partial")?;
-                let covered = |saved| uid.is_some() && it.created.is_some_and(|created| created < saved);
-                require(list.saved_at.is_none_or(covered), "the list is out of date")?;
+                require(list.saved_at.is_none(), "a saved list proves no absence")?;
                 let deleted = uid.and_then(|uid| memory.services_deleted.get(uid).copied());
                 let since = deleted.or(self.sighting(Watch::ServiceMissing, it));
                 require(policy.grace.is_zero() || has_lasted(since, 10), "the controller still has time")?;
@@ -109,10 +110,28 @@ impl Oracle<'_> {
                 let proof = memory.clusters.get(owner).and_then(|known| known.gone.as_ref());
                 require(proof.is_some() || brief.gone.contains(owner.as_str()), "its cluster is not proven gone")?;
                 require(proof.is_none_or(|proof| it.created <= proof.at), "it is a successor's")?;
-                require(!it.serving, "it was adopted")?;
                 Ok(Ground::ClusterGone)
             }
         }
+    }
+
+    pub(super) fn is_serving(&self, it: &Resource) -> bool {
+        matches!(it.claim, Claim::Controller { .. } | Claim::Node { .. }) && !it.usage.backends.is_empty()
+    }
+
+    pub(super) fn is_anothers(&self, it: &Resource) -> bool {
+        let (cluster, owner) = match &it.claim {
+            Claim::Controller { cluster, workload } => (cluster.as_ref(), workload.as_ref()),
+            Claim::Node { .. } => (None, None),
+            _ => return false,
+        };
+        let is_owner = |home, workload: &Workload| match owner {
+            Some(WorkloadRef::Uid(uid)) => workload.uid == *uid,
+            Some(WorkloadRef::Named(_, name)) => workload.name == *name && cluster == Some(home),
+            None => cluster == Some(home),
+        };
+        let mut others = self.workloads().filter(|(home, workload)| !is_owner(home, workload));
+        it.usage.managed_by.is_some() || others.any(|(_, workload)| workload.shown == it.usage.addresses)
     }
 
     fn retry_on_a_part(&self, step: &Step) -> Result<Ground, &'static str> {
@@ -160,7 +179,21 @@ impl Oracle<'_> {
     }
 
     pub(super) fn is_of_age(&self, it: &Resource) -> bool {
-        self.world.policy.grace.is_zero() || has_lasted(it.created.or(self.sighting(Watch::Exists, it)), 5)
+        // What has no creation time is as old as its cluster's deletion.
+        let outlived_its_cluster =
+            it.created.is_none() && self.orphaned(it) == Ok(Ground::ClusterGone) && self.has_proof(it);
+        self.world.policy.grace.is_zero()
+            || outlived_its_cluster
+            || has_lasted(it.created.or(self.sighting(Watch::Exists, it)), 5)
+    }
+
+    fn has_proof(&self, it: &Resource) -> bool {
+        let Claim::Controller { cluster, workload } = &it.claim else { return false };
+        let holds_it = |id, known: &KnownCluster| match (cluster, workload) {
+            (None, Some(WorkloadRef::Uid(uid))) => known.services.contains(uid),
+            _ => cluster.as_ref() == Some(id),
+        };
+        self.world.memory.clusters.iter().any(|(id, known)| holds_it(id, known) && known.gone.is_some())
     }
 
     fn may_retry(&self, failure: &Failure) -> bool {

@@ -7,6 +7,13 @@ use crate::json::{Fields, fill};
 use crate::oci::kind::Kind;
 
 pub(in crate::oci) fn complete_parts(kind: Kind, balancer: &mut Value) -> Result<(), String> {
+    // The usual health is that of nodes, which is what the cloud controller's probe shows.
+    if balancer["health"].is_null() {
+        let sets = balancer.get_mut("backendSets").and_then(Value::as_object_mut).into_iter().flatten();
+        for (_, set) in sets.filter(|(name, set)| name.starts_with("TCP-") && set["healthChecker"].is_null()) {
+            fill(set, json!({"healthChecker": {"protocol": "HTTP", "port": 10256, "urlPath": "/healthz"}}))?;
+        }
+    }
     for place in [Place::Listeners, Place::BackendSets, Place::Certificates] {
         for (name, part) in balancer.get_mut(place.map()).and_then(Value::as_object_mut).into_iter().flatten() {
             (fill(part, json!({place.name_field(): name})).and_then(|()| complete(kind, &place, part)))

@@ -1,0 +1,128 @@
+//! The first key: whether a controller's resource has an owner that is proven gone.
+
+use jiff::Timestamp;
+
+use super::Judgement;
+use super::ownership::Owners;
+use crate::{
+    Cluster, ClusterId, ClusterState, Proof, Reason, Resource, Verdict, Watch, Workload, WorkloadKind, WorkloadList,
+    WorkloadRef, Workloads,
+};
+
+impl<'a> Owners<'a> {
+    /// Judges a controller's resource by its owner alone.
+    pub(super) fn judge(&self, resource: &'a Resource, workload: Option<&WorkloadRef>) -> Judgement {
+        if let Some((cluster, living)) = self.living_owner(resource) {
+            return self.of_living_workload(cluster, living);
+        }
+        let Some(id) = self.cluster_of(resource) else { return self.of_unmarked(resource) };
+        let (state, cluster) = (self.state_of(id), self.name_of(id));
+        if let Some(living) = self.could_be(id) {
+            return self.unproven(Reason::MayBeLiving { cluster, living: self.name_of(living) }, false);
+        }
+        let why = match (state, self.proof(id)) {
+            (Some(ClusterState::Alive(workloads)), _) => return self.in_living(cluster, workloads, resource, workload),
+            (Some(ClusterState::Deleting), _) => {
+                return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon());
+            }
+            (_, Some(proof)) => return of_dead_cluster(resource, cluster, &proof),
+            (Some(ClusterState::Unread { why }), None) => {
+                return Judgement::keep(Reason::BehindGap { why: why.clone() });
+            }
+            (Some(ClusterState::Unproven { why }), None) => why.as_str(),
+            (Some(ClusterState::Gone(_)) | None, None) => "the cloud does not say so",
+        };
+        self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, true)
+    }
+
+    fn of_unmarked(&self, resource: &'a Resource) -> Judgement {
+        let unmarked = Reason::Unmarked { unread_clusters: self.unread.len() };
+        let Some(id) = resource.likely_cluster.as_ref().filter(|id| self.is_sole_suspect(id)) else {
+            return self.unproven(unmarked, self.unread.is_empty());
+        };
+        let cluster = self.name_of(id);
+        match self.vouched_for(id).filter(|_| self.situation.inventory.clusters_unread.is_none()) {
+            Some(word) => of_dead_cluster(resource, cluster, &word),
+            None => self.unproven(Reason::LikelyOwner { cluster, id: id.to_string() }, true),
+        }
+    }
+
+    /// The cluster does not live, and no unread one in its network could have made the resource instead.
+    fn is_sole_suspect(&self, id: &ClusterId) -> bool {
+        let network = self.cluster(id).and_then(|cluster| cluster.network.as_deref());
+        !self.state_of(id).is_some_and(ClusterState::is_living) && !self.unread.iter().any(|it| it.may_be_in(network))
+    }
+
+    /// `no_living_owner`: no cluster that is known to live could be its owner.
+    fn unproven(&self, reason: Reason, no_living_owner: bool) -> Judgement {
+        match &self.situation.inventory.clusters_unread {
+            Some(why) => Judgement::keep(Reason::BehindGap { why: why.clone() }),
+            None => Judgement { unproven: no_living_owner, ..Judgement::remove(Verdict::Suspect, reason) },
+        }
+    }
+
+    fn of_living_workload(&self, cluster: &Cluster, living: &Workload) -> Judgement {
+        let (workload, cluster) = (living.label(), cluster.name.clone());
+        let Some(since) = living.terminating_since else {
+            return Judgement::keep(Reason::WorkloadAlive { workload, cluster });
+        };
+        let reason = Reason::WorkloadTerminating { workload, cluster };
+        match self.situation.running_until(since, self.situation.policy.hang_limit) {
+            Some(_) => Judgement::keep(reason).until(self.situation.soon()),
+            None => Judgement::report(Verdict::Suspect, reason),
+        }
+    }
+
+    fn in_living(
+        &self,
+        cluster: String,
+        workloads: &Workloads,
+        resource: &Resource,
+        workload: Option<&WorkloadRef>,
+    ) -> Judgement {
+        let (workload, list) = match (workload, workloads) {
+            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster }),
+            (_, Workloads::Unread { why, .. }) => {
+                return Judgement::keep(Reason::ServicesUnread { cluster, why: why.clone() });
+            }
+            (Some(workload), Workloads::Listed(list)) => (workload, list),
+        };
+        if let Err(why) = speaks_for(list, workload, resource.created) {
+            return Judgement::keep(Reason::ServicesUnread { cluster, why: why.to_owned() });
+        }
+        if list.saved_at.is_some() {
+            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster });
+        }
+        let missing = || self.situation.seen_since(Watch::ServiceMissing, resource);
+        let since = self.service_deleted(resource).unwrap_or_else(missing);
+        let grace = self.situation.policy.grace;
+        let mut judgement = Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster });
+        if let Some(end) = self.situation.running_until(since, grace).filter(|_| !grace.is_zero()) {
+            judgement.hold_until(end, Reason::InGrace);
+        }
+        judgement.watching(Watch::ServiceMissing)
+    }
+}
+
+/// Whether absence from this list says anything about a resource made at `created`.
+fn speaks_for(list: &WorkloadList, workload: &WorkloadRef, created: Option<Timestamp>) -> Result<(), &'static str> {
+    let kind = match workload {
+        WorkloadRef::Uid(_) => WorkloadKind::Service,
+        WorkloadRef::Named(kind, _) => *kind,
+    };
+    if !list.kinds.contains(&kind) {
+        return Err("the list does not cover its kind of owner");
+    }
+    match list.saved_at {
+        Some(saved_at) if created.is_none_or(|created| created >= saved_at) => Err("the saved list is older than it"),
+        _ => Ok(()),
+    }
+}
+
+fn of_dead_cluster(resource: &Resource, cluster: String, proof: &Proof) -> Judgement {
+    if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
+        return Judgement::keep(Reason::Successor { cluster });
+    }
+    let reason = Reason::ClusterGone { cluster, evidence: proof.evidence.clone() };
+    Judgement { born_by: proof.at, ..Judgement::remove(Verdict::Orphaned, reason) }
+}

@@ -1,0 +1,230 @@
+//! The second key: whether anyone but its owner uses a controller's resource.
+
+use std::collections::{BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::ownership::Owners;
+use super::{Judgement, Situation, Treatment};
+use crate::{
+    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Resource, Sign, SignKind, Verdict, Workload,
+    WorkloadRef,
+};
+
+type Living<'a> = (&'a Cluster, &'a Workload);
+
+pub(super) struct Signs<'a> {
+    situation: Situation<'a>,
+    owners: &'a Owners<'a>,
+    by_shown_address: HashMap<String, Vec<Living<'a>>>,
+    by_node_port: HashMap<u16, Vec<Living<'a>>>,
+    holders_of_address: HashMap<String, Vec<&'a Resource>>,
+}
+
+/// What one reading shows of one resource.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Seen {
+    pub signs: Vec<Sign>,
+    /// Those of them that must outlast an outage.
+    pub to_remember: BTreeSet<SignKind>,
+    /// It has a custom name, and its own workload was there.
+    pub with_workload: bool,
+}
+
+impl<'a> Signs<'a> {
+    pub(super) fn new(situation: Situation<'a>, owners: &'a Owners<'a>) -> Self {
+        let mut signs = Self {
+            situation,
+            owners,
+            by_shown_address: HashMap::new(),
+            by_node_port: HashMap::new(),
+            holders_of_address: HashMap::new(),
+        };
+        for living @ (_, workload) in owners.workloads() {
+            for address in &workload.shown {
+                signs.by_shown_address.entry(address.to_ascii_lowercase()).or_default().push(living);
+            }
+            for port in &workload.node_ports {
+                signs.by_node_port.entry(*port).or_default().push(living);
+            }
+        }
+        for resource in &situation.inventory.resources {
+            for address in &resource.usage.addresses {
+                signs.holders_of_address.entry(address.to_ascii_lowercase()).or_default().push(resource);
+            }
+        }
+        signs
+    }
+
+    pub(super) fn of(&self, resource: &'a Resource) -> Seen {
+        if !matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. }) {
+            return Seen::default();
+        }
+        let mut lasting: BTreeSet<SignKind> = self.of_addresses(resource).chain(self.managed(resource)).collect();
+        let mut passing: BTreeSet<SignKind> = self.unread_neighbours(resource).collect();
+        let owner = self.owners.cluster_of(resource);
+        if let Some((home, workload)) =
+            self.owners.living_owner(resource).filter(|(home, _)| owner.is_some_and(|id| *id != home.id))
+        {
+            lasting.insert(SignKind::HasUid { workload: workload.label(), cluster: home.name.clone() });
+        }
+        for backends in &resource.usage.backends {
+            let are_owners = matches!(&backends.hosts, Hosts::Cluster(id) if Some(id) == owner);
+            // Someone put them there, so they count through an outage or a nightly stop.
+            if backends.by_id && owner.is_some() && !are_owners && backends.hosts != Hosts::Unknown {
+                lasting.insert(SignKind::ForeignMachines);
+            }
+            for kind in self.of_node_ports(resource, backends).into_iter().chain(self.of_health(resource, backends)) {
+                if are_owners || self.may_be_owners(resource, &kind, self.situation.now) {
+                    passing.insert(kind);
+                } else {
+                    lasting.insert(kind);
+                }
+            }
+        }
+        let with_workload = resource.usage.custom_name && self.is_with_workload(resource);
+        if resource.usage.custom_name && !with_workload && !self.situation.memory.was_with_workload(resource) {
+            passing.insert(SignKind::CustomName);
+        }
+        passing.extend(resource.usage.imported.then_some(SignKind::Imported));
+
+        let present: BTreeSet<&SignKind> = lasting.union(&passing).collect();
+        let mut signs: Vec<Sign> = present.iter().map(|&kind| Sign { kind: kind.clone(), last_seen: None }).collect();
+        for (kind, at) in self.situation.memory.signs_of(resource, self.situation.now) {
+            if !present.contains(kind) && !self.may_be_owners(resource, kind, at) {
+                signs.push(Sign { kind: kind.clone(), last_seen: Some(at) });
+            }
+        }
+        Seen { signs, to_remember: lasting, with_workload }
+    }
+
+    /// Whether the workload that it was made for shows only other load balancers.
+    pub(super) fn is_replaced(&self, resource: &'a Resource) -> bool {
+        let Some((_, workload)) = self.owners.living_owner(resource) else { return false };
+        let holders = |address: &String| self.holders_of_address.get(&address.to_ascii_lowercase());
+        let is_anothers = |address| holders(address).is_some_and(|all| all.iter().all(|it| it.id != resource.id));
+        // One that came later is the replacement, and the status has yet to show it.
+        let is_later = |other: &&Resource| other.created > resource.created;
+        !resource.usage.addresses.is_empty()
+            && workload.shown.iter().all(is_anothers)
+            && workload.shown.iter().filter_map(holders).flatten().any(is_later)
+    }
+
+    fn showing(&self, resource: &Resource) -> impl Iterator<Item = (String, Living<'a>)> {
+        resource.usage.addresses.iter().map(|address| address.to_ascii_lowercase()).flat_map(|address| {
+            let showing = self.by_shown_address.get(&address).into_iter().flatten();
+            showing.map(move |living| (address.clone(), *living))
+        })
+    }
+
+    fn of_addresses(&self, resource: &'a Resource) -> impl Iterator<Item = SignKind> {
+        self.showing(resource).filter(|(_, living)| !self.owns(*living, resource)).map(|(address, living)| {
+            let has_its_own = self.holders_of_address[&address].iter().any(|other| self.owns(living, other));
+            let (workload, cluster) = (living.1.label(), living.0.name.clone());
+            if has_its_own {
+                SignKind::AddressShared { workload, cluster }
+            } else {
+                SignKind::Shown { workload, cluster }
+            }
+        })
+    }
+
+    fn owns(&self, (cluster, workload): Living<'_>, resource: &'a Resource) -> bool {
+        let Claim::Controller { workload: made_for, .. } = &resource.claim else { return false };
+        let is_home = self.owners.cluster_of(resource) == Some(&cluster.id);
+        match made_for {
+            Some(WorkloadRef::Uid(uid)) => *uid == workload.uid,
+            Some(WorkloadRef::Named(kind, name)) => is_home && *kind == workload.kind && *name == workload.name,
+            None => is_home,
+        }
+    }
+
+    fn is_with_workload(&self, resource: &'a Resource) -> bool {
+        self.owners.living_owner(resource).is_some()
+            || self.showing(resource).any(|(_, living)| self.owns(living, resource))
+    }
+
+    fn managed(&self, resource: &Resource) -> Option<SignKind> {
+        let in_terraform = self.situation.policy.managed.holds(resource).then(|| "Terraform".to_owned());
+        in_terraform.or_else(|| resource.usage.managed_by.clone()).map(|by| SignKind::Managed { by })
+    }
+
+    fn of_health(&self, resource: &'a Resource, backends: &Backends) -> Option<SignKind> {
+        let (host, is_named) = match &backends.hosts {
+            Hosts::Cluster(id) => (Some(id), true),
+            // The controller put its own cluster's nodes there.
+            Hosts::Unknown => (self.owners.cluster_of(resource), false),
+            Hosts::Other => (None, false),
+        };
+        let says_nothing = match backends.probe {
+            Probe::DefaultBackend => true,
+            Probe::KubeProxy => host.is_some_and(|id| self.owners.was_read(id)),
+            Probe::Workload => false,
+        };
+        match backends.health {
+            _ if says_nothing => None,
+            Health::Failing => None,
+            Health::Unknown => Some(SignKind::HealthUnknown),
+            Health::Passing => {
+                Some(SignKind::Serving { cluster: host.filter(|_| is_named).map(|id| self.owners.name_of(id)) })
+            }
+        }
+    }
+
+    fn of_node_ports(&self, resource: &'a Resource, backends: &Backends) -> Vec<SignKind> {
+        if backends.probe == Probe::DefaultBackend {
+            return Vec::new();
+        }
+        let mut signs = Vec::new();
+        for &port in &backends.ports {
+            for &living @ (cluster, workload) in self.by_node_port.get(&port).into_iter().flatten() {
+                let reaches_it = match &backends.hosts {
+                    Hosts::Cluster(id) => *id == cluster.id,
+                    // Any living node would have answered.
+                    Hosts::Unknown => backends.probe == Probe::Workload || backends.health != Health::Failing,
+                    Hosts::Other => false,
+                };
+                if reaches_it && !self.owns(living, resource) {
+                    signs.push(SignKind::NodePort { port, workload: workload.label(), cluster: cluster.name.clone() });
+                }
+            }
+        }
+        signs
+    }
+
+    fn unread_neighbours(&self, resource: &'a Resource) -> impl Iterator<Item = SignKind> {
+        let owner = self.owners.cluster_of(resource);
+        let unread = if resource.usage.adoptable { self.owners.unread.as_slice() } else { &[] };
+        let neighbours = unread.iter().filter(move |cluster| {
+            Some(&cluster.id) != owner && !cluster.is_skipped() && cluster.may_be_in(resource.network.as_deref())
+        });
+        neighbours.map(|cluster| SignKind::UnreadNeighbour { cluster: cluster.name.clone() })
+    }
+
+    /// Probes go on passing for a while after the owner has gone.
+    fn may_be_owners(&self, resource: &'a Resource, kind: &SignKind, seen: Timestamp) -> bool {
+        matches!(kind, SignKind::Serving { cluster: None } | SignKind::HealthUnknown)
+            && self.owners.owner_went(resource).is_some_and(|went| seen.duration_since(went) < Policy::HEALTH_LINGERS)
+    }
+}
+
+/// Lets the signs stop a removal that the owner's state or a failed request argued for.
+pub(super) fn weigh(seen: &Seen, judgement: &mut Judgement) {
+    if judgement.treatment != Treatment::Remove {
+        return;
+    }
+    let is_health = |sign: &Sign| matches!(sign.kind, SignKind::Serving { .. } | SignKind::HealthUnknown);
+    let may_fade = |sign: &Sign| is_health(sign) && sign.last_seen.is_none() && !seen.to_remember.contains(&sign.kind);
+    // The end of the grace period shows whether that health was only the deleted Service's.
+    let in_grace = judgement.hold.is_some();
+    if seen.signs.iter().all(|sign| in_grace && may_fade(sign)) {
+        return;
+    }
+    let reason = Reason::InUse { but_for: Box::new(judgement.reason.clone()), signs: seen.signs.clone() };
+    if seen.signs.iter().any(Sign::keeps) {
+        judgement.overrule(Judgement::keep(reason));
+    } else {
+        (judgement.verdict, judgement.reason, judgement.unproven) = (Verdict::Suspect, reason, false);
+    }
+    judgement.signs.clone_from(&seen.signs);
+}

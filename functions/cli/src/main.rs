@@ -11,6 +11,7 @@ mod progress;
 mod render;
 mod run;
 mod scan;
+mod screen;
 mod serve;
 mod terminal;
 mod wait;
@@ -18,6 +19,7 @@ mod wait;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser};
 use tracing::Level;
@@ -33,6 +35,13 @@ const USAGE: u8 = 2;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let platform = Platform::of_this_process().map_err(|error| Error::Setup(describe_error(&error)));
+    let environment = platform.as_ref().map(|it| Arc::clone(&it.environment)).unwrap_or_default();
+    if let Err(error) = screen::arguments(&words, &environment) {
+        Terminal::new(words.iter().any(|word| word == "--json"), false, false).conclude(&error.into());
+        return USAGE.into();
+    }
     let cli = Cli::parse();
     match cli.verb {
         Verb::Serve(_) => unsnag_host::log_as_json("unsnag"),
@@ -40,7 +49,7 @@ async fn main() -> ExitCode {
     }
     let terminal = Terminal::new(cli.json, cli.verbose, matches!(cli.verb, Verb::Run(_)));
     let markdown = cli.markdown.clone();
-    let (mut report, status) = match run(cli, &terminal).await {
+    let (mut report, status) = match async { run(platform?, cli, &terminal).await }.await {
         Ok(report) => (report, None),
         Err(error @ Error::Usage(_)) => (error.into(), Some(USAGE)),
         Err(error) => (error.into(), None),
@@ -57,14 +66,27 @@ fn append(file: &Path, text: &str) -> std::io::Result<()> {
     std::fs::OpenOptions::new().create(true).append(true).open(file)?.write_all(text.as_bytes())
 }
 
-async fn run(cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
-    let platform = Platform::of_this_process().map_err(|error| Error::Setup(describe_error(&error)))?;
+/// A verb with no scope flags has only the store to apply a profile to. With the others it is the scope's.
+fn with_profile(platform: Platform, cli: &Cli) -> Platform {
+    let Some(profile) = &cli.profile else { return platform };
+    let environment = match cli.verb {
+        Verb::Incidents { .. } | Verb::Keep { .. } | Verb::Digest { .. } | Verb::Pause | Verb::Resume => {
+            platform.environment.with_default_profile(profile)
+        }
+        Verb::Approve(_) | Verb::Restore(_) | Verb::Serve(_) => platform.environment.with_default_profile(profile),
+        _ => platform.environment.with_scope_profile(Some(profile)),
+    };
+    Platform { environment: Arc::new(environment), ..platform }
+}
+
+async fn run(platform: Platform, cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
+    let platform = with_profile(platform, &cli);
     let mode = if let Verb::Handle(handle) = &cli.verb { handle.mode } else { None };
     let options = Options { config: cli.config, state: cli.state, mode, ..Options::default() };
     let resolved = async || unsnag_host::resolve(&platform, &AllVaults).await;
     let app = async || {
         let options = Options { listener: Some(terminal.progress.listener()), ..options.clone() };
-        App::new(resolved().await.complete().map_err(Error::Setup)?, options)
+        App::load(resolved().await.complete().map_err(Error::Setup)?, options).await
     };
     let report = match cli.verb {
         Verb::Scan(arguments) => return scan::run(&app().await?, arguments, terminal).await,

@@ -19,7 +19,7 @@ async fn invoke(secrets: &Secrets, event: LambdaEvent<Value>) -> Result<Value, D
     let platform = secrets.platform().await.map_err(not_set_up)?;
     let budget = budget(platform.clock.now(), event.context.deadline);
     let queue = named_queue(&platform).map_err(|error| not_set_up(error.to_string()))?;
-    let app = App::new(platform, Options { queue, ..Options::default() });
+    let app = App::load(platform, Options { queue, ..Options::default() }).await;
     let app = app.map_err(|error| not_set_up(describe_error(&error)))?;
     let answer = app.handle(&event.payload, &Request::default(), budget).await;
     answer.log();

@@ -24,7 +24,7 @@ async fn main() -> Result<(), lambda_runtime::Error> {
 
 async fn sweep(platform: &Platform) -> Result<Value, Error> {
     let options = Options { queue: Some(Arc::new(Sqs::named(platform)?)), ..Options::default() };
-    let enqueued = App::new(platform.clone(), options)?.enqueue_sweep().await?;
+    let enqueued = App::load(platform.clone(), options).await?.enqueue_sweep().await?;
     tracing::info!(enqueued, "sweep enqueued");
     Ok(json!({"enqueued": enqueued}))
 }

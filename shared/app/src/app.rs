@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
-use unsnag_engine::{Engine, Listener, Order, Platform, Store};
+use unsnag_engine::{Engine, Listener, Order, Platform, Store, secret};
 use unsnag_host::Queue;
 
 use crate::channels::Channels;
-use crate::config::{Config, ScopeSettings};
+use crate::config::{Config, ScopeSettings, Source};
 use crate::site::{Place, Site};
 use crate::{Error, Request, storage};
 
@@ -49,13 +49,29 @@ pub struct Job {
 }
 
 impl App {
+    /// Reads the configuration, wherever it is.
+    pub async fn load(platform: Platform, options: Options) -> Result<Self, Error> {
+        refuse_misplaced_secrets(&platform)?;
+        let source = Box::pin(Source::find(options.config.as_deref(), &platform)).await?;
+        Self::configured_by(source, platform, options)
+    }
+
+    /// For a configuration in a file or a variable.
     pub fn new(platform: Platform, options: Options) -> Result<Self, Error> {
-        let environment = &platform.environment;
-        let mut config = Config::load(options.config.as_deref(), environment)?;
+        refuse_misplaced_secrets(&platform)?;
+        let source = Source::local(options.config.as_deref(), &platform.environment)?;
+        Self::configured_by(source, platform, options)
+    }
+
+    fn configured_by(source: Option<Source>, mut platform: Platform, options: Options) -> Result<Self, Error> {
+        let mut config = Config::load(source, &platform.environment)?;
         if let Some(mode) = options.mode {
-            config.mode = Some(mode);
-            config.scopes.iter_mut().for_each(|scope| scope.mode = None);
+            config.set_mode(mode);
         }
+        if let (None, Some(profile)) = (platform.environment.scope_profile(), config.only_profile()) {
+            platform.environment = Arc::new(platform.environment.with_scope_profile(Some(profile)));
+        }
+        let environment = &platform.environment;
         let state = options.state.or(environment.get("UNSNAG_STATE").map(str::to_owned)).or(config.state.clone());
         let channels = Channels::find(&platform, !config.approvers.is_empty())?;
         Ok(Self {
@@ -158,7 +174,7 @@ impl App {
         let (sites, store) = (self.sites(scope, request, &terraform).await?, self.store()?);
         let managed = terraform.iter().flat_map(|(_, document)| document.managed()).collect();
         let policy = Policy { managed, ..self.config.policy(scope.rules, request.grace) };
-        let order = request.order(scope.mode.or(self.config.mode).unwrap_or_default(), self.platform.clock.now());
+        let order = request.order(self.config.mode_of(Some(scope)).unwrap_or_default(), self.platform.clock.now());
         let job = |site: Site| Job {
             engine: Engine {
                 cloud: site.cloud(),
@@ -173,6 +189,12 @@ impl App {
         };
         Ok(sites.into_iter().map(job).collect())
     }
+}
+
+/// The clouds' variables fail when they are used, so that one cloud's mistake does not stop the others.
+fn refuse_misplaced_secrets(platform: &Platform) -> Result<(), Error> {
+    let own = platform.environment.misplaced().find(|name| name.starts_with("UNSNAG_") || name.starts_with("XDG_"));
+    own.map_or(Ok(()), |name| Err(Error::Setup(secret::refusal(name))))
 }
 
 /// A blocked resource is in one region, and the others must not report it as gone.

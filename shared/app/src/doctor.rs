@@ -22,7 +22,7 @@ pub async fn doctor(Resolved { platform, variables }: Resolved, options: Options
         Err(error) => failed(format!("secret {name}"), error.message, error.mend),
     };
     let mut checks: Vec<CheckReport> = variables.into_iter().map(secret).collect();
-    match App::new(platform, options) {
+    match App::load(platform, options).await {
         Ok(app) => checks.extend(app.checks(request).await),
         Err(error) => checks.push(failed("configuration", describe_error(&error), None)),
     }
@@ -33,6 +33,7 @@ impl App {
     pub(crate) async fn checks(&self, request: &Request) -> Vec<CheckReport> {
         let mut checks = vec![passed("configuration", format!("it has {}", count(self.config.scopes.len(), "scope")))];
         checks.push(self.check_store().await);
+        checks.extend(self.check_objects().await);
         match self.jobs(request).await {
             Ok((jobs, errors)) => {
                 checks.extend(errors.iter().map(|error| failed("scope", describe_error(error), None)));
@@ -59,6 +60,19 @@ impl App {
                 failed(what, "it lets an object be overwritten", Some("Use one with conditional writes".into()))
             }
             Err(error) => failed(what, describe_error(&error), Some(rights.to_owned())),
+        }
+    }
+
+    async fn check_objects(&self) -> Vec<CheckReport> {
+        const WHAT: &str = "the store's objects";
+        let Ok(store) = self.store() else { return Vec::new() };
+        match store.inspect().await {
+            Ok(found) if found.damaged.is_empty() => {
+                let unread = (found.unread > 0).then(|| format!("; the oldest {} were not read", found.unread));
+                vec![passed(WHAT, format!("none of {} is damaged{}", found.read, unread.unwrap_or_default()))]
+            }
+            Ok(found) => found.damaged.iter().map(|damage| failed(WHAT, damage.to_string(), None)).collect(),
+            Err(error) => vec![failed(WHAT, describe_error(&error), None)],
         }
     }
 

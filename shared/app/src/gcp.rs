@@ -48,7 +48,7 @@ impl App {
         let credentials = match self.gcp_credentials.get() {
             Some(known) => known,
             None => {
-                let found = Credentials::find(&self.platform.environment)?;
+                let found = Credentials::find(&self.platform)?;
                 self.gcp_credentials.get_or_init(|| found)
             }
         };

@@ -75,7 +75,9 @@ impl App {
         for id in remove {
             store.stop_keeping(&resource_id(id)).await?;
         }
-        Ok(Report { kept: Some(store.keep_list().await?.into_iter().collect()), ..of_store(&store) })
+        let (kept, damaged) = store.readable_keep_list().await?;
+        let errors = damaged.iter().map(ToString::to_string).collect();
+        Ok(Report { kept: Some(kept.into_iter().collect()), errors, ..of_store(&store) })
     }
 
     /// Each channel is sent the part that is about its own scopes.
@@ -99,8 +101,7 @@ impl App {
         };
         let (job, trigger) = self.job_of_incident(incident, authority).await?;
         let scope = self.configured(&job.engine.cloud.scope().root);
-        let knows_mode =
-            authority == Authority::Deployment || scope.and_then(|it| it.mode).or(self.config.mode).is_some();
+        let knows_mode = authority == Authority::Deployment || self.config.mode_of(scope).is_some();
         let decision = Decision { plan, choice: word.choice, by: word.by, at: word.at, refused: None };
         let report = job.engine.decide(incident, decision, knows_mode.then_some(job.order.mode), budget).await?;
         Ok(self.come_back(&job, &trigger, report, 0).await)

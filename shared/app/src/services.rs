@@ -39,7 +39,7 @@ mod google {
     use super::*;
 
     pub(super) fn client(platform: &Platform) -> Result<Client, CloudError> {
-        Client::new(platform, Credentials::find(&platform.environment)?)
+        Client::new(platform, Credentials::find(platform)?)
     }
 
     pub(super) struct PubSub {

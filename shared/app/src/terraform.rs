@@ -62,7 +62,7 @@ pub(crate) async fn read(platform: &Platform, source: &str) -> Result<Document, 
         });
         parse(bridge(chunks)).await
     } else if source.contains("://") {
-        let (bucket, key) = storage::bucket(platform, source)?;
+        let (bucket, key) = storage::bucket(platform, source).await?;
         let object = bucket.get(&key).await.map_err(|error| unreadable(&error))?;
         parse(bridge(object.into_stream().map_err(io::Error::other))).await
     } else {

@@ -1,17 +1,13 @@
 //! A scope as the operator writes it, before anyone has signed in.
 
+use unsnag_aws_auth::Role;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     /// `REGION`, or `ACCOUNT/REGION`.
     root: String,
     pub profile: Option<String>,
     pub(crate) role: Option<Role>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Role {
-    pub arn: String,
-    pub external_id: Option<String>,
 }
 
 impl Place {

@@ -1,12 +1,13 @@
 //! What the process offers to everything that does I/O.
 
-use std::collections::BTreeMap;
+mod environment;
+
 use std::error::Error;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Clock, SystemClock};
+use crate::{Clock, SystemClock, secret};
+pub use environment::Environment;
 
 /// Audit trails record it, which is how unsnag knows its own calls.
 pub const USER_AGENT: &str = concat!("unsnag/", env!("CARGO_PKG_VERSION"));
@@ -40,37 +41,7 @@ impl Platform {
     }
 }
 
-/// Environment variables. It holds secrets, so it has no `Debug`.
-#[derive(Clone, Default)]
-pub struct Environment(BTreeMap<String, String>);
-
-impl Environment {
-    /// A variable that is blank counts as unset.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
-    }
-
-    /// A path as users write it, where `~` is their home.
-    pub fn path(&self, written: &str) -> PathBuf {
-        match (written.strip_prefix("~/").or(written.strip_prefix("~\\")), self.get("HOME").or(self.get("USERPROFILE")))
-        {
-            (Some(rest), Some(home)) => PathBuf::from(home).join(rest),
-            _ => PathBuf::from(written),
-        }
-    }
-}
-
-impl FromIterator<(String, String)> for Environment {
-    fn from_iter<I: IntoIterator<Item = (String, String)>>(variables: I) -> Self {
-        Self(variables.into_iter().collect())
-    }
-}
-
-/// An error with its causes, on one line.
+/// An error with its causes, on one line. Libraries and servers quote what they were given, so secrets in it are hidden.
 pub fn describe_error(error: &dyn Error) -> String {
     let mut text = error.to_string();
     for cause in std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string) {
@@ -78,5 +49,5 @@ pub fn describe_error(error: &dyn Error) -> String {
             text = format!("{text}: {cause}");
         }
     }
-    text
+    secret::redact(&text).into_owned()
 }

@@ -1,9 +1,13 @@
 //! Recognises secrets by their shape, so that one given in the wrong place is never repeated.
 
 use std::borrow::Cow;
+use std::path::Path;
+
+use serde_json::Value;
 
 /// Stands where a secret would have been shown.
-pub const HIDDEN: &str = "[hidden]";
+const HIDDEN: &str = "[hidden]";
+pub const IN_PLACE_OF_A_NAME: &str = "[hidden: its variable seems to hold a secret, not a name or a path]";
 
 /// Of Slack, Google, JSON in base64 (a JWT, a key file), EKS, Standard Webhooks, GitHub and GitLab.
 const PREFIXES: [&str; 14] = [
@@ -35,6 +39,41 @@ const MARKS: [&str; 7] = [
 /// The endings of the names of fields and URL parameters that hold secrets.
 const FIELDS: [&str; 7] = ["token", "secret", "password", "access_key", "signature", "pass_phrase", "credential"];
 const SHORTEST: usize = 12;
+/// The flags and keys that take no cluster's id and no resource's name, which can be all hex digits.
+const TAKE_NO_ID: &str = "auth aws config from gcp grace key_file kubeconfig markdown mode oci profile region regions \
+    role save service-project service_projects state tenancy terraform";
+
+/// Whether the value of a flag, a key or a variable is a secret, although that setting takes none.
+pub fn is_misplaced(setting: &str, value: &str) -> bool {
+    let setting = setting.trim_start_matches('-');
+    // Its URL is usually pre-authenticated, and only its host is ever shown.
+    let is_link = setting == "terraform" && ["https://", "http://"].iter().any(|it| value.trim().starts_with(it));
+    if is_link || setting == "external_id" {
+        return false;
+    }
+    let takes_no_id = TAKE_NO_ID.split(' ').any(|it| it == setting) || setting.starts_with(char::is_uppercase);
+    let is_secret = |text: &str| looks_secret(text) || takes_no_id && is_hex_key(text);
+    // What is on the disk is a path, however random its name.
+    let beyond_disk =
+        || Path::new(value).ancestors().find(|it| it.exists()).and_then(|it| Path::new(value).strip_prefix(it).ok());
+    is_secret(value) && beyond_disk().and_then(Path::to_str).is_none_or(is_secret)
+}
+
+/// The first key of a document that holds a misplaced secret.
+pub fn find<'a>(setting: &'a str, document: &'a Value, is_misplaced: &dyn Fn(&str, &str) -> bool) -> Option<&'a str> {
+    match document {
+        Value::String(value) => is_misplaced(setting, value).then_some(setting),
+        Value::Array(items) => items.iter().find_map(|item| find(setting, item, is_misplaced)),
+        Value::Object(fields) => fields.iter().find_map(|(key, value)| {
+            if is_misplaced("", key) { Some("a key's name") } else { find(key, value, is_misplaced) }
+        }),
+        _ => None,
+    }
+}
+
+pub fn refusal(setting: &str) -> String {
+    format!("{setting} seems to hold a secret where none belongs, so it was neither used nor shown")
+}
 
 /// Whether a value that should be a name, a path or a URL holds a key, a token, a password or a webhook's URL.
 pub fn looks_secret(value: &str) -> bool {

@@ -27,6 +27,8 @@ pub(crate) enum Api {
     PubSub,
     ResourceManager,
     SecretManager,
+    #[allow(dead_code)]
+    VpcAccess,
 }
 
 pub struct Client {
@@ -95,7 +97,7 @@ impl Client {
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
 
-    async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
+    pub(crate) async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
         let attempt = || async {
             self.reads.turn().await;
             self.call(self.platform.http.get(self.url(api, path)).query(query)).await
@@ -110,6 +112,7 @@ impl Client {
             Api::PubSub => ("https://pubsub.googleapis.com", "v1"),
             Api::ResourceManager => ("https://cloudresourcemanager.googleapis.com", "v1"),
             Api::SecretManager => ("https://secretmanager.googleapis.com", "v1"),
+            Api::VpcAccess => ("https://vpcaccess.googleapis.com", "v1"),
         };
         format!("{}/{version}/{path}", self.base.as_deref().unwrap_or(host))
     }

@@ -1,16 +1,16 @@
 //! AWS's JSON protocol, which SQS, Secrets Manager and Parameter Store speak.
 
-use object_store::aws::{AwsAuthorizer, AwsCredential};
+use object_store::aws::AwsAuthorizer;
 use object_store::client::HttpRequestBody;
 use serde_json::Value;
+use unsnag_aws_auth::Session;
 use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, Environment, ErrorKind, Platform, describe_error, with_retries};
-use url::Url;
+use unsnag_engine::{CloudError, ErrorKind, Platform, describe_error, with_retries};
 
 pub(crate) struct Service {
     /// In host names, signatures and IAM actions.
     name: &'static str,
-    /// Ends the variable that names another endpoint.
+    /// From which the SDKs derive the settings that name another endpoint.
     id: &'static str,
     target: &'static str,
     content_type: &'static str,
@@ -21,19 +21,19 @@ const JSON_1_1: &str = "application/x-amz-json-1.1";
 pub(crate) const SQS: Service = Service { name: "sqs", id: "SQS", target: "AmazonSQS", content_type: JSON_1_0 };
 pub(crate) const SSM: Service = Service { name: "ssm", id: "SSM", target: "AmazonSSM", content_type: JSON_1_1 };
 pub(crate) const SECRETS_MANAGER: Service =
-    Service { name: "secretsmanager", id: "SECRETS_MANAGER", target: "secretsmanager", content_type: JSON_1_1 };
+    Service { name: "secretsmanager", id: "Secrets Manager", target: "secretsmanager", content_type: JSON_1_1 };
 
 impl Service {
     /// The operation must be safe to repeat.
     pub(crate) async fn call(
         &self,
         platform: &Platform,
-        region: &str,
+        session: &Session,
         operation: &str,
         input: &Value,
     ) -> Result<Value, CloudError> {
         let attempt = || async {
-            let request = self.signed(&platform.environment, region, operation, input)?;
+            let request = self.signed(session, operation, input).await?;
             let response = platform.http.execute(request).await.map_err(unanswered)?;
             let (status, body) = (response.status(), response.bytes().await.map_err(unanswered)?);
             let answer = serde_json::from_slice(&body).unwrap_or_default();
@@ -42,34 +42,24 @@ impl Service {
         with_retries(&platform.clock, 2, attempt).await
     }
 
-    fn signed(
-        &self,
-        environment: &Environment,
-        region: &str,
-        operation: &str,
-        input: &Value,
-    ) -> Result<reqwest::Request, CloudError> {
+    async fn signed(&self, session: &Session, operation: &str, input: &Value) -> Result<reqwest::Request, CloudError> {
+        let keys = session.signing_keys().await?;
         let unsigned = |error: &dyn std::error::Error| CloudError::new(ErrorKind::Lasting, describe_error(error));
         let body = input.to_string();
-        let request = http::Request::post(self.endpoint(environment, region)?.as_str())
+        let request = http::Request::post(self.endpoint(session)?)
             .header("content-type", self.content_type)
             .header("x-amz-target", format!("{}.{operation}", self.target));
         let mut request = request.body(HttpRequestBody::from(body.clone())).map_err(|error| unsigned(&error))?;
-        let signed =
-            AwsAuthorizer::new(&credentials(environment)?, self.name, region).try_authorize(&mut request, None);
+        let signed = AwsAuthorizer::new(&keys, self.name, session.region()).try_authorize(&mut request, None);
         signed.map_err(|error| unsigned(&error))?;
         request.map(|_| body).try_into().map_err(|error| unsigned(&error))
     }
 
-    fn endpoint(&self, environment: &Environment, region: &str) -> Result<Url, CloudError> {
-        let wrong = |what: String| CloudError::new(ErrorKind::Lasting, what);
-        if region.is_empty() || !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
-            return Err(wrong(format!("{region:?} is not an AWS region")));
-        }
+    fn endpoint(&self, session: &Session) -> Result<String, CloudError> {
+        let region = session.region();
         let country = if region.starts_with("cn-") { ".cn" } else { "" };
-        let usual = format!("https://{}.{region}.amazonaws.com{country}", self.name);
-        let named = environment.get(&format!("AWS_ENDPOINT_URL_{}", self.id)).or(environment.get("AWS_ENDPOINT_URL"));
-        Url::parse(named.unwrap_or(&usual)).map_err(|error| wrong(format!("AWS_ENDPOINT_URL is not a URL: {error}")))
+        let usual = || format!("https://{}.{region}.amazonaws.com{country}", self.name);
+        Ok(session.settings.endpoint(self.id)?.unwrap_or_else(usual) + "/")
     }
 
     fn refusal(&self, operation: &str, status: u16, answer: &Value) -> CloudError {
@@ -86,13 +76,4 @@ impl Service {
             error(ErrorKind::Lasting)
         }
     }
-}
-
-fn credentials(environment: &Environment) -> Result<AwsCredential, CloudError> {
-    let get = |name| environment.get(name).filter(|it| it.bytes().all(|byte| byte.is_ascii_graphic())).map(Into::into);
-    let (Some(key_id), Some(secret_key)) = (get("AWS_ACCESS_KEY_ID"), get("AWS_SECRET_ACCESS_KEY")) else {
-        let mend = "`aws configure export-credentials --format env` prints them";
-        return Err(CloudError::new(ErrorKind::Credentials, "no AWS credentials are set").with_mend(mend));
-    };
-    Ok(AwsCredential { key_id, secret_key, token: get("AWS_SESSION_TOKEN") })
 }

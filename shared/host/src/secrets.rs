@@ -8,12 +8,15 @@ use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use tokio::sync::Mutex;
-use unsnag_engine::{CloudError, ErrorKind, Platform, text};
+use unsnag_aws_auth::Session;
+use unsnag_engine::{CloudError, Environment, ErrorKind, Platform, text};
 
 use crate::aws;
 
 /// Refers to a JSON object of further variables, since a template cannot list names that users choose.
 const BUNDLE: &str = "UNSNAG_SECRETS";
+/// Its reference is to the configuration itself, which is read anew for each run.
+const CONFIGURATION: &str = "UNSNAG_CONFIG";
 /// With the `UNSNAG_` variables, these may be references.
 const CLOUD_CREDENTIALS: [&str; 3] = ["OCI_CLI_KEY_CONTENT", "OCI_CLI_PASSPHRASE", "GOOGLE_CREDENTIALS"];
 /// A rotated secret takes effect within this time.
@@ -31,7 +34,7 @@ pub enum Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    fn parse(value: &'a str) -> Option<Self> {
+    pub fn parse(value: &'a str) -> Option<Self> {
         let value = value.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}'));
         let in_google = value.trim_start_matches("//secretmanager.googleapis.com/");
         let mut parts = value.split(':');
@@ -68,7 +71,8 @@ impl Vaults for OnlyAws {
             }
             _ => return Err(lasting("this function reads only Secrets Manager and Parameter Store")),
         };
-        let answer = service.call(platform, region, operation, &input).await?;
+        let session = Session::own(platform, Some(region), None).await?;
+        let answer = service.call(platform, &session, operation, &input).await?;
         let value = answer.pointer(field).and_then(|value| value.as_str());
         Ok(value.ok_or_else(|| lasting("the secret is not text"))?.into())
     }
@@ -102,11 +106,14 @@ pub async fn resolve(platform: &Platform, vaults: &dyn Vaults) -> Resolved {
         variables.push((BUNDLE.to_owned(), read_bundle(platform, vaults, written).await.map(merge)));
     }
 
-    let with =
-        |values: BTreeMap<_, _>| Platform { environment: Arc::new(values.into_iter().collect()), ..platform.clone() };
+    let with = |values: BTreeMap<_, _>| {
+        let environment = Environment::from_iter(values).with_scope_profile(platform.environment.scope_profile());
+        Platform { environment: Arc::new(environment), ..platform.clone() }
+    };
     let so_far = with(values.clone());
     let eligible =
         so_far.environment.iter().filter(|(name, _)| name.starts_with("UNSNAG_") || CLOUD_CREDENTIALS.contains(name));
+    let eligible = eligible.filter(|(name, _)| *name != CONFIGURATION);
     let references: Vec<_> = eligible.filter_map(|(name, value)| Some((name, Reference::parse(value)?))).collect();
     let reads: Vec<_> = references.iter().map(|(_, reference)| read_text(&so_far, vaults, *reference)).collect();
     for ((name, _), secret) in references.iter().zip(join_all(reads).await) {

@@ -16,23 +16,24 @@ use crate::{Client, Credentials};
 pub struct OwnServices {
     platform: Platform,
     region: Option<String>,
+    profile: Option<String>,
     client: OnceCell<Client>,
 }
 
 impl OwnServices {
     /// Without a region, that of the credentials is used.
-    pub fn new(platform: &Platform, region: Option<String>) -> Self {
-        Self { platform: platform.clone(), region, client: OnceCell::new() }
+    pub fn new(platform: &Platform, region: Option<String>, profile: Option<String>) -> Self {
+        Self { platform: platform.clone(), region, profile, client: OnceCell::new() }
     }
 
     /// In the region that the OCID spells out. One that has only a short code, such as `iad`, gets the usual region.
     pub fn near(platform: &Platform, id: &str) -> Self {
-        Self::new(platform, id.split('.').nth(3).filter(|region| region.contains('-')).map(str::to_owned))
+        Self::new(platform, id.split('.').nth(3).filter(|region| region.contains('-')).map(str::to_owned), None)
     }
 
     pub(crate) async fn client(&self) -> Result<&Client, CloudError> {
         let sign_in = || async {
-            let credentials = Arc::new(Credentials::load(&self.platform, None, None).await?);
+            let credentials = Arc::new(Credentials::own(&self.platform, self.profile.as_deref()).await?);
             let region = self.region.as_deref().or(credentials.default_region());
             let region = region.ok_or_else(|| CloudError::new(ErrorKind::Lasting, "the OCI profile has no region"))?;
             Client::new(&self.platform, Arc::clone(&credentials), region)

@@ -32,7 +32,7 @@ impl Page {
         for plan in &report.approvals {
             self.heading(&format!("Plan {} waits for approval until {}", plan.plan, minute(plan.expires)));
             plan.steps.iter().zip(1..).for_each(|(step, number)| self.line(&format!("  {number}. "), step));
-            plan.over_cap.iter().for_each(|cap| self.paragraph("  ", &format!("Approving it passes a cap: {cap}.")));
+            plan.over_cap.iter().for_each(|cap| self.paragraph("  ", &format!("Approving it overrides a cap: {cap}.")));
             self.line("    ", &plan.command);
             self.text.push('\n');
         }

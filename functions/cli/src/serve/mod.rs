@@ -84,8 +84,8 @@ impl Host {
     }
 
     async fn app(&self) -> Result<App, Refusal> {
-        let app = App::new(self.platform().await?, Options { queue: self.queue.clone(), ..self.options.clone() });
-        app.map_err(|error| Refusal::unavailable(describe_error(&error)))
+        let app = App::load(self.platform().await?, Options { queue: self.queue.clone(), ..self.options.clone() });
+        app.await.map_err(|error| Refusal::unavailable(describe_error(&error)))
     }
 
     async fn handle(&self, payload: &[u8], left: SignedDuration) -> Result<Answer, Refusal> {

@@ -1,32 +1,30 @@
 //! `unsnag.toml`.
 
 mod scope;
+mod source;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::SignedDuration;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 use unsnag_core::{Caps, Mode, Policy, Rule};
-use unsnag_engine::{Environment, text};
+use unsnag_engine::{Environment, secret, text};
 #[cfg(feature = "oci")]
 use unsnag_oci::ListenerSpec;
 
 pub(crate) use scope::ScopeSettings;
+pub(crate) use source::Source;
 
 use crate::Error;
 use crate::site::resource_id;
-
-const DEFAULT_FILE: &str = "unsnag.toml";
-const TEXT_VARIABLE: &str = "UNSNAG_CONFIG_TEXT";
-const LIMIT: u64 = 4 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Config {
     #[serde(deserialize_with = "any_case")]
-    pub mode: Option<Mode>,
+    mode: Option<Mode>,
     pub state: Option<String>,
     keep: BTreeSet<String>,
     release: BTreeSet<String>,
@@ -51,6 +49,12 @@ pub(crate) struct Config {
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
+    /// Where it was read, if there is one.
+    #[serde(skip)]
+    pub source: Option<String>,
+    /// The deployment's mode, which no scope exceeds.
+    #[serde(skip)]
+    pub ceiling: Option<Mode>,
 }
 
 /// A Slack user as `TEAM/USER`. A user's id alone is unique only within a workspace.
@@ -102,37 +106,62 @@ impl TryFrom<Map<String, Value>> for Listener {
 }
 
 impl Config {
-    /// The named file, else `UNSNAG_CONFIG`, else `UNSNAG_CONFIG_TEXT`, else `unsnag.toml` if there is one.
-    /// Variables win over it.
-    pub(crate) fn load(named: Option<&Path>, environment: &Environment) -> Result<Self, Error> {
-        let named = named.map(Path::to_owned).or(environment.get("UNSNAG_CONFIG").map(|path| environment.path(path)));
-        let read = |path: &Path| Self::read(path).map_err(|why| Error::Setup(format!("{}: {why}", path.display())));
-        let mut config = match (named, environment.get(TEXT_VARIABLE)) {
-            (Some(path), _) => read(&path)?,
-            (None, Some(text)) => Self::parse(text).map_err(|why| Error::Setup(format!("{TEXT_VARIABLE}: {why}")))?,
-            (None, None) if Path::new(DEFAULT_FILE).exists() => read(Path::new(DEFAULT_FILE))?,
-            (None, None) => Self::default(),
+    pub(crate) fn load(source: Option<Source>, environment: &Environment) -> Result<Self, Error> {
+        let mut config = match source {
+            Some(Source { name, text, folder }) => {
+                let parsed = Self::parse(&text, environment).map_err(|why| Error::Setup(format!("{name}: {why}")))?;
+                Self { folder, source: Some(name), ..parsed }
+            }
+            None => Self::default(),
         };
         config.state = config.state.take().map(|state| config.locate(&state, environment));
         if let Some(mode) = environment.get("UNSNAG_MODE") {
-            let wrong = |error| Error::Setup(format!("UNSNAG_MODE: {error}"));
-            config.mode = any_case(Value::from(mode)).map_err(wrong)?;
+            let wrong = |_| Error::Setup("UNSNAG_MODE must be report, ask or fix".to_owned());
+            config.ceiling = any_case(Value::from(mode)).map_err(wrong)?;
         }
         Ok(config)
     }
 
-    fn read(path: &Path) -> Result<Self, String> {
-        let text =
-            text::read_file(path, LIMIT).map_err(|error| format!("the configuration could not be read: {error}"))?;
-        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..Self::parse(&text)? })
+    /// The scope's mode, or else the file's, and never more than the deployment's. Nothing if none of them is set.
+    pub(crate) fn mode_of(&self, scope: Option<&ScopeSettings>) -> Option<Mode> {
+        let written = self.written_mode(scope);
+        match (written, self.ceiling) {
+            (written, None) => written,
+            // With no file there is nothing to raise.
+            (_, ceiling) if self.source.is_none() => ceiling,
+            (None | Some(Mode::Report), _) | (_, Some(Mode::Report)) => Some(Mode::Report),
+            (Some(Mode::Ask), _) | (_, Some(Mode::Ask)) => Some(Mode::Ask),
+            (Some(Mode::Fix), Some(Mode::Fix)) => Some(Mode::Fix),
+        }
+    }
+
+    pub(crate) fn written_mode(&self, scope: Option<&ScopeSettings>) -> Option<Mode> {
+        scope.and_then(|scope| scope.mode).or(self.mode)
+    }
+
+    /// For the flag, which is the operator's own word for one run.
+    pub(crate) fn set_mode(&mut self, mode: Mode) {
+        (self.mode, self.ceiling) = (Some(mode), None);
+        self.scopes.iter_mut().for_each(|scope| scope.mode = None);
+    }
+
+    /// The one profile that the scopes name, if they agree.
+    pub(crate) fn only_profile(&self) -> Option<&str> {
+        let named: BTreeSet<&str> = self.scopes.iter().filter_map(|scope| scope.profile.as_deref()).collect();
+        named.first().copied().filter(|_| named.len() == 1)
     }
 
     /// The line's text is left out of an error, since people paste secrets into the wrong place.
-    fn parse(text: &str) -> Result<Self, String> {
-        let config: Self = toml::from_str(text).map_err(|error| {
+    fn parse(text: &str, environment: &Environment) -> Result<Self, String> {
+        let at_line = |error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             format!("line {}: {}", before.matches('\n').count() + 1, error.message())
-        })?;
+        };
+        let document: Value = toml::from_str(text).map_err(at_line)?;
+        if let Some(key) = secret::find("", &document, &|key, value| environment.is_misplaced(key, value)) {
+            return Err(secret::refusal(key));
+        }
+        let config: Self = toml::from_str(text).map_err(at_line)?;
         // Queued work and incidents find their scope by its root, so the second would never be swept.
         let mut roots = BTreeSet::new();
         let mut on_aws = config.scopes.iter().map(|scope| &scope.place).filter(|place| place.cloud() == "aws");

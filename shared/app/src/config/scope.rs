@@ -12,6 +12,7 @@ use crate::site::Place;
 #[serde(try_from = "ScopeTable")]
 pub(crate) struct ScopeSettings {
     pub place: Place,
+    pub profile: Option<String>,
     pub mode: Option<Mode>,
     pub rules: Rules,
     pub terraform: Vec<String>,
@@ -43,6 +44,7 @@ impl TryFrom<ScopeTable> for ScopeSettings {
     type Error = String;
 
     fn try_from(table: ScopeTable) -> Result<Self, String> {
+        let profile = table.profile.clone();
         let place = match (&table.oci, &table.gcp, &table.aws) {
             (_, None, _) if !table.service_projects.is_empty() => Err("`service_projects` is for a `gcp` scope")?,
             (_, _, None) if table.role.is_some() => Err("`role` is for an `aws` scope")?,
@@ -73,12 +75,19 @@ impl TryFrom<ScopeTable> for ScopeSettings {
                 "a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"`, `gcp = \"PROJECT\"` or `aws = \"REGION\"`",
             )?,
         };
-        Ok(Self { place, mode: table.mode, rules: table.rules, terraform: table.terraform, channels: table.channels })
+        Ok(Self {
+            place,
+            profile,
+            mode: table.mode,
+            rules: table.rules,
+            terraform: table.terraform,
+            channels: table.channels,
+        })
     }
 }
 
 impl ScopeSettings {
     pub(crate) fn of(place: Place) -> Self {
-        Self { place, mode: None, rules: Rules::default(), terraform: Vec::new(), channels: None }
+        Self { place, profile: None, mode: None, rules: Rules::default(), terraform: Vec::new(), channels: None }
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn resource_id(written: &str) -> ResourceId {
 }
 
 /// Whether this build can say what holds the resource.
-pub(crate) fn is_traced(CloudId { cloud, id }: &CloudId) -> bool {
+pub(crate) fn is_traced(CloudId { cloud, id, .. }: &CloudId) -> bool {
     match *cloud {
         #[cfg(feature = "oci")]
         unsnag_oci::CLOUD => unsnag_oci::is_traced(id),
@@ -57,7 +57,7 @@ impl App {
     /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.
     pub(crate) async fn place_of(
         &self,
-        CloudId { cloud, id }: &CloudId,
+        CloudId { cloud, id, .. }: &CloudId,
         request: &Request,
     ) -> Result<Option<Place>, Error> {
         match *cloud {

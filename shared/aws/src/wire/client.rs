@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use aws_credential_types::Credentials;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use futures::future::try_join_all;
 use http::Request;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use unsnag_aws_auth::Credentials;
 use unsnag_engine::answers::unanswered;
 use unsnag_engine::{CloudError, ErrorKind, Platform, Skew, with_retries};
 
@@ -78,16 +78,12 @@ impl Client {
 
     /// Sends a call once. Only the executor may repeat a change, since it first reads and judges again.
     pub(crate) async fn send<T: DeserializeOwned>(&self, query: &Query) -> Result<T, CloudError> {
-        self.send_as(self.keys().await?, query).await
+        xml::read(query, &self.call(query.api, query.action, self.form(query), self.keys().await?).await?)
     }
 
     /// For a change whose answer says nothing that a read will not.
     pub(crate) async fn change(&self, query: &Query) -> Result<(), CloudError> {
         self.call(query.api, query.action, self.form(query), self.keys().await?).await.map(drop)
-    }
-
-    pub(crate) async fn send_as<T: DeserializeOwned>(&self, keys: Credentials, query: &Query) -> Result<T, CloudError> {
-        xml::read(query, &self.call(query.api, query.action, self.form(query), keys).await?)
     }
 
     /// `path` must be encoded already.

@@ -14,5 +14,4 @@ pub(crate) use batch::Batcher;
 pub(crate) use client::Client;
 pub(crate) use error::absent;
 pub(crate) use query::Query;
-pub(crate) use sign::system_time;
 pub(crate) use xml::{List, Tree, items, text};

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use http::Request;
+use unsnag_aws_auth::Credentials;
 use unsnag_engine::{CloudError, ErrorKind, describe_error};
 
 use super::{Api, Client};
@@ -52,6 +52,6 @@ impl Client {
     }
 }
 
-pub(crate) fn system_time(time: jiff::Timestamp) -> SystemTime {
+fn system_time(time: jiff::Timestamp) -> SystemTime {
     time.try_into().unwrap_or(SystemTime::UNIX_EPOCH)
 }

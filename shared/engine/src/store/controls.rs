@@ -14,12 +14,12 @@ const PAUSE: &str = "controls/pause.json";
 const KEEP: &str = "controls/keep";
 
 #[derive(Serialize, Deserialize)]
-struct Pause {
+pub(super) struct Pause {
     since: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Keep {
+pub(super) struct Keep {
     id: String,
 }
 
@@ -42,8 +42,15 @@ impl Store {
         }
     }
 
+    /// Also replaces this resource's entry if that is damaged.
     pub async fn keep(&self, id: &ResourceId) -> Result<(), StoreError> {
-        self.create(&keep_key(id), &Keep { id: id.to_string() }).await.map(drop)
+        let (key, entry) = (keep_key(id), Keep { id: id.to_string() });
+        if !self.create(&key, &entry).await? && matches!(self.get::<Keep>(&key).await, Err(StoreError::Damaged { .. }))
+        {
+            self.delete(&key).await?;
+            self.create(&key, &entry).await?;
+        }
+        Ok(())
     }
 
     pub async fn keep_all(&self, ids: &[ResourceId]) -> Result<(), StoreError> {
@@ -58,10 +65,25 @@ impl Store {
         self.delete(&keep_key(id)).await
     }
 
+    /// Fails if an entry is damaged, since that one could name anything.
     pub async fn keep_list(&self) -> Result<BTreeSet<ResourceId>, StoreError> {
         let entries = stream::iter(self.list(KEEP).await?).map(|key| async move { self.get::<Keep>(&key).await });
         let entries: Vec<Option<Keep>> = entries.buffer_unordered(16).try_collect().await?;
         Ok(entries.into_iter().flatten().map(|keep| keep.id.into()).collect())
+    }
+
+    /// For showing: the entries that can be read, and an error for each of the others.
+    pub async fn readable_keep_list(&self) -> Result<(BTreeSet<ResourceId>, Vec<StoreError>), StoreError> {
+        let mut entries =
+            stream::iter(self.list(KEEP).await?).map(|key| async move { self.get::<Keep>(&key).await }).buffered(16);
+        let (mut ids, mut damaged) = (BTreeSet::new(), Vec::new());
+        while let Some(entry) = entries.next().await {
+            match entry {
+                Err(error @ StoreError::Damaged { .. }) => damaged.push(error),
+                entry => ids.extend(entry?.map(|keep| keep.id.into())),
+            }
+        }
+        Ok((ids, damaged))
     }
 }
 

@@ -15,7 +15,7 @@ const TERM: SignedDuration = SignedDuration::from_secs(60);
 const MARGIN: SignedDuration = SignedDuration::from_secs(40);
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+pub(super) struct Entry {
     nonce: String,
     expires: Timestamp,
 }

@@ -1,6 +1,7 @@
 //! The create-only store: four operations on immutable objects, over a folder or a bucket.
 
 mod controls;
+mod inspection;
 mod lease;
 mod memory;
 mod objects;
@@ -30,8 +31,9 @@ pub struct Store {
 pub enum StoreError {
     #[error("could not {verb} {key} in the store {store}")]
     Access { verb: &'static str, key: String, store: String, source: ObjectError },
-    #[error("{key} in the store {store} is damaged")]
-    Damaged { key: String, store: String, source: serde_json::Error },
+    /// The parser's own words are left out, since they may quote a backup.
+    #[error("{key} in the store {store} is damaged{}", inspection::consequence(key))]
+    Damaged { key: String, store: String },
     #[error("{key} in the store {store} has format {found}; upgrade unsnag to read it")]
     TooNew { key: String, store: String, found: u32 },
     #[error("{key} in the store {store} kept changing while it was read")]
@@ -76,8 +78,7 @@ impl Store {
 
     /// Writes the object unless the key is taken. Returns whether the key now holds this very value.
     pub(crate) async fn create<T: Serialize>(&self, key: &str, body: &T) -> Result<bool, StoreError> {
-        let bytes =
-            serde_json::to_vec(&Versioned { format: FORMAT, body }).map_err(|error| self.damaged(key, error))?;
+        let bytes = serde_json::to_vec(&Versioned { format: FORMAT, body }).map_err(|_| self.damaged(key))?;
         let created =
             self.objects.create(key, bytes.clone()).await.map_err(|error| self.failed("write", key, error))?;
         // A retry whose first try landed loses to itself.
@@ -86,8 +87,9 @@ impl Store {
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
         let Some(bytes) = self.bytes(key).await? else { return Ok(None) };
-        match serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error))? {
-            Version { format: FORMAT } => serde_json::from_slice(&bytes).map_err(|error| self.damaged(key, error)),
+        match serde_json::from_slice(&bytes).map_err(|_| self.damaged(key))? {
+            Version { format: FORMAT } => serde_json::from_slice(&bytes).map_err(|_| self.damaged(key)),
+            Version { format: 0 } => Err(self.damaged(key)),
             Version { format } => {
                 Err(StoreError::TooNew { key: key.to_owned(), store: self.name.clone(), found: format })
             }
@@ -114,8 +116,8 @@ impl Store {
         StoreError::Access { verb, key: key.to_owned(), store: self.name.clone(), source }
     }
 
-    fn damaged(&self, key: &str, source: serde_json::Error) -> StoreError {
-        StoreError::Damaged { key: key.to_owned(), store: self.name.clone(), source }
+    fn damaged(&self, key: &str) -> StoreError {
+        StoreError::Damaged { key: key.to_owned(), store: self.name.clone() }
     }
 
     pub(crate) fn contended(&self, key: &str) -> StoreError {

@@ -17,6 +17,8 @@ pub(crate) use signer::Signer;
 /// Tokens and their files are replaced under a running process, well within their lifetimes.
 const RELOAD_AFTER: SignedDuration = SignedDuration::from_mins(10);
 
+const WAYS: &str = "Set it to api_key, security_token, resource_principal or instance_principal";
+
 /// Spelt as the OCI command line's `--auth` spells them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,6 +52,14 @@ impl Credentials {
         Ok(Self { platform: platform.clone(), sign_in, profile: profile.map(str::to_owned), tenancy, region, current })
     }
 
+    /// For unsnag's own store, secrets and topics. Where there are no default credentials, the scopes' profile serves.
+    pub(crate) async fn own(platform: &Platform, profile: Option<&str>) -> Result<Self, CloudError> {
+        let last_resort = platform.environment.scope_profile().filter(|_| profile.is_none());
+        let takes_default = profile::has_default(&platform.environment)
+            || ["OCI_CLI_AUTH", resource::VERSION].iter().any(|name| platform.environment.get(name).is_some());
+        Self::load(platform, None, profile.or(last_resort.filter(|_| !takes_default))).await
+    }
+
     pub fn default_region(&self) -> Option<&str> {
         self.region.as_deref()
     }
@@ -69,7 +79,7 @@ async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<
     let sign_in = match (sign_in, environment.get("OCI_CLI_AUTH")) {
         (None, Some(name)) => Some(
             serde_json::from_value(name.to_ascii_lowercase().into())
-                .map_err(|error| problem(format!("OCI_CLI_AUTH is wrong: {error}"), "Correct or unset it"))?,
+                .map_err(|_| problem("OCI_CLI_AUTH is wrong", WAYS))?,
         ),
         (None, None) if profile.is_none() && environment.get(resource::VERSION).is_some() => {
             Some(SignIn::ResourcePrincipal)

@@ -1,13 +1,17 @@
 //! A profile of `~/.oci/config`, with the command line's `OCI_CLI_*` variables on top.
 
 use ini::{Ini, ParseOption};
-use unsnag_engine::{CloudError, Environment};
+use unsnag_engine::{CloudError, Environment, secret};
 
 use super::signer::private_key;
 use super::{Identity, SignIn, Signer, problem, read_secret};
 
-const SET_UP: &str =
-    "Run `oci setup config`, or set OCI_CLI_TENANCY, OCI_CLI_USER, OCI_CLI_FINGERPRINT and OCI_CLI_KEY_FILE";
+const SET_UP: &str = "Run `oci setup config` or `oci session authenticate`";
+
+/// Whether the variables or the `DEFAULT` profile say whom to sign in as.
+pub(super) fn has_default(environment: &Environment) -> bool {
+    environment.get("OCI_CLI_PROFILE").is_some() || identify(environment, None, None).is_ok()
+}
 
 pub(super) fn identify(
     environment: &Environment,
@@ -26,7 +30,7 @@ pub(super) fn identify(
     } else if environment.get("OCI_CLI_TENANCY").is_some() {
         Ini::new()
     } else {
-        return Err(problem(format!("there are no OCI credentials: {} does not exist", path.display()), SET_UP));
+        return Err(problem(format!("no OCI credentials were found in {}", path.display()), SET_UP));
     };
     if name != "DEFAULT" && file.section(Some(name)).is_none() {
         let known = file.sections().flatten().collect::<Vec<_>>().join(", ");
@@ -47,6 +51,11 @@ pub(super) fn identify(
     };
 
     let tenancy = required("tenancy")?.to_owned();
+    // Errors quote these.
+    let is_secret = |key: &&str| setting(key).is_some_and(|value| environment.is_misplaced(key, value));
+    if let Some(key) = ["tenancy", "region", "key_file", "security_token_file"].into_iter().find(is_secret) {
+        return Err(problem(secret::refusal(&format!("{key} of the OCI profile {name}")), "Correct it"));
+    }
     let key = match setting("key_content") {
         Some(text) => private_key(text, setting("pass_phrase"), "the OCI key content")?,
         None => {

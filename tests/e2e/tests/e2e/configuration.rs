@@ -1,7 +1,7 @@
 //! `unsnag.toml`, as people really save it.
 
 use serde_json::json;
-use unsnag_app::{App, Options};
+use unsnag_app::{App, Options, Request};
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Rig, assert_says};
 
@@ -49,6 +49,33 @@ async fn a_scopes_own_mode_and_rules_win_over_the_files() {
     rig.handle(&record).await;
     rig.assert_untouched();
     rig.configure(&(config("fix", "[rules]\nfinish_deletions = true") + "rules = { finish_deletions = false }"));
+    rig.handle(&record).await;
+    assert_eq!(rig.difference(), ["-loadBalancers/orphan"]);
+}
+
+#[tokio::test]
+async fn the_deployments_mode_is_a_ceiling_for_every_scope_and_raises_none() {
+    let modes = ["report", "ask", "fix"];
+    let written = |at: usize| modes.get(at).map(|mode| format!("mode = {mode:?}\n")).unwrap_or_default();
+    let mut rig = Rig::new(json!({}), "").await;
+    // A mode is its position, and 3 is none.
+    for (ceiling, file, scope) in (0..48).map(|case| (case / 16, case / 4 % 4, case % 4)) {
+        rig.set("UNSNAG_MODE", &modes[ceiling].to_uppercase());
+        rig.configure(&format!("{}[[scope]]\ngcp = 'sim-project'\n{}", written(file), written(scope)));
+        let asked = [scope, file].into_iter().find(|at| *at < 3).unwrap_or(0);
+        let (jobs, _) = rig.app().jobs(&Request::default()).await.unwrap();
+        assert_eq!(json!(jobs[0].order.mode), modes[asked.min(ceiling)], "{ceiling} {file} {scope}");
+    }
+}
+
+#[tokio::test]
+async fn a_deployment_in_fix_mode_deletes_only_where_the_file_allows_or_there_is_none() {
+    let (mut rig, record) = subnet_refused().await;
+    rig.set("UNSNAG_MODE", "fix");
+    rig.configure(&config("report", ""));
+    rig.handle(&record).await;
+    rig.assert_untouched();
+    rig.environment.remove("UNSNAG_CONFIG");
     rig.handle(&record).await;
     assert_eq!(rig.difference(), ["-loadBalancers/orphan"]);
 }

@@ -44,7 +44,8 @@ impl Kubernetes {
         born: Option<Timestamp>,
     ) -> Response {
         let Some(user) = user else { return status(401, "Unauthorized") };
-        if request.method != "GET" {
+        // Roles are bound to a service account's address, not to its number.
+        if request.method != "GET" || user.bytes().all(|byte| byte.is_ascii_digit()) {
             return status(403, &format!("User {user:?} cannot {} {}", request.method.to_lowercase(), request.path));
         }
         let (Some(cluster), Some((collection, namespace, name))) = (self.clusters.get(id), route(&request.path)) else {

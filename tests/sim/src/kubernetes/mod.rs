@@ -112,7 +112,7 @@ impl World {
     fn kubernetes_user(&self, cluster: &str, token: &str) -> Option<String> {
         match (token, self.gcp.cluster(cluster)) {
             (KUBERNETES_TOKEN, _) => Some("operator".to_owned()),
-            (_, Some(_)) => self.gcp.bearer(token),
+            (_, Some(_)) => self.gcp.gke_user(token),
             (_, None) => self.aws.cluster_user(cluster, token).or_else(|| self.oci.cluster_user(cluster, token)),
         }
     }

@@ -26,7 +26,7 @@ async fn every_kind_of_default_credentials_works() {
 #[tokio::test]
 async fn missing_or_refused_credentials_name_the_mend() {
     for (variable, value, mend) in [
-        ("GOOGLE_APPLICATION_CREDENTIALS", "absent.json", "gcloud auth application-default login"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "absent.json", "absent.json, which does not exist"),
         ("GOOGLE_OAUTH_ACCESS_TOKEN", "ya29.EXAMPLE-SECRET-stale", "lasts an hour"),
     ] {
         let mut rig = leaking().await;

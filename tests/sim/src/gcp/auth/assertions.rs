@@ -72,6 +72,11 @@ impl Gcp {
     }
 }
 
+/// Whether it is a key's self-signed token, whose scopes leave this one out.
+pub(super) fn lacks_scope(jwt: &str, scope: &str) -> bool {
+    verified_claims(jwt).is_some_and(|claims| !claims.text("scope").split(' ').any(|it| it == scope))
+}
+
 fn verified_claims(jwt: &str) -> Option<Value> {
     let decode = |part: &str| BASE64_URL_SAFE_NO_PAD.decode(part.trim_end_matches('=')).ok();
     let (signed, signature) = jwt.rsplit_once('.')?;

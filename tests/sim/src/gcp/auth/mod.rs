@@ -22,6 +22,8 @@ const PRODUCT: &str = "unsnag";
 const CLIENT_SECRET: &str = "EXAMPLE-SECRET-oauth-client";
 const REFRESH_TOKEN: &str = "1//EXAMPLE-SECRET-refresh";
 const SCOPE_PREFIX: &str = "https://www.googleapis.com/auth/";
+const EMAIL_SCOPE: &str = "https://www.googleapis.com/auth/userinfo.email";
+const ACCOUNT_NUMBER: &str = "104729000000000000001";
 const LIFETIME: Duration = Duration::from_hours(1);
 
 const OAUTH_PATH: &str = "/oauth2/token";
@@ -33,6 +35,8 @@ const METADATA_PREFIX: &str = "/computeMetadata/v1/";
 pub(super) struct Tokens {
     issued: u64,
     valid: HashSet<String>,
+    /// A service account's tokens that lack the scope which shows its address.
+    nameless: HashSet<String>,
 }
 
 pub(super) fn serves(request: &Request) -> bool {
@@ -56,6 +60,12 @@ impl Gcp {
             GCP_TOKEN => Some(self.account(PIPELINE)),
             token => (self.tokens.valid.contains(token) || self.is_signed_by_key(token)).then(|| self.account(PRODUCT)),
         }
+    }
+
+    /// GKE learns a service account's address only from a token with the scope for it, and otherwise its number.
+    pub(crate) fn gke_user(&self, token: &str) -> Option<String> {
+        let is_nameless = self.tokens.nameless.contains(token) || assertions::lacks_scope(token, EMAIL_SCOPE);
+        self.bearer(token).map(|address| if is_nameless { ACCOUNT_NUMBER.to_owned() } else { address })
     }
 
     pub(crate) fn expire_tokens(&mut self) {
@@ -123,7 +133,11 @@ impl Gcp {
         }
         // Clients compare it with the system's clock.
         let expiry = time::after(self.now.max(jiff::Timestamp::now()), LIFETIME);
-        Ok(json!({"accessToken": self.issue_token()["access_token"], "expireTime": format!("{expiry:.0}")}))
+        let token = self.issue_token();
+        if !body.texts("scope").contains(&EMAIL_SCOPE) {
+            self.tokens.nameless.insert(token.text("access_token").to_owned());
+        }
+        Ok(json!({"accessToken": token["access_token"], "expireTime": format!("{expiry:.0}")}))
     }
 
     fn serve_metadata(&mut self, request: &Request) -> Response {

@@ -16,7 +16,7 @@ struct Connector {
     timeout: Duration,
 }
 
-pub(super) fn over(http: &reqwest::Client) -> SharedHttpClient {
+pub(crate) fn over(http: &reqwest::Client) -> SharedHttpClient {
     let http = http.clone();
     http_client_fn(move |settings, _| {
         // The metadata service is given a second, since on most machines there is none.

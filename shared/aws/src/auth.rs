@@ -1,0 +1,44 @@
+//! A scope's credentials and endpoints.
+
+use unsnag_aws_auth::{Credentials, Session, Settings};
+use unsnag_engine::{CloudError, Environment, Platform};
+
+use crate::Place;
+use crate::wire::{Api, Client};
+
+pub(crate) struct Identity {
+    session: Session,
+    endpoints: Vec<String>,
+}
+
+impl Identity {
+    /// Reads the shared files, and calls nobody.
+    pub(crate) async fn find(platform: &Platform, place: &Place) -> Result<Self, CloudError> {
+        let session =
+            Session::of_scope(platform, place.region(), place.profile.as_deref(), place.role.as_ref()).await?;
+        let endpoint = |api: Api| {
+            Ok(session.settings.endpoint(api.service_id())?.unwrap_or_else(|| api.usual_endpoint(place.region())))
+        };
+        Ok(Self { endpoints: Api::ALL.into_iter().map(endpoint).collect::<Result<_, CloudError>>()?, session })
+    }
+
+    /// Without a slash at its end.
+    pub(crate) fn endpoint(&self, api: Api) -> &str {
+        &self.endpoints[api as usize]
+    }
+}
+
+impl Client {
+    pub(crate) async fn keys(&self) -> Result<Credentials, CloudError> {
+        self.identity.session.keys().await
+    }
+}
+
+/// The region of the variables, or else of the profile.
+pub async fn usual_region(environment: &Environment, profile: Option<&str>) -> Option<String> {
+    let of_variables = environment.get("AWS_REGION").or(environment.get("AWS_DEFAULT_REGION"));
+    match of_variables {
+        Some(region) => Some(region.to_owned()),
+        None => Settings::read(environment, profile).await.ok()?.region().map(str::to_owned),
+    }
+}

@@ -37,7 +37,7 @@ RESOURCES = {
         {
             "id": ocid("networksecuritygroup", "nodes"),
             "freeformTags": {"ManagedBy": "CCM"},
-            "securityRules": [RULE | {"description": UID}, RULE],
+            "securityRules": [RULE | {"description": f"service-uid-{UID}"}, RULE],
         },
     ],
     "loadBalancers": [

@@ -19,7 +19,7 @@ def ocid(kind: str, name: str = "old") -> str:
 
 UID = "3f2b8c1e-5d47-4a90-b6e3-0c9d7a1f2e58"
 MARK = {"orcl-containerengine": {"Cluster": ocid("cluster")}}
-RULE = {"direction": "INGRESS", "protocol": "6", "source": "10.0.0.0/24", "description": UID}
+RULE = {"direction": "INGRESS", "protocol": "6", "source": "10.0.0.0/24", "description": f"service-uid-{UID}"}
 SUBNET, NSG, LIST, TABLE, VCN = map(ocid, ["subnet", "networksecuritygroup", "securitylist", "routetable", "vcn"])
 ADDRESS, CONFIGURATION, SECRET = map(ocid, ["publicip", "instanceconfiguration", "vaultsecret"])
 MAIN, BUSY, GATEWAY = ocid("vcn", "main"), ocid("subnet", "busy"), ocid("internetgateway")
@@ -41,7 +41,12 @@ RESOURCES = {
     "routeTables": [{"id": TABLE, "routeRules": [{"destination": "0.0.0.0/0", "networkEntityId": GATEWAY}]}],
     "internetGateways": [{"id": GATEWAY}],
     "networkSecurityGroups": [
-        {"id": NSG, "freeformTags": {"CreatedBy": "CCM", "ServiceUid": UID}, "securityRules": [RULE]},
+        {
+            "id": NSG,
+            "displayName": f"shop/web/{UID}/nsg",
+            "freeformTags": {"CreatedBy": "CCM", "ServiceUid": UID},
+            "securityRules": [RULE],
+        },
         {"freeformTags": {"ManagedBy": "CCM"}, "securityRules": [RULE]},
     ],
     "loadBalancers": [

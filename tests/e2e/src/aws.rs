@@ -65,7 +65,7 @@ pub fn classic(cluster: &str, number: usize) -> Parts {
 
 /// The cloud controller's network load balancer, and its target group.
 pub fn network(cluster: &str, number: usize) -> Parts {
-    let (targets, tags) = (format!("k8s-shop-s{number}"), service_tags(cluster, number));
+    let (targets, tags) = (format!("k8s-shop-s{number}-0a1b2c3d4e"), service_tags(cluster, number));
     let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": targets}]);
     vec![
         (
@@ -85,8 +85,8 @@ pub fn node_port_rule(number: usize) -> Value {
 /// The Load Balancer Controller's work for the Ingress `shop/NAME`: load balancer, target group and group.
 pub fn application(cluster: &str, name: &str) -> Parts {
     let tags = json!({"elbv2.k8s.aws/cluster": cluster, "ingress.k8s.aws/stack": format!("shop/{name}")});
-    let (targets, group) = (format!("k8s-shop-{name}-pods"), format!("k8s-shop-{name}-front"));
-    let balancer = json!({"name": format!("k8s-shop-{name}"), "SecurityGroups": [group], "Subnets": ["a", "b"],
+    let (targets, group) = (format!("k8s-shop-{name}-1a2b3c4d5e"), format!("k8s-shop-{name}-2a3b4c5d6e"));
+    let balancer = json!({"name": format!("k8s-shop-{name}-0a1b2c3d4e"), "SecurityGroups": [group], "Subnets": ["a", "b"],
         "listeners": [{"Port": 80, "Protocol": "HTTP", "to": targets}], "Tags": tags});
     vec![
         ("loadBalancers", balancer),

@@ -130,7 +130,7 @@ fn kube_proxy_says_nothing_only_on_the_nodes_of_a_cluster_that_was_read() {
 #[test]
 fn the_default_backend_says_nothing() {
     let world = abandoned(behind(orphan(), Health::Passing, Probe::DefaultBackend, nodes("red")));
-    assert_eq!(world.cluster("red", running([holding_port("default-http-backend")])).changes(), GOES);
+    assert_eq!(world.cluster("red", running([holding_port("default")])).changes(), GOES);
 }
 
 #[test]

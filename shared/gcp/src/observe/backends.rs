@@ -2,7 +2,7 @@
 //!
 //! Only a living owner's own backends are asked for their health. Any other that exists was put there by someone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{StreamExt, stream};
 use serde_json::json;
@@ -49,10 +49,16 @@ impl<'a> Reader<'a> {
         candidates.retain(|id| look.earlier.is_none() || look.about.contains(id));
         let states: HashMap<&ClusterId, &ClusterState> =
             inventory.clusters.iter().map(|it| (&it.id, &it.state)).collect();
+        let in_use: HashSet<&Link> = self.holdings.all().flat_map(|item| &item.uses).collect();
         let mut pending: HashMap<&ResourceId, Vec<Pending<'_>>> = HashMap::new();
         for item in self.holdings.all().filter(|item| candidates.contains(&item.id)) {
             let owner = self.ties.of(&item.link).and_then(|tie| tie.cluster.as_ref());
-            pending.insert(&item.id, self.behind(item, owner.map(|id| (id, states.get(id).copied()))));
+            let mut behind = self.behind(item, owner.map(|id| (id, states.get(id).copied())));
+            if item.kind != Kind::ForwardingRule && !in_use.contains(&item.link) {
+                // No traffic reaches it, and Google does not probe it.
+                behind.retain(|(_, ask)| ask.is_none());
+            }
+            pending.insert(&item.id, behind);
         }
 
         let asks = pending.values().flatten().filter_map(|(_, ask)| *ask);

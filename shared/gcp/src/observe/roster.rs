@@ -136,10 +136,9 @@ impl Roster {
             }
         }
         seen_digits.extend(holdings.tags_in_use().filter_map(NodeId::of_tag).map(|id| id.digits));
-        // An unread namesake none of whose own tags is in sight may be using this one.
-        for (living, cluster) in self.clusters.iter().enumerate() {
-            let is_unread = matches!(cluster.state, ClusterState::Alive(_)) && !cluster.state.was_read();
-            if is_unread && cluster.id.as_str().get(..8).is_some_and(|digits| !seen_digits.contains(digits)) {
+        // A living namesake none of whose own tags is in sight may be using this one.
+        for (living, cluster) in self.clusters.iter().enumerate().filter(|(_, it)| it.state.is_living()) {
+            if cluster.id.as_str().get(..8).is_some_and(|digits| !seen_digits.contains(digits)) {
                 let namesakes = self.clusters.iter().enumerate().filter(|(_, it)| cluster.name == it.name);
                 disputes.extend(namesakes.map(|(at, _)| (at, living)));
             }

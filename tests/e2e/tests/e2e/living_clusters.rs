@@ -112,7 +112,7 @@ async fn on_oke_the_load_balancer_of_a_removed_release_goes_although_it_is_healt
 }
 
 #[tokio::test]
-async fn a_saved_list_speaks_only_for_load_balancers_older_than_it() {
+async fn a_saved_list_only_suspects_and_only_load_balancers_older_than_it() {
     let (shop, mut world) = (ocid("cluster", "shop"), helm_release_removed());
     world["kubernetes"][&shop]["stopped"] = true.into();
     let mut rig = Rig::live(world, &oci::config("fix", "")).await;
@@ -121,6 +121,7 @@ async fn a_saved_list_speaks_only_for_load_balancers_older_than_it() {
     rig.sim.insert("oci", "loadBalancers", oci::made_by("shop", newer));
     rig.mark();
     let output = rig.unsnag(&["fix", "--yes", "--grace", "0s", "--services", &format!("shop={list}"), "--json"]).await;
-    assert_eq!(rig.difference(), [format!("-loadBalancers/{}", gcp::uid(1))], "{output:#?}");
+    rig.assert_untouched();
+    assert_eq!(output.report().finding(&gcp::uid(1)).verdict.to_string(), "suspect");
     assert_says!(output.report().finding(&gcp::uid(4)).reason, "the saved list is older than it");
 }

@@ -19,6 +19,7 @@ mod events;
 mod function;
 mod gcp;
 mod hosts;
+mod interrupted;
 mod living_clusters;
 mod oci;
 mod permissions;

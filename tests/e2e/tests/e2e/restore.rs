@@ -64,20 +64,21 @@ async fn the_command_says_what_is_lost_asks_creates_it_once_and_keeps_it() {
 #[tokio::test]
 async fn a_load_balancer_comes_back_in_its_new_group_with_the_rules_that_named_that() {
     let (front, nodes) = (ocid("networksecuritygroup", "front"), ocid("networksecuritygroup", "nodes"));
-    let rule = json!({"direction": "INGRESS", "protocol": "6", "description": uid(1), "source": front, "sourceType": "NETWORK_SECURITY_GROUP"});
+    let name = format!("shop/web/{}/nsg", uid(1));
+    let rule = json!({"direction": "INGRESS", "protocol": "6", "description": format!("service-uid-{}", uid(1)), "source": front, "sourceType": "NETWORK_SECURITY_GROUP"});
     let orphan =
         with(network_balancer("web", "lb"), json!({"displayName": uid(1), "networkSecurityGroupIds": [front]}));
     let rig = Rig::new(
         json!({"oci": {"clusters": [cluster("shop", "DELETED")], "subnets": [subnet("lb")],
         "networkLoadBalancers": [made_by("shop", with(orphan, serving(80, 30080)))],
         "networkSecurityGroups": [
-            {"id": front, "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid(1)}, "securityRules": [rule]},
+            {"id": front, "displayName": name, "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid(1)}, "securityRules": [rule]},
             {"id": nodes, "freeformTags": {"ManagedBy": "CCM"}, "securityRules": [rule]}]}}),
         &config("fix", ""),
     )
     .await;
     assert_all_done(&restore(&rig, &rig.sweep().await).await, 3);
-    let new = named(&rig, "networkSecurityGroups", "front");
+    let new = named(&rig, "networkSecurityGroups", &name);
     assert_eq!(named(&rig, "networkLoadBalancers", &uid(1))["networkSecurityGroupIds"], json!([new["id"]]));
     for group in [&new, &named(&rig, "networkSecurityGroups", "nodes")] {
         assert_eq!(group["securityRules"][0]["source"], new["id"]);

@@ -24,7 +24,7 @@ fn for_all<S: Strategy>(cases: u32, inputs: S, property: impl Fn(S::Value) -> Te
 #[test]
 fn every_granted_change_has_a_ground_and_every_ground_is_reached() {
     let reached = RefCell::new(BTreeMap::<Ground, usize>::new());
-    for_all(2000, any_world(), |world| {
+    for_all(3000, any_world(), |world| {
         let plan = &world.fix();
         for step in plan.granted_changes() {
             let ground = Oracle { world: &world, plan }.ground(step);

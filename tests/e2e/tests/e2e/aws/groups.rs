@@ -66,7 +66,7 @@ async fn a_group_that_gains_a_user_during_the_run_keeps_its_rules() {
 
 #[tokio::test]
 async fn groups_that_name_each_other_and_the_clusters_own_group_all_go() {
-    let (front, cluster) = ("k8s-shop-web-front", "eks-cluster-sg-blue-1234567890");
+    let (front, cluster) = ("k8s-shop-web-2a3b4c5d6e", "eks-cluster-sg-blue-1234567890");
     let tags = with(owned_by("blue"), json!({"aws:eks:cluster-name": "blue"}));
     let of_eks =
         json!({"name": cluster, "Tags": tags, "rules": [rule(front, 80), rule(cluster, 443), node_port_rule(2)]});
@@ -124,7 +124,7 @@ async fn a_refused_vpc_loses_the_controllers_groups_and_the_rest_is_named() {
 async fn a_target_group_that_gains_a_user_during_the_run_stays() {
     let rig = fixing(world(&[&network("blue", 1), &deleted("blue")])).await;
     rig.sim.on_call("elbv2:DescribeTargetGroupAttributes", 0, |sim| {
-        let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": "k8s-shop-s1"}]);
+        let listeners = json!([{"Port": 443, "Protocol": "TCP", "to": "k8s-shop-s1-0a1b2c3d4e"}]);
         sim.insert("aws", "loadBalancers", json!({"name": "next", "Type": "network", "listeners": listeners}));
     });
     assert_says!(rig.sweep().await.steps[1].note.clone().unwrap(), "load-balancer next stays, and needs it");

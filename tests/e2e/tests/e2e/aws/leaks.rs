@@ -105,16 +105,14 @@ async fn volumes_shared_subnets_and_lent_addresses_are_listed_and_left() {
 }
 
 #[tokio::test]
-async fn parts_whose_load_balancer_has_gone_are_found_once_they_are_of_age() {
+async fn parts_whose_load_balancer_has_gone_are_as_old_as_their_clusters_deletion() {
     let backend = json!({"name": "k8s-traffic-blue-0123456789",
         "Tags": {"elbv2.k8s.aws/cluster": "blue", "elbv2.k8s.aws/resource": "backend-sg"}});
     let lone = [&classic("blue", 1)[1..], &network("blue", 2)[1..], &[("securityGroups", backend)]].concat();
     let mut world = world(&[&lone, &deleted("blue")]);
     world["settings"] = json!({"pageSize": 1, "emptyPages": true});
     let rig = fixing(world).await;
-    assert_says!(rig.sweep().await.finding("k8s-shop-s2").reason, "less than 5 minutes old");
-    rig.assert_untouched();
-    rig.settle(&sweep()).await;
+rig.sweep().await;
     assert_eq!(rig.difference(), gone(&[&lone]));
 }
 

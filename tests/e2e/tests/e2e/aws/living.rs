@@ -120,9 +120,9 @@ async fn a_neighbour_whose_controller_uses_the_dead_clusters_name_keeps_what_it_
     let leak = edited(application("blue", "web"), 0, json!({"DNSName": "k8s-shop-web.elb.example"}));
     let status = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "k8s-shop-web.elb.example"}]}}});
     let rig = green(&[&leak, &deleted("blue")], json!({"ingresses": [with(ingress("web"), status)]})).await;
-    assert_eq!(
-        assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason,
-        "Ingress shop/web is alive in cluster green"
+    assert_says!(
+        assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").reason,
+        "Ingress shop/web in cluster green shows its address"
     );
 }
 

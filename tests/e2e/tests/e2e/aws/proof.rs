@@ -16,7 +16,7 @@ fn without_history(rig: &Rig) {
 #[tokio::test]
 async fn missing_from_eks_is_only_suspect_until_the_operator_vouches() {
     let rig = fixing(world(&[&leak(), &deleted("blue-2"), &deleted("blu")])).await;
-    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "self-managed", "--gone blue");
+    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").reason, "self-managed", "--gone blue");
     without_history(&rig);
     let report = rig.handle(&json!({"action": "fix", "gone": "blue"})).await;
     assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&leak()])));
@@ -30,7 +30,7 @@ async fn a_cluster_that_a_sweep_recorded_needs_no_history() {
     rig.sim.remove("clusters/blue");
     rig.mark();
     let report = rig.sweep().await;
-    assert_says!(report.finding("k8s-shop-web").reason, "it was recorded in EKS");
+    assert_says!(report.finding("k8s-shop-web-0a1b2c3d4e").reason, "it was recorded in EKS");
     assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&leak()])));
 }
 
@@ -55,7 +55,7 @@ async fn only_an_accepted_deletion_by_eks_in_the_same_account_region_and_vpc_is_
         json!({"responseElements": {"cluster": {"resourcesVpcConfig": {"vpcId": "vpc-0a1b2c3d4e5f60002"}}}}),
     ] {
         let rig = fixing(world(&[&leak(), &edited(deleted("blue"), 0, other.clone())])).await;
-        assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").verdict.to_string(), "suspect", "{other}");
+        assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").verdict.to_string(), "suspect", "{other}");
     }
 }
 
@@ -63,7 +63,7 @@ async fn only_an_accepted_deletion_by_eks_in_the_same_account_region_and_vpc_is_
 async fn what_is_younger_than_the_deletion_stays_until_a_later_life_is_seen_to_end() {
     let later = edited(leak(), 0, json!({"CreatedTime": "-30m"}));
     let rig = fixing(world(&[&later, &deleted("blue")])).await;
-    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web").reason, "successor");
+    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").reason, "successor");
     let born = json!({"cluster": {"createdAt": rig.sim.clock().now().as_second() - 6000}});
     rig.sim.insert(
         "aws",
@@ -84,7 +84,7 @@ async fn a_living_namesake_keeps_everything_even_against_stored_proof_and_the_op
         let mut world = world(&[&leak(), &application("blue", "lone")[1..].to_vec(), &deleted("blue")]);
         world["kubernetes"]["blue"] = json!({});
         let mut rig = fixing(world).await;
-        assert_eq!(rig.scan().await.finding("k8s-shop-web").verdict.to_string(), "orphaned");
+        assert_eq!(rig.scan().await.finding("k8s-shop-web-0a1b2c3d4e").verdict.to_string(), "orphaned");
         rig.sim.insert("aws", collection, namesake.clone());
         rig.mark();
         for fault in [None, Some("eks:"), Some("eks:DescribeCluster"), Some("ec2:DescribeInstances")] {
@@ -125,12 +125,12 @@ async fn healthy_targets_make_it_suspect_even_if_they_come_after_the_plan() {
     let adopted = [edited(leak(), 1, healthy()), on_instances, vec![("instances", json!({"name": "worker"}))]].concat();
     let rig = fixing(world(&[&adopted, &deleted("blue")])).await;
     let report = assert_nothing_goes(&rig).await;
-    assert_eq!(report.findings.iter().filter(|it| it.reason.contains("backends may be healthy")).count(), 2);
-    rig.handle(&json!({"action": "fix", "include": rig.sim.aws_id("k8s-shop-web")})).await;
+    assert_eq!(report.findings.iter().filter(|it| it.reason.contains("it has healthy backends")).count(), 2);
+    rig.handle(&json!({"action": "fix", "include": rig.sim.aws_id("k8s-shop-web-0a1b2c3d4e")})).await;
     assert_eq!(rig.difference(), gone(&[&leak()]));
 
     let rig = fixing(world(&[&leak(), &deleted("blue")])).await;
-    rig.sim.on_call("elbv2:DescribeListeners", 0, move |sim| sim.patch("k8s-shop-web-pods", healthy()));
+    rig.sim.on_call("elbv2:DescribeListeners", 0, move |sim| sim.patch("k8s-shop-web-1a2b3c4d5e", healthy()));
     rig.sweep().await;
     assert_eq!(rig.changes(), [""; 0]);
 }
@@ -158,7 +158,7 @@ async fn an_unread_neighbour_may_be_using_a_living_clusters_name() {
     world["kubernetes"] = json!({"blue": {}, "green": {"stopped": true}});
     let rig = fixing(world).await;
     let fix = json!({"action": "fix", "grace": "0s"});
-    assert_says!(rig.handle(&fix).await.finding("k8s-shop-web").reason, "green shares its VPC");
+    assert_says!(rig.handle(&fix).await.finding("k8s-shop-web-0a1b2c3d4e").reason, "green in its network could have taken it over");
     rig.assert_untouched();
     rig.sim.patch_kubernetes("green", json!({"stopped": false}));
     rig.handle(&fix).await;

@@ -12,9 +12,9 @@ const CERTIFICATE: &str = "arn:aws:acm:us-east-1:111122223333:certificate/";
 pub(crate) fn elaborate() -> Parts {
     let host =
         json!({"Field": "host-header", "Values": ["a&b.example"], "HostHeaderConfig": {"Values": ["a&b.example"]}});
-    let secure = json!({"Port": 443, "Protocol": "HTTPS", "to": "k8s-shop-web-pods",
+    let secure = json!({"Port": 443, "Protocol": "HTTPS", "to": "k8s-shop-web-1a2b3c4d5e",
         "Certificates": [{"CertificateArn": format!("{CERTIFICATE}a")}],
-        "rules": [{"Priority": "1", "Conditions": [host], "to": "k8s-shop-web-pods"}]});
+        "rules": [{"Priority": "1", "Conditions": [host], "to": "k8s-shop-web-1a2b3c4d5e"}]});
     let web = edited(
         application("blue", "web"),
         0,
@@ -25,7 +25,7 @@ pub(crate) fn elaborate() -> Parts {
         1,
         json!({"HealthCheckPath": "/ready", "attributes": {"deregistration_delay.timeout_seconds": "5"}}),
     );
-    let web = edited(web, 2, json!({"rules": [rule("0.0.0.0/0", 443), rule("k8s-shop-web-front", 1)]}));
+    let web = edited(web, 2, json!({"rules": [rule("0.0.0.0/0", 443), rule("k8s-shop-web-2a3b4c5d6e", 1)]}));
     let attributes = json!([{"AttributeName": "ProxyProtocol", "AttributeValue": "true"}]);
     let policy = json!({"PolicyName": "proxy", "PolicyTypeName": "ProxyProtocolPolicyType",
         "PolicyAttributeDescriptions": attributes});
@@ -33,8 +33,8 @@ pub(crate) fn elaborate() -> Parts {
         "Policies": {"OtherPolicies": ["proxy"]},
         "BackendServerDescriptions": [{"InstancePort": 30001, "PolicyNames": ["proxy"]}]});
     let rest = [
-        nodes(json!([rule("k8s-shop-web-front", 8080), node_port_rule(2)])),
-        vec![("instances", json!({"name": "stray"}))],
+        nodes(json!([rule("k8s-shop-web-2a3b4c5d6e", 8080), node_port_rule(2)])),
+        vec![("instances", json!({"name": "stray", "State": {"Name": "terminated"}}))],
     ];
     [web, edited(classic("blue", 1), 0, old), network("blue", 2), rest.concat(), deleted("blue")].concat()
 }
@@ -43,7 +43,7 @@ pub(crate) fn elaborate() -> Parts {
 fn likeness(rig: &Rig) -> Value {
     let get = |name: &str| rig.sim.resource(name).unwrap_or_else(|| panic!("{name} is missing"));
     let name = |id: &Value| get(id.as_str().unwrap())["name"].take();
-    let (web, pods, old) = (get("k8s-shop-web"), get("k8s-shop-web-pods"), get(&lb(1)));
+    let (web, pods, old) = (get("k8s-shop-web-0a1b2c3d4e"), get("k8s-shop-web-1a2b3c4d5e"), get(&lb(1)));
     let (listener, host_rule) = (&web["listeners"][0], &web["listeners"][0]["rules"][0]);
     json!([
         name(&web["SecurityGroups"][0]),
@@ -62,7 +62,7 @@ fn likeness(rig: &Rig) -> Value {
         old["BackendServerDescriptions"],
         get(&lb(2))["Type"],
         rules_of(rig, "nodes"),
-        rules_of(rig, "k8s-shop-web-front"),
+        rules_of(rig, "k8s-shop-web-2a3b4c5d6e"),
     ])
 }
 

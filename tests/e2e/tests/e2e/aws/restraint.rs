@@ -116,12 +116,12 @@ async fn a_member_that_vanishes_from_a_batch_of_tags_costs_the_others_nothing() 
 #[tokio::test]
 async fn a_keep_mark_holds_against_every_trigger_and_keeps_the_parts() {
     let kept = tagged(application("blue", "web"), 0, json!({"unsnag-keep": "true"}));
-    let rig = fixing(world(&[&kept, &nodes(json!([rule("k8s-shop-web-front", 80)])), &deleted("blue")])).await;
+    let rig = fixing(world(&[&kept, &nodes(json!([rule("k8s-shop-web-2a3b4c5d6e", 80)])), &deleted("blue")])).await;
     assert_nothing_goes(&rig).await;
     rig.handle(&rig.sim.aws_cluster_deleted_event("blue")).await;
     let report = rig.handle(&rig.refused_on_aws("subnets/a")).await;
     assert_eq!(report.blocked[0].status, Blockage::Held);
-    assert_says!(report.finding(&rig.sim.aws_id("subnets/a")).reason, "k8s-shop-web, which is kept");
+    assert_says!(report.finding(&rig.sim.aws_id("subnets/a")).reason, "k8s-shop-web-0a1b2c3d4e, which is kept");
     rig.assert_untouched();
 }
 
@@ -134,7 +134,7 @@ async fn protection_that_comes_after_the_plan_holds_too() {
         [("elbv2:DescribeRules", 0, mark), ("elbv2:DescribeLoadBalancerAttributes", 1, protection)]
     {
         let rig = fixing(world(&[&application("blue", "web"), &deleted("blue")])).await;
-        rig.sim.on_call(call, skip, move |sim| sim.patch("k8s-shop-web", patch));
+        rig.sim.on_call(call, skip, move |sim| sim.patch("k8s-shop-web-0a1b2c3d4e", patch));
         assert!(rig.sweep().await.outcomes().iter().all(|it| it.starts_with("skipped")));
         assert_eq!(rig.changes(), [""; 0]);
     }

@@ -104,7 +104,7 @@ async fn an_adopted_load_balancer_is_suspect_and_keeps_its_firewall_rules() {
     let mut parts = RED.leak(&uid(1));
     parts[1].1["instances"] = json!(["vm"]);
     let rig = fixing(world(&[&parts, &vec![("instances", json!({"name": "vm"}))]])).await;
-    assert_says!(rig.sweep().await.finding(&legacy_name(&uid(1))).reason, "something else may use it");
+    assert_says!(rig.sweep().await.finding(&legacy_name(&uid(1))).reason, "it has backends that may be serving");
     rig.assert_untouched();
 }
 

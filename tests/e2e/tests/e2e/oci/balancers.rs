@@ -181,19 +181,19 @@ async fn an_unmarked_uid_name_is_suspect_and_goes_only_when_included() {
 async fn the_controllers_group_and_rules_go_with_the_orphan_and_the_users_stay() {
     let (front, nodes) = (ocid("networksecuritygroup", "front"), ocid("networksecuritygroup", "nodes"));
     let rule = |description: &str| json!({"direction": "INGRESS", "protocol": "6", "description": description, "source": "10.0.0.0/16"});
-    let from_front = with(rule(&uid(1)), json!({"source": front, "sourceType": "NETWORK_SECURITY_GROUP"}));
+    let from_front = with(rule(&format!("service-uid-{}", uid(1))), json!({"source": front, "sourceType": "NETWORK_SECURITY_GROUP"}));
     let orphan = with(balancer("orphan", "lb"), json!({"displayName": uid(1), "networkSecurityGroupIds": [front]}));
     let world = json!({"oci": {"clusters": [cluster("shop", "DELETED")], "subnets": [subnet("lb")],
         "loadBalancers": [made_by("shop", orphan)],
         "networkSecurityGroups": [
-            {"id": front, "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid(1)}},
-            {"id": nodes, "freeformTags": {"ManagedBy": "CCM"},
-             "securityRules": [from_front, rule("ssh"), rule(&format!("copied from {}", uid(1)))]}]}});
+            {"id": front, "displayName": format!("shop/web/{}/nsg", uid(1)), "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid(1)}},
+            {"id": nodes, "freeformTags": {"ManagedBy": "terraform"},
+             "securityRules": [from_front, rule("ssh"), rule(&uid(1))]}]}});
     let scenario = async || (Rig::new(world.clone(), &config("fix", "")).await, json!({"action": "sweep"}));
     let (rig, sweep) = scenario().await;
     rig.handle(&sweep).await;
     let orphan = format!("-loadBalancers/{}", uid(1));
-    assert_eq!(rig.difference(), [&orphan, "-networkSecurityGroups/front", "~networkSecurityGroups/nodes"]);
+    assert_eq!(rig.difference(), [&*orphan, &format!("-networkSecurityGroups/shop/web/{}/nsg", uid(1)), "~networkSecurityGroups/nodes"]);
     assert_eq!(rig.sim.resource(&nodes).unwrap()["securityRules"].as_array().unwrap().len(), 2);
     break_every_call(scenario).await;
 }

@@ -171,7 +171,7 @@ async fn an_adopted_a_young_and_an_unfinished_load_balancer_stay() {
         (json!({"health": "OK"}), "suspect"),
         (json!({"health": "WARNING"}), "suspect"),
         (json!({"health": "UNKNOWN"}), "suspect"),
-        (json!({"timeCreated": "-1m"}), "kept"),
+        (json!({"timeCreated": "-1m"}), "waiting"),
         (json!({"lifecycleState": "CREATING", "timeCreated": "-6m"}), "kept"),
     ];
     for (state, verdict) in states {

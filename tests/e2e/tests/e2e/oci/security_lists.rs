@@ -133,3 +133,31 @@ async fn an_empty_set_is_sent_once_and_either_answer_is_handled() {
 async fn breaking_any_call_still_detaches_and_deletes() {
     break_every_call(async || refused(world(&["base", "extra"]), DETACHING).await).await;
 }
+
+/// A plan that replaces `extra`, and gives the subnet the new list once that exists.
+fn replacing(rig: &Rig) -> String {
+    let subnet = ocid("subnet", "app");
+    let update = json!({"actions": ["update"], "before": {"id": subnet, "security_list_ids": lists_of(rig, "app")},
+        "after": {"id": subnet}, "after_unknown": {"security_list_ids": true}});
+    let change = json!({"address": "oci_core_subnet.app", "mode": "managed", "type": "oci_core_subnet", "change": update});
+    rig.write("plan.json", json!({"format_version": "1.2", "resource_changes": [change]}).to_string())
+}
+
+#[tokio::test]
+async fn traffic_that_a_plan_will_admit_again_is_held_by_a_stand_in_until_the_subnet_lets_go() {
+    for lists in [&["base", "extra"][..], &["extra"]] {
+        let (rig, _) = refused(world(lists), "").await;
+        rig.handle(&json!({"action": "fix", "include": list("extra"), "terraform": replacing(&rig)})).await;
+        let now = lists_of(&rig, "app");
+        let stand_in = rig.sim.resource(now[lists.len() - 1].as_str().unwrap()).unwrap();
+        
+        let rules = stand_in["ingressSecurityRules"].as_array().unwrap().iter();
+        assert_eq!(Vec::from_iter(rules.map(|rule| &rule["tcpOptions"]["destinationPortRange"]["min"])), [22, 8443]);
+        assert!(rig.difference().contains(&"-securityLists/extra".to_owned()));
+
+        rig.wait("1h");
+        assert_eq!(rig.sweep().await.steps, []);
+        rig.sim.patch(&ocid("subnet", "app"), json!({"securityListIds": [list("late")]}));
+        assert_eq!(rig.sweep().await.outcomes(), ["done: delete security-list extra-unsnag-stand-in"]);
+    }
+}

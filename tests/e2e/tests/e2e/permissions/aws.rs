@@ -19,7 +19,7 @@ pub(super) async fn incidents() -> Vec<Incident> {
     let more = vec![
         pod_interface("leaked", old_node, "2026-03-01T09:00:00Z"),
         ("addresses", json!({"name": "front", "id": front, "Tags": {"unsnag-release": ""}})),
-        ("securityGroups", json!({"name": "database", "rules": [{"to": "k8s-shop-web-front"}]})),
+        ("securityGroups", json!({"name": "database", "rules": [{"to": "k8s-shop-web-2a3b4c5d6e"}]})),
     ];
     let first_controller = tagged_by("old", "ingress.k8s.aws/cluster", "ingress.k8s.aws/stack");
     let auto_mode = tagged_by("auto", "eks:eks-cluster-name", "ingress.eks.amazonaws.com/stack");

@@ -23,7 +23,7 @@ async fn named(name: &str, oci: Value, id: &str) -> Incident {
 
 fn leak() -> Value {
     let mut world = crate::oci::one_outlives_the_cluster();
-    let rule = json!({"direction": "INGRESS", "protocol": "6", "description": uid(1), "source": "10.0.0.0/16"});
+    let rule = json!({"direction": "INGRESS", "protocol": "6", "description": format!("service-uid-{}", uid(1)), "source": "10.0.0.0/16"});
     world["oci"]["loadBalancers"][0]["displayName"] = uid(1).into();
     world["oci"]["networkLoadBalancers"] = json!([made_by("shop", network_balancer("edge", "lb"))]);
     world["oci"]["networkSecurityGroups"] = json!([

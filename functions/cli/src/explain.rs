@@ -2,9 +2,8 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use unsnag_app::{App, Error, Reach};
-use unsnag_core::Blockage;
-use unsnag_engine::{BlockedReport, Report};
+use unsnag_app::{App, Around, Error};
+use unsnag_engine::Report;
 use unsnag_terraform::{CloudId, Log, read_log};
 
 use crate::args::Explain;
@@ -20,35 +19,37 @@ pub(crate) async fn run(
     terminal: &Terminal,
 ) -> Result<Report, Error> {
     let log = read(source.as_deref().unwrap_or("-"), terminal)?;
-    if log.failed_work_request {
-        terminal.note("A work request failed, and the text names neither its resource nor its cause. This finds both:");
-        terminal.note("  unsnag scan --oci COMPARTMENT --terraform terraform.tfstate");
-    }
-    if log.refused.is_empty() {
-        terminal.say(match log.unnamed_refusal {
-            true => "A deletion was refused, but its id is shortened or blanked out. Give the whole id.",
-            false => "There is no refused deletion in this text.",
-        });
-        return Ok(Report::default());
-    }
-    let mut report = if offline {
-        Report { blocked: log.refused.iter().map(by_its_kind).collect(), ..Report::default() }
-    } else {
-        app().await?.around(&log.refused, &around.request(specs), Reach::Anywhere).await?.trace().await
+    let is_empty = log.failed.is_empty() && log.work_requests.is_empty() && log.quotas.is_empty();
+    let app = if offline || is_empty { None } else { Some(app().await?) };
+    let request = around.request(specs);
+    let mut report = match &app {
+        Some(app) => app.explain(&log, &request).await?,
+        None => Around::explain_offline(&log),
     };
-    report.blocked.sort_by_cached_key(|blocked| log.refused.iter().position(|it| it.id == blocked.id.as_str()));
-    terminal.show(terminal.page().explanations(&report).gaps(&report));
+    let mut page = terminal.page();
+    page.explanations(&report);
+    for quota in &log.quotas {
+        let leaks = match &app {
+            Some(app) => app.leaks_holding(quota, &request).await.unwrap_or_else(|error| Some(error.into())),
+            None => None,
+        };
+        page.quota_error(quota, leaks.as_ref());
+        report.absorb(leaks.unwrap_or_default());
+    }
+    terminal.show(page.loose_ends(&log).gaps(&report));
+    // The report has no other place for these.
+    if terminal.is_json() {
+        let quotas = log.quotas.iter().map(|quota| format!("the quota {} is used up", quota.name));
+        let errors =
+            log.unattributed.iter().map(|words| format!("an error names no resource by its whole id: {words}"));
+        report.warnings.extend(quotas.chain(errors));
+    }
     Ok(report)
-}
-
-fn by_its_kind(id: &CloudId) -> BlockedReport {
-    let usual_cause = Some(id.usual_cause().to_owned());
-    BlockedReport { usual_cause, ..BlockedReport::untraced(id.cloud, &id.id, id.kind(), Blockage::Unknown) }
 }
 
 fn read(source: &str, terminal: &Terminal) -> Result<Log, Error> {
     if let Some(id) = CloudId::parse(source) {
-        return Ok(Log { refused: vec![id], ..Log::default() });
+        return Ok(Log::of_ids([id]));
     }
     if source == "-" && io::stdin().is_terminal() {
         terminal.note("Paste the error, then press Ctrl-D on a new line.");
@@ -67,11 +68,7 @@ fn ids_or_log(mut source: Box<dyn Read>) -> io::Result<Log> {
     let whole = unsnag_engine::text::read(start.as_slice(), BARE_IDS - 1).unwrap_or_default();
     let ids: Option<Vec<_>> = console::strip_ansi_codes(&whole).split_whitespace().map(CloudId::parse).collect();
     match ids.filter(|ids| !ids.is_empty()) {
-        Some(mut refused) => {
-            let mut seen = std::collections::BTreeSet::new();
-            refused.retain(|id| seen.insert(id.clone()));
-            Ok(Log { refused, ..Log::default() })
-        }
+        Some(ids) => Ok(Log::of_ids(ids)),
         None => read_log(start.as_slice().chain(source)),
     }
 }

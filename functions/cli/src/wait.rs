@@ -31,7 +31,7 @@ pub(crate) async fn run(app: &App, Wait { ids, timeout, scopes }: Wait, terminal
         let mut report = around.trace().await;
         if report.errors.is_empty() && report.blocked.iter().all(BlockedReport::is_clear) {
             let report = Report { scopes: report.scopes, blocked: report.blocked, ..Report::default() };
-            report.blocked.iter().for_each(|it| terminal.show(terminal.page().state_of(it)));
+            report.blocked.iter().for_each(|it| terminal.show(terminal.page().state_of(it).doubts(it)));
             return Ok(report);
         }
         let left = Duration::try_from(deadline.duration_since(clock.now())).unwrap_or_default();

@@ -1,8 +1,13 @@
 //! Finds the scopes in which to trace resources that are known only by their ids.
 
+mod cited;
+mod commands;
+mod explain;
+#[cfg(feature = "oci")]
+mod oci;
+
 use std::collections::BTreeMap;
 
-use unsnag_core::Blockage;
 use unsnag_engine::{BlockedReport, Report};
 use unsnag_terraform::CloudId;
 
@@ -39,21 +44,33 @@ impl App {
 
         let mut derived: BTreeMap<_, (Place, Vec<&CloudId>)> = BTreeMap::new();
         for id in ids {
-            let untraced = |status| BlockedReport::untraced(id.cloud, &id.id, id.kind(), status);
-            let unknown =
-                BlockedReport { usual_cause: Some(id.usual_cause().to_owned()), ..untraced(Blockage::Unknown) };
+            let mut unknown = BlockedReport::untraced(id.cloud, &id.id, id.kind());
+            unknown.usual_cause = Some(id.usual_cause().to_owned());
             if !is_traced(id) {
+                unknown.omissions.push("unsnag does not trace this kind".to_owned());
                 around.rest.blocked.push(unknown);
                 continue;
             }
             let bounded = reach == Reach::WithinScopes && scopes.iter().any(|scope| scope.place.cloud() == id.cloud);
             let place = match assign(id, &mut around.jobs).await {
                 Ok(true) => continue,
-                Ok(false) => self.place_of(id, &request).await,
+                Ok(false) => self.find(id, &request, &scopes).await,
                 Err(error) => Err(error),
             };
             match place {
-                Ok(None) => around.rest.blocked.push(untraced(Blockage::Gone)),
+                Ok(None) => {
+                    let mut absent = BlockedReport::absent(id.cloud, &id.id, id.kind());
+                    if id.cloud == "aws" && id.place.is_none() {
+                        let looked_in = if around.jobs.iter().any(|job| job.engine.cloud.scope().cloud == id.cloud) {
+                            "the scopes that are named or configured"
+                        } else {
+                            "the profile's region"
+                        };
+                        let why = format!("regions other than {looked_in}, since the id names none; pass --aws REGION");
+                        absent.omissions.push(why);
+                    }
+                    around.rest.blocked.push(absent);
+                }
                 Ok(Some(_)) if bounded => {
                     around.rest.errors.push(format!("{} is outside the scopes that are named or configured", id.id));
                     around.rest.blocked.push(unknown);
@@ -74,6 +91,32 @@ impl App {
         }
         Ok(around)
     }
+
+    /// The scope that shows a resource which `searched` do not. The input may say where that is.
+    async fn find(&self, id: &CloudId, request: &Request, searched: &[ScopeSettings]) -> Result<Option<Place>, Error> {
+        let Some(written) = &id.place else { return self.place_of(id, request).await };
+        let place = Place::of(id.cloud, written, None)?.narrowed(request);
+        if searched.iter().any(|scope| scope.place.root() == place.root()) {
+            return Ok(None);
+        }
+        for site in self.sites(&ScopeSettings::of(place.clone()), request, &[]).await? {
+            if site.shows(&id.id).await? {
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Jobs for what the request's input names in regions that `jobs` do not read. Each looks only at that.
+    pub async fn jobs_elsewhere(&self, request: &Request, jobs: &mut [Job]) -> Result<Vec<Job>, Error> {
+        #[cfg(feature = "oci")]
+        return self.oci_jobs_elsewhere(request, jobs).await;
+        #[cfg(not(feature = "oci"))]
+        {
+            let _ = (request, jobs);
+            Ok(Vec::new())
+        }
+    }
 }
 
 /// Gives the resource to each job that shows it, and says whether any does.
@@ -83,6 +126,10 @@ async fn assign(id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
         if job.site.shows(&id.id).await? {
             job.order.blocked.insert(id.id.as_str().into());
             shown = true;
+            // Every region shows a compartment, and one look covers them all.
+            if id.kind() == "compartment" {
+                break;
+            }
         }
     }
     Ok(shown)
@@ -93,8 +140,10 @@ impl Around {
     pub async fn trace(&self) -> Report {
         let mut report = self.rest.clone();
         for job in &self.jobs {
-            report
-                .absorb(job.engine.survey(&job.order).await.map_or_else(|error| job.failure(&error), |it| it.report()));
+            report.absorb(match job.engine.survey(&job.order).await {
+                Ok(survey) => commands::report_with_commands(&survey),
+                Err(error) => job.failure(&error),
+            });
         }
         report.keep_to_blocked();
         report

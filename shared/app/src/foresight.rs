@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use unsnag_core::{Blockage, Owner, Relation, Verdict};
 use unsnag_engine::{BlockedReport, Forecast, HolderReport, Outlook, Report};
-use unsnag_terraform::{Action, Instance};
+use unsnag_terraform::{Action, CloudId, Instance};
 
+use crate::site::is_traced;
 use crate::terraform_plan::{TerraformPlan, is_deleted};
 
 const DELETE_SERVICES_FIRST: &str = "Delete the cluster's LoadBalancer Services and Ingresses before the cluster, and \
@@ -25,7 +26,7 @@ enum Fate<'a> {
 
 impl TerraformPlan {
     /// Whether the plan ends with the resource deleted and each of its holders updated to do without it.
-    pub(crate) fn releases(&self, blocked: &BlockedReport) -> bool {
+    pub fn releases(&self, blocked: &BlockedReport) -> bool {
         let Some(target) = self.instance(blocked.id.as_str()).filter(|it| is_deleted(it)) else { return false };
         // Some types only borrow the id of the resource that they configure.
         let is_the_resource = target.kind.replace('_', "-").ends_with(&blocked.kind);
@@ -38,6 +39,7 @@ impl TerraformPlan {
     fn fate<'a>(&'a self, target: &Instance, blocked: &BlockedReport, holder: &HolderReport) -> Fate<'a> {
         let id = blocked.id.as_str();
         let managed = self.instance(holder.id.as_str()).or_else(|| self.instance(holder.part_of.as_ref()?.as_str()));
+        let managed = managed.or_else(|| self.peering(blocked, holder));
         let deletes_cluster = |owner: &Owner| {
             let mut names = owner.cluster_id.iter().map(|id| id.as_str()).chain(owner.cluster.as_deref());
             names.any(|name| self.deleted_clusters.contains(name))
@@ -63,6 +65,18 @@ impl TerraformPlan {
         }
     }
 
+    /// A peering has no id of its own. Terraform makes one itself, or through a service or a private cluster.
+    fn peering(&self, network: &BlockedReport, holder: &HolderReport) -> Option<&Instance> {
+        let users = self.deleted_users.get(network.id.as_str()).filter(|_| holder.kind == "peering")?;
+        let makes_it = |user: &&Instance| match user.kind.as_str() {
+            "google_compute_network_peering" => user.recorded.text("name") == Some(&holder.name),
+            "google_service_networking_connection" => holder.name.starts_with("servicenetworking-"),
+            "google_container_cluster" => holder.name.starts_with("gke-"),
+            _ => false,
+        };
+        users.iter().map(|&at| &self.instances[at]).find(makes_it)
+    }
+
     /// Something that the plan deletes and that names the resource, but is not among its holders under its own id.
     fn unseen_user(&self, blocked: &BlockedReport) -> Option<&Instance> {
         let is_seen = |id: &str| {
@@ -77,10 +91,20 @@ impl TerraformPlan {
     pub fn forecast(&self, blocked: &BlockedReport) -> Option<Forecast> {
         let target = self.instance(blocked.id.as_str())?;
         let mut worries = Vec::new();
-        for holder in blocked.holders.iter().filter(|it| it.depth == 1 && it.relation == Some(Relation::Blocks)) {
+        // What holds a holder that goes is in the way too, unless that holder gets a forecast of its own.
+        let mut going = HashSet::from([&blocked.id]);
+        for holder in blocked.holders.iter().filter(|it| it.relation == Some(Relation::Blocks) || it.kind == "resource")
+        {
+            if !going.contains(&holder.holds) {
+                continue;
+            }
             let name = format!("{} {}", holder.kind, holder.name);
             worries.push(match self.fate(target, blocked, holder) {
-                Fate::Goes => continue,
+                Fate::Goes => {
+                    let id = CloudId::parse(holder.id.as_str());
+                    going.extend((!id.is_some_and(|id| self.deletes(&id.id) && is_traced(&id))).then_some(&holder.id));
+                    continue;
+                }
                 Fate::LetsGoTooLate(user) => (
                     Outlook::Refused,
                     format!("Terraform deletes it before it updates {}", user.address),
@@ -107,7 +131,11 @@ impl TerraformPlan {
                 Fate::Stays(None) => (Outlook::Refused, format!("{name} uses it, and is not in this plan"), None),
             });
         }
-        if blocked.status == Blockage::Unknown {
+        if blocked.status == Blockage::Held && blocked.holders.is_empty() {
+            let mend = format!("Turn the deletion protection of {} off, and apply that first", target.address);
+            worries.push((Outlook::Refused, "The cloud protects it from deletion".to_owned(), Some(mend)));
+        }
+        if is_unread(blocked) {
             worries.push((Outlook::AtRisk, "Not all that may hold it could be read".to_owned(), None));
         }
         let outlook = worries.iter().map(|(outlook, ..)| *outlook).max()?;
@@ -122,6 +150,7 @@ impl TerraformPlan {
         report.blocked.retain(|blocked| !blocked.is_clear());
         report.blocked.iter_mut().for_each(|blocked| blocked.forecast = self.forecast(blocked));
         report.blocked.retain(|blocked| blocked.forecast.is_some());
+        report.blocked.iter_mut().for_each(|blocked| blocked.unresolved = is_unread(blocked));
         let refused = report.blocked.iter().filter(|it| it.will_be_refused());
         let involved = refused.flat_map(|it| it.holders.iter().map(|holder| &holder.id).chain([&it.id]));
         let involved: HashSet<_> = involved.chain(report.steps.iter().map(|step| &step.finding)).collect();
@@ -142,6 +171,10 @@ impl TerraformPlan {
         };
         pairs.filter(|(_, used)| used.kind.ends_with("_image") && is_deleted(used)).map(warn).collect()
     }
+}
+
+fn is_unread(blocked: &BlockedReport) -> bool {
+    blocked.unread.is_some() || blocked.status == Blockage::Unknown && !blocked.is_clear()
 }
 
 fn ordering_mend(target: &Instance, user: &Instance) -> String {

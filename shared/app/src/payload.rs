@@ -1,7 +1,9 @@
 //! Sorts whatever a function is sent into pieces of work.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
-use unsnag_engine::{Decoded, Trigger};
+use unsnag_engine::{Decoded, Trigger, secret};
 
 use crate::later::Errand;
 use crate::operate::Press;
@@ -10,6 +12,11 @@ use crate::{Action, Request};
 
 /// A payload with any of these keys, or none at all, is a manual invoke.
 const MANUAL_KEYS: [&str; 5] = ["action", "oci", "gcp", "aws", "blocked"];
+/// Where a batch has its records: bare, as OCI's command, Logging search, a CloudTrail file, `lookup-events` and
+/// Cloud Logging's API give them.
+const BATCHES: [&str; 7] = ["", "/data", "/data/results", "/results", "/Records", "/Events", "/entries"];
+/// The rest are only counted.
+const MOST_MALFORMED: usize = 100;
 
 pub(crate) enum Work {
     Event(Event),
@@ -36,21 +43,31 @@ pub(crate) fn queue_messages(payload: &Value) -> Option<Vec<(String, Vec<Work>)>
 
 /// One record or a batch of them. Of the repeats of one refusal only the latest is left.
 pub(crate) fn sort(payload: &Value) -> Vec<Work> {
-    let batch = payload.as_array().or(payload.get("data").and_then(Value::as_array));
-    let mut work: Vec<Work> = Vec::new();
+    let batch = BATCHES.iter().find_map(|pointer| payload.pointer(pointer)?.as_array());
+    let (mut work, mut positions, mut malformed) = (Vec::new(), HashMap::new(), 0);
     for record in batch.map_or(std::slice::from_ref(payload), Vec::as_slice) {
-        let next = of_record(record, batch.is_none());
-        let earlier = work.iter_mut().find_map(|earlier| match (earlier, &next) {
-            (Work::Event(earlier), Work::Event(next)) if repeats(earlier, next) => Some((earlier, next)),
-            _ => None,
-        });
-        match earlier {
-            Some((earlier, next)) if refused_at(next.trigger()) > refused_at(earlier.trigger()) => {
-                *earlier = next.clone()
+        // `lookup-events` gives each record as text.
+        let next = match record["CloudTrailEvent"].as_str().map(serde_json::from_str) {
+            Some(Ok(inner)) => of_record(&inner, false),
+            Some(Err(error)) => Work::Malformed(format!("a CloudTrailEvent is not JSON: {error}")),
+            None => of_record(record, batch.is_none()),
+        };
+        malformed += usize::from(matches!(next, Work::Malformed(_)));
+        let Work::Event(event) = next else {
+            work.extend((malformed <= MOST_MALFORMED || !matches!(next, Work::Malformed(_))).then_some(next));
+            continue;
+        };
+        let at = *positions.entry(repeat_key(&event)).or_insert(work.len());
+        match work.get_mut(at) {
+            Some(Work::Event(earlier)) if refused_at(event.trigger()) > refused_at(earlier.trigger()) => {
+                *earlier = event
             }
             Some(_) => {}
-            None => work.push(next),
+            None => work.push(Work::Event(event)),
         }
+    }
+    if malformed > MOST_MALFORMED {
+        work.push(Work::Malformed(format!("{} more records are malformed", malformed - MOST_MALFORMED)));
     }
     work
 }
@@ -68,7 +85,10 @@ fn of_record(record: &Value, alone: bool) -> Work {
         None if alone && fields.contains_key(Errand::KEY) => typed(&record[Errand::KEY], Work::Errand),
         None if alone && fields.contains_key("slack_press") => typed(&record["slack_press"], Work::Press),
         None if alone && (fields.is_empty() || MANUAL_KEYS.iter().any(|key| fields.contains_key(*key))) => {
-            typed(record, Work::Manual)
+            match secret::find("", record, &secret::is_misplaced) {
+                Some(key) => Work::Malformed(secret::refusal(key)),
+                None => typed(record, Work::Manual),
+            }
         }
         None => Work::Ignored("it is no event that unsnag knows".to_owned()),
     }
@@ -80,11 +100,10 @@ fn typed<T: serde::de::DeserializeOwned>(payload: &Value, work: fn(T) -> Work) -
     serde_path_to_error::deserialize(payload).map_or_else(|error| Work::Malformed(wrong(error)), work)
 }
 
-/// Clusters in two projects may share a name, so an equal trigger is not enough.
-fn repeats(earlier: &Event, next: &Event) -> bool {
-    let (one, other) = (earlier.trigger(), next.trigger());
-    let same_refusal = refused_at(one).and(refused_at(other)).is_some() && one.cause() == other.cause();
-    earlier.origin() == next.origin() && (one == other || same_refusal)
+/// The same for repeats. Clusters in two projects may share a name, so an equal trigger is not enough.
+fn repeat_key(event: &Event) -> (String, String) {
+    let trigger = event.trigger();
+    (event.origin().to_owned(), if refused_at(trigger).is_some() { trigger.cause() } else { format!("{trigger:?}") })
 }
 
 fn refused_at(trigger: &Trigger) -> Option<jiff::Timestamp> {

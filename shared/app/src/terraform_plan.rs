@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
-use unsnag_terraform::{Action, CloudId, Document, Format, Instance};
+use unsnag_terraform::{Action, CloudId, Document, Format, Instance, place_of_arn};
 
 use crate::site::is_traced;
 use crate::{App, Error, terraform};
@@ -43,6 +43,14 @@ pub(crate) fn is_deleted(instance: &Instance) -> bool {
     instance.actions.contains(&Action::Delete) && !instance.kind.contains("_default_")
 }
 
+/// A compartment is left out: Terraform deletes one only if told to, and never waits for the outcome.
+fn traced_id(instance: &Instance) -> Option<CloudId> {
+    let attribute = |name| instance.recorded.text(name);
+    let id = CloudId::parse(attribute("id")?).filter(|id| is_traced(id) && id.kind() != "compartment")?;
+    let region = attribute("region").filter(|_| id.cloud == "aws").map(str::to_owned);
+    Some(CloudId { place: id.place.clone().or(attribute("arn").and_then(place_of_arn)).or(region), ..id })
+}
+
 impl TerraformPlan {
     fn new(Document { timestamp, instances, .. }: Document) -> Self {
         let (mut by_id, mut deleted_users, mut deleted_clusters) =
@@ -80,13 +88,14 @@ impl TerraformPlan {
     /// What it deletes, of the kinds whose holders can be traced.
     pub fn deletions(&self) -> Vec<CloudId> {
         let mut seen = HashSet::new();
-        let ids = self.instances.iter().filter_map(|it| it.recorded.text("id"));
-        ids.filter(|id| self.deletes(id) && seen.insert(*id)).filter_map(CloudId::parse).filter(is_traced).collect()
+        let ids = self.instances.iter().filter_map(traced_id);
+        ids.filter(|id| self.deletes(&id.id) && seen.insert(id.id.clone())).collect()
     }
 
-    /// Of any kind.
-    pub fn deletion_count(&self) -> usize {
-        self.instances.iter().filter(|it| is_deleted(it)).count()
+    /// The type of each other resource that it deletes.
+    pub fn untraced_deletions(&self) -> Vec<&str> {
+        let untraced = self.instances.iter().filter(|it| is_deleted(it) && traced_id(it).is_none());
+        untraced.map(|it| it.kind.as_str()).collect()
     }
 
     pub fn creates_listeners(&self) -> bool {

@@ -11,19 +11,39 @@ pub struct Blocked {
     pub kind: String,
     pub name: String,
     pub status: Blockage,
+    /// Its deletion is under way.
+    pub is_leaving: bool,
+    /// What leaves its holders in doubt.
+    pub unread: Option<String>,
+    /// Kinds of holder that were not looked for. With any, `Free` is no promise.
+    pub omissions: Vec<String>,
     /// The tree, depth first.
     pub holders: Vec<Holder>,
-    /// What has to happen, in an order that works.
+    /// What has to happen, holders first.
     pub order: Vec<Move>,
+    /// All that holds each resource in the order is known, so that it works.
+    pub order_is_complete: bool,
     /// Indexes of the steps after which nothing holds it.
     pub freed_by: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Move {
+    pub id: ResourceId,
+    pub kind: MoveKind,
     pub summary: String,
-    /// With the vendor's command line. None is given while anything that must stay is in the way.
+    /// With the vendor's command line, if it is advised and unsnag could make the change itself.
     pub command: Option<String>,
+    /// False while anything that must stay is in the way.
+    pub is_advised: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MoveKind {
+    Delete,
+    Update,
+    Wait,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -33,6 +33,12 @@ fn unwrap(data: &str) -> Result<Value, String> {
 
 fn of_entry(entry: &Value) -> Result<Decoded<Event>, String> {
     let text = |pointer: &str| entry.pointer(pointer).and_then(Value::as_str);
+    // A sink may also forward entries that are no audit records.
+    if let Some(log) =
+        text("/logName").filter(|log| !log.contains("cloudaudit") && entry["protoPayload"]["methodName"].is_null())
+    {
+        return Ok(Decoded::Ignored(format!("{log}: it is no audit log")));
+    }
     let method = text("/protoPayload/methodName").ok_or("it has no protoPayload.methodName")?;
     let ignored = |why: &str| Ok(Decoded::Ignored(format!("{method}: {why}")));
     let failed = entry.pointer("/protoPayload/status/code").and_then(Value::as_i64).is_some_and(|code| code != 0);

@@ -74,18 +74,22 @@ impl Client {
     }
 
     pub(crate) async fn read(&self, route: &Route, query: &[(&str, &str)]) -> Result<Reply, CloudError> {
-        let attempt = || async {
-            self.reads.turn().await;
-            self.call(self.request(Method::GET, route)?.query(query)).await
-        };
-        with_retries(&self.platform.clock, READ_RETRIES, attempt).await
+        self.fetch(route, query, None).await
     }
 
     /// A POST that changes nothing, and so may be repeated as a read is.
     pub(crate) async fn ask(&self, route: &Route, body: &Value) -> Result<Reply, CloudError> {
+        self.fetch(route, &[], Some(body)).await
+    }
+
+    async fn fetch(&self, route: &Route, query: &[(&str, &str)], body: Option<&Value>) -> Result<Reply, CloudError> {
         let attempt = || async {
             self.reads.turn().await;
-            self.call(self.request(Method::POST, route)?.json(body)).await
+            let request = match body {
+                Some(body) => self.request(Method::POST, route)?.json(body),
+                None => self.request(Method::GET, route)?,
+            };
+            self.call(request.query(query)).await
         };
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
@@ -110,12 +114,30 @@ impl Client {
         route: &Route,
         query: &[(&str, &str)],
         most_pages: usize,
+        take: impl FnMut(Vec<T>),
+    ) -> Result<(), CloudError> {
+        self.pages(route, query, None, most_pages, take).await
+    }
+
+    /// Every page of the answer to a POST that changes nothing.
+    pub(crate) async fn search<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<Vec<T>, CloudError> {
+        let mut items = Vec::new();
+        self.pages(route, &[("limit", "1000")], Some(body), MOST_PAGES, |page| items.extend(page)).await?;
+        Ok(items)
+    }
+
+    async fn pages<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        query: &[(&str, &str)],
+        body: Option<&Value>,
+        most_pages: usize,
         mut take: impl FnMut(Vec<T>),
     ) -> Result<(), CloudError> {
         let (mut next, mut seen): (Option<String>, _) = (None, HashSet::new());
         while seen.len() < most_pages && seen.insert(next.clone()) {
             let query: Vec<_> = query.iter().copied().chain(next.as_deref().map(|page| ("page", page))).collect();
-            let reply = self.read(route, &query).await?;
+            let reply = self.fetch(route, &query, body).await?;
             let mut body = reply.json()?;
             take(typed(body.get_mut("items").map(Value::take).unwrap_or(body))?);
             next = reply.header("opc-next-page");

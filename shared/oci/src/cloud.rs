@@ -12,8 +12,11 @@ use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 
 use crate::change::Change;
-use crate::kind::Kind;
+use crate::client::Route;
+use crate::endpoint::Service;
+use crate::kind::{COMPARTMENT, Kind};
 use crate::model::Item;
+use crate::work_request::WorkRequest;
 use crate::{CLOUD, Client, Wishes, observe};
 
 /// Lives for one run: it remembers the compartments, and what Audit said of each work request.
@@ -53,13 +56,53 @@ impl Oci {
     pub async fn shows(&self, id: &str) -> Result<bool, CloudError> {
         Ok(self.client.compartment_of(id).await?.is_some())
     }
+
+    /// The regions that the tenancy can use. It takes the right to inspect the tenancy.
+    pub async fn subscribed_regions(&self) -> Result<Vec<String>, CloudError> {
+        #[derive(serde::Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Subscription {
+            region_name: String,
+            status: String,
+        }
+        let route = Route::new(Service::Identity, "tenancies").join(&self.scope.account).join("regionSubscriptions");
+        let subscriptions: Vec<Subscription> = self.client.get(&route).await?;
+        Ok(subscriptions.into_iter().filter(|it| it.status == "READY").map(|it| it.region_name).collect())
+    }
+
+    /// The load balancers whose listeners the operator's files and flags name.
+    pub fn listener_hosts(&self) -> impl Iterator<Item = &str> {
+        self.wishes.listener_hosts()
+    }
+
+    /// How a work request stands, in OCI's words, and its load balancer.
+    pub async fn work_request(&self, id: &str) -> Result<Option<(String, Option<String>)>, CloudError> {
+        let request = self.client.work_request(id).await?;
+        Ok(request.map(|request| (request.account(), request.balancer().map(str::to_owned))))
+    }
 }
 
 impl Client {
-    /// Nothing if the region does not show the resource.
+    /// The narrowest scope in which to look at the resource. Nothing if the region does not show it.
     pub async fn compartment_of(&self, id: &str) -> Result<Option<String>, CloudError> {
-        let Some(kind) = Kind::of_id(id) else { return Ok(None) };
-        Ok(found(self.get::<Item>(&kind.one(id)).await)?.map(|item| item.compartment_id))
+        let Some(kind) = Kind::of_id(id) else {
+            return Ok(self.work_request(id).await?.map(|request| request.compartment_id));
+        };
+        let item = found(self.get::<Item>(&kind.one(id)).await)?;
+        Ok(item.map(|item| if *kind == COMPARTMENT { item.id } else { item.compartment_id }))
+    }
+
+    async fn work_request(&self, id: &str) -> Result<Option<WorkRequest>, CloudError> {
+        let Some(flavour) = WorkRequest::flavour_of(id) else { return Ok(None) };
+        let Some(mut request) = found(self.get::<WorkRequest>(&WorkRequest::route(flavour, id)).await)? else {
+            return Ok(None);
+        };
+        // A load balancer's work request need not say where it is.
+        if let Some(balancer) = request.balancer().filter(|_| request.compartment_id.is_empty()) {
+            request.compartment_id = self.get::<Item>(&flavour.kind().one(balancer)).await?.compartment_id;
+        }
+        request.load_errors(self, flavour).await?;
+        Ok(Some(request))
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) enum Service {
     ObjectStorage,
     Secrets,
     Notifications,
+    Search,
+    Certificates,
 }
 
 /// The base URLs of one region.
@@ -67,6 +69,8 @@ impl Endpoints {
             Service::ObjectStorage => ("objectstorage", "", "n"),
             Service::Secrets => ("secrets.vaults", "oci.", "20190301"),
             Service::Notifications => ("notification", "", "20181201"),
+            Service::Search => ("query", "oci.", "20180409"),
+            Service::Certificates => ("certificatesmanagement", "oci.", "20210224"),
         };
         match &self.instead {
             Some(url) => format!("{url}/{version}"),

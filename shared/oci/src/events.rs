@@ -27,7 +27,17 @@ pub fn decode(record: &Value) -> Option<Decoded<Event>> {
     } else {
         of_work_request(record, record.get("loadBalancerId")?.as_str()?)
     };
-    Some(decoded.unwrap_or_else(|why| Decoded::Malformed(format!("the OCI event {kind} is malformed: {why}"))))
+    Some(decoded.unwrap_or_else(|why| match is_of_another_service(kind) {
+        true => Decoded::Ignored(format!("{kind}: it is of a service that unsnag does not look after")),
+        false => Decoded::Malformed(format!("the OCI event {kind} is malformed: {why}")),
+    }))
+}
+
+/// A connector forwards the records of every service, and each has a shape of its own.
+fn is_of_another_service(kind: &str) -> bool {
+    let service = kind.split('.').nth(2).map(|service| service.to_ascii_lowercase().replace('-', ""));
+    let ours = ["virtualnetwork", "computemanagement", "clustersapi", "loadbalancer"];
+    service.is_some_and(|service| !ours.iter().any(|name| service.contains(name)))
 }
 
 fn of_record(record: &Record) -> Result<Decoded<Event>, String> {

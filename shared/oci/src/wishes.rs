@@ -29,6 +29,10 @@ impl Wishes {
         self.listeners.push(spec);
     }
 
+    pub(crate) fn listener_hosts(&self) -> impl Iterator<Item = &str> {
+        self.listeners.iter().map(|spec| spec.balancer.as_str())
+    }
+
     pub(crate) fn listeners_of<'a>(&'a self, balancer: &'a str) -> impl Iterator<Item = &'a ListenerSpec> {
         self.listeners.iter().filter(move |spec| spec.balancer == balancer)
     }

@@ -19,7 +19,8 @@ pub(crate) struct WorkRequest {
     #[serde(rename = "lifecycleState", alias = "status", default)]
     state: String,
     #[serde(default)]
-    compartment_id: String,
+    pub compartment_id: String,
+    load_balancer_id: Option<String>,
     pub time_accepted: Option<Timestamp>,
     #[serde(default)]
     error_details: Vec<Fault>,
@@ -63,6 +64,19 @@ impl WorkRequest {
             Flavour::Classic => Route::new(Service::LoadBalancer, "loadBalancerWorkRequests").join(id),
             Flavour::Network => Route::new(Service::NetworkLoadBalancer, "workRequests").join(id),
         }
+    }
+
+    /// The kind of load balancer that a work request with this id changes.
+    pub(crate) fn flavour_of(id: &str) -> Option<Flavour> {
+        match id.split('.').nth(1)? {
+            "loadbalancerworkrequest" => Some(Flavour::Classic),
+            "networkloadbalancerworkrequest" | "nlbworkrequest" => Some(Flavour::Network),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn balancer(&self) -> Option<&str> {
+        self.load_balancer_id.as_deref().or_else(|| self.touched().find(|id| Flavour::of_id(id).is_some()))
     }
 
     /// `CreateBackendSet` and `CREATE_BACKENDSET` are one thing.
@@ -112,6 +126,9 @@ impl WorkRequest {
 
     /// What happened, in OCI's words.
     pub(crate) fn account(&self) -> String {
+        if !self.failed() && self.error_details.is_empty() {
+            return format!("the work request {} is {}", self.operation, self.state);
+        }
         let words: Vec<String> = self.error_details.iter().map(|it| format!("{}: {}", it.code, it.message)).collect();
         let words = if words.is_empty() { "OCI gives no reason".to_owned() } else { words.join("; ") };
         format!("the work request {} ended {} ({})", self.operation, self.state, words.trim_end_matches('.'))

@@ -1,12 +1,14 @@
 //! The subnets, VPCs and gateways whose deletion was refused, and the parts of a VPC that hold it.
 
-use std::collections::{BTreeSet, HashSet};
+mod connections;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use futures::join;
 use serde::Deserialize;
 use unsnag_core::{Claim, Focus, Resource, Role};
-use unsnag_engine::Look;
+use unsnag_engine::{CloudError, Look};
 
 use super::Scene;
 use super::draft::Draft;
@@ -14,9 +16,10 @@ use super::gaps::{Gaps, any};
 use crate::Aws;
 use crate::id::{Kind, is_traced};
 use crate::marks::{CLUSTER_TAG, Marks};
-use crate::model::Interface;
+use crate::model::{Group, Interface, Rule};
 use crate::record::could_be_eks;
 use crate::wire::{Api, List, Query};
+use connections::Connections;
 
 /// A kind of thing that must go before its VPC.
 pub(crate) struct Part {
@@ -57,6 +60,7 @@ struct Item {
     association_set: List<Link>,
     default: bool,
     state: String,
+    service_name: String,
     tag_set: Marks,
 }
 
@@ -64,6 +68,7 @@ struct Item {
 #[serde(default, rename_all = "camelCase")]
 struct Link {
     vpc_id: String,
+    subnet_id: String,
     main: bool,
 }
 
@@ -85,7 +90,9 @@ impl Item {
 
     fn resource(&self, kind: &str) -> Resource {
         let name = self.tag_set.name.as_deref().unwrap_or(self.id());
-        Resource { protection: self.tag_set.protection(), ..Resource::new(self.id(), kind, name, Role::Other) }
+        let name =
+            if self.service_name.is_empty() { name.to_owned() } else { format!("{name} to {}", self.service_name) };
+        Resource { protection: self.tag_set.protection(), ..Resource::new(self.id(), kind, &name, Role::Other) }
     }
 }
 
@@ -97,6 +104,11 @@ pub(super) struct Blocked {
     hole: Option<String>,
     /// The subnets that are tagged for the cluster that the run is about.
     shared: Vec<Item>,
+    connections: Connections,
+    /// The rules by which the groups of a blocked VPC name each other.
+    rules: Vec<Rule>,
+    /// By id, so that an interface in a blocked subnet or group is named by its service.
+    endpoints: HashMap<String, Item>,
 }
 
 impl Blocked {
@@ -127,9 +139,18 @@ impl Blocked {
             _ => None,
         };
         let tag = Vec::from_iter(tag.as_deref());
-        let (lists, shared) = join!(join_all(reads), aws.client.matching(Kind::Subnet.listing(), "tag-key", &tag));
+        let vpcs = asked(Kind::Vpc);
+        let (lists, shared, connections, rules, endpoints) = join!(
+            join_all(reads),
+            aws.client.matching(Kind::Subnet.listing(), "tag-key", &tag),
+            Connections::read(aws, &vpcs, gaps),
+            rules_between_groups(aws, &vpcs),
+            endpoints(aws, !asked(Kind::Subnet).is_empty() || !asked(Kind::Group).is_empty()),
+        );
         let asked = look.brief.blocked.iter().map(ToString::to_string).collect();
-        let mut blocked = Self { asked, shared: gaps.list("the subnets", shared).all, ..Self::default() };
+        let (shared, rules) = (gaps.list("the subnets", shared).all, gaps.list("the security groups' rules", rules));
+        let (hole, rules) = (rules.hole, rules.all);
+        let mut blocked = Self { asked, items: Vec::new(), hole, shared, connections, rules, endpoints };
         for (kind, listed) in lists {
             blocked.items.extend(listed.all.into_iter().map(|item| (kind, item)));
             blocked.hole = blocked.hole.or(listed.hole);
@@ -139,6 +160,14 @@ impl Blocked {
 
     pub(super) fn has(&self, id: &str) -> bool {
         self.asked.contains(id)
+    }
+
+    pub(super) fn endpoint(&self, id: &str) -> Option<Resource> {
+        self.endpoints.get(id).map(|endpoint| endpoint.resource("vpc-endpoint"))
+    }
+
+    pub(super) fn rules(&self) -> &[Rule] {
+        &self.rules
     }
 
     /// A gateway cannot be detached while anything in its VPC has a public address.
@@ -153,6 +182,19 @@ impl Blocked {
     }
 }
 
+async fn rules_between_groups(aws: &Aws, vpcs: &[&str]) -> Result<Vec<Rule>, CloudError> {
+    let groups = aws.client.matching::<Group>(Kind::Group.listing(), "vpc-id", vpcs).await?;
+    let hosts = Vec::from_iter(groups.iter().filter(|group| !group.names.is_empty()).map(|group| group.id.as_str()));
+    aws.client.matching(Kind::Rule.listing(), "group-id", &hosts).await
+}
+
+/// Only names rest on these, so a failure is no gap.
+async fn endpoints(aws: &Aws, wanted: bool) -> HashMap<String, Item> {
+    let listing = Api::Ec2.ask("DescribeVpcEndpoints").with("MaxResults", 1000);
+    let all: Vec<Item> = if wanted { aws.client.list(listing).await.unwrap_or_default() } else { Vec::new() };
+    all.into_iter().map(|endpoint| (endpoint.id().to_owned(), endpoint)).collect()
+}
+
 pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let (blocked, holdings) = (scene.blocked, scene.holdings);
     let users = any([&holdings.interfaces.hole, &holdings.classic.hole, &holdings.modern.hole]);
@@ -160,14 +202,21 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         let holds_vpc = item.id.is_some() && blocked.has(item.vpc()) && item.holds_its_vpc();
         if holds_vpc {
             draft.blocks(item.id(), item.vpc());
+            // A route table or an ACL cannot go while a subnet is associated with it.
+            let subnets = item.association_set.item.iter().filter(|link| !link.subnet_id.is_empty());
+            subnets.for_each(|link| draft.blocks(&link.subnet_id, item.id()));
         }
         if holds_vpc || blocked.has(item.id()) {
-            let unread =
-                if item.id.is_none() { any([&users, &blocked.hole, &holdings.groups.hole]) } else { users.clone() };
-            draft.add(Resource { unread, ..item.resource(kind) });
+            let mut resource = Resource { unread: users.clone(), ..item.resource(kind) };
+            if item.id.is_none() {
+                resource.unread = any([&users, &blocked.hole, &holdings.groups.hole, &blocked.connections.hole]);
+                resource.omissions.clone_from(&blocked.connections.omissions);
+            }
+            draft.add(resource);
             draft.trace(item.id());
         }
     }
+    blocked.connections.describe(draft);
     // Left out, they would be reported as gone.
     let untraced: BTreeSet<_> = blocked.asked.iter().filter(|id| !is_traced(id) && is_ec2s(id)).collect();
     for id in untraced {

@@ -1,6 +1,6 @@
 //! Traces each network interface that holds something to whatever it belongs to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use unsnag_core::{Claim, Edge, Presence, Relation, Resource, Role};
 
@@ -23,10 +23,12 @@ const SERVICES: [(&str, &str); 7] = [
 
 pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let balancers: HashMap<&str, &str> = scene.holdings.balancers().map(|it| (tail(&it.id), it.id.as_str())).collect();
+    rules_between_groups(scene, draft);
     for interface in &scene.holdings.interfaces.all {
         let gateways = scene.blocked.gateways_of(&interface.vpc).filter(|_| interface.is_public());
-        let held: Vec<&str> =
-            interface.groups().chain([&*interface.subnet]).chain(gateways).filter(|id| draft.traces(id)).collect();
+        // Every group of a blocked VPC has to go, so what is in one counts too.
+        let counts = |id: &&str| draft.traces(id) || scene.blocked.has(&interface.vpc);
+        let held: Vec<&str> = interface.groups().chain([&*interface.subnet]).chain(gateways).filter(counts).collect();
         if held.is_empty() {
             continue;
         }
@@ -41,6 +43,21 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         };
         let via = (user != interface.id).then(|| interface.id.as_str().into());
         held.into_iter().for_each(|id| draft.link(Edge { via: via.clone(), ..edge(&user, Relation::Blocks, id) }));
+    }
+}
+
+/// For the groups that only a blocked VPC brings in. Those that are traced have their rules already.
+fn rules_between_groups(scene: &Scene<'_>, draft: &mut Draft) {
+    let groups = scene.holdings.groups.all.iter().filter(|group| group.name != "default");
+    let goes: HashSet<&str> = groups.map(|group| group.id.as_str()).filter(|id| !draft.traces(id)).collect();
+    for rule in scene.blocked.rules() {
+        let Some(named) = rule.named_group().filter(|named| *named != rule.group && goes.contains(named)) else {
+            continue;
+        };
+        let plain =
+            Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{} of {}", rule.id, rule.group), Role::Other);
+        draft.add(Resource { protection: rule.marks.protection(), part_of: Some(rule.group.as_str().into()), ..plain });
+        draft.blocks(&rule.id, named);
     }
 }
 
@@ -73,7 +90,7 @@ fn holder(scene: &Scene<'_>, interface: &Interface) -> Resource {
     }
     match SERVICES.iter().find_map(|(start, kind)| Some((description.strip_prefix(start)?, *kind))) {
         Some((id, kind)) if ["nat-", "vpce-", "tgw-attach-"].iter().any(|prefix| id.starts_with(prefix)) => {
-            Resource::new(id, kind, id, Role::Other)
+            scene.blocked.endpoint(id).unwrap_or_else(|| Resource::new(id, kind, id, Role::Other))
         }
         Some((_, kind)) => Resource { kind: kind.to_owned(), ..itself },
         None => itself,

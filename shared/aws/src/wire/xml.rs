@@ -23,19 +23,74 @@ impl<T> Default for List<T> {
     }
 }
 
-/// One page of any list. Each answer has one of these names.
-#[derive(Deserialize)]
+/// The element that holds the entries, in each answer that is a list.
+const LISTS: [&str; 29] = [
+    "LoadBalancerDescriptions",
+    "LoadBalancers",
+    "TargetGroups",
+    "TagDescriptions",
+    "Attributes",
+    "Listeners",
+    "Rules",
+    "Certificates",
+    "PolicyDescriptions",
+    "InstanceStates",
+    "TargetHealthDescriptions",
+    "securityGroupInfo",
+    "securityGroupRuleSet",
+    "networkInterfaceSet",
+    "addressesSet",
+    "reservationSet",
+    "volumeSet",
+    "subnetSet",
+    "vpcSet",
+    "internetGatewaySet",
+    "routeTableSet",
+    "networkAclSet",
+    "vpcEndpointSet",
+    "serviceConfigurationSet",
+    "vpcPeeringConnectionSet",
+    "vpnGatewaySet",
+    "egressOnlyInternetGatewaySet",
+    "carrierGatewaySet",
+    "transitGatewayVpcAttachments",
+];
+
+/// One page of any list. Entries under a name that [`LISTS`] lacks are an error, and never an empty list.
 pub(super) struct Page<T> {
-    #[serde(default = "List::default", alias = "LoadBalancerDescriptions", alias = "LoadBalancers")]
-    #[serde(alias = "TargetGroups", alias = "TagDescriptions", alias = "Attributes", alias = "Listeners")]
-    #[serde(alias = "Rules", alias = "Certificates", alias = "PolicyDescriptions", alias = "InstanceStates")]
-    #[serde(alias = "TargetHealthDescriptions", alias = "securityGroupInfo", alias = "securityGroupRuleSet")]
-    #[serde(alias = "networkInterfaceSet", alias = "addressesSet", alias = "reservationSet", alias = "volumeSet")]
-    #[serde(alias = "subnetSet", alias = "vpcSet", alias = "internetGatewaySet", alias = "routeTableSet")]
-    #[serde(alias = "networkAclSet", alias = "vpcEndpointSet", alias = "serviceConfigurationSet")]
     pub entries: List<T>,
-    #[serde(alias = "NextMarker", alias = "nextToken")]
     pub next: Option<String>,
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Page<T> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Self { entries: List::default(), next: None })
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Page<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut children: A) -> Result<Self, A::Error> {
+        let (mut has_list, mut unknown) = (false, None);
+        while let Some(name) = children.next_key::<String>()? {
+            match name.as_str() {
+                "NextMarker" | "nextToken" => self.next = children.next_value()?,
+                name if LISTS.contains(&name) => (self.entries, has_list) = (children.next_value()?, true),
+                _ if name.starts_with(['@', '$']) => drop(children.next_value::<de::IgnoredAny>()?),
+                _ if children.next_value::<Tree>()?.0.is_array() => unknown = Some(name),
+                _ => {}
+            }
+        }
+        match unknown.filter(|_| !has_list) {
+            Some(name) => Err(de::Error::custom(format!("its entries are in {name}, which unsnag does not know"))),
+            None => Ok(self),
+        }
+    }
 }
 
 /// Some other page with a 200, such as a proxy's, must not pass for an empty list.
@@ -122,6 +177,15 @@ mod tests {
             <member>\n <Values><member> a &amp; &lt;b&gt; </member><member>007</member></Values>\n <None/>\n</member>\
             </Rules></DescribeRulesResult><ResponseMetadata/></DescribeRulesResponse>";
         assert_eq!(page(answer).unwrap(), [json!({"Values": [" a & <b> ", "007"], "None": null})]);
+    }
+
+    #[test]
+    fn entries_under_an_unknown_name_are_not_an_empty_list() {
+        let answer = |inner: &str| page(&format!("<DescribeRulesResult><Id>1</Id>{inner}</DescribeRulesResult>"));
+        let others = "<Others><member><A>1</A></member></Others>";
+        assert!(answer(others).unwrap_err().message.contains("its entries are in Others"));
+        assert!(answer("<Others/>").unwrap().is_empty());
+        assert_eq!(answer(&format!("{others}<Rules><member><B>2</B></member></Rules>")).unwrap(), [json!({"B": "2"})]);
     }
 
     #[test]

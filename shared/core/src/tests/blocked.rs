@@ -129,7 +129,9 @@ fn the_vendors_commands_are_given_only_where_they_harm_nothing_that_is_wanted() 
     let orphan = || balancer("lb").of("dead");
     assert_eq!(commands(subnet("net"), orphan()), 2);
     assert_eq!(commands(subnet("net").of("live"), orphan()), 1);
-    assert_eq!(commands(subnet("net"), balancer("lb")), 0);
+    assert_eq!(commands(subnet("net"), balancer("lb")), 2);
+    assert_eq!(commands(subnet("net"), balancer("lb").of("live")), 0);
+    assert_eq!(commands(subnet("net"), balancer("lb").protected(Protection::KeepMark)), 0);
     assert_eq!(commands(subnet("net").protected(Protection::KeepMark), orphan()), 0);
 }
 
@@ -141,4 +143,26 @@ fn what_is_leaving_is_an_orphan_only_if_its_owner_is_gone_and_nothing_protects_i
         [orphan(), balancer("lb"), orphan().protected(Protection::KeepMark)].map(verdict),
         [Orphaned, Kept, Kept]
     );
+}
+
+#[test]
+fn a_holder_that_is_only_named_comes_first_and_the_order_promises_nothing() {
+    let world = refused_subnet().uses("elsewhere", "net");
+    assert_eq!(order(&world), ["delete elsewhere", "delete subnet net-name (net)"]);
+    assert_eq!((blocked(&world).holders[0].id.as_str(), blocked(&world).order_is_complete), ("elsewhere", false));
+    assert!(blocked(&held_by(balancer("lb"))).order_is_complete);
+}
+
+#[test]
+fn a_part_that_goes_with_its_whole_gets_no_step_of_its_own() {
+    let member = part("member").edit(|it| it.part_of = Some("group".into()));
+    let world = refused_subnet().with(part("group")).with(member).uses("group", "member").uses("member", "net");
+    assert_eq!(order(&world), ["delete part group-name (group)", "delete subnet net-name (net)"]);
+}
+
+#[test]
+fn the_clouds_deletion_protection_holds_it() {
+    let world = refused_subnet().now_with(subnet("net").protected(Protection::Cloud));
+    assert_eq!(blocked(&world).status, Blockage::Held);
+    assert_eq!(order(&world)[0], "turn off the deletion protection of subnet net-name (net)");
 }

@@ -1,8 +1,12 @@
 //! A network or subnetwork whose deletion was refused, and what holds it besides load balancers' parts.
 
-use std::collections::HashSet;
+mod connectors;
+mod holders;
 
-use unsnag_core::{Brief, Claim, Edge, Inventory, Relation, Resource, Role};
+use std::collections::{HashMap, HashSet};
+
+use unsnag_core::{Brief, Claim, Edge, Inventory, Relation, Resource, ResourceId, Role};
+use unsnag_engine::{CloudError, Look};
 
 use super::gke::{GkeCluster, Living};
 use super::holdings::Holdings;
@@ -10,7 +14,7 @@ use super::projects::Projects;
 use super::resources::plain;
 use crate::Gcp;
 use crate::kind::Kind;
-use crate::link::Link;
+use crate::link::{Link, is_traced};
 use crate::naming::ids::NodeId;
 
 pub(super) fn asked_about(gcp: &Gcp, brief: &Brief) -> Vec<Link> {
@@ -27,16 +31,22 @@ pub(super) fn add(
     inventory: &mut Inventory,
 ) {
     let mut held: HashSet<&Link> = blocked.iter().filter(|link| holdings.item(link).is_some()).collect();
+    let automatic = automatic_subnetworks(holdings);
     for network in blocked.iter().filter_map(|link| holdings.item(link)) {
         let hole = network.kind.users().iter().find_map(|kind| holdings.hole(*kind, &network.link.place));
         let unread = hole.map(str::to_owned).or(living.unread()).or(projects.unread.clone()).or(projects.left_out());
         inventory.resources.push(Resource { unread, ..plain(network) });
-        // An auto-mode network takes its subnetworks with it.
-        let custom = network.kind == Kind::Network && !network.fields.auto_create_subnetworks;
-        for link in network.used(Kind::Subnetwork).filter(|link| custom && held.insert(link)) {
+        for link in
+            network.used(Kind::Subnetwork).filter(|link| !automatic.contains_key(&link.id()) && held.insert(link))
+        {
             inventory.resources.push(Resource::new(link.id(), Kind::Subnetwork.word(), &link.name, Role::Other));
             inventory.edges.push(Edge::new(link.id(), Relation::Blocks, network.link.id()));
         }
+    }
+    // An internal address names only its subnetwork.
+    for item in holdings.all().filter(|item| item.kind.is_inventoried() && item.used(Kind::Network).next().is_none()) {
+        let networks = item.used(Kind::Subnetwork).filter_map(|link| automatic.get(&link.id()));
+        inventory.edges.extend(networks.map(|network| Edge::new(item.id.clone(), Relation::Blocks, network.clone())));
     }
 
     let claim = |cluster: &GkeCluster| Claim::Controller { cluster: Some(cluster.id.as_str().into()), workload: None };
@@ -58,11 +68,36 @@ pub(super) fn add(
     }
 }
 
+/// An auto-mode network takes along the subnetworks that have its name, so what holds one of those holds it.
+fn automatic_subnetworks(holdings: &Holdings) -> HashMap<ResourceId, ResourceId> {
+    let networks = holdings.of_kind(Kind::Network).filter(|network| network.fields.auto_create_subnetworks);
+    let pairs = networks.flat_map(|network| network.used(Kind::Subnetwork).map(move |link| (link, network)));
+    pairs
+        .filter(|(link, network)| link.name == network.name())
+        .map(|(link, network)| (link.id(), network.id.clone()))
+        .collect()
+}
+
+/// No step rests on these holders, so they are read only once.
 pub(super) async fn add_other_holders(
-    _: &Gcp,
-    _: unsnag_engine::Look<'_>,
-    _: &Holdings,
-    _: &mut Inventory,
-) -> Result<(), unsnag_engine::CloudError> {
-    Ok(())
+    gcp: &Gcp,
+    look: Look<'_>,
+    holdings: &Holdings,
+    inventory: &mut Inventory,
+) -> Result<(), CloudError> {
+    let blocked = look.brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
+    let blocked = blocked.filter(|link| gcp.projects.contains(&link.project) && look.earlier.is_none());
+    let (traced, untraced): (Vec<_>, Vec<_>) = blocked.partition(|link| is_traced(&link.to_string()));
+    // Left out, they would be reported as gone. Listed for another reason, they would pass for free.
+    for link in untraced {
+        let unread = Some("unsnag does not trace what holds this kind".to_owned());
+        match inventory.resources.iter_mut().find(|resource| resource.id == link.id()) {
+            Some(resource) => resource.unread = unread,
+            None => inventory
+                .resources
+                .push(Resource { unread, ..Resource::new(link.id(), "resource", &link.name, Role::Other) }),
+        }
+    }
+    let present = Vec::from_iter(traced.into_iter().filter(|link| holdings.item(link).is_some()));
+    if present.is_empty() { Ok(()) } else { Box::pin(holders::add(gcp, &present, holdings, inventory)).await }
 }

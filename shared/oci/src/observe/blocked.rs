@@ -1,12 +1,16 @@
 //! Finds what holds each resource that someone tried, or asked, to delete.
 
+mod certificate;
+mod compartment;
+
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use unsnag_core::Relation;
+use unsnag_core::{Relation, Resource, Role};
+use unsnag_engine::{CloudError, ErrorKind};
 
 use super::reading::Reading;
-use crate::kind::{INSTANCE_CONFIGURATION, Kind, NSG, ROUTE_TABLE, SECURITY_LIST, SUBNET, VCN};
+use crate::kind::{Kind, SUBNET, Tracer, VCN};
 use crate::model::Item;
 
 /// The fields by which the parts of a network name each other. Each kind has only some.
@@ -44,7 +48,7 @@ impl Reading<'_> {
         let named = brief.blocked.iter().chain(brief.intents.iter().map(|intent| &intent.resource));
         // The id of a security rule or a route rule begins with its holder's.
         let whole = named.map(ToString::to_string).filter(|id| !id.contains('/'));
-        whole.filter(|id| Kind::of_id(id).is_some_and(Kind::can_be_blocked)).collect()
+        whole.filter(|id| Kind::of_id(id).and_then(|kind| kind.tracer).is_some_and(|it| it != Tracer::Listed)).collect()
     }
 
     pub(super) async fn blocked_resources(&mut self) {
@@ -52,15 +56,47 @@ impl Reading<'_> {
             let Some(kind) = Kind::of_id(&id) else { continue };
             let Ok(Some(target)) = self.get::<Links>(kind, &id).await else { continue };
             self.add(kind, &target);
-            match kind {
-                _ if *kind == SUBNET => self.trace_subnet(&target).await,
-                _ if *kind == NSG => self.trace_group(&target).await,
-                _ if *kind == SECURITY_LIST => self.trace_security_list(&target).await,
-                _ if *kind == ROUTE_TABLE => self.trace_route_table(&target).await,
-                _ if *kind == VCN => self.trace_vcn(&target).await,
-                _ if *kind == INSTANCE_CONFIGURATION => self.trace_configuration(&target).await,
-                _ => self.trace_gateway(&target).await,
+            match kind.tracer {
+                Some(Tracer::Subnet) => self.trace_subnet(&target).await,
+                Some(Tracer::SecurityGroup) => self.trace_group(&target).await,
+                Some(Tracer::SecurityList) => self.trace_security_list(&target).await,
+                Some(Tracer::RouteTable) => self.trace_route_table(&target).await,
+                Some(Tracer::Vcn) => self.trace_vcn(&target).await,
+                Some(Tracer::InstanceConfiguration) => self.trace_configuration(&target).await,
+                Some(Tracer::Gateway) => self.trace_gateway(&target).await,
+                Some(Tracer::Compartment) => Box::pin(self.trace_compartment(&target)).await,
+                Some(Tracer::Certificate) => self.trace_certificate(&target).await,
+                Some(Tracer::Listed) | None => {}
             }
+        }
+        self.untraced_resources().await;
+    }
+
+    /// Left out, they would be reported as gone. Added as a holder of something else, they would pass for free.
+    async fn untraced_resources(&mut self) {
+        let blocked = self.look.brief.blocked.iter().map(|id| id.as_str());
+        for id in Vec::from_iter(blocked.filter(|id| id.starts_with("ocid1.") && !id.contains('/'))) {
+            let why = match Kind::of_id(id).and_then(|kind| Some((kind, kind.tracer?))) {
+                None => "unsnag does not trace what holds this kind",
+                Some((kind, Tracer::Listed)) if self.resource(id).is_none() && self.look.earlier.is_none() => {
+                    let Ok(Some(_)) = self.get::<Links>(kind, id).await else { continue };
+                    "it is outside the scope, or not of a sort that unsnag lists"
+                }
+                Some(_) => continue,
+            };
+            self.add_resource(Resource::new(id, Kind::of_id(id).map_or("resource", |kind| kind.name), id, Role::Other));
+            self.mark_unread(id, Some(why.to_owned()));
+        }
+    }
+
+    /// For a read that an older policy may not allow. Refused, it is an omission, which holds no step back.
+    pub(super) fn omit(&mut self, target: &str, what: &str, error: CloudError) {
+        if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::NotFound) {
+            let omission = format!("{what} ({error})");
+            self.update(target, |it| it.omissions.extend((!it.omissions.contains(&omission)).then_some(omission)));
+        } else {
+            let why = self.gap(what.to_owned(), error);
+            self.mark_unread(target, Some(why));
         }
     }
 

@@ -4,7 +4,7 @@ use unsnag_core::{Relation, Resource, Role};
 
 use super::blocked::Links;
 use super::reading::Reading;
-use crate::kind::{DHCP_OPTIONS, GATEWAYS, Kind, NSG, ROUTE_TABLE, SECURITY_LIST, SUBNET};
+use crate::kind::{DHCP_OPTIONS, GATEWAYS, Kind, NSG, ROUTE_TABLE, SECURITY_LIST, SUBNET, VLAN};
 use crate::model::Item;
 
 impl Reading<'_> {
@@ -29,6 +29,28 @@ impl Reading<'_> {
                 }
             }
         }
+        for vlan in self.vlans(&vcn.id, &vcn.id).await {
+            self.add(&VLAN, &vlan);
+            for used in vlan.own.route_table_id.iter().chain([&vcn.id]) {
+                self.hold(&vlan.id, Relation::Blocks, used);
+            }
+        }
+    }
+
+    /// No step rests on these, so they are read only once. Few tenancies have the feature.
+    async fn vlans(&mut self, vcn: &str, target: &str) -> Vec<Item<Links>> {
+        let places = match self.oci.all_compartments().await {
+            Ok(places) if self.look.earlier.is_none() => places,
+            _ => return Vec::new(),
+        };
+        let mut vlans = Vec::new();
+        for listing in self.try_list::<Links>(&VLAN, places, &[("vcnId", vcn)]).await {
+            match listing {
+                Ok(items) => vlans.extend(items.into_iter().filter(|item| !item.is_gone())),
+                Err(error) => self.omit(target, "VLANs", error),
+            }
+        }
+        vlans
     }
 
     pub(super) async fn trace_gateway(&mut self, gateway: &Item<Links>) {
@@ -39,8 +61,12 @@ impl Reading<'_> {
 
     pub(super) async fn trace_route_table(&mut self, table: &Item<Links>) {
         self.hold_if_default(table).await;
-        for kind in Vec::from_iter(GATEWAYS.into_iter().chain([&SUBNET])) {
-            for user in self.parts_of(kind, &table.own.vcn_id, &table.id).await {
+        for kind in Vec::from_iter(GATEWAYS.into_iter().chain([&SUBNET, &VLAN])) {
+            let users = match *kind == VLAN {
+                true => self.vlans(&table.own.vcn_id, &table.id).await,
+                false => self.parts_of(kind, &table.own.vcn_id, &table.id).await,
+            };
+            for user in users {
                 if user.own.route_table_id.as_ref() == Some(&table.id) {
                     self.add(kind, &user);
                     let advice = format!(

@@ -15,6 +15,11 @@ pub(super) enum Kind {
     Interface,
     NatGateway,
     VpcEndpoint,
+    PeeringConnection,
+    VpnGateway,
+    EgressOnlyGateway,
+    CarrierGateway,
+    TransitAttachment,
     TargetGroup,
     ClassicBalancer,
     Balancer,
@@ -31,7 +36,7 @@ pub(super) struct Names {
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 17] = [
+    pub(super) const ALL: [Self; 22] = [
         Self::Vpc,
         Self::Subnet,
         Self::SecurityGroup,
@@ -44,6 +49,11 @@ impl Kind {
         Self::Interface,
         Self::NatGateway,
         Self::VpcEndpoint,
+        Self::PeeringConnection,
+        Self::VpnGateway,
+        Self::EgressOnlyGateway,
+        Self::CarrierGateway,
+        Self::TransitAttachment,
         Self::TargetGroup,
         Self::ClassicBalancer,
         Self::Balancer,
@@ -69,6 +79,22 @@ impl Kind {
             }
             Self::NatGateway => ("natGateways", "NatGatewayId", "nat-", "NatGatewayNotFound"),
             Self::VpcEndpoint => ("vpcEndpoints", "VpcEndpointId", "vpce-", "InvalidVpcEndpointId.NotFound"),
+            Self::PeeringConnection => {
+                ("vpcPeeringConnections", "VpcPeeringConnectionId", "pcx-", "InvalidVpcPeeringConnectionID.NotFound")
+            }
+            Self::VpnGateway => ("vpnGateways", "VpnGatewayId", "vgw-", "InvalidVpnGatewayID.NotFound"),
+            Self::EgressOnlyGateway => {
+                ("egressOnlyInternetGateways", "EgressOnlyInternetGatewayId", "eigw-", "InvalidGatewayID.NotFound")
+            }
+            Self::CarrierGateway => {
+                ("carrierGateways", "CarrierGatewayId", "cagw-", "InvalidCarrierGatewayID.NotFound")
+            }
+            Self::TransitAttachment => (
+                "transitGatewayVpcAttachments",
+                "TransitGatewayAttachmentId",
+                "tgw-attach-",
+                "InvalidTransitGatewayAttachmentID.NotFound",
+            ),
             Self::TargetGroup => ("targetGroups", "TargetGroupArn", "", "TargetGroupNotFound"),
             Self::ClassicBalancer => ("loadBalancerDescriptions", "id", "", "LoadBalancerNotFound"),
             Self::Balancer => ("loadBalancers", "LoadBalancerArn", "", "LoadBalancerNotFound"),

@@ -55,7 +55,9 @@ pub(super) fn is_default(kind: Kind, resource: &Value) -> bool {
 
 /// Listed for a while, but holding nothing.
 pub(super) fn has_ended(resource: &Value) -> bool {
-    resource["State"]["Name"] == "terminated" || resource["State"] == "deleted"
+    resource["State"]["Name"] == "terminated"
+        || resource["State"] == "deleted"
+        || resource["Status"]["Code"] == "deleted"
 }
 
 fn paths(kind: Kind, resource: &Value) -> &'static [&'static str] {
@@ -64,7 +66,12 @@ fn paths(kind: Kind, resource: &Value) -> &'static [&'static str] {
         Kind::Vpc | Kind::TargetGroup | Kind::Cluster | Kind::Volume => &[],
         Kind::Subnet | Kind::RouteTable | Kind::NetworkAcl => &["VpcId"],
         Kind::SecurityGroup => &["VpcId", "rules.SecurityGroupRuleId", "rules.ReferencedGroupInfo.GroupId"],
-        Kind::InternetGateway => &["Attachments.VpcId"],
+        Kind::InternetGateway | Kind::EgressOnlyGateway => &["Attachments.VpcId"],
+        Kind::PeeringConnection => &["RequesterVpcInfo.VpcId", "AccepterVpcInfo.VpcId"],
+        Kind::VpnGateway if resource["VpcAttachments"][0]["State"] == "detached" => &[],
+        Kind::VpnGateway => &["VpcAttachments.VpcId"],
+        Kind::CarrierGateway => &["VpcId"],
+        Kind::TransitAttachment => &["VpcId", "SubnetIds"],
         Kind::Instance => &["SubnetId", "SecurityGroups.GroupId"],
         Kind::Address => &["NetworkInterfaceId"],
         Kind::Interface => &[

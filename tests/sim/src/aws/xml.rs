@@ -8,11 +8,17 @@ use super::error::Error;
 use super::lower_camel;
 
 /// A member (within one parent, if named), and its element. Any other only loses its capital.
-const EC2_ELEMENTS: [(&str, &str, &str); 41] = [
+const EC2_ELEMENTS: [(&str, &str, &str); 47] = [
     ("", "Addresses", "addressesSet"),
     ("", "Associations", "associationSet"),
     ("", "Attachments", "attachmentSet"),
     ("", "BlockDeviceMappings", "blockDeviceMapping"),
+    ("", "CarrierGateways", "carrierGatewaySet"),
+    ("", "EgressOnlyInternetGateways", "egressOnlyInternetGatewaySet"),
+    ("", "VpcAttachments", "attachments"),
+    ("", "VpcPeeringConnections", "vpcPeeringConnectionSet"),
+    ("", "VpnGateways", "vpnGatewaySet"),
+    ("TransitGatewayVpcAttachments", "SubnetIds", "subnetIds"),
     ("", "DnsEntries", "dnsEntrySet"),
     ("", "Entries", "entrySet"),
     ("", "GatewayLoadBalancerArns", "gatewayLoadBalancerArnSet"),

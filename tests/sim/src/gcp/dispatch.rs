@@ -1,5 +1,7 @@
 //! What every call passes through: token, rate limit, body, route, field mask, and the audit of a refusal.
 
+mod connectors;
+
 use hyper::HeaderMap;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, USER_AGENT};
 use serde_json::{Value, json};
@@ -109,8 +111,15 @@ impl Gcp {
         let call = Call { request, caller, body: parse_body(request)? };
         let segments = segments(request);
         let segments: Vec<_> = segments.iter().map(String::as_str).collect();
-        let result =
-            if is_compute(request) { self.serve_compute(&call, &segments) } else { self.serve_gke(&call, &segments) };
+        let result = match segments[..] {
+            [_, _, "connectors", ..] | [_, _, _, "connectors", ..] if is_compute(request) => Err(Error::usual(404)),
+            _ if is_compute(request) => self.serve_compute(&call, &segments),
+            [project, "locations"] if request.method == "GET" => self.list_connector_locations(project),
+            [project, "locations", region, "connectors"] if request.method == "GET" => {
+                self.list_connectors(project, region)
+            }
+            _ => self.serve_gke(&call, &segments),
+        };
         let body = result.inspect_err(|error| self.audit_refusal(&call, error))?;
         Ok(match mask {
             Some(mask) => mask.apply(body),

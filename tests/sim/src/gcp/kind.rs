@@ -24,7 +24,7 @@ const fn kind(collection: &'static str, singular: &'static str, levels: &'static
 }
 
 /// Each comes after those that it can link to, which is the order in which a world is loaded.
-pub(super) static KINDS: [Kind; 28] = [
+pub(super) static KINDS: [Kind; 36] = [
     kind("networks", "network", &[Global]),
     kind("subnetworks", "subnetwork", &[Region]),
     kind("addresses", "address", &[Region, Global]),
@@ -47,11 +47,20 @@ pub(super) static KINDS: [Kind; 28] = [
     kind("targetHttpsProxies", "targetHttpsProxy", &[Global, Region]),
     kind("targetTcpProxies", "targetTcpProxy", &[Global, Region]),
     kind("targetSslProxies", "targetSslProxy", &[Global]),
+    kind("targetGrpcProxies", "targetGrpcProxy", &[Global]),
+    kind("targetVpnGateways", "targetVpnGateway", &[Region]),
     kind("forwardingRules", "forwardingRule", &[Region, Global]),
     kind("serviceAttachments", "serviceAttachment", &[Region]),
     kind("firewalls", "firewall", &[Global]),
-    kind("routes", "route", &[Global]),
     kind("routers", "router", &[Region]),
+    kind("networkAttachments", "networkAttachment", &[Region]),
+    kind("packetMirrorings", "packetMirroring", &[Region]),
+    kind("interconnectAttachments", "interconnectAttachment", &[Region]),
+    kind("vpnGateways", "vpnGateway", &[Region]),
+    kind("vpnTunnels", "vpnTunnel", &[Region]),
+    kind("routes", "route", &[Global]),
+    // Serverless VPC Access serves these, and Compute Engine does not.
+    kind("connectors", "connector", &[Region]),
     kind("operations", "operation", &[Global, Region, Zone]),
 ];
 

@@ -17,12 +17,20 @@ fn collections(holder: &Link, field: &str) -> &'static [&'static str] {
     match field {
         "network" => &["networks"],
         "subnetwork" | "natSubnets" => &["subnetworks"],
+        "subnetworks" if holder.is("networkAttachments") => &["subnetworks"],
+        "url" if holder.is("packetMirrorings") => &["networks", "subnetworks", "forwardingRules"],
+        "router" => &["routers"],
+        "vpnGateway" => &["vpnGateways"],
+        "targetVpnGateway" => &["targetVpnGateways"],
+        "nextHopVpnTunnel" => &["vpnTunnels"],
         "target" => &[
             "targetPools",
             "targetHttpProxies",
             "targetHttpsProxies",
             "targetTcpProxies",
             "targetSslProxies",
+            "targetGrpcProxies",
+            "targetVpnGateways",
             "targetInstances",
             "serviceAttachments",
         ],
@@ -55,6 +63,8 @@ pub(super) fn each_link<E>(
             visit(field, collections(holder, field), text)
         }
         Value::Array(items) => items.iter_mut().try_for_each(|item| each_link(holder, field, item, visit)),
+        // The other end of a peering is not held by it.
+        Value::Object(_) if field == "peerings" => Ok(()),
         Value::Object(fields) if !OPAQUE_FIELDS.contains(&field) => {
             fields.iter_mut().try_for_each(|(field, value)| each_link(holder, field, value, visit))
         }
@@ -115,6 +125,9 @@ impl Gcp {
         match link.kind.collection {
             "instances" => return None,
             "addresses" if resource["purpose"] == "SERVERLESS" => return Some("//serverless.googleapis.com".into()),
+            "networks" if !resource.items("peerings").is_empty() => {
+                return Some(format!("{link}/peerings/{}", resource["peerings"][0].text("name")));
+            }
             _ => {}
         }
         let blocks = |referrer: &&Link| {

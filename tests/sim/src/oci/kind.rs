@@ -17,6 +17,8 @@ const FILES: Api = Api { base: "20171215", source: "FileStorage" };
 const LB: Api = Api { base: "20170115", source: "loadBalancer" };
 const NLB: Api = Api { base: "20200501", source: "networkLoadBalancer" };
 const OKE: Api = Api { base: "20180222", source: "ClustersAPI" };
+const CERTIFICATES: Api = Api { base: "20210224", source: "certificatesmanagement" };
+const SEARCH: Api = Api { base: "20180409", source: "ResourceQueryService" };
 const AUDIT: Api = Api { base: "20190901", source: "Audit" };
 
 macro_rules! kinds {
@@ -66,6 +68,11 @@ kinds! {
     ServiceGateway: NETWORK, "serviceGateways", "servicegateway", "AVAILABLE";
     LocalPeeringGateway: NETWORK, "localPeeringGateways", "localpeeringgateway", "AVAILABLE";
     DrgAttachment: NETWORK, "drgAttachments", "drgattachment", "ATTACHED";
+    Vlan: NETWORK, "vlans", "vlan", "AVAILABLE";
+    Certificate: CERTIFICATES, "certificates", "certificate", "ACTIVE";
+    Association: CERTIFICATES, "associations", "certificatesassociation", "ACTIVE";
+    // Of any kind that only Search shows here.
+    Resource: SEARCH, "resources", "resource", "AVAILABLE";
     Cluster: OKE, "clusters", "cluster", "ACTIVE";
     Vnic: NETWORK, "vnics", "vnic", "AVAILABLE";
     PrivateIp: NETWORK, "privateIps", "privateip", "";

@@ -19,8 +19,8 @@ pub(super) const VCN_DEFAULTS: [(Kind, &str); 3] = [
     (Kind::DhcpOptions, "defaultDhcpOptionsId"),
 ];
 
-const IN_A_VCN: [Kind; 5] =
-    [Kind::Subnet, Kind::SecurityList, Kind::RouteTable, Kind::DhcpOptions, Kind::NetworkSecurityGroup];
+const IN_A_VCN: [Kind; 6] =
+    [Kind::Subnet, Kind::SecurityList, Kind::RouteTable, Kind::DhcpOptions, Kind::NetworkSecurityGroup, Kind::Vlan];
 
 pub(super) fn routes(routes: &mut Routes) {
     for kind in [Kind::Vcn].into_iter().chain(IN_A_VCN).chain(Kind::GATEWAYS) {
@@ -149,7 +149,8 @@ fn user_of_subnet_setting(oci: &Oci, operation: &Operation) -> Option<Error> {
     if oci.store.living(Kind::Vcn).any(|vcn| is_a_default_of(vcn, id)) {
         return Some(Error::incorrect_state(format!("{id} is the default for a VCN that is in use")));
     }
-    oci.store.living(Kind::Subnet).any(|subnet| uses(subnet, id)).then(|| associated(id, "Subnet"))
+    let mut kinds = [Kind::Subnet, Kind::Vlan].into_iter();
+    kinds.find(|kind| oci.store.living(*kind).any(|user| uses(user, id))).map(|kind| associated(id, kind.name()))
 }
 
 fn part_of_vcn(oci: &Oci, vcn: &Value) -> Option<Error> {

@@ -1,5 +1,8 @@
 //! The table of operations, and one call as its handler sees it.
 
+mod certificates;
+mod search;
+
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -31,10 +34,12 @@ static ROUTES: LazyLock<Routes> = LazyLock::new(|| {
         addresses::routes,
         audit::routes,
         balancers::routes,
+        certificates::routes,
         clusters::routes,
         compute::routes,
         identity::routes,
         network::routes,
+        search::routes,
         security_groups::routes,
     ];
     modules.iter().for_each(|add_routes| add_routes(&mut routes));

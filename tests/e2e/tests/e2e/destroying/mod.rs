@@ -1,9 +1,14 @@
 //! The verbs for Terraform and CI.
 
 mod explain;
+mod files;
+mod holders;
+mod logs;
 mod pasted;
 mod preflight;
+mod regions;
 pub(crate) mod run;
+mod truth;
 
 use serde_json::{Value, json};
 use unsnag_e2e::oci::*;
@@ -50,7 +55,7 @@ fn dropping_extra() -> Vec<Value> {
 }
 
 pub(crate) fn plan(changes: &[Value]) -> Value {
-    json!({"format_version": "1.2", "resource_changes": changes})
+    json!({"format_version": "1.2", "timestamp": jiff::Timestamp::now(), "resource_changes": changes})
 }
 
 fn subnet_refusal(name: &str) -> String {

@@ -25,13 +25,19 @@ fn refused(text: impl AsRef<[u8]>) -> Value {
     read_log(text.as_ref()).unwrap().refused.iter().map(|it| json!({"cloud": it.cloud, "id": it.id})).collect()
 }
 
+/// Each deletion that failed, with the holders that its error names.
+fn holders(text: &str) -> Vec<(String, Vec<String>)> {
+    let failed = read_log(text.as_bytes()).unwrap().failed.into_iter();
+    failed.map(|it| (it.subject.name(), it.holders.into_iter().map(|holder| holder.id).collect())).collect()
+}
+
 #[tokio::test]
 async fn offline_each_sample_gives_what_is_expected_with_no_call_and_a_broken_configuration() {
     let rig = Rig::live(json!({}), "mode = ").await;
     for (text, expected) in samples() {
         let report = rig.unsnag_with_input(&["explain", "--offline", "--json"], &text).await.report();
         assert_eq!(Value::from_iter(report.blocked.iter().map(|it| json!({"cloud": it.cloud, "id": it.id}))), expected);
-        assert!(report.blocked.iter().all(|it| it.usual_cause.is_some()) && report.errors.is_empty());
+        assert!(report.blocked.iter().all(|it| it.reason.is_some()) && report.errors.is_empty());
     }
     assert!(rig.sim.calls().is_empty());
 }
@@ -105,6 +111,7 @@ fn colour_gutters_prefixes_wrapping_and_line_ends_change_nothing() {
         for (text, expected) in &samples {
             let mangled = mangling.apply(text);
             prop_assert_eq!(&refused(&mangled), expected, "{}", mangled);
+            prop_assert_eq!(holders(&mangled), holders(text), "{}", mangled);
         }
         Ok(())
     });

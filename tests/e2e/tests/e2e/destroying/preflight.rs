@@ -114,6 +114,7 @@ async fn a_plan_is_no_intent_for_what_it_does_not_say() {
     };
     for (subnets, plan, said) in [
         (&["app", "theirs"][..], edited(|_| ()), "subnet theirs uses it, and is not in this plan"),
+        (&["app"], edited(|it| it["timestamp"] = Value::Null), "does not say when it was made"),
         (&["app"], edited(|it| it["timestamp"] = json!("2020-01-01T00:00:00Z")), "too old"),
         (
             &["app"],
@@ -147,8 +148,28 @@ async fn a_plan_is_no_intent_for_what_it_does_not_say() {
 async fn what_was_not_seen_gets_no_all_clear() {
     let rig = Rig::live(orphan_in_the_subnet(), "").await;
     rig.sim.add_fault(json!({"match": "subnets", "status": 404}));
-    let said = preflight(&rig, &plan(&[subnet_goes(), deletion("random_id.a", "1")]), &[]).await.text();
-    assert_says!(said, "1 deletion, and not 1 of other kinds: 0 will be refused, and 1 may be");
+    let unseen = preflight(&rig, &plan(&[subnet_goes(), deletion("random_id.a", "1")]), &[]).await;
+    assert_says!(unseen.text(), "1 deletion, and not 1 of other kinds: 0 will be refused, and 1 may be");
+    assert_eq!(unseen.status, 3);
+}
+
+#[tokio::test]
+async fn a_kind_that_is_not_traced_is_named_and_gets_no_all_clear() {
+    let rig = Rig::live(json!({"oci": {"subnets": [subnet("lb")]}}), "").await;
+    let bucket = || deletion("oci_objectstorage_bucket.logs", "n/acme/b/logs");
+    for changes in [vec![bucket()], vec![subnet_goes(), bucket()]] {
+        let said = preflight(&rig, &plan(&changes), &[]).await.text();
+        assert_says!(said, "does not trace what holds oci_objectstorage_bucket");
+        assert!(!said.contains("nothing is in the way"), "{said}");
+    }
+}
+
+#[tokio::test]
+async fn an_undated_plan_still_has_its_orphans_cleared() {
+    let (rig, mut plan) = (Rig::live(orphan_in_the_subnet(), "").await, plan(&[subnet_goes()]));
+    plan["timestamp"] = Value::Null;
+    assert_eq!(preflight(&rig, &plan, &["--fix"]).await.stderr, "");
+    assert_eq!(rig.difference(), ["-loadBalancers/orphan"]);
 }
 
 #[tokio::test]

@@ -35,6 +35,18 @@ pub(super) const ACTIONS: &[Action] = &[
     list!("DescribeNatGateways", NatGateway, "NatGateways", "NatGatewayId"),
     list!("DescribeVpcEndpoints", VpcEndpoint, "VpcEndpoints", "VpcEndpointId"),
     list!("DescribeVpcEndpointServiceConfigurations", EndpointService, "ServiceConfigurations", "ServiceId"),
+    list!("DescribeVpcPeeringConnections", PeeringConnection, "VpcPeeringConnections", "VpcPeeringConnectionId"),
+    list!(
+        "DescribeEgressOnlyInternetGateways",
+        EgressOnlyGateway,
+        "EgressOnlyInternetGateways",
+        "EgressOnlyInternetGatewayId"
+    ),
+    list!("DescribeCarrierGateways", CarrierGateway, "CarrierGateways", "CarrierGatewayId"),
+    list!("DescribeTransitGatewayVpcAttachments", TransitAttachment, "TransitGatewayVpcAttachments", ""),
+    ("DescribeVpnGateways", "VpnGatewayId Filter", |region, input| {
+        region.describe(Kind::VpnGateway, "VpnGateways", input)
+    }),
     ("DescribeAddresses", "AllocationId Filter", |region, input| region.describe(Kind::Address, "Addresses", input)),
     ("DescribeSecurityGroupRules", "SecurityGroupRuleId Filter MaxResults NextToken", Region::describe_security_rules),
 ];
@@ -49,6 +61,7 @@ const PAGING: Style = Style {
     bad_token: "InvalidPaginationToken",
 };
 const PAGING_OF_ROUTE_TABLES: Style = Style { sizes: 5..=100, ..PAGING };
+const PAGING_OF_EGRESS_ONLY_GATEWAYS: Style = Style { sizes: 5..=255, ..PAGING };
 /// Beyond this, gathering the candidates for every page costs more than reading on from the token.
 const MOST_CANDIDATES: usize = 2_000;
 
@@ -58,7 +71,12 @@ impl Region {
     fn describe(&mut self, kind: Kind, list: &str, input: &Value) -> Result {
         let ids = requested_ids(input, kind.names().id_field)?;
         let filters = filters::parse(filters::of(kind), input)?;
-        let page = self.page(if kind == Kind::RouteTable { &PAGING_OF_ROUTE_TABLES } else { &PAGING }, list, input)?;
+        let style = match kind {
+            Kind::RouteTable => &PAGING_OF_ROUTE_TABLES,
+            Kind::EgressOnlyGateway => &PAGING_OF_EGRESS_ONLY_GATEWAYS,
+            _ => &PAGING,
+        };
+        let page = self.page(style, list, input)?;
         ids.iter().try_for_each(|id| self.get(kind, id).map(drop))?;
         let shows_hidden = input["IncludeManagedResources"] == true || !ids.is_empty();
         let found = (self.candidates(kind, ids, &filters, &page.after))

@@ -97,7 +97,13 @@ pub(super) fn of(kind: Kind) -> Known {
         Kind::EndpointService => {
             &[("service-id", "ServiceId"), ("service-name", "ServiceName"), ("service-state", "ServiceState")]
         }
-        Kind::TargetGroup | Kind::ClassicBalancer | Kind::Balancer | Kind::Cluster => &[],
+        Kind::PeeringConnection => &[
+            ("requester-vpc-info.vpc-id", "RequesterVpcInfo.VpcId"),
+            ("accepter-vpc-info.vpc-id", "AccepterVpcInfo.VpcId"),
+        ],
+        Kind::VpnGateway => &[STATE, ("attachment.vpc-id", "VpcAttachments.VpcId")],
+        Kind::CarrierGateway | Kind::TransitAttachment => &[VPC, STATE],
+        Kind::EgressOnlyGateway | Kind::TargetGroup | Kind::ClassicBalancer | Kind::Balancer | Kind::Cluster => &[],
     }
 }
 

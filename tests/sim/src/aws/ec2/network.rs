@@ -1,4 +1,4 @@
-//! VPCs, subnets and internet gateways.
+//! VPCs, subnets, route tables and gateways.
 
 use serde_json::{Value, json};
 
@@ -53,7 +53,17 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DeleteInternetGateway", "InternetGatewayId!", |region, input| {
         region.delete_unused(Kind::InternetGateway, "internetGateway", input)
     }),
+    ("DeleteRouteTable", "RouteTableId!", |region, input| {
+        region.delete_unassociated(Kind::RouteTable, "routeTable", input)
+    }),
+    ("DeleteNetworkAcl", "NetworkAclId!", |region, input| {
+        region.delete_unassociated(Kind::NetworkAcl, "networkAcl", input)
+    }),
 ];
+
+fn has_dependencies(noun: &str, id: &str) -> Error {
+    Error::new("DependencyViolation", format!("The {noun} '{id}' has dependencies and cannot be deleted."))
+}
 
 /// Sets each `Name.Value` of the request.
 fn switch(fields: &mut Value, input: &Value, id_field: &str) -> Result<()> {
@@ -81,13 +91,19 @@ impl Region {
         let id = input.text(kind.names().id_field);
         let is_attached = !self.get(kind, id)?.items("Attachments").is_empty();
         if is_attached || self.store.users(id).any(|(kind, user)| !is_default(kind, user)) {
-            return Err(Error::new(
-                "DependencyViolation",
-                format!("The {noun} '{id}' has dependencies and cannot be deleted."),
-            ));
+            return Err(has_dependencies(noun, id));
         }
         self.delete(kind, id);
         done()
+    }
+
+    fn delete_unassociated(&mut self, kind: Kind, noun: &str, input: &Value) -> Result {
+        let resource = self.get(kind, input.text(kind.names().id_field))?;
+        let is_living = |association: &Value| self.store.get(Kind::Subnet, association.text("SubnetId")).is_some();
+        if is_default(kind, resource) || resource.items("Associations").iter().any(is_living) {
+            return Err(has_dependencies(noun, resource.id()));
+        }
+        self.delete_unused(kind, noun, input)
     }
 
     pub(in crate::aws) fn delete_defaults(&mut self, vpc: &str) {

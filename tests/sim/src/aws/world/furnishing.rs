@@ -63,6 +63,7 @@ fn description(kind: Kind, owner: &Value) -> Option<String> {
         Kind::ClassicBalancer | Kind::Balancer => format!("ELB {}", owner.id().split_once(":loadbalancer/")?.1),
         Kind::NatGateway => format!("Interface for NAT Gateway {}", owner.id()),
         Kind::VpcEndpoint => format!("VPC Endpoint Interface {}", owner.id()),
+        Kind::TransitAttachment => format!("Network Interface for Transit Gateway Attachment {}", owner.id()),
         Kind::Cluster => format!("Amazon EKS {}", owner.text("name")),
         _ => return None,
     })
@@ -85,6 +86,7 @@ fn interfaces(kind: Kind, owner: &Value) -> Vec<Value> {
         ),
         Kind::NatGateway => ("SubnetId", "Groups", managed("nat_gateway", "210987654321", "amazon-aws")),
         Kind::VpcEndpoint => ("SubnetIds", "Groups.GroupId", managed("vpc_endpoint", "210987654321", "amazon-aws")),
+        Kind::TransitAttachment => ("SubnetIds", "Groups", managed("transit_gateway", "210987654321", "amazon-aws")),
         Kind::Cluster => (
             "resourcesVpcConfig.subnetIds",
             "resourcesVpcConfig.clusterSecurityGroupId",

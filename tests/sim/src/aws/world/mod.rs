@@ -1,6 +1,7 @@
 //! A world's `aws` section: loading it, changing it from a test, and dumping it.
 
 mod balancers;
+mod connections;
 mod events;
 mod furnishing;
 mod naming;
@@ -193,9 +194,7 @@ impl Region {
             Kind::Vpc => self.complete_vpc(resource),
             Kind::Subnet => self.complete_subnet(resource),
             Kind::SecurityGroup => self.complete_security_group(resource),
-            Kind::RouteTable | Kind::NetworkAcl => {
-                self.in_vpc(resource, None).and(fill(resource, json!({"Associations": []})))
-            }
+            Kind::RouteTable | Kind::NetworkAcl => self.complete_associated(resource),
             Kind::InternetGateway => self.complete_internet_gateway(resource),
             Kind::Instance => self.complete_instance(resource),
             Kind::Volume => self.complete_volume(resource),
@@ -203,6 +202,11 @@ impl Region {
             Kind::Interface => self.complete_interface(resource),
             Kind::NatGateway => self.complete_nat_gateway(resource),
             Kind::VpcEndpoint => self.complete_vpc_endpoint(resource),
+            Kind::PeeringConnection => self.complete_peering(resource),
+            Kind::VpnGateway => self.complete_attached(resource, "VpcAttachments"),
+            Kind::EgressOnlyGateway => self.complete_attached(resource, "Attachments"),
+            Kind::CarrierGateway => self.in_vpc(resource, None).and(fill(resource, json!({"State": "available"}))),
+            Kind::TransitAttachment => self.complete_transit_attachment(resource),
             Kind::TargetGroup => self.complete_target_group(resource),
             Kind::ClassicBalancer => self.complete_classic_balancer(resource),
             Kind::Balancer => self.complete_balancer(resource),

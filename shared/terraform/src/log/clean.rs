@@ -1,16 +1,12 @@
-//! Strips each line down to the ASCII that ids and phrases are made of.
+//! Strips each line of colour, escapes, gutters and prefixes.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::text::{OMISSION, Text};
 use crate::ids::{AWS, compile};
-
-/// Stands where text was left out, so that no id reaches across.
-pub(super) const OMISSION: char = '~';
-/// Stands for the top or bottom of Terraform's box round an error.
-pub(super) const BORDER: char = '\n';
 
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -30,30 +26,32 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
 static ID: LazyLock<Regex> =
     LazyLock::new(|| compile(&format!(r"(?i-u)ocid1\.|projects/[!-~]+/(?:global|regions|zones)/|{AWS}|arn:aws")));
 /// A prefix that two lines share ends before these, since two messages may begin alike.
-static CONTENT: LazyLock<Regex> = LazyLock::new(|| compile(r#"(?i-u)error:|warning:|['"]projects/"#));
+static CONTENT: LazyLock<Regex> = LazyLock::new(|| {
+    let progress = r"[a-z0-9_.-]+(?:\[[ -\\^-~]*\][a-z0-9_.-]*)*(?: \([a-z0-9 ]+\))?: (?:still d|destr)";
+    compile(&format!(r#"(?i-u)error:|warning:|['"]projects/|{progress}"#))
+});
 /// The groups keep what comes before the gap.
 static LEFT_OUT: LazyLock<Regex> =
     LazyLock::new(|| compile(r"\.\.\.|…|\*\*\*|<|([./-])\[[A-Za-z_ -]+\]|([a-z0-9]{6})(?:\.\.|\*\*)[a-z0-9]"));
 
 #[derive(Default)]
-pub(super) struct Squeezer {
+pub(super) struct Cleaner {
     previous: String,
 }
 
-impl Squeezer {
-    pub(super) fn add(&mut self, physical_line: &str, squeezed: &mut String) {
+impl Cleaner {
+    pub(super) fn add(&mut self, physical_line: &str, text: &mut Text) {
         let unwrapped = container_record(physical_line);
         let unescaped = ESCAPE.replace_all(unwrapped.as_deref().unwrap_or(physical_line), unescape);
         let plain = COLOUR.replace_all(&unescaped, "");
         for line in plain.split(['\n', '\r']).filter(|line| !line.trim().is_empty()) {
             if line.contains(['╷', '╵']) {
-                squeezed.push(BORDER);
+                text.push_border();
             }
-            let kept = |c: &char| c.is_ascii_alphanumeric() || ".,:;/-(){}".contains(*c) || *c == OMISSION;
             let content = LEFT_OUT.replace_all(self.content(line), |gap: &Captures<'_>| {
                 format!("{}{OMISSION}", gap.get(1).or(gap.get(2)).map_or("", |it| it.as_str()))
             });
-            squeezed.extend(content.chars().filter(kept));
+            text.push_line(&content);
             line.clone_into(&mut self.previous);
         }
     }

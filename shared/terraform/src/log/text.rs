@@ -1,0 +1,146 @@
+//! A stretch of a log in two forms: squeezed for searching, and readable for quoting.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::CloudId;
+use crate::ids::{AWS, compile};
+
+/// Stands where text was left out, so that no id reaches across.
+pub(super) const OMISSION: char = '~';
+/// Stands for the top or bottom of Terraform's box round an error.
+const BORDER: char = '\n';
+/// In the readable form, the end of a line. It may have been a wrap.
+pub(super) const BREAK: char = '\r';
+/// Bounds the readable form by the squeezed one.
+const LONGEST_GAP: usize = 96;
+/// The length of the last part of a real OCID.
+const OCID_UNIQUE: usize = 60;
+
+/// Greedy, since only the readable form shows where an id ends.
+static ID: LazyLock<Regex> = LazyLock::new(|| {
+    let oci = r"ocid1\.[a-z0-9]+\.oc[0-9]+\.[a-z0-9-]*\.(?<unique>[a-z0-9]{1,80})";
+    let gcp =
+        r"projects/[a-z0-9.:-]+/(?:global|(?:regions|zones|locations)/[a-z0-9-]+)/[a-z]+/(?<name>[a-z0-9-]{1,63})";
+    let arn = r"arn:aws[a-z-]*:[a-z0-9-]+:[a-z0-9-]*:[0-9]*:(?<path>[a-z0-9:/.-]{1,200})";
+    compile(&format!("{oci}|{gcp}|{arn}|{AWS}"))
+});
+
+#[derive(Default)]
+pub(super) struct Text {
+    /// Lower-case ASCII, without spaces, quotes, brackets or underscores. Every range is one of this string.
+    pub squeezed: String,
+    readable: String,
+    /// Where each byte of `squeezed` is in `readable`.
+    offsets: Vec<usize>,
+}
+
+pub(super) fn is_kept(c: char) -> bool {
+    c.is_ascii_alphanumeric() || ".,:;/-(){}".contains(c) || c == OMISSION
+}
+
+pub(super) fn squeeze(text: &str) -> String {
+    text.chars().filter(|c| is_kept(*c)).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+impl Text {
+    pub(super) fn push_line(&mut self, line: &str) {
+        for c in line.trim().chars() {
+            match c {
+                _ if is_kept(c) => self.push_kept(c),
+                '\\' | '╷' | '╵' | '│' => {}
+                _ if c.is_whitespace() || c.is_control() => self.push_other(' '),
+                _ => self.push_other(c),
+            }
+        }
+        self.push_other(BREAK);
+    }
+
+    pub(super) fn push_border(&mut self) {
+        self.push_kept(BORDER);
+    }
+
+    fn push_kept(&mut self, c: char) {
+        self.offsets.push(self.readable.len());
+        self.readable.push(c);
+        self.squeezed.push(c.to_ascii_lowercase());
+    }
+
+    fn push_other(&mut self, c: char) {
+        if self.readable.len() - self.offsets.last().copied().unwrap_or_default() < LONGEST_GAP {
+            self.readable.push(c);
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.squeezed.len()
+    }
+
+    pub(super) fn forget_before(&mut self, at: usize) {
+        let cut = self.offset(at);
+        self.squeezed.drain(..at);
+        self.readable.drain(..cut);
+        self.offsets.drain(..at);
+        self.offsets.iter_mut().for_each(|offset| *offset -= cut);
+    }
+
+    fn offset(&self, at: usize) -> usize {
+        self.offsets.get(at).copied().unwrap_or(self.readable.len())
+    }
+
+    /// As it was written, with what lies between its end and the next squeezed byte.
+    pub(super) fn readable(&self, range: Range<usize>) -> &str {
+        &self.readable[self.offset(range.start)..self.offset(range.end)]
+    }
+
+    /// What was squeezed out just before this byte.
+    fn gap_before(&self, at: usize) -> &str {
+        &self.readable[at.checked_sub(1).map_or(0, |before| self.offset(before) + 1)..self.offset(at)]
+    }
+
+    /// Nothing if it is not whole.
+    pub(super) fn id(&self, range: Range<usize>) -> Option<CloudId> {
+        let written: String = self.readable(range).chars().filter(|c| is_kept(*c) || *c == '_').collect();
+        CloudId::parse(written.trim_end_matches('_')).filter(|id| !id.is_blanked())
+    }
+
+    /// The whole ids in a range, each with its own.
+    pub(super) fn ids(&self, range: Range<usize>) -> impl Iterator<Item = (CloudId, Range<usize>)> {
+        let (text, mut from) = (&self.squeezed[..range.end], range.start);
+        let ranges = std::iter::from_fn(move || {
+            let found = ID.captures_at(text, from)?;
+            let whole = found.get_match();
+            let is_quoted = self.gap_before(whole.start()).contains(['\'', '"', '`']);
+            let mut end = match (found.name("unique"), found.name("name").or(found.name("path"))) {
+                (Some(unique), _) => {
+                    let usual = unique.start() + OCID_UNIQUE;
+                    let wrapped = (usual <= unique.end()).then(|| self.end_of_word(unique.start()..usual, true));
+                    let has_usual_length = wrapped == Some(usual) && (usual == unique.end() || self.is_break(usual));
+                    if has_usual_length { usual } else { self.end_of_word(unique.range(), false) }
+                }
+                (_, Some(last)) => self.end_of_word(last.range(), is_quoted),
+                _ => whole.end(),
+            };
+            // An ARN may hold these, but at its end they are the sentence's.
+            while text[..end].ends_with(['.', ':']) {
+                end -= 1;
+            }
+            from = end.max(whole.start() + 1);
+            Some(whole.start()..end)
+        });
+        let is_cut_short =
+            |range: &Range<usize>| self.squeezed[range.end..].starts_with(OMISSION) && !self.is_break(range.end);
+        ranges.filter(move |range| !is_cut_short(range)).filter_map(|range| Some((self.id(range.clone())?, range)))
+    }
+
+    fn is_break(&self, at: usize) -> bool {
+        !matches!(self.gap_before(at), "" | "_")
+    }
+
+    fn end_of_word(&self, range: Range<usize>, across_lines: bool) -> usize {
+        let is_wrap = |at| across_lines && self.gap_before(at).chars().all(|c| c == BREAK);
+        (range.start + 1..range.end).find(|&at| self.is_break(at) && !is_wrap(at)).unwrap_or(range.end)
+    }
+}

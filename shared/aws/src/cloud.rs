@@ -14,6 +14,7 @@ use uuid::Uuid;
 use crate::auth::Identity;
 use crate::change::Batchers;
 use crate::id::Kind;
+use crate::marks::Marks;
 use crate::observe::{self, Recent, Target};
 use crate::place::is_account;
 use crate::wire::{Api, Client, Query, Tree};
@@ -29,6 +30,7 @@ pub struct Aws {
     pub(crate) profile: Option<String>,
     pub(crate) batchers: Batchers,
     pub(crate) protected: Recent<bool>,
+    pub(crate) marks_of_parts: Recent<Vec<Marks>>,
     pub(crate) targets: Recent<Vec<Target>>,
 }
 
@@ -67,6 +69,7 @@ impl Aws {
             profile: place.profile.clone().filter(|_| place.role.is_none()),
             batchers: Batchers::default(),
             protected: Recent::default(),
+            marks_of_parts: Recent::default(),
             targets: Recent::default(),
         })
     }

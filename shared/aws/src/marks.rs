@@ -55,6 +55,11 @@ impl From<List<Tag>> for Marks {
 }
 
 impl Marks {
+    /// From tags as a backup holds them.
+    pub(crate) fn of_tree(tags: &serde_json::Value) -> Self {
+        List { item: crate::wire::items(tags).iter().filter_map(|tag| Tag::deserialize(tag).ok()).collect() }.into()
+    }
+
     fn add(&mut self, Tag { key, value }: Tag) {
         if let Some(cluster) = key.strip_prefix(CLUSTER_TAG) {
             return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.to_owned());

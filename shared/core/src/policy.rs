@@ -51,8 +51,12 @@ impl FromIterator<String> for Managed {
 }
 
 impl Managed {
+    pub fn has(&self, id: &str) -> bool {
+        self.0.contains(id)
+    }
+
     pub(crate) fn holds(&self, resource: &Resource) -> bool {
-        self.0.contains(resource.id.as_str()) || self.0.contains(&resource.name)
+        self.has(resource.id.as_str()) || self.has(&resource.name)
     }
 }
 

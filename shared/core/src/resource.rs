@@ -149,6 +149,8 @@ pub enum Presence {
 pub enum Protection {
     KeepMark,
     KeepList,
+    /// Of a rule that would have to go with another resource: Terraform or a stack manages it.
+    Managed,
     /// The cloud's own deletion protection, which does not forbid other changes.
     Cloud,
 }

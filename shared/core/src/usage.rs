@@ -142,6 +142,13 @@ pub enum SignKind {
         cluster: Option<String>,
     },
     HealthUnknown,
+    PartManaged {
+        part: String,
+        by: String,
+    },
+    SiblingKept {
+        sibling: String,
+    },
     ForeignMachines,
     NodePort {
         port: u16,
@@ -163,7 +170,8 @@ impl Sign {
 
     /// Whether not even an approval deletes the resource.
     pub(crate) fn keeps(&self) -> bool {
-        self.last_seen.is_none() && matches!(self.kind, SignKind::Shown { .. } | SignKind::Managed { .. })
+        self.last_seen.is_none()
+            && matches!(self.kind, SignKind::Shown { .. } | SignKind::Managed { .. } | SignKind::PartManaged { .. })
     }
 }
 
@@ -173,6 +181,8 @@ impl fmt::Display for Sign {
             SignKind::Shown { workload, cluster } => write!(f, "{workload} in cluster {cluster} shows its address"),
             SignKind::HasUid { workload, cluster } => write!(f, "{workload} was restored into cluster {cluster}"),
             SignKind::ForeignMachines => f.write_str("it sends traffic to machines that are not its cluster's"),
+            SignKind::PartManaged { part, by } => write!(f, "{by} manages its {part}"),
+            SignKind::SiblingKept { sibling } => write!(f, "{sibling}, made for the same workload, is protected"),
             SignKind::Managed { by } => write!(f, "{by} manages it"),
             SignKind::AddressShared { workload, cluster } => {
                 write!(f, "it shares its address with {workload} in cluster {cluster}")

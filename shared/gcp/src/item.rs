@@ -44,6 +44,7 @@ pub(crate) struct Fields {
     pub purpose: String,
     pub users: Vec<String>,
     pub used_by: Vec<UsedBy>,
+    pub destination_ranges: Vec<String>,
     pub target_tags: Vec<String>,
     /// An object on an instance, and a list on a route.
     tags: Value,

@@ -99,6 +99,14 @@ pub(crate) struct Backend {
     name: Option<String>,
     pub ip_address: String,
     pub port: u16,
+    /// On a network load balancer, the instance.
+    pub target_id: Option<String>,
+}
+
+impl Backend {
+    fn name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("{}:{}", self.ip_address, self.port))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -106,13 +114,15 @@ pub(crate) struct Backend {
 pub(crate) struct BackendSetHealth {
     status: String,
     total_backend_count: usize,
-    critical_state_backend_names: Vec<IgnoredAny>,
+    critical_state_backend_names: Vec<String>,
     unknown_state_backend_names: Vec<IgnoredAny>,
 }
 
 impl BackendSetHealth {
-    pub(crate) fn overall(&self) -> Health {
-        if self.any_answers() {
+    pub(crate) fn of(&self, backend: &Backend) -> Health {
+        if self.critical_state_backend_names.contains(&backend.name()) {
+            Health::Failing
+        } else if self.any_answers() {
             Health::Passing
         } else if self.all_are_dead() {
             Health::Failing
@@ -157,10 +167,9 @@ impl Balancer {
         match part {
             Part::Listener(name) => self.listeners.has(name),
             Part::BackendSet(name) => self.backend_sets.has(name),
-            Part::Backend { set, name } => self.backend_sets.get(set).is_some_and(|set| {
-                let named = |it: &Backend| it.name.clone().unwrap_or_else(|| format!("{}:{}", it.ip_address, it.port));
-                set.backends.iter().any(|backend| named(backend) == *name)
-            }),
+            Part::Backend { set, name } => {
+                self.backend_sets.get(set).is_some_and(|set| set.backends.iter().any(|it| it.name() == *name))
+            }
         }
     }
 }

@@ -18,6 +18,7 @@ const KEPT: &[&str] = &[
     "ip_version",
     "is_ppv2enabled",
     "l3ip_idle_timeout",
+    "listener_arn",
     "load_balancer_arn",
     "load_balancer_id",
     "name",

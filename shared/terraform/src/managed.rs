@@ -23,7 +23,13 @@ impl Instance {
             None => (is_classic || text.starts_with("sgr-")).then(|| text.to_owned()),
         };
         let rule = self.recorded.text("network_security_group_id").zip(self.recorded.text("id"));
-        own.chain(parents).filter_map(id).chain(rule.map(|(group, rule)| format!("{group}/securityRules/{rule}")))
+        // A listener's ARN is its load balancer's, with another word and one more segment.
+        let listener = self.recorded.text("listener_arn").filter(|_| stays).and_then(|arn| arn.rsplit_once('/'));
+        let by_listener = listener.map(|(arn, _)| arn.replacen(":listener/", ":loadbalancer/", 1));
+        own.chain(parents)
+            .filter_map(id)
+            .chain(by_listener)
+            .chain(rule.map(|(group, rule)| format!("{group}/securityRules/{rule}")))
     }
 }
 
@@ -54,6 +60,9 @@ mod tests {
     fn each_providers_way_of_writing_an_id_is_known() {
         let link = json!({"id": "web", "self_link": format!("https://www.googleapis.com/compute/v1/{RULE}")});
         assert_eq!(in_state("managed", "google_compute_forwarding_rule", link), [RULE]);
+        let rule = json!({"listener_arn": "arn:aws:elasticloadbalancing:r:1:listener/app/web/0a/1b"});
+        let balancer = "arn:aws:elasticloadbalancing:r:1:loadbalancer/app/web/0a";
+        assert_eq!(in_state("managed", "aws_lb_listener_rule", rule), [balancer]);
         assert_eq!(in_state("managed", "aws_elb", json!({"id": "a0123"})), ["a0123"]);
         assert_eq!(in_state("managed", "oci_load_balancer_backend", json!({"load_balancer_id": BALANCER})), [BALANCER]);
     }

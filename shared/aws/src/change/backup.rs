@@ -7,12 +7,14 @@ use futures::try_join;
 use serde_json::{Value, json};
 use unsnag_core::Remedy;
 use unsnag_engine::CloudError;
+use unsnag_engine::answers::found;
 
 use super::kind_of;
 use crate::Aws;
 use crate::id::{Kind, tail};
+use crate::marks::Marks;
 use crate::model::Group;
-use crate::wire::{Api, Tree, absent, text};
+use crate::wire::{Api, Tree, absent, items, text};
 
 impl Aws {
     pub(crate) async fn back_up(&self, remedy: &Remedy) -> Result<Value, CloudError> {
@@ -33,6 +35,13 @@ impl Aws {
             Kind::Balancer => {
                 let (itself, tags, attributes, listeners) =
                     try_join!(itself, tags, self.attributes(id), self.listeners(id))?;
+                let parts = listeners.iter().flat_map(|it| {
+                    let rules = items(&it["rules"]).iter().filter(|rule| rule["IsDefault"] != "true");
+                    rules.map(|rule| &rule["RuleArn"]).chain([&it["listener"]["ListenerArn"]]).map(text)
+                });
+                let reads: Vec<_> = parts.map(|part| async { found(self.tags_of(Api::ElbV2, part).await) }).collect();
+                let marks = try_join_all(reads).await?.iter().flatten().map(Marks::of_tree).collect();
+                self.marks_of_parts.note(id, marks, self.now());
                 json!({"resource": itself, "tags": tags, "attributes": attributes, "listeners": listeners})
             }
             Kind::TargetGroup => {
@@ -42,6 +51,8 @@ impl Aws {
             }
             Kind::Group => {
                 let (itself, rules, named_by) = try_join!(itself, self.rules_in(id), self.rules_naming(id))?;
+                let marks = rules.iter().map(|rule| Marks::of_tree(&rule["tagSet"])).collect();
+                self.marks_of_parts.note(id, marks, self.now());
                 json!({"resource": itself, "rules": rules, "named_by": named_by})
             }
             _ => json!({"resource": itself.await?}),

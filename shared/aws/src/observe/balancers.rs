@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Attachment, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
+use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
 
 use super::draft::Draft;
 use super::gaps::any;
 use super::holdings::Tagging;
-use super::{Scene, prices, targets};
+use super::{Scene, Target, prices, targets};
 use crate::change::Detail;
 use crate::id::{Kind, tail};
 use crate::model::{Balancer, TargetGroup};
@@ -74,11 +74,9 @@ fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> R
     let targets = holdings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
     resource.unread =
         any([&resource.unread, &targets, &services, &holdings.interfaces.hole, &scene.vitals.instances.hole]);
-    resource.usage.backends = targets::backends(&vital.targets, |target| {
-        let instance = scene.vitals.instance_of(&balancer.vpc, target);
-        instance.map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks))
-    });
+    resource.usage.backends = backends(scene, &balancer.vpc, &vital.targets);
     resource.protection = resource.protection.or(vital.protected.then_some(Protection::Cloud));
+    scene.apply_marks_of_parts(&mut resource);
     resource.attachments =
         interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
     resource.removal = scene.aws.offer(&resource, Detail::default());
@@ -91,10 +89,24 @@ fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
     let mut resource = Resource { dated_by_user: true, ..claimed(scene, Kind::TargetGroup, plain) };
     if scene.candidates.contains(&resource.id) {
         resource.unread = any([&resource.unread, &scene.holdings.modern.hole]);
+        match scene.vitals.of(&group.id) {
+            Some(Ok(vital)) => {
+                resource.usage.backends = backends(scene, &group.vpc, &vital.targets);
+                resource.unread = any([&resource.unread, &scene.vitals.instances.hole]);
+            }
+            Some(Err(why)) => resource.unread = Some(why.clone()),
+            None => {}
+        }
         resource.removal = scene.aws.offer(&resource, Detail::default());
         resource.link = console(scene, &format!("TargetGroup:targetGroupArn={}", group.id));
     }
     (resource.claim != Claim::Foreign || scene.look.brief.blocked.contains(&resource.id)).then_some(resource)
+}
+
+fn backends(scene: &Scene<'_>, vpc: &str, targets: &[Target]) -> Vec<Backends> {
+    targets::backends(targets, |target| {
+        scene.vitals.instance_of(vpc, target).map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks))
+    })
 }
 
 /// With what its tags say.
@@ -110,7 +122,9 @@ fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource) -> Resource {
                 adoptable: plain.role == Role::Balancer && (marks.has_stack || name_is_taken),
                 ..plain.usage
             };
-            let (aliases, workload_name) = (Vec::from_iter(marks.name.clone()), marks.workload_name());
+            // Route 53 gives an alias's target in this form.
+            let dual = usage.addresses.first().map(|host| format!("dualstack.{host}"));
+            let (aliases, workload_name) = (marks.name.iter().cloned().chain(dual).collect(), marks.workload_name());
             Resource { protection: marks.protection(), aliases, workload_name, usage, ..plain }
         }
         Tagging::Unread(why) => Resource {

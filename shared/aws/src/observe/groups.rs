@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Protection, Relation, Resource, Role};
+use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role};
 
 use super::Scene;
 use super::balancers::console;
@@ -79,6 +79,7 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
         (resource.dated_by_user, resource.usage.custom_name) = (true, !is_generated(&group.name));
     }
     if scene.candidates.contains(&resource.id) {
+        scene.apply_marks_of_parts(&mut resource);
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
         resource.removal = scene.aws.offer(&resource, Detail { rules, ..Detail::default() });
         resource.link = console(scene, &format!("SecurityGroup:groupId={}", group.id));
@@ -89,7 +90,9 @@ fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
 fn protection(scene: &Scene<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
     let is_listed =
         scene.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
-    host.marks.protection().or(rule.marks.protection()).or(is_listed.then_some(Protection::KeepList))
+    let is_managed = scene.look.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
+    let marked = host.marks.protection().or(rule.marks.protection());
+    marked.or(is_listed.then_some(Protection::KeepList)).or(is_managed.then_some(Protection::Managed))
 }
 
 fn describe_rules(scene: &Scene<'_>, groups: &HashMap<&str, &Group>, draft: &mut Draft) {
@@ -117,6 +120,9 @@ fn describe_rules(scene: &Scene<'_>, groups: &HashMap<&str, &Group>, draft: &mut
             ..Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{balancer}:{port}"), Role::Other)
         };
         let mut resource = scene.roster.claim(tie, plain);
+        // A target may be registered with a port of its own, so only a Service shows that the port is in use.
+        let ports = port.parse().into_iter().collect();
+        resource.usage.backends = vec![Backends { health: Health::Failing, ports, ..Backends::serving() }];
         let sharers = by_port.get(&(tie.vpc, port)).filter(|_| may_go).into_iter().flatten();
         for user in by_name.get(balancer).into_iter().chain(sharers) {
             draft.link(edge(user, Relation::Needs, &rule.id));

@@ -23,7 +23,7 @@ mod vitals;
 use std::collections::BTreeSet;
 
 use futures::join;
-use unsnag_core::{Inventory, KeepList, ResourceId};
+use unsnag_core::{Inventory, KeepList, Resource, ResourceId};
 use unsnag_engine::{CloudError, Look};
 
 pub(crate) use blocked::VPC_PARTS;
@@ -57,6 +57,16 @@ struct Scene<'a> {
     keep: &'a KeepList,
 }
 
+impl Scene<'_> {
+    /// Listeners and a group's own rules go with it. Their tags are read with the backup, just before any change.
+    fn apply_marks_of_parts(&self, resource: &mut Resource) {
+        for marks in self.aws.marks_of_parts.get(resource.id.as_str(), self.aws.now()).unwrap_or_default() {
+            resource.protection = resource.protection.or(marks.protection());
+            resource.usage.managed_by = resource.usage.managed_by.take().or(marks.managed_by());
+        }
+    }
+}
+
 pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, CloudError> {
     aws.client.keys().await?;
     let gaps = &Gaps::default();
@@ -79,7 +89,10 @@ pub(crate) async fn observe(aws: &Aws, look: Look<'_>) -> Result<Inventory, Clou
     let mut clusters = roster.clusters(aws, workloads, &ties);
     let candidates = candidates::find(aws, look, &holdings, &ties, &roster, &mut clusters);
     let heads = holdings.balancers().filter(|balancer| candidates.contains(&balancer.id.as_str().into())).collect();
-    let vitals = Vitals::read(aws, &holdings, heads, gaps).await;
+    // One that loses its load balancer during a run was judged through that.
+    let lone = holdings.target_groups.all.iter().filter(|it| holdings.is_whole() && it.balancers.item.is_empty());
+    let lone = lone.filter(|group| candidates.contains(&group.id.as_str().into())).collect();
+    let vitals = Vitals::read(aws, &holdings, heads, lone, gaps).await;
 
     let scene = Scene {
         aws,

@@ -42,7 +42,7 @@ pub(super) async fn read(aws: &Aws, balancer: &Balancer, groups: &[&TargetGroup]
     Ok(targets)
 }
 
-async fn of_group(aws: &Aws, group: &TargetGroup) -> Result<Vec<Target>, CloudError> {
+pub(super) async fn of_group(aws: &Aws, group: &TargetGroup) -> Result<Vec<Target>, CloudError> {
     let query = Api::ElbV2.ask("DescribeTargetHealth").with("TargetGroupArn", &group.id);
     let target = |entry: &Value| {
         let (id, state) = (text(&entry["Target"]["Id"]), &entry["TargetHealth"]);

@@ -25,7 +25,7 @@ impl<T: Clone> Recent<T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(id.to_owned(), (answer, now));
     }
 
-    fn get(&self, id: &str, now: Timestamp) -> Option<T> {
+    pub(super) fn get(&self, id: &str, now: Timestamp) -> Option<T> {
         let (answer, at) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(id)?.clone();
         (now.duration_since(at) < SignedDuration::from_mins(1)).then_some(answer)
     }
@@ -60,7 +60,13 @@ impl Vitals {
         self.instances.get(id).filter(|instance| !instance.is_gone() && !instance.is_leaving())
     }
 
-    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, of: Vec<&Balancer>, gaps: &Gaps) -> Self {
+    pub(super) async fn read(
+        aws: &Aws,
+        holdings: &Holdings<'_>,
+        of: Vec<&Balancer>,
+        lone: Vec<&TargetGroup>,
+        gaps: &Gaps,
+    ) -> Self {
         let mut groups: HashMap<&str, Vec<&TargetGroup>> = of.iter().map(|it| (it.id.as_str(), Vec::new())).collect();
         for group in &holdings.target_groups.all {
             for balancer in &group.balancers.item {
@@ -86,7 +92,13 @@ impl Vitals {
             Some(gaps.list("the endpoint services", aws.client.list(EndpointService::listing()).await))
         };
         let reads = stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<HashMap<_, _>>();
-        let (by_id, endpoint_services) = join!(reads, services);
+        let of_lone = lone.into_iter().map(|group| async move {
+            let vital = targets::of_group(aws, group).await.map(|targets| Vital { targets, protected: false });
+            (group.id.clone(), vital.map_err(|error| gaps.note("the target groups' targets", error)))
+        });
+        let of_lone = stream::iter(Vec::from_iter(of_lone)).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>();
+        let (mut by_id, of_lone, endpoint_services) = join!(reads, of_lone, services);
+        by_id.extend(of_lone);
 
         let targets: BTreeSet<&str> = by_id.values().flatten().flat_map(|it| &it.targets).map(|it| &*it.id).collect();
         let mut addressed = HashMap::new();

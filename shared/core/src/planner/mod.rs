@@ -61,7 +61,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
     let owners = ownership::Owners::new(situation);
     let intents = intents::Intents::new(situation);
     let signs = signs::Signs::new(situation, &owners);
-    let seen: Vec<_> = resources.iter().map(|resource| signs.of(resource)).collect();
+    let seen = signs.of_all(&graph);
     let mut judgements = alone::judge_all(situation, &owners, &signs, &seen);
     let mut plan = Plan::default();
     for ((resource, judgement), seen) in resources.iter().zip(&judgements).zip(seen) {

@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
+use super::graph::Graph;
 use super::ownership::Owners;
 use super::{Judgement, Situation, Treatment};
 use crate::{
-    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Resource, Sign, SignKind, Verdict, Workload,
-    WorkloadRef,
+    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
+    Workload, WorkloadRef,
 };
 
 type Living<'a> = (&'a Cluster, &'a Workload);
@@ -29,6 +30,13 @@ pub(super) struct Seen {
     pub to_remember: BTreeSet<SignKind>,
     /// It has a custom name, and its own workload was there.
     pub with_workload: bool,
+}
+
+impl Seen {
+    fn add(&mut self, kind: SignKind) {
+        self.signs.retain(|sign| sign.kind != kind);
+        self.signs.push(Sign { kind, last_seen: None });
+    }
 }
 
 impl<'a> Signs<'a> {
@@ -56,8 +64,44 @@ impl<'a> Signs<'a> {
         signs
     }
 
+    /// For each resource its own signs, and those that its parts and siblings give it.
+    pub(super) fn of_all(&self, graph: &Graph<'_>) -> Vec<Seen> {
+        let resources = &self.situation.inventory.resources;
+        let mut all: Vec<Seen> = resources.iter().map(|resource| self.of(resource)).collect();
+        for &part in graph.order.iter().rev() {
+            let inherited = |sign: &Sign| match &sign.kind {
+                SignKind::Managed { by } => {
+                    Some(SignKind::PartManaged { part: resources[part].label(), by: by.clone() })
+                }
+                kind @ SignKind::PartManaged { .. } => Some(kind.clone()),
+                _ => None,
+            };
+            let Some(kind) = all[part].signs.iter().filter(|sign| sign.last_seen.is_none()).find_map(inherited) else {
+                continue;
+            };
+            for &(user, _) in graph.users[part].iter().filter(|(_, edge)| edge.relation == Relation::Blocks) {
+                if matches!(resources[user].claim, Claim::Controller { .. }) {
+                    all[user].add(kind.clone());
+                    all[user].to_remember.insert(kind.clone());
+                }
+            }
+        }
+
+        let workload = |it: &'a Resource| {
+            Some((self.owners.cluster_of(it), it.claim.workload().filter(|_| it.role == Role::Balancer)?))
+        };
+        let protected = resources.iter().filter(|it| self.situation.protection(it).is_some());
+        let protected: HashMap<_, _> = protected.filter_map(|it| Some((workload(it)?, it))).collect();
+        for (resource, seen) in resources.iter().zip(&mut all) {
+            if let Some(sibling) = workload(resource).and_then(|key| protected.get(&key)) {
+                seen.add(SignKind::SiblingKept { sibling: sibling.label() });
+            }
+        }
+        all
+    }
+
     pub(super) fn of(&self, resource: &'a Resource) -> Seen {
-        if !matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. }) {
+        if !matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. } | Claim::StandIn) {
             return Seen::default();
         }
         let mut lasting: BTreeSet<SignKind> = self.of_addresses(resource).chain(self.managed(resource)).collect();
@@ -152,6 +196,8 @@ impl<'a> Signs<'a> {
     fn of_health(&self, resource: &'a Resource, backends: &Backends) -> Option<SignKind> {
         let (host, is_named) = match &backends.hosts {
             Hosts::Cluster(id) => (Some(id), true),
+            // They may as well be its nodes, and a Service there may hold the port.
+            Hosts::Unknown if self.unread_beside(resource).next().is_some() => (None, false),
             // The controller put its own cluster's nodes there.
             Hosts::Unknown => (self.owners.cluster_of(resource), false),
             Hosts::Other => (None, false),
@@ -193,12 +239,15 @@ impl<'a> Signs<'a> {
     }
 
     fn unread_neighbours(&self, resource: &'a Resource) -> impl Iterator<Item = SignKind> {
-        let owner = self.owners.cluster_of(resource);
-        let unread = if resource.usage.adoptable { self.owners.unread.as_slice() } else { &[] };
-        let neighbours = unread.iter().filter(move |cluster| {
-            Some(&cluster.id) != owner && !cluster.is_skipped() && cluster.may_be_in(resource.network.as_deref())
-        });
+        let neighbours = resource.usage.adoptable.then(|| self.unread_beside(resource)).into_iter().flatten();
         neighbours.map(|cluster| SignKind::UnreadNeighbour { cluster: cluster.name.clone() })
+    }
+
+    fn unread_beside(&self, resource: &'a Resource) -> impl Iterator<Item = &'a Cluster> {
+        let owner = self.owners.cluster_of(resource);
+        self.owners.unread.iter().copied().filter(move |cluster| {
+            Some(&cluster.id) != owner && !cluster.is_skipped() && cluster.may_be_in(resource.network.as_deref())
+        })
     }
 
     /// Probes go on passing for a while after the owner has gone.

@@ -124,6 +124,7 @@ fn kube_proxy_says_nothing_only_on_the_nodes_of_a_cluster_that_was_read() {
         [Suspect; 3]
     );
     assert_eq!(verdict(aftermath().with(behind(orphan(), Health::Passing, Probe::KubeProxy, Hosts::Unknown))), Suspect);
+    assert_eq!(on(Hosts::Unknown, alive_but_unlisted()), Suspect);
     assert_eq!([10256, 10255].map(Probe::of_port), [Probe::KubeProxy, Probe::Workload]);
 }
 
@@ -303,4 +304,23 @@ fn only_what_could_go_is_a_candidate() {
         world.with(balancer("alive").of_service("red", "web")).with(balancer("unknown").of_service("shut", "db"));
     let world = world.with(balancer("own")).with(balancer("unread").of("dead").unread());
     assert_eq!(world.candidates(), ["in-grace".into(), "orphan".into()].into());
+}
+
+#[test]
+fn a_managed_part_keeps_all_that_leads_to_it() {
+    let managed = || part("pool").of("dead").edit(|it| it.usage.managed_by = Some("a stack".to_owned()));
+    let chain = || aftermath().with(orphan()).with(part("map").of("dead")).with(managed()).uses("lb", "map");
+    let world = chain().uses("map", "pool");
+    world.clone().approved("lb", 0).assert_untouched("lb", Kept);
+    assert_eq!(signs(&world.clone().seen_then(1)), ["a stack manages its part pool-name"]);
+    world.seen_then(1).now_with(part("pool").of("dead")).assert_untouched("lb", Suspect);
+    assert_eq!(chain().edge(Edge::new("map".into(), Relation::Needs, "pool".into())).changes().len(), 2);
+}
+
+#[test]
+fn a_protected_balancer_casts_doubt_on_the_others_of_its_workload() {
+    let beside = |sibling: Sketch| aftermath().with(orphan()).with(sibling).keep_list("other.");
+    beside(balancer("other").of_service("dead", "web")).assert_untouched("lb", Suspect);
+    assert_eq!(beside(balancer("other").of_service("dead", "db")).changes(), GOES);
+    assert_eq!(beside(part("other").of_service("dead", "web")).changes(), GOES);
 }

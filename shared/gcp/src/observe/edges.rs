@@ -99,6 +99,13 @@ fn by_address<'a>(holdings: &'a Holdings, edges: &mut Edges<'a>) {
             edges.add(&rule.link, Relation::Needs, &address.link);
         }
     }
+    // A controller's rule has a firewall rule of its own, and one made by hand may rely on another's.
+    for firewall in holdings.of_kind(Kind::Firewall) {
+        let numbers = firewall.fields.destination_ranges.iter().filter_map(|range| range.split('/').next());
+        for rule in numbers.flat_map(at).filter(|rule| holdings.signs(&rule.link).is_none()) {
+            edges.add(&rule.link, Relation::Needs, &firewall.link);
+        }
+    }
     for route in holdings.of_kind(Kind::Route) {
         at(&route.fields.next_hop_ilb).for_each(|rule| edges.add(&route.link, Relation::Needs, &rule.link));
     }

@@ -87,7 +87,7 @@ pub(super) fn plain(item: &Item) -> Resource {
     Resource {
         incarnation: Some(item.fields.id.clone()),
         place: Some(item.link.place.to_string()),
-        aliases: Vec::from_iter((!item.fields.address.is_empty()).then(|| item.fields.address.clone())),
+        aliases: [&item.fields.id, &item.fields.address].into_iter().filter(|it| !it.is_empty()).cloned().collect(),
         network: network(item),
         usage: usage(item),
         created: item.fields.creation_timestamp,

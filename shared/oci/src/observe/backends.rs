@@ -8,7 +8,8 @@ use unsnag_engine::answers::found;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{BackendSet, BackendSetHealth, Part};
 use crate::error::needing;
-use crate::model::Item;
+use crate::kind::{INSTANCE, Kind};
+use crate::model::{Bare, Item};
 
 impl Reading<'_> {
     pub(super) async fn backends(&mut self, candidates: &BTreeSet<ResourceId>) {
@@ -26,11 +27,26 @@ impl Reading<'_> {
             }
         }
         let nodes = self.known_nodes(candidates);
-        for (id, kind, set, health) in side_by_side(calls).await {
+        let owners: BTreeSet<&Hosts> = nodes.values().collect();
+        let answers = side_by_side(calls).await;
+        let targets = answers.iter().flat_map(|(_, _, set, _)| &set.backends).filter_map(|it| it.target_id.as_ref());
+        let instances = self.instances(targets.filter(|id| Kind::of_id(id) == Some(&INSTANCE)).collect()).await;
+        for (id, kind, set, health) in answers {
             match health {
                 Ok(health) => {
                     let has_listener = !self.balancers[&id].1.own.listeners.is_empty();
-                    let backends = describe(&set, &health, has_listener, &nodes);
+                    let owner_is_known = matches!(self.balancers[&id].1.claim(), Claim::Controller { cluster: Some(owner), .. }
+                        if owners.contains(&Hosts::Cluster(owner.clone())));
+                    let by_id = match &instances {
+                        Ok(by_id) => by_id,
+                        Err(why) if set.backends.iter().any(|it| it.target_id.is_some()) => {
+                            self.mark_unread(&id, Some(why.clone()));
+                            continue;
+                        }
+                        Err(_) => &HashMap::new(),
+                    };
+                    let machines = Machines { by_address: &nodes, by_id, owner_is_known };
+                    let backends = describe(&set, &health, has_listener, &machines);
                     self.update(&id, |resource| resource.usage.backends.extend(backends));
                 }
                 // A load balancer that went since it was listed leaves no gap.
@@ -43,6 +59,22 @@ impl Reading<'_> {
                 }
             }
         }
+    }
+
+    /// Whose each of these is that still exists.
+    async fn instances(&mut self, ids: BTreeSet<&String>) -> Result<HashMap<String, Hosts>, String> {
+        let mut hosts = HashMap::new();
+        for id in ids {
+            let Some(instance) = self.get::<Bare>(&INSTANCE, id).await? else { continue };
+            if !matches!(instance.presence(), Presence::Leaving { .. }) {
+                let cluster = instance.made_by_cluster().or(instance.created_by_cluster());
+                // Older nodes name only their pool.
+                let is_a_node = instance.name().starts_with("oke-");
+                let otherwise = if is_a_node { Hosts::Unknown } else { Hosts::Other };
+                hosts.insert(id.clone(), cluster.map_or(otherwise, |id| Hosts::Cluster(id.into())));
+            }
+        }
+        Ok(hosts)
     }
 
     /// By address. A controller keeps its living Services' backends equal to its cluster's nodes.
@@ -66,22 +98,30 @@ impl Reading<'_> {
     }
 }
 
-fn describe(
-    set: &BackendSet,
-    health: &BackendSetHealth,
-    has_listener: bool,
-    nodes: &HashMap<String, Hosts>,
-) -> Vec<Backends> {
-    let health = match health.overall() {
-        // With no listener it serves nobody, and OCI reports its health as UNKNOWN for good.
-        Health::Unknown if !has_listener => Health::Failing,
-        overall => overall,
-    };
+/// Whose the backends of one load balancer are.
+struct Machines<'a> {
+    by_address: &'a HashMap<String, Hosts>,
+    by_id: &'a HashMap<String, Hosts>,
+    /// The owner's nodes are all in `by_address`.
+    owner_is_known: bool,
+}
+
+fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, machines: &Machines<'_>) -> Vec<Backends> {
     let mut alike: BTreeMap<_, BTreeSet<u16>> = BTreeMap::new();
     for backend in &set.backends {
+        let health = match health.of(backend) {
+            // With no listener it serves nobody, and OCI reports its health as UNKNOWN for good.
+            Health::Unknown if !has_listener => Health::Failing,
+            health => health,
+        };
+        let by_id = backend.target_id.as_ref().and_then(|id| machines.by_id.get(id));
         // A dead node's address may be a living one's in another network.
-        let hosts = nodes.get(&backend.ip_address).filter(|_| health != Health::Failing);
-        alike.entry((set.probe(backend), hosts.cloned().unwrap_or(Hosts::Unknown))).or_default().insert(backend.port);
+        let by_address = machines.by_address.get(&backend.ip_address).filter(|_| health != Health::Failing);
+        let otherwise =
+            if machines.owner_is_known && health == Health::Passing { Hosts::Other } else { Hosts::Unknown };
+        let hosts = by_id.or(by_address).cloned().unwrap_or(otherwise);
+        alike.entry((health, set.probe(backend), hosts, by_id.is_some())).or_default().insert(backend.port);
     }
-    alike.into_iter().map(|((probe, hosts), ports)| Backends { health, probe, hosts, by_id: false, ports }).collect()
+    let backends = |((health, probe, hosts, by_id), ports)| Backends { health, probe, hosts, by_id, ports };
+    alike.into_iter().map(backends).collect()
 }

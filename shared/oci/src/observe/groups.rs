@@ -7,11 +7,13 @@ use unsnag_core::{Claim, KEEP_MARK, Protection, Relation, Resource, ResourceId, 
 use unsnag_engine::ErrorKind;
 
 use super::reading::{Reading, side_by_side};
+use super::security_lists::Rule;
 use crate::balancer::service_name;
 use crate::error::needing;
 use crate::kind::NSG;
 use crate::model::Item;
 
+const RULE: &str = "security-rule";
 const RULE_PREFIX: &str = "service-uid-";
 const LISTING_RULES: &str = "{NETWORK_SECURITY_GROUP_LIST_SECURITY_RULES}";
 
@@ -25,8 +27,15 @@ pub(super) struct Group {
 #[serde(default)]
 struct SecurityRule {
     description: String,
-    source: Option<String>,
-    destination: Option<String>,
+    #[serde(flatten)]
+    traffic: Rule,
+}
+
+impl SecurityRule {
+    /// Only a rule whose whole description is `service-uid-UID` is the controller's.
+    fn service(&self) -> Option<ServiceUid> {
+        self.description.strip_prefix(RULE_PREFIX).and_then(whole_uid)
+    }
 }
 
 impl Reading<'_> {
@@ -35,7 +44,13 @@ impl Reading<'_> {
         let groups: Vec<Item<Group>> = self.list_in_scope(&NSG, &[]).await.items;
         let (own, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| service_of(group).is_some());
         let mut balancers_of: HashMap<ServiceUid, Vec<String>> = HashMap::new();
+        let mut by_port: HashMap<u16, BTreeSet<String>> = HashMap::new();
         for (id, (_, item)) in &self.balancers {
+            if item.claim().workload().is_none() {
+                for backend in item.own.backend_sets.values().flat_map(|set| &set.backends) {
+                    by_port.entry(backend.port).or_default().insert(id.clone());
+                }
+            }
             if let Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } = item.claim() {
                 balancers_of.entry(uid).or_default().push(id.clone());
             }
@@ -58,7 +73,16 @@ impl Reading<'_> {
             side_by_side(routes.iter().map(|route| client.list::<Item<SecurityRule>>(route, &[])).collect()).await;
         for (group, rules) in others.iter().zip(listings) {
             match rules {
-                Ok(rules) => rules.iter().for_each(|rule| self.add_rule(group, rule, &balancers_of)),
+                Ok(rules) => {
+                    // A load balancer that was renamed still uses its node ports.
+                    for rule in &rules {
+                        let users = rule.own.traffic.only_port().and_then(|port| by_port.get(&port));
+                        if let Some((uid, users)) = rule.own.service().zip(users) {
+                            balancers_of.entry(uid).or_default().extend(users.iter().cloned());
+                        }
+                    }
+                    rules.iter().for_each(|rule| self.add_rule(group, rule, &balancers_of));
+                }
                 // It went since it was listed.
                 Err(error)
                     if error.kind == ErrorKind::NotFound
@@ -69,19 +93,18 @@ impl Reading<'_> {
         own
     }
 
-    /// Only a rule whose whole description is `service-uid-UID` is the controller's.
     fn add_rule(
         &mut self,
         group: &Item<Group>,
         rule: &Item<SecurityRule>,
         balancers_of: &HashMap<ServiceUid, Vec<String>>,
     ) {
-        let Some(uid) = rule.own.description.strip_prefix(RULE_PREFIX).and_then(whole_uid) else { return };
+        let Some(uid) = rule.own.service() else { return };
         let id = format!("{}/securityRules/{}", group.id, rule.id);
         for balancer in balancers_of.get(&uid).into_iter().flatten() {
             self.hold(balancer, Relation::Needs, &id);
         }
-        for peer in rule.own.source.iter().chain(&rule.own.destination) {
+        for peer in rule.own.traffic.source.iter().chain(&rule.own.traffic.destination) {
             if self.resource(peer).is_some_and(|peer| peer.kind == NSG.name) {
                 self.hold(&id, Relation::Needs, peer);
             }
@@ -97,7 +120,7 @@ impl Reading<'_> {
             unread: self.balancers_unread.clone(),
             removal: Some(self.offers().remove_rule(group, &rule.id, &id)),
             link: self.oci.client.endpoints.console_link(&group.id),
-            ..Resource::new(id.as_str(), "security-rule", &format!("{} in {}", rule.id, group.name()), Role::Other)
+            ..Resource::new(id.as_str(), RULE, &format!("{} in {}", rule.id, group.name()), Role::Other)
         });
     }
 
@@ -108,6 +131,20 @@ impl Reading<'_> {
                 self.trace_group(group).await;
             } else {
                 self.mark_unread(&group.id, Some("its members were not read".to_owned()));
+            }
+        }
+        // A rule that names a group lets in that group's members.
+        let mut users: HashMap<&str, [Vec<String>; 2]> =
+            groups.iter().map(|it| (&*it.id, Default::default())).collect();
+        for edge in &self.inventory.edges {
+            if let Some([members, rules]) = users.get_mut(edge.used.as_str()) {
+                let is_rule = self.resource(edge.user.as_str()).is_some_and(|user| user.kind == RULE);
+                (if is_rule { rules } else { members }).push(edge.user.to_string());
+            }
+        }
+        for [members, rules] in users.values() {
+            for (member, rule) in members.iter().flat_map(|member| rules.iter().map(move |rule| (member, rule))) {
+                self.hold(member, Relation::Needs, rule);
             }
         }
     }

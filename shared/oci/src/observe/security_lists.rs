@@ -22,8 +22,8 @@ pub(super) struct Rules {
 #[serde(rename_all = "camelCase", default)]
 pub(super) struct Rule {
     protocol: String,
-    source: Option<String>,
-    destination: Option<String>,
+    pub source: Option<String>,
+    pub destination: Option<String>,
     tcp_options: Option<Options>,
     udp_options: Option<Options>,
 }

@@ -14,7 +14,8 @@ use crate::restore::restore;
 
 /// The user's group `database` has a rule that names the orphan's group.
 async fn with_a_rule_naming_it(faults: &[Value]) -> Rig {
-    let rule = json!({"from": format!("k8s-elb-{}", aws::lb(1)), "IpProtocol": "tcp", "FromPort": 5432, "ToPort": 5432});
+    let rule =
+        json!({"from": format!("k8s-elb-{}", aws::lb(1)), "IpProtocol": "tcp", "FromPort": 5432, "ToPort": 5432});
     let database = vec![("securityGroups", json!({"name": "database", "rules": [rule]}))];
     let world = aws::world(&[&aws::classic("blue", 1), &database, &aws::deleted("blue")]);
     let rig = Rig::new(world, &aws::config("fix", "")).await;

@@ -51,7 +51,15 @@ fn a_proven_orphan_that_nothing_protects_or_uses_is_deleted() {
         for it in world.inventory.resources.iter().filter(|it| oracle.orphaned(it).is_ok()) {
             let plain = it.presence == Presence::Settled && it.unread.is_none() && it.removal.is_some();
             let free = it.protection.is_none() && !oracle.is_kept(it) && oracle.users(it).next().is_none();
-            let unused = !oracle.is_serving(it) && !oracle.is_anothers(it);
+            let others = || world.inventory.resources.iter().filter(|other| other.id != it.id);
+            let has_a_part = world.inventory.edges.iter().any(|edge| edge.user == it.id);
+            let unused = !(oracle.is_serving(it)
+                || oracle.is_anothers(it)
+                || has_a_part && others().any(|other| other.usage.managed_by.is_some())
+                || others().any(|other| {
+                    other.claim.workload() == it.claim.workload()
+                        && (other.protection.is_some() || oracle.is_kept(other))
+                }));
             if plain && free && unused && oracle.is_of_age(it) && !matches!(it.role, Role::Address { .. }) {
                 prop_assert!(plan.granted_changes().any(|step| step.remedy.target == it.id), "{} stays", it.id);
             }

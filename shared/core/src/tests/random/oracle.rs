@@ -116,13 +116,14 @@ impl Oracle<'_> {
     }
 
     pub(super) fn is_serving(&self, it: &Resource) -> bool {
-        matches!(it.claim, Claim::Controller { .. } | Claim::Node { .. }) && !it.usage.backends.is_empty()
+        matches!(it.claim, Claim::Controller { .. } | Claim::Node { .. } | Claim::StandIn)
+            && !it.usage.backends.is_empty()
     }
 
     pub(super) fn is_anothers(&self, it: &Resource) -> bool {
         let (cluster, owner) = match &it.claim {
             Claim::Controller { cluster, workload } => (cluster.as_ref(), workload.as_ref()),
-            Claim::Node { .. } => (None, None),
+            Claim::Node { .. } | Claim::StandIn => (None, None),
             _ => return false,
         };
         let is_owner = |home, workload: &Workload| match owner {

@@ -112,7 +112,7 @@ async fn parts_whose_load_balancer_has_gone_are_as_old_as_their_clusters_deletio
     let mut world = world(&[&lone, &deleted("blue")]);
     world["settings"] = json!({"pageSize": 1, "emptyPages": true});
     let rig = fixing(world).await;
-rig.sweep().await;
+    rig.sweep().await;
     assert_eq!(rig.difference(), gone(&[&lone]));
 }
 

@@ -16,7 +16,11 @@ fn without_history(rig: &Rig) {
 #[tokio::test]
 async fn missing_from_eks_is_only_suspect_until_the_operator_vouches() {
     let rig = fixing(world(&[&leak(), &deleted("blue-2"), &deleted("blu")])).await;
-    assert_says!(assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").reason, "self-managed", "--gone blue");
+    assert_says!(
+        assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").reason,
+        "self-managed",
+        "--gone blue"
+    );
     without_history(&rig);
     let report = rig.handle(&json!({"action": "fix", "gone": "blue"})).await;
     assert_eq!((report.status(), rig.difference()), (Status::Clean, gone(&[&leak()])));
@@ -55,7 +59,11 @@ async fn only_an_accepted_deletion_by_eks_in_the_same_account_region_and_vpc_is_
         json!({"responseElements": {"cluster": {"resourcesVpcConfig": {"vpcId": "vpc-0a1b2c3d4e5f60002"}}}}),
     ] {
         let rig = fixing(world(&[&leak(), &edited(deleted("blue"), 0, other.clone())])).await;
-        assert_eq!(assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").verdict.to_string(), "suspect", "{other}");
+        assert_eq!(
+            assert_nothing_goes(&rig).await.finding("k8s-shop-web-0a1b2c3d4e").verdict.to_string(),
+            "suspect",
+            "{other}"
+        );
     }
 }
 
@@ -158,7 +166,10 @@ async fn an_unread_neighbour_may_be_using_a_living_clusters_name() {
     world["kubernetes"] = json!({"blue": {}, "green": {"stopped": true}});
     let rig = fixing(world).await;
     let fix = json!({"action": "fix", "grace": "0s"});
-    assert_says!(rig.handle(&fix).await.finding("k8s-shop-web-0a1b2c3d4e").reason, "green in its network could have taken it over");
+    assert_says!(
+        rig.handle(&fix).await.finding("k8s-shop-web-0a1b2c3d4e").reason,
+        "green in its network could have taken it over"
+    );
     rig.assert_untouched();
     rig.sim.patch_kubernetes("green", json!({"stopped": false}));
     rig.handle(&fix).await;

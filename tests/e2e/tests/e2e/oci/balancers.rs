@@ -181,7 +181,10 @@ async fn an_unmarked_uid_name_is_suspect_and_goes_only_when_included() {
 async fn the_controllers_group_and_rules_go_with_the_orphan_and_the_users_stay() {
     let (front, nodes) = (ocid("networksecuritygroup", "front"), ocid("networksecuritygroup", "nodes"));
     let rule = |description: &str| json!({"direction": "INGRESS", "protocol": "6", "description": description, "source": "10.0.0.0/16"});
-    let from_front = with(rule(&format!("service-uid-{}", uid(1))), json!({"source": front, "sourceType": "NETWORK_SECURITY_GROUP"}));
+    let from_front = with(
+        rule(&format!("service-uid-{}", uid(1))),
+        json!({"source": front, "sourceType": "NETWORK_SECURITY_GROUP"}),
+    );
     let orphan = with(balancer("orphan", "lb"), json!({"displayName": uid(1), "networkSecurityGroupIds": [front]}));
     let world = json!({"oci": {"clusters": [cluster("shop", "DELETED")], "subnets": [subnet("lb")],
         "loadBalancers": [made_by("shop", orphan)],
@@ -193,7 +196,10 @@ async fn the_controllers_group_and_rules_go_with_the_orphan_and_the_users_stay()
     let (rig, sweep) = scenario().await;
     rig.handle(&sweep).await;
     let orphan = format!("-loadBalancers/{}", uid(1));
-    assert_eq!(rig.difference(), [&*orphan, &format!("-networkSecurityGroups/shop/web/{}/nsg", uid(1)), "~networkSecurityGroups/nodes"]);
+    assert_eq!(
+        rig.difference(),
+        [&*orphan, &format!("-networkSecurityGroups/shop/web/{}/nsg", uid(1)), "~networkSecurityGroups/nodes"]
+    );
     assert_eq!(rig.sim.resource(&nodes).unwrap()["securityRules"].as_array().unwrap().len(), 2);
     break_every_call(scenario).await;
 }

@@ -139,7 +139,8 @@ fn replacing(rig: &Rig) -> String {
     let subnet = ocid("subnet", "app");
     let update = json!({"actions": ["update"], "before": {"id": subnet, "security_list_ids": lists_of(rig, "app")},
         "after": {"id": subnet}, "after_unknown": {"security_list_ids": true}});
-    let change = json!({"address": "oci_core_subnet.app", "mode": "managed", "type": "oci_core_subnet", "change": update});
+    let change =
+        json!({"address": "oci_core_subnet.app", "mode": "managed", "type": "oci_core_subnet", "change": update});
     rig.write("plan.json", json!({"format_version": "1.2", "resource_changes": [change]}).to_string())
 }
 
@@ -150,7 +151,7 @@ async fn traffic_that_a_plan_will_admit_again_is_held_by_a_stand_in_until_the_su
         rig.handle(&json!({"action": "fix", "include": list("extra"), "terraform": replacing(&rig)})).await;
         let now = lists_of(&rig, "app");
         let stand_in = rig.sim.resource(now[lists.len() - 1].as_str().unwrap()).unwrap();
-        
+
         let rules = stand_in["ingressSecurityRules"].as_array().unwrap().iter();
         assert_eq!(Vec::from_iter(rules.map(|rule| &rule["tcpOptions"]["destinationPortRange"]["min"])), [22, 8443]);
         assert!(rig.difference().contains(&"-securityLists/extra".to_owned()));

@@ -81,7 +81,12 @@ fn with_profile(platform: Platform, cli: &Cli) -> Platform {
 
 async fn run(platform: Platform, cli: Cli, terminal: &Terminal) -> Result<Report, Error> {
     let platform = with_profile(platform, &cli);
-    let mode = if let Verb::Handle(handle) = &cli.verb { handle.mode } else { None };
+    let mode = match &cli.verb {
+        Verb::Handle(handle) => handle.mode,
+        // The scopes' modes are for unattended runs. `fix` acts on what its operator confirms.
+        Verb::Scan(_) | Verb::Fix(_) => Some(unsnag_core::Mode::Report),
+        _ => None,
+    };
     let options = Options { config: cli.config, state: cli.state, mode, ..Options::default() };
     let resolved = async || unsnag_host::resolve(&platform, &AllVaults).await;
     let app = async || {

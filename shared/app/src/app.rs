@@ -172,22 +172,23 @@ impl App {
         // State can be large, and only finding an event's scope can do without it.
         let terraform = if with_specs { self.terraform_documents(scope, request).await? } else { Vec::new() };
         let (sites, store) = (self.sites(scope, request, &terraform).await?, self.store()?);
-        let managed = terraform.iter().flat_map(|(_, document)| document.managed()).collect();
-        let policy = Policy { managed, ..self.config.policy(scope.rules, request.grace) };
-        let order = request.order(self.config.mode_of(Some(scope)).unwrap_or_default(), self.platform.clock.now());
-        let job = |site: Site| Job {
-            engine: Engine {
+        let mut jobs = Vec::new();
+        for site in sites {
+            let mut limits = self.limits(scope, request);
+            let further = Box::pin(self.heed_overlaps(&site, scope, request, &mut limits)).await;
+            let further = if with_specs { self.read_terraform(further).await? } else { Vec::new() };
+            let managed = terraform.iter().chain(&further).flat_map(|(_, document)| document.managed()).collect();
+            let engine = Engine {
                 cloud: site.cloud(),
                 store: store.clone(),
                 channels: self.channels.routed(scope.channels.as_deref()),
                 clock: Arc::clone(&self.platform.clock),
-                policy: policy.clone(),
+                policy: Policy { managed, ..limits.policy },
                 listener: self.listener.clone(),
-            },
-            order: order.clone(),
-            site,
-        };
-        Ok(sites.into_iter().map(job).collect())
+            };
+            jobs.push(Job { engine, order: request.order(limits.mode, self.platform.clock.now()), site });
+        }
+        Ok(jobs)
     }
 }
 

@@ -38,6 +38,10 @@ impl Project {
         Self { id: self.id.clone(), service_projects: self.service_projects.iter().cloned().chain(further).collect() }
     }
 
+    pub(crate) fn all(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.service_projects)
+    }
+
     pub(crate) fn holds(&self, project: &str) -> bool {
         self.id == project || self.service_projects.contains(project)
     }

@@ -24,6 +24,7 @@ mod later;
 #[cfg(feature = "oci")]
 mod oci;
 mod operate;
+mod overlap;
 mod payload;
 mod request;
 mod services;

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use unsnag_engine::Cloud;
 use unsnag_oci::{Client, Credentials, ListenerSpec, Oci, SignIn, Wishes, is_compartment, region_of};
 use unsnag_terraform::Document;
 
 use crate::config::ScopeSettings;
+use crate::overlap::Overlap;
 use crate::site::Site;
 use crate::{App, Error, Request, terraform};
 
@@ -84,6 +86,28 @@ impl App {
             Ok(Site::Oci(Arc::new(oci)))
         };
         regions.iter().map(site).collect()
+    }
+
+    pub(crate) async fn oci_overlap(&self, oci: &Oci, tree: &Tree) -> Overlap {
+        let scope = oci.scope();
+        if !tree.regions.is_empty() && !tree.regions.iter().any(|region| Some(region) == scope.region.as_ref()) {
+            return Overlap::None;
+        }
+        // Whatever cannot be read may overlap. A run in that scope reports why.
+        let other = self.oci_tree_in(tree, scope.region.as_deref().unwrap_or_default()).await;
+        match (oci.contains(&tree.compartment).await, other) {
+            (_, Ok(other)) if other.scope().account != scope.account => Overlap::None,
+            (Ok(true), Ok(other)) => Overlap::Inside(other.compartments().await.ok().cloned()),
+            (Ok(false), Ok(other)) if matches!(other.contains(&scope.root).await, Ok(false)) => Overlap::None,
+            (Ok(false), _) => Overlap::Around,
+            _ => Overlap::Inside(None),
+        }
+    }
+
+    /// Only to list its compartments.
+    async fn oci_tree_in(&self, tree: &Tree, region: &str) -> Result<Oci, Error> {
+        let client = Client::new(&self.platform, self.oci_credentials(&tree.sign_in).await?, region)?;
+        Ok(Oci::new(client, &tree.compartment, Wishes::default(), self.kubernetes(&Request::default())?, Vec::new()))
     }
 
     pub(crate) async fn oci_tree_of(&self, id: &str, request: &Request) -> Result<Option<Tree>, Error> {

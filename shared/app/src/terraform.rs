@@ -36,8 +36,12 @@ impl App {
         scope: &ScopeSettings,
         request: &Request,
     ) -> Result<Vec<(String, Document)>, Error> {
+        self.read_terraform(self.terraform_sources(scope, request)).await
+    }
+
+    pub(crate) async fn read_terraform(&self, sources: Vec<String>) -> Result<Vec<(String, Document)>, Error> {
         let mut documents = Vec::new();
-        for source in self.terraform_sources(scope, request) {
+        for source in sources {
             let name = public_name(&source);
             let document = read(&self.platform, &source).await.map_err(|why| Error::Setup(format!("{name}: {why}")))?;
             documents.push((name, document));

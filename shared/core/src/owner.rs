@@ -211,6 +211,9 @@ pub struct Workload {
     pub shown: Vec<String>,
     #[serde(default)]
     pub node_ports: Vec<u16>,
+    /// The cloud's certificates that it asks for, by name.
+    #[serde(default)]
+    pub certificates: Vec<String>,
 }
 
 impl Workload {

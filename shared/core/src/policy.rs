@@ -13,7 +13,8 @@ pub const KEEP_MARK: &str = "unsnag-keep";
 /// The tag or label that lets an idle reserved address be released.
 pub const RELEASE_MARK: &str = "unsnag-release";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// From the strictest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     #[default]
@@ -65,6 +66,8 @@ pub struct Policy {
     /// Ids or names that are never changed.
     pub keep: BTreeSet<String>,
     pub managed: Managed,
+    /// Places inside the scope that belong to a scope with stricter settings.
+    pub spared_places: BTreeSet<String>,
     /// Ids of reserved addresses that may be released once idle.
     pub release: BTreeSet<String>,
     pub rules: BTreeSet<Rule>,
@@ -93,6 +96,7 @@ impl Default for Policy {
         Self {
             keep: BTreeSet::new(),
             managed: Managed::default(),
+            spared_places: BTreeSet::new(),
             release: BTreeSet::new(),
             rules: BTreeSet::from([Rule::RetryFailedRequests]),
             grace: SignedDuration::from_mins(10),

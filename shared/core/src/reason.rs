@@ -228,6 +228,7 @@ impl fmt::Display for Reason {
             Self::Protected(Protection::KeepMark) => write!(f, "it carries the {KEEP_MARK} mark"),
             Self::Protected(Protection::KeepList) => f.write_str("it is on the keep list"),
             Self::Protected(Protection::Managed) => f.write_str("Terraform or a stack manages it"),
+            Self::Protected(Protection::StricterScope) => f.write_str("it is in a scope with stricter settings"),
             Self::Protected(Protection::Cloud) => f.write_str("its deletion protection is on"),
             Self::ClusterAlive { cluster } => write!(f, "its cluster {cluster} is alive"),
             Self::ServicesUnread { cluster, why } => {

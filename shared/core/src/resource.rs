@@ -151,6 +151,7 @@ pub enum Protection {
     KeepList,
     /// Of a rule that would have to go with another resource: Terraform or a stack manages it.
     Managed,
+    StricterScope,
     /// The cloud's own deletion protection, which does not forbid other changes.
     Cloud,
 }

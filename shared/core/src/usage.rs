@@ -150,6 +150,10 @@ pub enum SignKind {
         sibling: String,
     },
     ForeignMachines,
+    AskedFor {
+        workload: String,
+        cluster: String,
+    },
     NodePort {
         port: u16,
         workload: String,
@@ -180,6 +184,7 @@ impl fmt::Display for Sign {
         match &self.kind {
             SignKind::Shown { workload, cluster } => write!(f, "{workload} in cluster {cluster} shows its address"),
             SignKind::HasUid { workload, cluster } => write!(f, "{workload} was restored into cluster {cluster}"),
+            SignKind::AskedFor { workload, cluster } => write!(f, "{workload} in cluster {cluster} asks for it"),
             SignKind::ForeignMachines => f.write_str("it sends traffic to machines that are not its cluster's"),
             SignKind::PartManaged { part, by } => write!(f, "{by} manages its {part}"),
             SignKind::SiblingKept { sibling } => write!(f, "{sibling}, made for the same workload, is protected"),

@@ -18,6 +18,8 @@ const ADDRESS_ANNOTATIONS: [&str; 6] = [
     "service.beta.kubernetes.io/aws-load-balancer-eip-allocations",
 ];
 
+const CERTIFICATES_ANNOTATION: &str = "ingress.gcp.kubernetes.io/pre-shared-cert";
+
 /// Every cluster has this Service, from the first start of its API server.
 pub(crate) const API_SERVICE: &str = "default/kubernetes";
 
@@ -95,9 +97,14 @@ impl Object {
         ports.filter_map(|port| port["nodePort"].as_u64()?.try_into().ok()).collect()
     }
 
+    fn listed_in(&self, annotation: &str) -> impl Iterator<Item = &str> {
+        let value = self.metadata.annotations.as_ref().and_then(|all| all.get(annotation));
+        value.into_iter().flat_map(|it| it.split(',')).map(str::trim).filter(|it| !it.is_empty())
+    }
+
     fn addresses(&self) -> Vec<String> {
-        let annotated = ADDRESS_ANNOTATIONS.iter().filter_map(|key| self.metadata.annotations.as_ref()?.get(*key));
-        let asked_for = self.spec["loadBalancerIP"].as_str().into_iter().chain(annotated.flat_map(|it| it.split(',')));
+        let annotated = ADDRESS_ANNOTATIONS.iter().flat_map(|key| self.listed_in(key));
+        let asked_for = self.spec["loadBalancerIP"].as_str().into_iter().chain(annotated);
         spellings(self.shown_addresses().chain(asked_for))
     }
 }
@@ -137,9 +144,16 @@ impl Listing {
         if kind == WorkloadKind::Service && object.given_addresses().next().is_some() {
             self.balanced.insert(uid.clone());
         }
-        let (terminating_since, addresses) = (object.metadata.deletion_timestamp, object.addresses());
-        let (shown, node_ports) = (spellings(object.shown_addresses()), object.node_ports());
-        self.list.items.push(Workload { kind, uid, name, terminating_since, addresses, shown, node_ports });
+        self.list.items.push(Workload {
+            kind,
+            uid,
+            name,
+            terminating_since: object.metadata.deletion_timestamp,
+            addresses: object.addresses(),
+            shown: spellings(object.shown_addresses()),
+            node_ports: object.node_ports(),
+            certificates: object.listed_in(CERTIFICATES_ANNOTATION).map(str::to_owned).collect(),
+        });
         Ok(())
     }
 

@@ -129,9 +129,7 @@ impl Config {
             (written, None) => written,
             // With no file there is nothing to raise.
             (_, ceiling) if self.source.is_none() => ceiling,
-            (None | Some(Mode::Report), _) | (_, Some(Mode::Report)) => Some(Mode::Report),
-            (Some(Mode::Ask), _) | (_, Some(Mode::Ask)) => Some(Mode::Ask),
-            (Some(Mode::Fix), Some(Mode::Fix)) => Some(Mode::Fix),
+            (written, Some(ceiling)) => Some(written.unwrap_or_default().min(ceiling)),
         }
     }
 
@@ -193,7 +191,8 @@ impl Config {
         let ids = |entries: &BTreeSet<String>| entries.iter().map(|entry| resource_id(entry).to_string()).collect();
         Policy {
             keep: ids(&self.keep),
-            managed: Default::default(),
+            managed: usual.managed,
+            spared_places: usual.spared_places,
             release: ids(&self.release),
             rules,
             grace: grace.or(self.grace).unwrap_or(usual.grace),

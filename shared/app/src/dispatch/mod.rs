@@ -136,7 +136,7 @@ impl App {
         if job.engine.request_succeeds(trigger, budget).await {
             return Ok(Some(Report::default()));
         }
-        if !self.terraform_sources(scope, flags).is_empty() {
+        if !flags.terraform.is_empty() || self.config.scopes.iter().any(|it| !it.terraform.is_empty()) {
             let mut with_specs = self.jobs_of(scope, flags, true).await?.into_iter();
             let lost = || Error::Setup("the event's scope could not be opened again".to_owned());
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;

@@ -13,6 +13,7 @@ pub(crate) use event::{Event, decode};
 pub(crate) use place::Place;
 
 use crate::config::ScopeSettings;
+use crate::overlap::Overlap;
 use crate::{App, Error, Request};
 
 /// One scope that can be read.
@@ -68,6 +69,24 @@ impl App {
             #[cfg(feature = "aws")]
             unsnag_aws::CLOUD => Ok(self.aws_place_of(id, request).await?.map(Place::Aws)),
             _ => Ok(None),
+        }
+    }
+
+    pub(crate) async fn overlap(&self, site: &Site, other: &ScopeSettings) -> Overlap {
+        match (site, &other.place) {
+            #[cfg(feature = "oci")]
+            (Site::Oci(oci), Place::Oci(tree)) => self.oci_overlap(oci, tree).await,
+            #[cfg(feature = "gcp")]
+            (Site::Gcp(gcp), Place::Gcp(project)) if project.holds(&Cloud::scope(gcp.as_ref()).root) => Overlap::Around,
+            #[cfg(feature = "gcp")]
+            (Site::Gcp(gcp), Place::Gcp(project)) if project.all().any(|id| gcp.contains(id)) => Overlap::Inside(None),
+            #[cfg(feature = "aws")]
+            (Site::Aws(aws), Place::Aws(place)) if place.root() == aws.region() => Overlap::Around,
+            #[cfg(feature = "aws")]
+            (Site::Aws(aws), Place::Aws(place)) if place.root() == format!("{}/{}", aws.account(), aws.region()) => {
+                Overlap::Same
+            }
+            _ => Overlap::None,
         }
     }
 

@@ -1,5 +1,7 @@
 //! A scope of any cloud.
 
+use unsnag_core::Scope;
+
 #[cfg(feature = "gcp")]
 use crate::gcp;
 #[cfg(feature = "oci")]
@@ -84,6 +86,12 @@ impl Place {
             #[cfg(feature = "aws")]
             Self::Aws(place) => place.root(),
         }
+    }
+
+    /// Whether it names this very scope.
+    pub(crate) fn is_exactly(&self, scope: &Scope) -> bool {
+        let in_region = self.regions().iter().any(|region| region.is_none() || *region == scope.region);
+        self.root() == scope.root && in_region
     }
 
     /// Whether `--region` leaves it in. A place that spans regions is narrowed instead.

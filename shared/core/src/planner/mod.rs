@@ -120,7 +120,13 @@ impl Situation<'_> {
     }
 
     fn protection(&self, resource: &Resource) -> Option<Protection> {
-        if self.keep.keeps(resource) { Some(Protection::KeepList) } else { resource.protection }
+        if self.keep.keeps(resource) {
+            Some(Protection::KeepList)
+        } else if resource.place.as_ref().is_some_and(|place| self.policy.spared_places.contains(place)) {
+            Some(Protection::StricterScope)
+        } else {
+            resource.protection
+        }
     }
 
     /// A protection that forbids every change, not only deletion.

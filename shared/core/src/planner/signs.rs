@@ -18,6 +18,7 @@ pub(super) struct Signs<'a> {
     situation: Situation<'a>,
     owners: &'a Owners<'a>,
     by_shown_address: HashMap<String, Vec<Living<'a>>>,
+    by_certificate: HashMap<&'a str, Living<'a>>,
     by_node_port: HashMap<u16, Vec<Living<'a>>>,
     holders_of_address: HashMap<String, Vec<&'a Resource>>,
 }
@@ -45,6 +46,7 @@ impl<'a> Signs<'a> {
             situation,
             owners,
             by_shown_address: HashMap::new(),
+            by_certificate: HashMap::new(),
             by_node_port: HashMap::new(),
             holders_of_address: HashMap::new(),
         };
@@ -52,6 +54,7 @@ impl<'a> Signs<'a> {
             for address in &workload.shown {
                 signs.by_shown_address.entry(address.to_ascii_lowercase()).or_default().push(living);
             }
+            signs.by_certificate.extend(workload.certificates.iter().map(|name| (name.as_str(), living)));
             for port in &workload.node_ports {
                 signs.by_node_port.entry(*port).or_default().push(living);
             }
@@ -111,6 +114,9 @@ impl<'a> Signs<'a> {
             self.owners.living_owner(resource).filter(|(home, _)| owner.is_some_and(|id| *id != home.id))
         {
             lasting.insert(SignKind::HasUid { workload: workload.label(), cluster: home.name.clone() });
+        }
+        if let Some((cluster, workload)) = self.by_certificate.get(resource.name.as_str()) {
+            lasting.insert(SignKind::AskedFor { workload: workload.label(), cluster: cluster.name.clone() });
         }
         for backends in &resource.usage.backends {
             let are_owners = matches!(&backends.hosts, Hosts::Cluster(id) if Some(id) == owner);

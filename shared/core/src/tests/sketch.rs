@@ -165,6 +165,7 @@ pub(super) fn service(name: &str) -> Workload {
         addresses,
         shown: Vec::new(),
         node_ports: Vec::new(),
+        certificates: Vec::new(),
     }
 }
 

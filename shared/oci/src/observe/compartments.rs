@@ -12,7 +12,7 @@ use crate::model::Item;
 
 impl Oci {
     /// The scope's root and all below it.
-    pub(crate) async fn compartments(&self) -> Result<&Vec<String>, CloudError> {
+    pub async fn compartments(&self) -> Result<&Vec<String>, CloudError> {
         let scope = self.scope();
         if scope.root == scope.account {
             return self.all_compartments().await;

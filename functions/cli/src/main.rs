@@ -1,6 +1,7 @@
 //! The `unsnag` command.
 
 mod args;
+mod doctor;
 mod explain;
 mod fix;
 mod handle;
@@ -116,7 +117,7 @@ async fn run(platform: Platform, cli: Cli, terminal: &Terminal) -> Result<Report
         Verb::Digest { post } => app().await?.digest(post).await?,
         Verb::Pause => app().await?.set_paused(true).await?,
         Verb::Resume => app().await?.set_paused(false).await?,
-        Verb::Doctor(doctor) => unsnag_app::doctor(resolved().await, options.clone(), &doctor.scopes.request()).await,
+        Verb::Doctor(arguments) => return Ok(doctor::run(resolved().await, options.clone(), arguments, terminal).await),
     };
     terminal.show(terminal.page().operation(&report));
     Ok(report)

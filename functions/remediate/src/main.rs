@@ -21,6 +21,7 @@ async fn invoke(secrets: &Secrets, event: LambdaEvent<Value>) -> Result<Value, D
     let queue = named_queue(&platform).map_err(|error| not_set_up(error.to_string()))?;
     let app = App::load(platform, Options { queue, ..Options::default() }).await;
     let app = app.map_err(|error| not_set_up(describe_error(&error)))?;
+    app.acknowledge_test_events(&event.payload).await;
     let answer = app.handle(&event.payload, &Request::default(), budget).await;
     answer.log();
     match answer.redeliver {

@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde_json::Value;
 use unsnag_engine::{CloudError, Platform};
 use unsnag_host::{OnlyAws, QUEUE_VARIABLE, Queue, Reference, Sqs, Vaults};
+
+use crate::Error;
 
 pub struct AllVaults;
 
@@ -29,6 +32,22 @@ pub fn named_queue(platform: &Platform) -> Result<Option<Arc<dyn Queue>>, CloudE
         Some(topic) if topic.starts_with("projects/") => Some(Arc::new(google::PubSub::new(platform, topic)?)),
         Some(_) => Some(Arc::new(Sqs::named(platform)?)),
     })
+}
+
+/// To a Pub/Sub topic or a Notifications topic.
+pub(crate) async fn publish(platform: &Platform, topic: &str, message: &Value) -> Result<(), Error> {
+    let body = message.to_string();
+    match topic {
+        #[cfg(feature = "oci")]
+        _ if topic.starts_with("ocid1.onstopic.") => {
+            Ok(unsnag_oci::OwnServices::near(platform, topic).publish(topic, "unsnag test event", &body).await?)
+        }
+        #[cfg(feature = "gcp")]
+        _ if topic.starts_with("projects/") => {
+            Ok(google::client(platform)?.publish(topic, &body, platform.clock.now()).await?)
+        }
+        _ => Err(Error::Setup("it is neither projects/PROJECT/topics/NAME nor a topic's OCID".to_owned())),
+    }
 }
 
 #[cfg(feature = "gcp")]

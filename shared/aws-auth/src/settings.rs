@@ -1,7 +1,7 @@
 //! The `AWS_*` variables and the shared profiles, as the `aws` command reads them.
 
 use std::collections::HashMap;
-use std::io::ErrorKind::NotFound;
+use std::io::ErrorKind::InvalidData;
 
 use aws_config::profile::ProfileSet;
 use aws_runtime::env_config::EnvConfigValue;
@@ -35,11 +35,11 @@ impl Settings {
         for (kind, variable, usual) in FILES {
             let path = environment.path(environment.get(variable).unwrap_or(usual));
             let contents = match text::read_file(&path, LARGEST_FILE) {
-                // Keys in the environment need no file, even where the home folder is someone else's.
-                Err(error) if error.kind() == NotFound || environment.get("AWS_ACCESS_KEY_ID").is_some() => {
-                    String::new()
+                Err(error) if error.kind() == InvalidData && environment.get("AWS_ACCESS_KEY_ID").is_none() => {
+                    return Err(unusable(format!("could not read {}: {error}", path.display())));
                 }
-                read => read.map_err(|error| unusable(format!("could not read {}: {error}", path.display())))?,
+                // A container's role needs no file, and its home folder may be someone else's.
+                read => read.unwrap_or_default(),
             };
             files = files.with_contents(kind, contents);
         }

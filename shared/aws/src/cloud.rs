@@ -23,6 +23,8 @@ use crate::{CLOUD, Place};
 pub struct Aws {
     scope: Scope,
     pub(crate) partition: String,
+    /// The user or role that has signed in.
+    pub(crate) principal: String,
     pub(crate) client: Client,
     pub(crate) kubernetes: Arc<Kubernetes>,
     pub(crate) arguments: Vec<String>,
@@ -63,6 +65,7 @@ impl Aws {
         Ok(Self {
             scope: Scope { cloud: CLOUD.to_owned(), account, root, region },
             partition: arn.split(':').nth(1).unwrap_or("aws").to_owned(),
+            principal: place.role().map_or_else(|| crate::doctor::principal(&arn), str::to_owned),
             client,
             kubernetes,
             arguments,

@@ -18,6 +18,7 @@ mod wire;
 
 pub use auth::usual_region;
 pub use cloud::{Aws, Settings};
+pub use doctor::{DryRun, Rights};
 pub use events::{Event, decode};
 pub use id::is_traced;
 pub use place::Place;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::assumption::AssumptionReport;
+
 /// One thing that `doctor` tried.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckReport {
@@ -9,4 +11,7 @@ pub struct CheckReport {
     pub ok: bool,
     pub found: String,
     pub mend: Option<String>,
+    /// Set where the check is of an assumption, which fails only if it is refuted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumption: Option<AssumptionReport>,
 }

@@ -41,7 +41,7 @@ const FIELDS: [&str; 7] = ["token", "secret", "password", "access_key", "signatu
 const SHORTEST: usize = 12;
 /// The flags and keys that take no cluster's id and no resource's name, which can be all hex digits.
 const TAKE_NO_ID: &str = "auth aws config from gcp grace key_file kubeconfig markdown mode oci profile region regions \
-    role save service-project service_projects state tenancy terraform";
+    report role save service-project service_projects state tenancy terraform";
 
 /// Whether the value of a flag, a key or a variable is a secret, although that setting takes none.
 pub fn is_misplaced(setting: &str, value: &str) -> bool {
@@ -147,6 +147,11 @@ fn is_base64_key(value: &str) -> bool {
 
 /// Random text changes case all the time, where even `ProdEKSClusterAdmin` has words.
 fn is_random(text: &str) -> bool {
+    // The AWS CDK ends its names with a hash of eight digits.
+    let is_hash = |end: &str| end.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'));
+    if text.len() < 32 && text.get(text.len().saturating_sub(8)..).is_some_and(is_hash) {
+        return false;
+    }
     let count = |test: fn(&u8) -> bool| text.bytes().filter(test).count();
     let (upper, lower) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
     let words = text.split(|c: char| !c.is_ascii_lowercase()).filter(|word| !word.is_empty()).count();
@@ -189,6 +194,7 @@ mod tests {
             "http://127.0.0.1:4566/v1/projects/-/serviceAccounts/a@b.iam.gserviceaccount.com",
             "MyProdEKSStack-IngressALB-aB3dE5gH7jK9",
             "ProdEKSClusterAdminRole2",
+            "DevEksAppApi9EE0221C-0123456789abcdef0123456789abcdef",
             "/Users/Bob/Work/IaC/EKS/ProdUS1/terraform",
             "/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/.tmpA1b2C3/state",
             "a1b2c3d4e5f60718293a4b5c6d7e8f90",

@@ -24,6 +24,7 @@ const MOST_PAGES: usize = 10_000;
 pub(crate) enum Api {
     Compute,
     Container,
+    Logging,
     PubSub,
     ResourceManager,
     SecretManager,
@@ -109,6 +110,7 @@ impl Client {
         let (host, version) = match api {
             Api::Compute => ("https://compute.googleapis.com", "compute/v1"),
             Api::Container => ("https://container.googleapis.com", "v1"),
+            Api::Logging => ("https://logging.googleapis.com", "v2"),
             Api::PubSub => ("https://pubsub.googleapis.com", "v1"),
             Api::ResourceManager => ("https://cloudresourcemanager.googleapis.com", "v1"),
             Api::SecretManager => ("https://secretmanager.googleapis.com", "v1"),

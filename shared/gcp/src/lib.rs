@@ -5,6 +5,7 @@ mod bucket;
 mod change;
 mod client;
 mod cloud;
+mod doctor;
 mod error;
 mod events;
 mod item;

@@ -8,6 +8,7 @@ mod change;
 mod client;
 mod cloud;
 mod cluster_access;
+mod doctor;
 mod endpoint;
 mod error;
 mod events;

@@ -1,6 +1,7 @@
 //! What the verbs for operating unsnag report: incidents, plans to approve, restores, the digest and checks.
 
 use console::style;
+use unsnag_engine::assumption::Standing;
 use unsnag_engine::text::{count, minute, printable};
 use unsnag_engine::{CheckReport, Digest, IncidentReport, Outcome, Report};
 
@@ -84,8 +85,16 @@ impl Page {
     }
 
     fn check(&mut self, check: &CheckReport) {
-        let mark = if check.ok { style("ok    ").green() } else { style("FAILED").red().bold() };
-        self.text += &format!("{mark}  {}\n", printable(&check.what));
+        let mark = match check.assumption.as_ref().map(|it| it.result) {
+            Some(result @ Standing::Confirmed) => style(result.word()).green(),
+            Some(result @ Standing::Refuted) => style(result.word()).red().bold(),
+            Some(result @ Standing::NotCheckable) => style(result.word()).dim(),
+            None if check.ok => style("ok    ").green(),
+            None => style("FAILED").red().bold(),
+        };
+        let title = check.assumption.as_ref().map_or(&check.what, |it| &it.id);
+        self.text += &format!("{mark}  {}\n", printable(title));
+        check.assumption.iter().for_each(|_| self.paragraph("        ", &check.what));
         [&check.found].into_iter().chain(&check.mend).for_each(|text| self.paragraph("        ", text));
     }
 }

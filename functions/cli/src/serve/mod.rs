@@ -92,6 +92,7 @@ impl Host {
         let not_json = |_| Refusal::new(http::StatusCode::BAD_REQUEST, "the body is not JSON");
         let (payload, app): (Value, _) = (serde_json::from_slice(payload).map_err(not_json)?, self.app().await?);
         let budget = unsnag_host::budget(app.platform.clock.now(), left);
+        app.acknowledge_test_events(&payload).await;
         let answer = Box::pin(app.handle(&payload, &Default::default(), budget)).await;
         answer.log();
         Ok(answer)

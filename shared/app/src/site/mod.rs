@@ -5,7 +5,7 @@ mod place;
 
 use std::sync::Arc;
 
-use unsnag_core::{Gap, ResourceId};
+use unsnag_core::ResourceId;
 use unsnag_engine::{Cloud, CloudError};
 use unsnag_terraform::{CloudId, Document};
 
@@ -140,27 +140,6 @@ impl Site {
             Event::Gcp(_) => self.covers(event).await,
             #[cfg(feature = "aws")]
             Event::Aws(_) => self.covers(event).await,
-        }
-    }
-
-    /// What could not be read, of the reads that a survey makes only when it has found something.
-    pub(crate) async fn try_further_reads(&self) -> Vec<Gap> {
-        match self {
-            #[cfg(feature = "aws")]
-            Self::Aws(aws) => aws.try_further_reads().await,
-            _ => Vec::new(),
-        }
-    }
-
-    /// The rights to delete that are missing. Nothing if the cloud cannot say.
-    pub(crate) async fn lacking_rights(&self) -> Result<Option<Vec<String>>, CloudError> {
-        match self {
-            #[cfg(feature = "oci")]
-            Self::Oci(_) => Ok(None),
-            #[cfg(feature = "gcp")]
-            Self::Gcp(gcp) => gcp.lacking_rights().await.map(Some),
-            #[cfg(feature = "aws")]
-            Self::Aws(_) => Ok(None),
         }
     }
 

@@ -8,10 +8,12 @@ pub(crate) enum Api {
     Eks,
     Sts,
     CloudTrail,
+    Iam,
 }
 
 impl Api {
-    pub(crate) const ALL: [Self; 6] = [Self::Elb, Self::ElbV2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Elb, Self::ElbV2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail, Self::Iam];
 
     /// In host names, signatures and IAM actions.
     pub(crate) fn name(self) -> &'static str {
@@ -21,6 +23,7 @@ impl Api {
             Self::Eks => "eks",
             Self::Sts => "sts",
             Self::CloudTrail => "cloudtrail",
+            Self::Iam => "iam",
         }
     }
 
@@ -33,6 +36,7 @@ impl Api {
             Self::Eks => "EKS",
             Self::Sts => "STS",
             Self::CloudTrail => "CloudTrail",
+            Self::Iam => "IAM",
         }
     }
 
@@ -44,6 +48,18 @@ impl Api {
             Self::Eks => "2017-11-01",
             Self::Sts => "2011-06-15",
             Self::CloudTrail => "2013-11-01",
+            Self::Iam => "2010-05-08",
+        }
+    }
+
+    /// IAM has one region in each partition.
+    pub(super) fn home(self, region: &str) -> &str {
+        match (self, region.split('-').take(2).collect::<Vec<_>>().as_slice()) {
+            (Self::Iam, ["cn", ..]) => "cn-north-1",
+            (Self::Iam, ["us", "gov"]) => "us-gov-west-1",
+            (Self::Iam, ["eusc", ..]) => "eusc-de-east-1",
+            (Self::Iam, _) => "us-east-1",
+            _ => region,
         }
     }
 
@@ -53,6 +69,10 @@ impl Api {
             Some("eusc") => "amazonaws.eu",
             _ => "amazonaws.com",
         };
-        format!("https://{}.{region}.{domain}", self.name())
+        match (self, self.home(region)) {
+            (Self::Iam, "us-east-1") => format!("https://iam.{domain}"),
+            (Self::Iam, "us-gov-west-1") => format!("https://iam.us-gov.{domain}"),
+            (_, region) => format!("https://{}.{region}.{domain}", self.name()),
+        }
     }
 }

@@ -27,7 +27,7 @@ fn rates(api: Api) -> [(u32, u32); 2] {
     match api {
         Api::Elb | Api::ElbV2 => [(10, 30), (3, 15)],
         Api::Ec2 => [(20, 50), (5, 25)],
-        Api::Eks | Api::Sts => [(10, 15); 2],
+        Api::Eks | Api::Sts | Api::Iam => [(10, 15); 2],
         Api::CloudTrail => [(2, 1); 2],
     }
 }

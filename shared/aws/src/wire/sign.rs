@@ -34,7 +34,7 @@ impl Client {
                 settings.expires_in = Some(Duration::from_secs(60));
             }
             let identity = keys.into();
-            let signer = SigningParams::builder().identity(&identity).region(&self.region).name(api.name());
+            let signer = SigningParams::builder().identity(&identity).region(api.home(&self.region)).name(api.name());
             let signer = signer.time(system_time(self.platform.clock.now())).settings(settings).build()?.into();
             let headers =
                 request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));

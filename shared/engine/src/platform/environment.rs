@@ -44,8 +44,9 @@ impl Environment {
     /// Like [`secret::is_misplaced`], and also knows the secrets that other variables hold, whatever their shape.
     pub fn is_misplaced(&self, setting: &str, value: &str) -> bool {
         let mut secrets = self.iter().filter(|(name, _)| is_read(name) && has_word(name, &SECRET));
-        secrets.any(|(_, known)| known.trim().len() >= DISTINCTIVE && value.contains(known.trim()))
-            || secret::is_misplaced(setting, value)
+        let is_reference = |known: &str| ["arn:", "projects/", "ocid1."].iter().any(|start| known.starts_with(start));
+        let holds = |known: &str| known.len() >= DISTINCTIVE && !is_reference(known) && value.contains(known);
+        secrets.any(|(_, known)| holds(known.trim())) || secret::is_misplaced(setting, value)
     }
 
     /// A path as users write it, where `~` is their home.

@@ -6,6 +6,7 @@ mod lease;
 mod memory;
 mod objects;
 mod register;
+mod test_events;
 
 use std::sync::Arc;
 

@@ -40,3 +40,12 @@ async fn an_object_of_any_cloud_is_read_and_only_its_absence_lets_the_variable_s
         assert_says!(run(&rig, "scan").await.text(), "the configuration could not be read");
     }
 }
+
+#[tokio::test]
+async fn a_reference_that_begins_like_that_of_the_secrets_is_no_secret() {
+    let (secrets, config) = ("projects/sim-project/secrets/unsnag", "projects/sim-project/secrets/unsnag-config");
+    let mut rig = Rig::live(json!({"hosting": {"secrets": {secrets: "{}", config: TWO_SCOPES}}}), "").await;
+    rig.set("UNSNAG_SECRETS", secrets);
+    rig.set("UNSNAG_CONFIG", config);
+    assert_eq!(run(&rig, "scan --json").await.report().scopes.len(), 2);
+}

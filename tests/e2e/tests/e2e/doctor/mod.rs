@@ -1,5 +1,9 @@
 //! `unsnag init` and `unsnag doctor`.
 
+mod live;
+mod rights;
+mod test_event;
+
 use serde_json::json;
 use unsnag_e2e::{Rig, assert_says};
 use unsnag_sim::DEFAULT_COMPARTMENT;

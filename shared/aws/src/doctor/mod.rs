@@ -1,0 +1,8 @@
+//! What `doctor` asks of AWS. None of it changes anything.
+
+mod assumptions;
+mod reads;
+mod rights;
+
+pub(crate) use rights::principal;
+pub use rights::{DryRun, Rights};

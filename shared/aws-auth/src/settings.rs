@@ -53,8 +53,11 @@ impl Settings {
             .map_err(|error| unusable(format!("the AWS profiles are malformed: {}", describe_error(&error))))?;
 
         // The chain would pass over a misspelt profile, and on to some other account's credentials.
-        let by_variable = environment.get("AWS_PROFILE").filter(|_| environment.get("AWS_ACCESS_KEY_ID").is_none());
-        if let Some(name) = profile.or(by_variable).filter(|name| profiles.get_profile(name.trim()).is_none()) {
+        let uses_profile = profile.is_some() || environment.get("AWS_ACCESS_KEY_ID").is_none();
+        let names = [profile.or(environment.get("AWS_PROFILE")), profiles.get("source_profile")];
+        if let Some(name) =
+            names.into_iter().flatten().find(|it| uses_profile && profiles.get_profile(it.trim()).is_none())
+        {
             let missing = CloudError::new(ErrorKind::Credentials, format!("there is no AWS profile {name:?}"));
             return Err(missing.with_mend("`aws configure list-profiles` lists them"));
         }

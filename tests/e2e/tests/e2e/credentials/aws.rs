@@ -70,6 +70,8 @@ async fn a_scopes_profile_may_assume_a_role_while_the_store_keeps_the_default_cr
     let output = run(&rig, "scan --aws 444455556666/us-east-1 --profile other").await;
     assert_eq!(output.status, 0, "{output:#?}");
     assert_says!(run(&rig, "scan --aws us-east-1 --profile othr").await.text(), "there is no AWS profile \"othr\"");
+    save(&rig, ".aws/config", format!("[profile other]\nrole_arn = {ROLE}\nsource_profile = bsae\n"));
+    assert_says!(run(&rig, "scan --aws us-east-1 --profile other").await.text(), "there is no AWS profile \"bsae\"");
 }
 
 #[tokio::test]

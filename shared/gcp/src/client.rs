@@ -28,7 +28,6 @@ pub(crate) enum Api {
     PubSub,
     ResourceManager,
     SecretManager,
-    #[allow(dead_code)]
     VpcAccess,
 }
 

@@ -124,3 +124,12 @@ async fn a_path_that_exists_is_used_however_random_its_name() {
     std::fs::create_dir(&folder).unwrap();
     assert_eq!(rig.unsnag(&["pause", "--state", &folder.join("state").display().to_string()]).await.status, 0);
 }
+
+#[tokio::test]
+async fn no_key_of_a_manual_invoke_gives_it_away() {
+    let rig = Rig::new(json!({}), "").await;
+    for key in ["action", "oci", "gone", "grace", "incident", "by"] {
+        let report = rig.handle(&json!({"gcp": "sim-project", key: "xoxb-EXAMPLE-SECRET-token"})).await;
+        assert_says!(report.errors[0], format!("{key} seems to hold a secret"));
+    }
+}

@@ -100,6 +100,25 @@ async fn on_aws() {
 }
 
 #[tokio::test]
+async fn on_what_few_accounts_have() {
+    let table = ocid("routetable", "transit");
+    let attachment = |deprecated: Value| json!({"id": ocid("drgattachment", "hub"), "networkDetails": {"routeTableId": table}, "routeTableId": deprecated});
+    let interface = |description| json!({"name": "nat", "InterfaceType": "nat_gateway", "Description": description});
+    let scopes = config("report", "") + "[[scope]]\ngcp = 'host-project'\n[[scope]]\naws = 'us-east-1'";
+    for (refuted, deprecated, description) in
+        [(0, json!(table), "Interface for NAT Gateway nat-1"), (1, Value::Null, "NAT")]
+    {
+        let world = json!({"aws": {"networkInterfaces": [interface(description)]},
+            "gcp": {"projects": [{"name": "host-project"}, {"name": gcp::PROJECT, "xpnHost": "host-project"}]},
+            "oci": {"routeTables": [{"id": table}], "drgAttachments": [attachment(deprecated)],
+                "subnets": [with(subnet("bare"), json!({"securityListIds": []}))]}});
+        let results = results(&Rig::new(world, &scopes).await).await;
+        assert_says!(results[0], "no-security-list", "service-projects");
+        assert_says!(results[refuted], "drg-route-table", "service-interface");
+    }
+}
+
+#[tokio::test]
 async fn the_report_has_every_row_of_the_manual_and_nothing_of_the_users() {
     let mut world = oci_world();
     world["oci"]["loadBalancers"][0]["health"] = "UNKNOWN".into();

@@ -34,7 +34,7 @@ impl Gcp {
         })
     }
 
-    pub(super) fn check_exchange(&self, form: &Value) -> Result<(), &'static str> {
+    pub(super) fn check_exchange(&self, form: &Value, session_secret: Option<&str>) -> Result<(), &'static str> {
         if form["audience"] != self.audience() {
             return Err("The audience names no workload identity provider.");
         }
@@ -47,10 +47,11 @@ impl Gcp {
         // Some clients encode a space as a plus.
         let text = percent_decode(&form.text("subject_token").replace('+', " "));
         let request = serde_json::from_str(&text).map_err(|_| "The subject token is not an encoded request.")?;
-        self.check_aws_request(&request).ok_or("The AWS request is not a validly signed GetCallerIdentity.")
+        self.check_aws_request(&request, session_secret)
+            .ok_or("The AWS request is not a validly signed GetCallerIdentity.")
     }
 
-    fn check_aws_request(&self, request: &Value) -> Option<()> {
+    fn check_aws_request(&self, request: &Value, session_secret: Option<&str>) -> Option<()> {
         let headers =
             request.items("headers").iter().map(|header| (header.text("key").to_lowercase(), header.text("value")));
         let headers: BTreeMap<_, _> = headers.collect();
@@ -62,12 +63,12 @@ impl Gcp {
         let lines: String = lines.collect::<Option<_>>()?;
         let query = request.text("url").split_once('?')?.1;
         let canonical = format!("{}\n/\n{query}\n{lines}\n{signed}\n{}", request.text("method"), s3::sha256(b""));
-        let is_valid = key_id == s3::ACCESS_KEY_ID
-            && scope.ends_with("/sts/aws4_request")
+        let secret = session_secret.or((key_id == s3::ACCESS_KEY_ID).then_some(s3::SECRET_ACCESS_KEY))?;
+        let is_valid = scope.ends_with("/sts/aws4_request")
             && query.contains("Action=GetCallerIdentity")
             && *headers.get(AUDIENCE_HEADER)? == self.audience()
             && time::is_fresh(date.parse().ok()?, self.now, Duration::from_mins(15))
-            && field("Signature=")? == s3::sign(date, scope, &canonical);
+            && field("Signature=")? == s3::sign_with(secret, date, scope, &canonical);
         is_valid.then_some(())
     }
 }

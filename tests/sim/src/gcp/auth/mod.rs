@@ -111,7 +111,7 @@ impl Gcp {
                 .then(|| self.issue_token())
                 .ok_or("Invalid JWT Signature."),
             ("POST", STS_PATH, "urn:ietf:params:oauth:grant-type:token-exchange") => {
-                self.check_exchange(&form)?;
+                self.check_exchange(&form, request.session_secret.as_deref())?;
                 let mut token = self.issue_token();
                 token["issued_token_type"] = assertions::ACCESS_TOKEN_TYPE.into();
                 Ok(token)

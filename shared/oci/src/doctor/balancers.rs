@@ -69,11 +69,12 @@ impl Oci {
             if cluster["lifecycleState"] != "DELETED" || is_recent {
                 continue;
             }
-            for (name, _) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {
+            for (name, set) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {
                 let route = Part::BackendSet(name.clone()).route(*flavour, &item.id).join("health");
-                let health = self.client.get::<BackendSetHealth>(&route).await?.overall();
+                let health: BackendSetHealth = self.client.get(&route).await?;
                 // One that answers has been taken over.
-                cases.extend((health != Health::Passing).then_some(health == Health::Failing));
+                let silent = set.backends.iter().map(|backend| health.of(backend)).filter(|it| *it != Health::Passing);
+                cases.extend(silent.map(|it| it == Health::Failing));
             }
         }
         Ok(cases)

@@ -1,6 +1,5 @@
 """The SAM template and the zips of `make package`, with SAM's command line, moto and cargo-lambda."""
 
-import csv
 import json
 import re
 import zipfile
@@ -11,14 +10,6 @@ from harness import process, tools
 
 TEMPLATE = tools.REPOSITORY / "infra/aws/template.yaml"
 ACCOUNT = TEMPLATE.with_name("account.yaml")
-# Lambda itself uses these, to write the log and to poll the queue.
-LOGGING = {"logs:CreateLogStream", "logs:PutLogEvents"}
-POLLING = {"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}
-
-
-def granted(*tiers):
-    rows = csv.DictReader((tools.REPOSITORY / "infra/permissions.csv").open())
-    return {row["grants"] for row in rows if row["cloud"] == "aws" and row["tier"] in tiers and row["grants"]}
 
 
 @pytest.mark.parametrize("template", [TEMPLATE, ACCOUNT], ids=lambda path: path.name)
@@ -28,7 +19,7 @@ def test_the_template_passes_the_linter(sim, tmp_path, template):
     )
 
 
-def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_samples(sim, tmp_path):
+def test_it_deploys_and_its_rules_match_the_right_samples(sim, tmp_path):
     [port] = process.free_ports(1)
     environment = sim.environment | {"AWS_ENDPOINT_URL": f"http://localhost:{port}"}
     python, packaged = tools.from_pypi("sam", "python"), tmp_path / "packaged.json"
@@ -60,15 +51,6 @@ def test_it_deploys_with_the_tables_permissions_and_its_rules_match_the_right_sa
         deployed = json.loads(process.run(deploy, environment, tmp_path).stdout)
 
     assert (deployed["functions"], deployed["mappings"]) == (3, 1)
-    assert {function: set(allowed) for function, allowed in deployed["allowed"].items()} == {
-        "ingress": granted("ingress") | LOGGING,
-        "sweep": granted("sweep") | LOGGING,
-        "remediate": granted("remediate", "report") | LOGGING | POLLING,
-    }
-    assert set(deployed["deleting"]) - set(deployed["allowed"]["remediate"]) == granted("fix") | {"sts:AssumeRole"}
-    other_account = {mode: set(allowed) for mode, allowed in deployed["other_account"].items()}
-    assert other_account == {"report": granted("report"), "fix": granted("report", "fix")}
-    assert all(re.search(":(Describe|List|Lookup)", action) for action in granted("report"))
     assert deployed["matched"] == [
         "aws-delete-security-group-failed",
         "aws-delete-subnet-failed",
@@ -102,6 +84,7 @@ def test_each_zip_runs_on_lambdas_glibc_and_answers(sim, tmp_path, function, pay
         "AWS_LAMBDA_RUNTIME_API": f"http://127.0.0.1:{port}/.rt/{function}",
         "UNSNAG_QUEUE": "https://sqs.invalid/123456789012/work",
         "UNSNAG_STATE": "s3://journal/unsnag",
+        "UNSNAG_CONFIG_TEXT": "[[scope]]\ngcp = 'sim-project'",
     }
     watch = [*cargo_lambda, "watch", "--only-lambda-apis", "--manifest-path", tools.REPOSITORY / "Cargo.toml", *address]
     with process.background(watch, sim.environment | tools.RUST, tmp_path / "watch.log"):

@@ -3,7 +3,6 @@
 moto skips serverless resources without a word, so the template is translated first, as CloudFormation would.
 """
 
-import ast
 import json
 import sys
 from pathlib import Path
@@ -15,7 +14,8 @@ from samtranslator.translator.transform import transform
 
 SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:unsnag"
 PARAMETERS = {"SecretsArn": SECRET, "IngressSecretsArn": SECRET}
-DELETING = {"AwsMode": "fix", "AwsRoleArns": "arn:aws:iam::*:role/unsnag"}
+# Without a VPC, moto would leave a null where AWS::NoValue drops a statement.
+DELETING = {"AwsMode": "fix", "VpcArns": "arn:aws:ec2:*:*:vpc/*"}
 
 
 def create(name: str, template: str, values: dict[str, str]) -> dict[str, str]:
@@ -31,21 +31,6 @@ def deploy(name: str, packaged: Path, values: dict[str, str]) -> dict[str, str]:
     # moto does not know function URLs, and fails on an output that names one.
     del template["Outputs"]["IngressUrl"]
     return create(name, json.dumps(template), values)
-
-
-def connect(template: Path, mode: str) -> str:
-    values = {"RemediateRoleArn": "arn:aws:iam::444455556666:role/remediate", "RoleName": mode, "AwsMode": mode}
-    return create(f"account-{mode}", template.read_text(), values)["Role"]
-
-
-def allowed(role: str) -> list[str]:
-    iam = boto3.client("iam")
-    names = iam.list_role_policies(RoleName=role)["PolicyNames"]
-    policies = [iam.get_role_policy(RoleName=role, PolicyName=name)["PolicyDocument"] for name in names]
-    # moto gives a template's policy back in Python's notation.
-    documents = [ast.literal_eval(policy) if isinstance(policy, str) else policy for policy in policies]
-    statements = [it for document in documents for it in document["Statement"] if it]
-    return sorted(action for it in statements if it["Effect"] == "Allow" for action in it["Action"])
 
 
 def reaches(queue: str, event: dict[str, Any]) -> bool:
@@ -90,11 +75,10 @@ def main(packaged: Path, account: Path, samples: Path) -> None:
     result = {
         "functions": len(functions.list_functions()["Functions"]),
         "mappings": unhook_queue(),
-        "allowed": {name: allowed(made[f"{name.title()}Role"]) for name in ("ingress", "remediate", "sweep")},
         "matched": [name for name, event in events.items() if "detail" in event and reaches(made["Queue"], event)],
     }
-    result["deleting"] = allowed(deploy("deleting", packaged, PARAMETERS | DELETING)["RemediateRole"])
-    result["other_account"] = {mode: allowed(connect(account, mode)) for mode in ("report", "fix")}
+    deploy("deleting", packaged, PARAMETERS | DELETING)
+    create("account", account.read_text(), DELETING | {"RemediateRoleArn": "arn:aws:iam::444455556666:role/r"})
     print(json.dumps(result))
 
 

@@ -56,6 +56,7 @@ async fn perform(sim: &Handle, path: &str, request: &Request) -> Result<Value, S
             }
         }
         (method, ["policies", rest @ ..]) => sim.control_policies(method, rest, body)?,
+        ("POST", ["secrets"]) => json!(sim.set_secret(body()?.text("name"), body()?.text("value"))),
         ("POST", ["identity-token"]) => json!(sim.identity_token(body()?)),
         ("POST", ["oci", "call"]) => {
             let call = body()?;

@@ -71,6 +71,11 @@ impl World {
 }
 
 impl Handle {
+    /// Adds a secret, or gives it a new value.
+    pub fn set_secret(&self, name: &str, value: &str) {
+        self.state().world.hosting.secrets.insert(name.into(), value.into());
+    }
+
     /// Empties the queue.
     pub fn take_queue(&self) -> Vec<Queued> {
         std::mem::take(&mut self.state().world.hosting.queue)

@@ -50,7 +50,10 @@ impl<'a> Signature<'a> {
         let date = request.header(date_header).and_then(|date| httpdate::parse_http_date(date).ok()?.try_into().ok());
         let is_fresh = date.is_some_and(|date| time::is_fresh(date, now, CLOCK_TOLERANCE));
         ensure(is_fresh, "the date is not within five minutes of the server's clock")?;
-        if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") {
+        // PutObject need not sign its body, and Oracle's SDKs do not.
+        let is_unsigned_object =
+            request.method == "PUT" && request.path.starts_with("/n/") && !self.headers.contains(&"x-content-sha256");
+        if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") && !is_unsigned_object {
             BODY_HEADERS.iter().try_for_each(|name| self.require_signed(name))?;
             let hash = BASE64_STANDARD.encode(digest(&SHA256, &request.body));
             ensure(request.header("x-content-sha256") == Some(&hash), "x-content-sha256 is not the body's hash")?;

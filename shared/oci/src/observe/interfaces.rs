@@ -17,6 +17,7 @@ use crate::kind::{DATABASE, INSTANCE, Kind, MOUNT_TARGET, NSG, PRIVATE_IP, VNIC,
 use crate::model::{Bare, Item};
 
 const BALANCER_PREFIX: &str = "VNIC for LB ";
+const LISTING_MEMBERS: &str = "{NETWORK_SECURITY_GROUP_LIST_MEMBERS}";
 const POOL_TAG: &str = "oci:compute:instancepool";
 
 /// By the VNIC's id.
@@ -83,7 +84,7 @@ impl Reading<'_> {
         let (unread, members) = match self.oci.client.list::<OnVnic>(&NSG.one(&group.id).join("vnics"), &[]).await {
             Ok(members) => (None, members),
             Err(error) => {
-                (Some(self.gap(format!("the members of {}", group.id), needing(&NSG.grant("read"))(error))), Vec::new())
+                (Some(self.gap(format!("the members of {}", group.id), needing(LISTING_MEMBERS)(error))), Vec::new())
             }
         };
         self.update(&group.id, |resource| resource.unread = unread);
@@ -105,7 +106,7 @@ impl Reading<'_> {
                 interfaces.retain(|_, interface| !named_so(interface));
             }
         }
-        self.attribute_by_count(target, &mut interfaces);
+        self.attribute_to_network_balancers(target, &mut interfaces);
         for (id, interface) in interfaces {
             self.add_interface(&id, &interface, target);
         }
@@ -143,15 +144,28 @@ impl Reading<'_> {
         }
     }
 
-    /// Nothing documented ties a network load balancer to its VNIC, so what is left over is matched one to one.
-    fn attribute_by_count(&mut self, target: &str, interfaces: &mut Interfaces) {
+    /// A network load balancer's VNIC bears its display name, which can change. What is left is matched one to one.
+    fn attribute_to_network_balancers(&mut self, target: &str, interfaces: &mut Interfaces) {
         let unmatched = self.inventory.edges.iter().filter(|edge| edge.used.as_str() == target && edge.via.is_none());
-        let users = unmatched.map(|edge| edge.user.to_string());
-        let balancers: Vec<String> = users
-            .filter(|id| Flavour::of_id(id) == Some(Flavour::Network) && self.balancers.contains_key(id))
-            .collect();
-        if balancers.len() == interfaces.len() {
-            for (balancer, vnic) in balancers.iter().zip(std::mem::take(interfaces).keys()) {
+        let named = unmatched.filter_map(|edge| match self.balancers.get(edge.user.as_str())? {
+            (Flavour::Network, item) => Some((item.id.clone(), item.name().to_owned())),
+            _ => None,
+        });
+        let balancers = Vec::from_iter(named);
+        let mut nameless = Vec::new();
+        for (balancer, name) in &balancers {
+            let namesakes =
+                Vec::from_iter(interfaces.iter().filter(|(_, it)| it.name == *name).map(|(id, _)| id.clone()));
+            match &namesakes[..] {
+                [vnic] if balancers.iter().filter(|(_, other)| other == name).count() == 1 => {
+                    interfaces.remove(vnic);
+                    self.attach(balancer, vnic, target);
+                }
+                _ => nameless.push(balancer),
+            }
+        }
+        if nameless.len() == interfaces.len() {
+            for (balancer, vnic) in nameless.into_iter().zip(std::mem::take(interfaces).keys()) {
                 self.attach(balancer, vnic, target);
             }
         }

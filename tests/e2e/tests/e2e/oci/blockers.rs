@@ -94,8 +94,7 @@ async fn every_kind_of_holder_of_a_subnet_is_named() {
     rig.assert_untouched();
     let mut names: Vec<_> = report.blocked[0].holders.iter().map(|holder| holder.name.as_str()).collect();
     names.sort();
-    // With two VNICs left over, nothing says which is the network load balancer's, so both are listed.
-    assert_eq!(names, ["edge", "edge", "files", "front", "orders", "stranger", "vm"]);
+    assert_eq!(names, ["edge", "files", "front", "orders", "stranger", "vm"]);
     assert_says!(report.blocked[0].order.last().unwrap(), "subnet app");
 }
 

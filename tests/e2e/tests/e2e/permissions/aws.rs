@@ -9,9 +9,23 @@ use super::Incident;
 /// An Ingress's parts, as the controller that writes these two tags makes them.
 fn tagged_by(name: &str, cluster_tag: &str, stack_tag: &str) -> Parts {
     let mut parts = application("blue", name);
-    let tags = json!({cluster_tag: "blue", stack_tag: format!("shop/{name}")});
+    let tags = json!({cluster_tag: "blue", stack_tag: format!("shop/{name}"), "Name": name});
     parts.iter_mut().for_each(|(_, part)| part["Tags"] = tags.clone());
     parts
+}
+
+/// EKS's own group, which the user's rules name. Its first deletion fails, so the rules are put back.
+async fn held_for_a_while() -> Incident {
+    let own = "eks-cluster-sg-blue-1234567890";
+    let tags = with(owned_by("blue"), json!({"aws:eks:cluster-name": "blue", "Name": own}));
+    let groups = vec![
+        ("securityGroups", json!({"name": own, "Tags": tags})),
+        ("securityGroups", json!({"name": "database", "rules": [{"from": own}, {"to": own}]})),
+    ];
+    let rig = Rig::new(world(&[&groups, &deleted("blue")]), "").await;
+    let deletion = r"DeleteSecurityGroup\?GroupId=[^&]+$";
+    rig.sim.add_fault(json!({"match": deletion, "status": 400, "code": "DependencyViolation", "times": 4}));
+    Incident::new("a group that is held", rig, json!({"action": "sweep"}))
 }
 
 pub(super) async fn incidents() -> Vec<Incident> {
@@ -23,7 +37,8 @@ pub(super) async fn incidents() -> Vec<Incident> {
     ];
     let first_controller = tagged_by("old", "ingress.k8s.aws/cluster", "ingress.k8s.aws/stack");
     let auto_mode = tagged_by("auto", "eks:eks-cluster-name", "ingress.eks.amazonaws.com/stack");
-    let world = world(&[&crate::aws::restore::elaborate(), &more, &first_controller, &auto_mode]);
+    let controller = tagged_by("new", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/stack");
+    let world = world(&[&crate::aws::restore::elaborate(), &more, &first_controller, &controller, &auto_mode]);
     let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
-    vec![Incident::new("a deleted cluster", Rig::new(world, "").await, payload)]
+    vec![Incident::new("a deleted cluster", Rig::new(world, "").await, payload), held_for_a_while().await]
 }

@@ -3,9 +3,13 @@
 use serde_json::{Value, json};
 use unsnag_e2e::Rig;
 use unsnag_e2e::gcp::*;
+use unsnag_e2e::oci::with;
 
 use super::Incident;
 use crate::gcp::{GREEN, RED};
+
+/// That of the cluster whose hashes are in the schemes' names.
+const SYSTEM_NAMESPACE: &str = "9d1b6e42-0c7f-4b53-a8e9-3f25c4d7106b";
 
 /// A group that still lists a node's endpoint, and goes on the operator's word.
 async fn endpoints() -> Incident {
@@ -17,6 +21,21 @@ async fn endpoints() -> Incident {
         parts[0].1["name"].as_str().unwrap()
     );
     Incident::new("endpoints", Rig::new(world(&[&parts]), "").await, json!({"action": "fix", "include": group}))
+}
+
+/// The load balancers of Services that a living cluster has lost, whose backends are asked for their health.
+async fn in_a_living_cluster(mut parts: Parts) -> Incident {
+    let pools = parts.iter_mut().filter(|(collection, _)| *collection == "targetPools");
+    pools.for_each(|(_, pool)| *pool = with(pool.take(), json!({"instances": ["node"], "health": "UNHEALTHY"})));
+    let node = vec![("instances", json!({"name": "node", "tags": {"items": [RED.node_tag()]}}))];
+    let mut world = world(&[&parts, &node, &RED.running(1)]);
+    world["kubernetes"][RED.name] = RED.api(&[]);
+    world["kubernetes"][RED.name]["namespaces"][0]["metadata"]["uid"] = SYSTEM_NAMESPACE.into();
+    Incident::new(
+        &format!("living {}", parts[0].1["name"]),
+        Rig::new(world, "").await,
+        json!({"action": "fix", "grace": "0s"}),
+    )
 }
 
 fn leaks() -> Vec<Parts> {
@@ -42,6 +61,9 @@ pub(super) async fn incidents() -> Vec<Incident> {
     let blocked = ["global/networks/default", "regions/us-central1/subnetworks/default"]
         .map(|it| format!("projects/{PROJECT}/{it}"));
     let mut all = vec![endpoints().await];
+    for scheme in [1, 2, 5] {
+        all.push(in_a_living_cluster(crate::gcp::naming::schemes().swap_remove(scheme)).await);
+    }
     for (number, parts) in leaks().iter().enumerate() {
         let mut world = world(&[parts, &GREEN.running(1)]);
         world["kubernetes"][GREEN.name] = GREEN.api(&[]);

@@ -43,7 +43,8 @@ impl Incident {
     fn calls(&self) -> Vec<Call> {
         let is_to_cloud = |call: &Call| match call.service {
             Service::Oci | Service::Gcp | Service::Aws => true,
-            Service::Kubernetes => call.cluster.as_ref().is_some_and(|cluster| cluster == crate::gcp::GREEN.name),
+            // Of the clouds here, only Google's IAM has a say in a cluster.
+            Service::Kubernetes => call.cluster.as_ref().is_some_and(|cluster| !cluster.starts_with("ocid1.")),
             _ => false,
         };
         self.rig.sim.calls().into_iter().filter(is_to_cloud).collect()

@@ -63,6 +63,7 @@ pub(super) async fn incidents() -> Vec<Incident> {
         refused("A, with its subnet", leak(), "subnets", &subnet).await.needing("finish_deletions"),
         refused("B", pool, "instanceConfigurations", &configuration).await.needing("repoint_instance_pools"),
         refused("D", two_lists, "securityLists", &list).await.needing("detach_security_lists"),
+        refused("D, of the last list", listed(&[&list]), "securityLists", &list).await.needing("detach_security_lists"),
         traced().await,
         named("an address", json!({"publicIps": [{"id": old("publicip")}]}), &old("publicip")).await,
         named("a route table", routed(), &old("routetable")).await.needing("finish_deletions"),

@@ -25,8 +25,13 @@ async fn endpoints() -> Incident {
 
 /// The load balancers of Services that a living cluster has lost, whose backends are asked for their health.
 async fn in_a_living_cluster(mut parts: Parts) -> Incident {
-    let pools = parts.iter_mut().filter(|(collection, _)| *collection == "targetPools");
-    pools.for_each(|(_, pool)| *pool = with(pool.take(), json!({"instances": ["node"], "health": "UNHEALTHY"})));
+    for (collection, part) in &mut parts {
+        match *collection {
+            "targetPools" => *part = with(part.take(), json!({"instances": ["node"], "health": "UNHEALTHY"})),
+            "httpHealthChecks" => part["port"] = 32_000.into(),
+            _ => {}
+        }
+    }
     let node = vec![("instances", json!({"name": "node", "tags": {"items": [RED.node_tag()]}}))];
     let mut world = world(&[&parts, &node, &RED.running(1)]);
     world["kubernetes"][RED.name] = RED.api(&[]);

@@ -17,6 +17,9 @@ use unsnag_sim::{Call, Grant, Service};
 
 use self::table::Table;
 
+/// An incident's Terraform plan, if it has one, beside its configuration.
+const PLAN: &str = "plan.json";
+
 struct Incident {
     name: String,
     rig: Rig,
@@ -94,7 +97,8 @@ impl<Incidents: AsyncFn() -> Vec<Incident>> Cloud<Incidents> {
         let incidents = (self.incidents)().await;
         for Incident { rig, tier, .. } in &incidents {
             let rules = if *tier == "fix" { String::new() } else { format!("[rules]\n{tier} = true") };
-            rig.configure(&(self.config)(mode, &rules));
+            let plan = if rig.path(PLAN).exists() { format!("terraform = [{PLAN:?}]") } else { String::new() };
+            rig.configure(&((self.config)(mode, &rules) + &plan));
             rig.sim.enforce(policies.clone());
         }
         incidents

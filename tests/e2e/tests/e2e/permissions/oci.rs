@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use unsnag_e2e::Rig;
 use unsnag_e2e::oci::*;
 
-use super::Incident;
+use super::{Incident, PLAN};
 use crate::oci::work_requests::{BACKEND, CLASSIC, NETWORK, fail_next, failed_deletion};
 
 fn old(kind: &str) -> String {
@@ -53,6 +53,18 @@ fn listed(lists: &[&String]) -> Value {
         "subnets": [with(subnet("app"), json!({"securityListIds": lists}))]}})
 }
 
+/// A subnet's only list, whose successor the plan has yet to create. A copy stands in.
+async fn last_list() -> Incident {
+    let (list, subnet) = (old("securitylist"), ocid("subnet", "app"));
+    let incident = refused("D, of the last list", listed(&[&list]), "securityLists", &list).await;
+    let change = json!({"actions": ["update"], "before": {"id": subnet, "security_list_ids": [list]},
+        "after": {"id": subnet}, "after_unknown": {"security_list_ids": true}});
+    let update = json!({"address": "oci_core_subnet.app", "mode": "managed", "type": "oci_core_subnet", "name": "app", "change": change});
+    let plan = json!({"format_version": "1.2", "terraform_version": "1.9.0", "planned_values": {}, "resource_changes": [update]});
+    incident.rig.write(PLAN, plan.to_string());
+    incident
+}
+
 pub(super) async fn incidents() -> Vec<Incident> {
     let (subnet, list, configuration) = (ocid("subnet", "lb"), old("securitylist"), old("instanceconfiguration"));
     let pool = json!({"oci": {"instanceConfigurations": [{"id": configuration}],
@@ -63,7 +75,7 @@ pub(super) async fn incidents() -> Vec<Incident> {
         refused("A, with its subnet", leak(), "subnets", &subnet).await.needing("finish_deletions"),
         refused("B", pool, "instanceConfigurations", &configuration).await.needing("repoint_instance_pools"),
         refused("D", two_lists, "securityLists", &list).await.needing("detach_security_lists"),
-        refused("D, of the last list", listed(&[&list]), "securityLists", &list).await.needing("detach_security_lists"),
+        last_list().await.needing("detach_security_lists"),
         traced().await,
         named("an address", json!({"publicIps": [{"id": old("publicip")}]}), &old("publicip")).await,
         named("a route table", routed(), &old("routetable")).await.needing("finish_deletions"),

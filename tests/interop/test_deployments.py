@@ -9,6 +9,8 @@ import hmac
 import json
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -172,6 +174,15 @@ def require_sink_and_pubsub(iam, module):
     iam.require("gcp", agent, "iam.serviceAccounts.getOpenIdToken", push["name"])
 
 
+def failed_checks(doctor, deliver=lambda: None):
+    """doctor waits for its test events, so they are delivered meanwhile."""
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(doctor, {"action": "doctor"})
+        process.wait_until("doctor has ended", lambda: deliver() or running.done())
+    assert running.result()["checks"]
+    return [it for it in running.result()["checks"] if not it["ok"]]
+
+
 def oci_profile(sim):
     return oci.config.from_file(sim.environment["OCI_CONFIG_FILE"])
 
@@ -220,11 +231,10 @@ def test_lambda_reports_until_it_is_configured_and_then_clears_all_three_clouds(
         config = "mode = 'fix'\n" + "".join(f"[[scope]]\n{it}\n" for it in scopes)
         boto3.client("s3").put_object(Bucket=bucket, Key=key, Body=config.encode())
 
-    (later := tmp_path / "later").mkdir()
     with (
-        on_lambda(sim, iam, deployed, "Ingress", later) as ingress,
-        on_lambda(sim, iam, deployed, "Remediate", later) as remediate,
-        on_lambda(sim, iam, deployed, "Sweep", later) as sweep,
+        on_lambda(sim, iam, deployed, "Ingress", tmp_path) as ingress,
+        on_lambda(sim, iam, deployed, "Remediate", tmp_path) as remediate,
+        on_lambda(sim, iam, deployed, "Sweep", tmp_path) as sweep,
     ):
         connector = on_oci.one("oci_sch_service_connector", "audit")["id"]
         iam.require("oci", connector, "ONS_TOPIC_PUBLISH", PLACE)
@@ -258,7 +268,19 @@ def test_lambda_reports_until_it_is_configured_and_then_clears_all_three_clouds(
         assert sum("unsnag fixed" in it for it in said(sim)) == 3
 
         iam.require("aws", "operator", "lambda:InvokeFunction", deployed.arn("Remediate"))
-        assert remediate.function.invoke({"action": "doctor"})["errors"] == []
+        delivered = len(sim.chat())
+
+        def deliver():
+            nonlocal delivered
+            # What is published to OCI's topic shows among the messages.
+            published = sim.chat()[delivered:]
+            delivered += len(published)
+            for message in (it for it in published if "body" in it):
+                ingress.through_url("/oci/EXAMPLE-SECRET-push", json.loads(message["body"]))
+            remediate.drain()
+
+        with on_lambda(sim, iam, deployed, "Remediate", tmp_path) as second:
+            assert failed_checks(second.function.invoke, deliver) == []
 
     operator = endpoints(sim) | role_keys(sim, f"arn:aws:iam::{ACCOUNT}:role/operator")
     operator |= {"UNSNAG_STATE": deployed.output("State"), "UNSNAG_CONFIG": deployed.output("Config")}
@@ -300,7 +322,8 @@ def test_cloud_run(sim, gcp_module, tmp_path):
             [target] = job["http_target"]
             [token] = target["oidc_token"]
             service.call_as(f"serviceAccount:{token['service_account_email']}", token["audience"], target["uri"], {})
-        assert service.call_as(OPERATOR, worker["uri"], f"{worker['uri']}/invoke", {"action": "doctor"})["errors"] == []
+        invoke = partial(service.call_as, OPERATOR, worker["uri"], f"{worker['uri']}/invoke")
+        assert failed_checks(invoke, partial(service.drain, module.one("google_pubsub_subscription", "work"))) == []
     of_buttons = module.one("google_service_account", "buttons")["member"]
     assert (iam.denials(), {it for it in iam.unneeded_by_host() if it.principal != of_buttons}) == ([], set())
 
@@ -326,7 +349,7 @@ def test_oci_functions(sim, oci_module, tmp_path):
         for schedule in module.all("oci_resource_scheduler_schedule"):
             [body] = schedule["resources"][0]["parameters"][0]["value"]
             assert invoke_as(schedule["id"], json.loads(body))["errors"] == []
-        assert invoke_as(OCI_USER, {"action": "doctor"})["errors"] == []
+        assert failed_checks(partial(invoke_as, OCI_USER)) == []
     assert (iam.denials(), iam.unneeded_by_host()) == ([], set())
 
 

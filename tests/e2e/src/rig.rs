@@ -20,8 +20,9 @@ use crate::difference;
 const START: &str = "2026-03-02T09:00:00Z";
 const MOST_DELIVERIES: usize = 12;
 /// The endings of the POSTs that change nothing.
-const READS: [&str; 8] = [
+const READS: [&str; 9] = [
     "/kubeconfig/content",
+    "/20180409/resources",
     "/x509",
     "/token",
     ":generateAccessToken",

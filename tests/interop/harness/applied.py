@@ -31,6 +31,7 @@ _COMPUTED = {
         "name": f"projects/{PROJECT}/serviceAccounts/{_ACCOUNT}",
     },
     "oci_functions_function": {"id": FUNCTION},
+    "oci_ons_notification_topic": {"id": "ocid1.onstopic.oc1.iad.{}"},
 }
 _PROVIDERS = {
     "gcp": 'mock_provider "google" {}',

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from harness import process, tools
@@ -79,7 +79,7 @@ def on_lambda(sim: Simulator, iam: Enforcer, stack: Stack, name: str, folder: Pa
     role = settings["Role"].rpartition("/")[2]
     for action, resource in _lambdas_own_calls(stack, name, settings):
         iam.require("aws", role, action, resource)
-    (folder := folder / name).mkdir()
+    folder = Path(mkdtemp(prefix=name, dir=folder))
     # A simulator has one Runtime API, so each function gets another for that alone.
     with simulate({}, folder) as runtime:
         environment = endpoints(sim) | runtime.control("GET", "environment/lambda") | role_keys(sim, settings["Role"])

@@ -112,8 +112,14 @@ impl Aws {
         self.sessions.get(claim.key).filter(|session| claim.token == Some(&session.token) && session.expires > self.now)
     }
 
+    /// Google's token exchange has the signed request in its body.
     pub(crate) fn session_secret(&self, request: &Request) -> Option<String> {
-        Some(self.session(&Claim::in_headers(request)?)?.secret.clone())
+        let in_exchange = || {
+            let body = str::from_utf8(&request.body).ok().filter(|_| request.path == "/v1/token")?;
+            self.sessions.iter().find(|(key, it)| body.contains(*key) && it.expires > self.now).map(|(_, it)| it)
+        };
+        let session = Claim::in_headers(request).map_or_else(in_exchange, |claim| self.session(&claim));
+        Some(session?.secret.clone())
     }
 
     /// Whose key it bears, whether or not its signature holds.

@@ -27,7 +27,7 @@ impl Gcp {
         let Some(member) = self.member(request) else { return Vec::new() };
         let needs = match service {
             Service::Gcp if is_compute(request) => self.of_compute(request),
-            Service::Gcp => self.of_gke(request),
+            Service::Gcp => self.of_other_api(request),
             Service::Gcs => of_storage(request, gcs),
             Service::Kubernetes => self.of_api_server(request),
             Service::Hosting => of_hosting(request),
@@ -79,10 +79,13 @@ impl Gcp {
         [format!("{name}.{own}")].into_iter().chain(further).collect()
     }
 
-    fn of_gke(&self, request: &Request) -> Option<Needs> {
+    /// GKE, Resource Manager and Serverless VPC Access.
+    fn of_other_api(&self, request: &Request) -> Option<Needs> {
         let segments = segments(request);
         let permission = match (request.method.as_str(), &segments[..]) {
             ("GET", [_]) => "resourcemanager.projects.get".into(),
+            ("GET", [_, _]) => "vpcaccess.locations.list".into(),
+            ("GET", [_, _, _, collection]) if collection == "connectors" => "vpcaccess.connectors.list".into(),
             ("GET", [_, _, _, collection]) => format!("container.{collection}.list"),
             ("GET", [_, _, _, collection, _]) => format!("container.{collection}.get"),
             ("POST", [_, _, _, collection]) => format!("container.{collection}.create"),

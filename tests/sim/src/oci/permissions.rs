@@ -13,8 +13,10 @@ use crate::wire::{Request, percent_decode};
 const MOST_LEVELS: usize = 8;
 
 /// By kind: how its permissions begin, and how those to list and to get end.
-const KINDS: [(&str, &str, &str, &str); 29] = [
+const KINDS: [(&str, &str, &str, &str); 32] = [
+    ("Association", "CERTIFICATE_ASSOCIATION", "INSPECT", "READ"),
     ("AuditEvent", "AUDIT_EVENT", "READ", "READ"),
+    ("Certificate", "CERTIFICATE", "INSPECT", "READ"),
     ("Cluster", "CLUSTER", "INSPECT", "READ"),
     ("ClusterWorkRequest", "CLUSTER_WORK_REQUEST", "INSPECT", "READ"),
     ("Compartment", "COMPARTMENT", "INSPECT", "INSPECT"),
@@ -40,6 +42,7 @@ const KINDS: [(&str, &str, &str, &str); 29] = [
     ("ServiceGateway", "SERVICE_GATEWAY", "READ", "READ"),
     ("Subnet", "SUBNET", "READ", "READ"),
     ("Vcn", "VCN", "READ", "READ"),
+    ("Vlan", "VLAN", "READ", "READ"),
     ("Vnic", "VNIC", "READ", "READ"),
     ("VnicAttachment", "VNIC_ATTACHMENT", "READ", "READ"),
     ("WorkRequest", "NETWORK_LOAD_BALANCER", "READ", "READ"),
@@ -144,9 +147,9 @@ impl Oci {
         resource["compartmentId"].as_str().or_else(|| self.compartment_of(resource["loadBalancerId"].as_str()?))
     }
 
-    /// `None` for a resource that does not exist, which is answered just as a refusal is.
+    /// `None` for Search, which needs nothing, and for a resource that does not exist, which looks like a refusal.
     fn of_route(&self, request: &Request) -> Option<Vec<Access>> {
-        let (route, names) = routes::find(request).ok()?;
+        let (route, names) = routes::find(request).ok().filter(|(route, _)| route.name != "SearchResources")?;
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let resource = match names.first() {
             Some(id) => &self.store.find(route.kind, dispatch::region_of(request), id)?.value,

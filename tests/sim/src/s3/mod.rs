@@ -16,8 +16,10 @@ use serde::Deserialize;
 use self::error::Error;
 pub(crate) use self::error::refuse;
 pub(crate) use self::gcs::{GCS_PREFIX, Gcs};
+#[cfg(test)]
+pub(crate) use self::signature::sign;
 pub(crate) use self::signature::{
-    ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, canonical_request, is_signed_for, sha256, sign, sign_with,
+    ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, canonical_request, is_signed_for, sha256, sign_with,
 };
 use crate::settings::Settings;
 use crate::time;

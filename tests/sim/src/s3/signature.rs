@@ -53,6 +53,7 @@ pub(super) fn verify(service: &str, request: &Request, now: Timestamp) -> Result
     Ok(())
 }
 
+#[cfg(test)]
 pub(crate) fn sign(date: &str, scope: &str, canonical: &str) -> String {
     sign_with(SECRET_ACCESS_KEY, date, scope, canonical)
 }

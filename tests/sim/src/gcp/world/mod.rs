@@ -135,7 +135,8 @@ impl Gcp {
         if self.store.get(&link).is_some() {
             return Err(format!("{link} is listed twice"));
         }
-        self.add(&link, without(resource, &["project", "usedBy", "subnetworks"]))?;
+        let derived = if link.is("networks") { "subnetworks" } else { "usedBy" };
+        self.add(&link, without(resource, &["project", derived]))?;
         Ok(link.to_string())
     }
 

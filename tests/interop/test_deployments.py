@@ -286,7 +286,14 @@ def test_lambda_reports_until_it_is_configured_and_then_clears_all_three_clouds(
     operator |= {"UNSNAG_STATE": deployed.output("State"), "UNSNAG_CONFIG": deployed.output("Config")}
     for command in ("incidents", "pause", "resume"):
         process.run([tools.built("unsnag"), command], operator, tmp_path)
-    assert (iam.denials(), iam.unneeded_by_host()) == ([], set())
+    denials, unneeded = iam.denials(), iam.unneeded_by_host()
+
+    # A scan's reads repeat two of those that Lambda needs in a VPC, which show only in a role without them.
+    blind = Stack(templates[0], **IN_A_VPC, AwsMode="none")
+    iam = Enforcer(sim, {"aws": {blind.ref("RemediateRole"): blind.policies("RemediateRole")}})
+    granted = iam.unneeded()
+    with on_lambda(sim, iam, blind, "Remediate", tmp_path):
+        assert (denials, unneeded - (granted - iam.unneeded())) == ([], set())
 
 
 def slack_press():

@@ -56,15 +56,18 @@ fn read(source: &str, terminal: &Terminal) -> Result<Log, Error> {
     }
     let text: io::Result<Box<dyn Read>> =
         if source == "-" { Ok(Box::new(io::stdin())) } else { std::fs::File::open(source).map(|it| Box::new(it) as _) };
-    text.and_then(ids_or_log).map_err(|error| match error.kind() {
+    text.and_then(|text| ids_or_log(text, terminal)).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Error::Usage(format!("{source} is neither a file nor a resource's whole id")),
         _ => Error::Setup(format!("{source}: it could not be read: {error}")),
     })
 }
 
-fn ids_or_log(mut source: Box<dyn Read>) -> io::Result<Log> {
+fn ids_or_log(mut source: Box<dyn Read>, terminal: &Terminal) -> io::Result<Log> {
     let mut start = Vec::new();
     (&mut source).take(BARE_IDS).read_to_end(&mut start)?;
+    if start.trim_ascii().is_empty() {
+        terminal.warn("the text is empty; errors go to standard error, so a pipe or a redirection needs 2>&1");
+    }
     let whole = unsnag_engine::text::read(start.as_slice(), BARE_IDS - 1).unwrap_or_default();
     let ids: Option<Vec<_>> = console::strip_ansi_codes(&whole).split_whitespace().map(CloudId::parse).collect();
     match ids.filter(|ids| !ids.is_empty()) {

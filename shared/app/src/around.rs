@@ -47,7 +47,7 @@ impl App {
             let mut unknown = BlockedReport::untraced(id.cloud, &id.id, id.kind());
             unknown.usual_cause = Some(id.usual_cause().to_owned());
             if !is_traced(id) {
-                unknown.omissions.push("unsnag does not trace this kind".to_owned());
+                unknown.omissions.push("its holders, since unsnag does not trace this kind".to_owned());
                 around.rest.blocked.push(unknown);
                 continue;
             }

@@ -65,6 +65,12 @@ impl TerraformPlan {
         }
     }
 
+    /// Whether Terraform has a security group's rules as resources of their own, which it deletes first.
+    fn deletes_rules_of(&self, group: &BlockedReport) -> bool {
+        let users = self.deleted_users.get(group.id.as_str());
+        users.into_iter().flatten().any(|&at| self.instances[at].kind.ends_with("_rule"))
+    }
+
     /// A peering has no id of its own. Terraform makes one itself, or through a service or a private cluster.
     fn peering(&self, network: &BlockedReport, holder: &HolderReport) -> Option<&Instance> {
         let users = self.deleted_users.get(network.id.as_str()).filter(|_| holder.kind == "peering")?;
@@ -100,6 +106,11 @@ impl TerraformPlan {
             }
             let name = format!("{} {}", holder.kind, holder.name);
             worries.push(match self.fate(target, blocked, holder) {
+                Fate::Goes if holder.mutual && !self.deletes_rules_of(blocked) => (
+                    Outlook::AtRisk,
+                    format!("{name} names it, and one of its own rules names that group, so neither can go first"),
+                    Some(format!("Set `revoke_rules_on_delete = true` on {}, and apply that first", target.address)),
+                ),
                 Fate::Goes => {
                     let id = CloudId::parse(holder.id.as_str());
                     going.extend((!id.is_some_and(|id| self.deletes(&id.id) && is_traced(&id))).then_some(&holder.id));

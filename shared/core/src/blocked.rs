@@ -10,6 +10,7 @@ pub struct Blocked {
     pub id: ResourceId,
     pub kind: String,
     pub name: String,
+    pub network: Option<String>,
     pub status: Blockage,
     /// Its deletion is under way.
     pub is_leaving: bool,

@@ -15,6 +15,8 @@ pub struct BlockedReport {
     pub id: ResourceId,
     pub kind: String,
     pub name: String,
+    /// The network that it is in or attached to, where that is known.
+    pub network: Option<String>,
     pub status: Blockage,
     pub holders: Vec<HolderReport>,
     pub order: Vec<String>,
@@ -107,6 +109,7 @@ impl BlockedReport {
             id: id.into(),
             kind: kind.to_owned(),
             name: id.to_owned(),
+            network: None,
             status: Blockage::Unknown,
             holders: Vec::new(),
             order: Vec::new(),
@@ -203,8 +206,9 @@ impl BlockedReport {
 
     /// What may be claimed for `order`. Nothing if it would only repeat the deletion that was refused.
     pub fn order_heading(&self) -> Option<&'static str> {
+        let only_repeats = self.moves.iter().all(|step| step.id == self.id && step.action == MoveKind::Delete);
         Some(match self.status {
-            _ if self.order.len() < 2 || self.is_clear() || self.status == Blockage::Clearing => return None,
+            _ if only_repeats || self.is_clear() || self.status == Blockage::Clearing => return None,
             _ if !self.order_is_complete => "An order to start with (more may be in the way):",
             Blockage::Clearable => "The order that works:",
             _ => "The order that would work, if their owners agree:",
@@ -226,6 +230,9 @@ pub struct HolderReport {
     pub owner: Option<Owner>,
     /// What the cloud deletes it with.
     pub part_of: Option<ResourceId>,
+    /// A part of the blocked resource holds `part_of` in turn, so neither of the two can go first.
+    #[serde(default)]
+    pub mutual: bool,
     pub verdict: Verdict,
     pub reason: String,
 }
@@ -250,7 +257,12 @@ pub(crate) fn describe(survey: &Survey, blocked: &Blocked, endings: &BTreeMap<St
         _ if is_freed => Blockage::Unknown,
         status => status,
     };
+    let is_held_in_turn = |whole: &ResourceId| {
+        let whole = survey.plan.blocked.iter().find(|other| other.id == *whole && other.id != blocked.id);
+        whole.is_some_and(|it| it.holders.iter().any(|it| it.depth == 1 && it.part_of.as_ref() == Some(&blocked.id)))
+    };
     let holders = blocked.holders.iter().cloned().map(|holder| HolderReport {
+        mutual: holder.depth == 1 && holder.part_of.as_ref().is_some_and(is_held_in_turn),
         id: holder.id,
         kind: holder.kind,
         name: holder.name,
@@ -267,6 +279,7 @@ pub(crate) fn describe(survey: &Survey, blocked: &Blocked, endings: &BTreeMap<St
         blocked.order.iter().map(|it| MoveReport { id: it.id.clone(), action: it.kind, advised: it.is_advised });
     BlockedReport {
         name: blocked.name.clone(),
+        network: blocked.network.clone(),
         status,
         holders: holders.collect(),
         order: blocked.order.iter().map(|it| it.summary.clone()).collect(),

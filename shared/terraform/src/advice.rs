@@ -49,6 +49,14 @@ impl CloudId {
         }
     }
 
+    /// Whether what holds it is inside it or built on it, and so has to go. Any other holder can let go and stay.
+    pub fn takes_its_holders_along(&self) -> bool {
+        let containers = ["vpc", "subnet", "vcn", "compartment", "networks", "subnetworks"];
+        let parts = ["forwardingRules", "backendServices", "urlMaps", "serviceAttachments", "routers", "vpnGateways"];
+        let kind = self.kind();
+        containers.contains(&kind) || self.cloud == "gcp" && (parts.contains(&kind) || kind.starts_with("target"))
+    }
+
     /// For a holder that cannot simply be deleted.
     pub fn advice_as_holder(&self) -> Option<&'static str> {
         Some(match (self.cloud, self.kind()) {

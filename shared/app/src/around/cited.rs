@@ -57,8 +57,8 @@ impl<'a> Citations<'a> {
                     blocked.notes.push(format!("The error names {}, which no longer holds it.", holder.id));
                 } else if added < MOST_CITED {
                     added += 1;
-                    add_holder(blocked, &held, holder);
-                    pending.push((holder.id.as_str().into(), false));
+                    add_holder(blocked, held_id, holder);
+                    pending.extend(held_id.takes_its_holders_along().then(|| (holder.id.as_str().into(), false)));
                 }
             }
         }
@@ -89,7 +89,8 @@ fn add_reason(blocked: &mut BlockedReport, held: &ResourceId, deletion: &FailedD
     blocked.doubt("the error gives a reason that unsnag cannot check");
 }
 
-fn add_holder(blocked: &mut BlockedReport, held: &ResourceId, holder: &CloudId) {
+fn add_holder(blocked: &mut BlockedReport, held: &CloudId, holder: &CloudId) {
+    let (must_go, held) = (held.takes_its_holders_along(), &ResourceId::from(held.id.as_str()));
     let parent = blocked.holders.iter().position(|it| it.id == *held);
     let depth = parent.map_or(1, |at| blocked.holders[at].depth + 1);
     let reason = holder.advice_as_holder().unwrap_or("The error names it. unsnag has not looked at it.");
@@ -103,6 +104,7 @@ fn add_holder(blocked: &mut BlockedReport, held: &ResourceId, holder: &CloudId) 
         depth,
         owner: None,
         part_of: None,
+        mutual: false,
         verdict: Verdict::Kept,
         reason: reason.to_owned(),
     };
@@ -111,10 +113,14 @@ fn add_holder(blocked: &mut BlockedReport, held: &ResourceId, holder: &CloudId) 
     // As the rest of the order, it has no command while something that must stay is in the way.
     let advised = !blocked.was_traced() || blocked.moves.iter().any(|step| step.advised);
     let context = Context { holds: Some(held.as_str()), ..Context::default() };
-    let verb = if holder.advice_as_holder().is_some() { "get rid of" } else { "delete" };
-    let step = MoveReport { id: holder.id.as_str().into(), action: MoveKind::Delete, advised };
-    let command = command_line(&holder.id, context).filter(|_| advised);
-    blocked.insert_move(step_of(blocked, held), format!("{verb} {}", holder.id), command, step);
+    let (action, summary) = match holder.advice_as_holder() {
+        Some(_) => (MoveKind::Delete, format!("get rid of {}", holder.id)),
+        None if must_go => (MoveKind::Delete, format!("delete {}", holder.id)),
+        None => (MoveKind::Update, format!("update {} so that it lets go", holder.id)),
+    };
+    let command = command_line(&holder.id, context).filter(|_| advised && action == MoveKind::Delete);
+    let step = MoveReport { id: holder.id.as_str().into(), action, advised };
+    blocked.insert_move(step_of(blocked, held), summary, command, step);
     blocked.order_is_complete = false;
     if blocked.was_traced() {
         blocked.doubt("the error names a holder that unsnag cannot list");

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::MoveKind;
+use unsnag_core::{MoveKind, Verdict};
 use unsnag_engine::{Report, Survey, text};
-use unsnag_terraform::{Context, removal_commands};
+use unsnag_terraform::{CloudId, Context, removal_commands};
 
 pub(super) fn report_with_commands(survey: &Survey) -> Report {
     let mut report = survey.report();
@@ -13,12 +13,34 @@ pub(super) fn report_with_commands(survey: &Survey) -> Report {
     let profile = survey.argument("--profile").filter(|_| survey.argument("--role").is_none());
     for blocked in &mut report.blocked {
         let holders: HashMap<_, _> = blocked.holders.iter().map(|holder| (&holder.id, holder)).collect();
+        let mut deleted = blocked
+            .moves
+            .iter()
+            .filter(|step| step.action == MoveKind::Delete)
+            .filter_map(|step| holders.get(&step.id));
+        // These go only with something that was not found.
+        let is_a_part = |id: CloudId, kind: &str| {
+            id.advice_as_holder().is_some() || id.kind() == "eni" && kind != "network-interface"
+        };
+        if deleted.any(|holder| CloudId::parse(holder.id.as_str()).is_some_and(|id| is_a_part(id, &holder.kind))) {
+            blocked.order_is_complete = false;
+        }
+        // Nobody should be handed the command that ends a machine, only to free its security group.
+        if !CloudId::parse(blocked.id.as_str()).is_some_and(|id| id.takes_its_holders_along()) {
+            for (step, command) in blocked.moves.iter_mut().zip(&mut blocked.commands) {
+                let may_stay =
+                    holders.get(&step.id).is_some_and(|it| it.verdict == Verdict::Kept && !is_rule(&it.kind));
+                if may_stay && step.action == MoveKind::Delete {
+                    (step.advised, *command) = (false, None);
+                }
+            }
+        }
         let steps = blocked.moves.iter().zip(&mut blocked.commands);
         for (step, command) in steps.filter(|(step, command)| step.advised && command.is_none()) {
             let holder = holders.get(&step.id);
             let context = Context {
                 kind: holder.map_or(&blocked.kind, |it| &it.kind),
-                holds: holder.map(|it| it.holds.as_str()),
+                holds: holder.map(|it| it.holds.as_str()).or(blocked.network.as_deref()),
                 part_of: holder.and_then(|it| Some(it.part_of.as_ref()?.as_str())),
                 region,
                 profile,
@@ -27,6 +49,10 @@ pub(super) fn report_with_commands(survey: &Survey) -> Report {
         }
     }
     report
+}
+
+fn is_rule(kind: &str) -> bool {
+    matches!(kind, "security-group-rule" | "route-rule")
 }
 
 pub(super) fn command_line(id: &str, context: Context<'_>) -> Option<String> {

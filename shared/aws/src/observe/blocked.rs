@@ -207,7 +207,8 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
             subnets.for_each(|link| draft.blocks(&link.subnet_id, item.id()));
         }
         if holds_vpc || blocked.has(item.id()) {
-            let mut resource = Resource { unread: users.clone(), ..item.resource(kind) };
+            let network = Some(item.vpc().to_owned()).filter(|vpc| !vpc.is_empty());
+            let mut resource = Resource { unread: users.clone(), network, ..item.resource(kind) };
             if item.id.is_none() {
                 resource.unread = any([&users, &blocked.hole, &holdings.groups.hole, &blocked.connections.hole]);
                 resource.omissions.clone_from(&blocked.connections.omissions);

@@ -1,5 +1,6 @@
 //! Kubernetes objects and Helm releases whose deletion hangs, and what to do about each.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -143,6 +144,7 @@ impl fmt::Display for KubernetesObject {
 pub(super) fn find(messages: &Messages<'_>, fresh: Range<usize>) -> Vec<FailedDeletion> {
     let text = messages.text;
     let phrases = PHRASE.find_iter(&text.squeezed).filter(|phrase| fresh.contains(&phrase.start()));
+    let mut seen = HashSet::new();
     let read = |phrase: regex::Match<'_>| {
         let message = messages.around(phrase.range());
         let rest = text.readable(phrase.start()..message.range.end.min(phrase.end() + 320));
@@ -160,6 +162,8 @@ pub(super) fn find(messages: &Messages<'_>, fresh: Range<usize>) -> Vec<FailedDe
             }
             _ => named.map(|it| KubernetesObject::new(KubernetesKind::named(&it[1]), Some(&it[2])))?,
         };
+        // Quoting is dear, and a retry loop repeats itself.
+        seen.insert(object.to_string()).then_some(())?;
         let symptom = if phrase.as_str().ends_with("stillexists") {
             Symptom::TimedOut
         } else {

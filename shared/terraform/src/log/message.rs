@@ -137,7 +137,7 @@ impl<'a> Message<'a> {
         }
         let quote = quote.split_whitespace().collect::<Vec<_>>().join(" ");
         let quote = SDK_NOISE.replace(&quote, "");
-        let quote = quote.trim_end_matches(['`', '"', ',', ' ']).trim_start_matches(['*', ' ']);
+        let quote = quote.trim_end_matches(" '").trim_end_matches(['`', '"', ',', ' ']).trim_start_matches(['*', ' ']);
         let cut = quote.floor_char_boundary(LONGEST_QUOTE);
         let quote = if cut < quote.len() { format!("{}…", &quote[..cut]) } else { quote.to_owned() };
         Some(quote).filter(|quote| !quote.is_empty())

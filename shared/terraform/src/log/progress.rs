@@ -1,6 +1,6 @@
 //! Follows Terraform's progress lines, which are all that a time-out or a cancelled job leaves to go by.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -64,7 +64,7 @@ impl Progress {
             } else if self.under_way.len() < MOST_UNDER_WAY || self.under_way.contains_key(address) {
                 let dots = line.start() + line.as_str().trim_end_matches(['~', '.']).len();
                 let after = text.readable(dots..text.len().min(dots + LONGEST_ID)).replace(BREAK, "");
-                let id = ID.captures(&after).map(|id| id[1].to_owned());
+                let id = ID.captures(&after).map(|id| id[1].replace("...", &OMISSION.to_string()));
                 self.begun += 1;
                 let first = Deletion { number: self.begun, id: None, is_slow: false };
                 let deletion = self.under_way.entry(address.to_owned()).or_insert(first);
@@ -80,7 +80,8 @@ impl Progress {
     /// The deletions that never ended and that `known` lacks. Each takes its error out of `errors`.
     pub(super) fn unfinished(self, known: &[FailedDeletion], errors: &mut Vec<LooseError>) -> Vec<FailedDeletion> {
         let known = Known::new(known);
-        let mut left: Vec<_> = self.under_way.into_iter().filter(|(_, it)| !known.has(it.id.as_deref())).collect();
+        let mut left: Vec<_> =
+            self.under_way.into_iter().filter(|(address, it)| !known.has(address, it.id.as_deref())).collect();
         left.sort_by_key(|(_, deletion)| deletion.number);
         let is_alone = left.len() == 1;
         let mut taken = vec![false; errors.len()];
@@ -115,22 +116,33 @@ impl Progress {
     }
 }
 
-/// The ids that errors have named, sorted.
-struct Known(Vec<String>);
+/// What errors have named.
+struct Known {
+    /// Sorted.
+    ids: Vec<String>,
+    kinds: HashSet<String>,
+}
 
 impl Known {
     fn new(deletions: &[FailedDeletion]) -> Self {
         let mut ids: Vec<_> = deletions.iter().map(|it| it.subject.name()).collect();
         ids.sort();
-        Self(ids)
+        let kind = |deletion: &FailedDeletion| match &deletion.subject {
+            Subject::Cloud(id) => Some(squeeze(id.kind())),
+            _ => None,
+        };
+        Self { ids, kinds: deletions.iter().filter_map(kind).collect() }
     }
 
-    fn has(&self, id: Option<&str>) -> bool {
-        let Some(id) = id else { return false };
-        let Some((start, end)) = id.split_once(OMISSION) else {
-            return CloudId::parse(id).is_some_and(|id| self.0.binary_search(&id.id).is_ok());
+    fn has(&self, address: &str, id: Option<&str>) -> bool {
+        // Where wrapping has ruined the id, an error about its kind is taken to be its own.
+        let Some(id) = id.filter(|id| !id.contains(' ')) else {
+            return self.kinds.contains(&noun_of(&type_of(address)));
         };
-        let mut alike = self.0[self.0.partition_point(|known| known.as_str() < start)..].iter().take(100);
+        let Some((start, end)) = id.split_once(OMISSION) else {
+            return CloudId::parse(id).is_some_and(|id| self.ids.binary_search(&id.id).is_ok());
+        };
+        let mut alike = self.ids[self.ids.partition_point(|known| known.as_str() < start)..].iter().take(100);
         alike.any(|known| known.starts_with(start) && known.ends_with(end))
     }
 }
@@ -140,10 +152,15 @@ fn type_of(address: &str) -> String {
     INDEX.replace_all(address, "").rsplit('.').nth(1).unwrap_or("resource").to_owned()
 }
 
+/// `securitylist` of `oci_core_security_list`.
+fn noun_of(kind: &str) -> String {
+    let noun = kind.split_once('_').map_or(kind, |(_provider, noun)| noun);
+    squeeze(noun.trim_start_matches("compute_").trim_start_matches("core_").trim_end_matches("_v1"))
+}
+
 /// The last error that names the resource, or else its type.
 fn error_of(address: &str, kind: &str, id: Option<&str>, errors: &[LooseError]) -> Option<usize> {
-    let noun = kind.split_once('_').map_or(kind, |(_provider, noun)| noun);
-    let noun = squeeze(noun.trim_start_matches("compute_").trim_start_matches("core_").trim_end_matches("_v1"));
+    let noun = noun_of(kind);
     let (address, id) = (format!("with{},", squeeze(address)), id.map(squeeze));
     let id = id.map(|id| if id.len() < 12 { format!("({id})") } else { id });
     let names_it =

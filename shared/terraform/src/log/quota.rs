@@ -1,5 +1,6 @@
 //! Errors that say a quota is used up, and the kinds of leftover that count against it.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -66,7 +67,8 @@ pub struct QuotaError {
 pub(super) fn find<'a>(messages: &'a Messages<'_>, fresh: Range<usize>) -> impl Iterator<Item = QuotaError> + 'a {
     let text = messages.text;
     let phrases = PHRASE.captures_iter(&text.squeezed).filter(move |it| fresh.contains(&it.get_match().start()));
-    phrases.filter_map(move |phrase| {
+    let mut seen = HashSet::new();
+    phrases.filter(move |phrase| seen.insert(phrase.get_match().as_str())).filter_map(move |phrase| {
         let (cloud, found) = ["gcp", "aws", "oci"].into_iter().find_map(|cloud| Some((cloud, phrase.name(cloud)?)))?;
         let written = text.readable(found.range()).replace('\r', "");
         let name = written.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());

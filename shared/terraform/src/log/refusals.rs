@@ -87,7 +87,18 @@ pub(super) fn find(messages: &Messages<'_>, fresh: Range<usize>) -> Vec<Found> {
         let next =
             phrases[at + 1..].iter().take(PHRASES.len()).map(|(next, _)| next.start).find(|next| *next >= id.end);
         let holders = holders(&message, &subject, next.unwrap_or(text.len()));
-        let deletion = FailedDeletion::new(Subject::Cloud(subject), symptom, message.quote());
+        let mut own = message.range.clone();
+        // gcloud lists several refusals in one error.
+        if subject.cloud == "gcp" {
+            let previous = phrases[..at].last().map(|(previous, _)| previous.end).filter(|end| own.contains(end));
+            own.start = previous.and_then(|end| text.line_start(id.start, end)).unwrap_or(own.start);
+            own.end = next
+                .filter(|next| own.contains(next))
+                .and_then(|next| text.line_start(next, id.end))
+                .unwrap_or(own.end);
+        }
+        let quote = Message { text, range: own, phrase: id.clone() }.quote();
+        let deletion = FailedDeletion::new(Subject::Cloud(subject), symptom, quote);
         Some(Found { deletion: FailedDeletion { holders, ..deletion }, message: message.range })
     };
     phrases.iter().enumerate().filter_map(read).collect()

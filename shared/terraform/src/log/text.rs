@@ -47,7 +47,7 @@ pub(super) fn squeeze(text: &str) -> String {
 
 impl Text {
     pub(super) fn push_line(&mut self, line: &str) {
-        for c in line.trim().chars() {
+        for c in line.trim_matches(|c: char| c.is_whitespace() || c == '│').chars() {
             match c {
                 _ if is_kept(c) => self.push_kept(c),
                 '\\' | '╷' | '╵' | '│' => {}
@@ -98,6 +98,11 @@ impl Text {
     /// What was squeezed out just before this byte.
     fn gap_before(&self, at: usize) -> &str {
         &self.readable[at.checked_sub(1).map_or(0, |before| self.offset(before) + 1)..self.offset(at)]
+    }
+
+    /// Where the line of this byte begins, but no earlier than `floor`.
+    pub(super) fn line_start(&self, at: usize, floor: usize) -> Option<usize> {
+        (floor..=at).rev().find(|&at| self.gap_before(at).contains(BREAK))
     }
 
     /// Nothing if it is not whole.

@@ -114,7 +114,7 @@ impl<'a, 'b> Way<'a, 'b> {
                     for user in self.strangers_of(at).iter().map(|edge| &edge.user).filter(|it| deleted.insert(*it)) {
                         moves.push(Move { id: user.clone(), ..step(MoveKind::Delete, format!("delete {user}")) });
                     }
-                    if resource.part_of.as_ref().is_some_and(|whole| at != target && deleted.contains(whole)) {
+                    if resource.part_of.as_ref().is_some_and(|whole| deleted.contains(whole)) {
                         deleted.insert(id);
                         continue;
                     }

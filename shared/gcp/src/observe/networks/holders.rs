@@ -14,23 +14,19 @@ use crate::error::needing;
 use crate::link::{Link, is_segment};
 use crate::observe::holdings::Holdings;
 
-/// The listing, the word in reports, and what it can hold besides a network or a subnetwork.
-const KINDS: [(&str, &str, &[&str]); 11] = [
-    (
-        "aggregated/instanceGroupManagers",
-        "managed-instance-group",
-        &["instanceGroups", "targetPools", "healthChecks", "httpHealthChecks"],
-    ),
-    ("aggregated/serviceAttachments", "service-attachment", &["forwardingRules"]),
-    ("aggregated/networkAttachments", "network-attachment", &[]),
-    ("aggregated/vpnGateways", "vpn-gateway", &[]),
-    ("aggregated/targetVpnGateways", "target-vpn-gateway", &[]),
-    ("aggregated/vpnTunnels", "vpn-tunnel", &[]),
-    ("aggregated/interconnectAttachments", "interconnect-attachment", &[]),
-    ("aggregated/packetMirrorings", "packet-mirroring", &["forwardingRules"]),
-    ("aggregated/targetInstances", "target-instance", &[]),
-    ("global/targetSslProxies", "target-ssl-proxy", &["backendServices", "sslCertificates"]),
-    ("global/targetGrpcProxies", "target-grpc-proxy", &["urlMaps"]),
+/// The listing, the word in reports, and whether it can hold a load balancer's part as well as a network.
+const KINDS: [(&str, &str, bool); 11] = [
+    ("aggregated/instanceGroupManagers", "managed-instance-group", true),
+    ("aggregated/serviceAttachments", "service-attachment", true),
+    ("aggregated/packetMirrorings", "packet-mirroring", true),
+    ("global/targetSslProxies", "target-ssl-proxy", true),
+    ("global/targetGrpcProxies", "target-grpc-proxy", true),
+    ("aggregated/networkAttachments", "network-attachment", false),
+    ("aggregated/vpnGateways", "vpn-gateway", false),
+    ("aggregated/targetVpnGateways", "target-vpn-gateway", false),
+    ("aggregated/vpnTunnels", "vpn-tunnel", false),
+    ("aggregated/interconnectAttachments", "interconnect-attachment", false),
+    ("aggregated/targetInstances", "target-instance", false),
 ];
 /// Free text, and links that point the other way.
 const NOT_USES: [&str; 8] = [
@@ -51,7 +47,11 @@ pub(super) struct Holder {
     pub makes: Option<String>,
 }
 
-pub(super) fn is_network(link: &Link) -> bool {
+fn is_part(link: &Link) -> bool {
+    !matches!(link.collection.as_str(), "firewalls" | "routes" | "addresses")
+}
+
+fn is_network(link: &Link) -> bool {
     matches!(link.collection.as_str(), "networks" | "subnetworks")
 }
 
@@ -62,9 +62,8 @@ pub(super) async fn add(
     inventory: &mut Inventory,
 ) -> Result<(), CloudError> {
     let mut reads = Vec::new();
-    for (listing, word, holds) in KINDS {
-        let held =
-            Vec::from_iter(targets.iter().filter(|it| is_network(it) || holds.contains(&it.collection.as_str())));
+    for (listing, word, holds_parts) in KINDS {
+        let held = Vec::from_iter(targets.iter().filter(|it| is_network(it) || holds_parts && is_part(it)));
         let projects = gcp.projects.iter().filter(|_| !held.is_empty());
         reads.extend(projects.map(|project| (project, listing, word, held.clone())));
     }

@@ -49,6 +49,7 @@ async fn what_cannot_be_explained_is_said_plainly() {
     let rig = Rig::live(orphan_in_the_subnet(), "").await;
     let said = async |text: &str| rig.unsnag_with_input(&["explain"], text).await.text();
     assert_says!(said("Apply complete!").await, "no refused deletion");
+    assert_says!(said("\n").await, "the text is empty");
     assert_says!(said("The Subnet ocid1.subnet.oc1.iad.aa...zz references the VNIC").await, "shortened or blanked");
     assert_says!(said("Error: unexpected state 'FAILED', wanted target 'SUCCEEDED'").await, "A work request failed");
     assert_says!(said(&ocid("volume", "data")).await, "was not looked up", "The usual cause");

@@ -68,11 +68,16 @@ async fn a_vpcs_connections_and_endpoints() {
 async fn a_group_comes_after_its_instances_and_the_rules_that_name_it() {
     let world = json!({"aws": {"securityGroups": [{"name": "web", "rules": [{"to": "db"}]}, {"name": "db", "rules": [{"to": "web"}]}],
         "instances": [{"name": "one", "SecurityGroups": ["web"]}, {"name": "two", "SecurityGroups": ["db"]}]}});
-    let vpc = blocked(world, AWS_VPC).await;
+    let vpc = blocked(world.clone(), AWS_VPC).await;
     let commands = commands(&vpc);
     assert_in_order(&commands, &["terminate-instances", "delete-security-group"]);
     assert_in_order(&commands, &["revoke-security-group-ingress", "delete-security-group"]);
     assert!(vpc.order_is_complete);
+
+    let rig = Rig::new(world, "").await;
+    let group = explain(&rig, &rig.sim.aws_id("web")).await.blocked.remove(0);
+    let commands = String::from_iter(group.commands.into_iter().flatten());
+    assert!(commands.contains("revoke-security-group") && !commands.contains("terminate"), "{commands}");
 }
 
 #[tokio::test]

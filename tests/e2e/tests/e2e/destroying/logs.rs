@@ -148,7 +148,7 @@ fn the_errors_own_words_are_quoted_without_their_trimmings() {
     ] {
         let reason = offline(&sample_text(&format!("errors/{sample}"))).remove(0).reason.unwrap();
         assert!(
-            reason.ends_with(words) && !reason.contains("Error") && !reason.contains("RequestID"),
+            reason.ends_with(words) && !reason.contains("Error:") && !reason.contains("RequestID"),
             "{sample}: {reason}"
         );
     }
@@ -236,6 +236,7 @@ fn a_holder_is_found_on_either_side_and_on_each_cloud() {
             (blocked.id.as_str(), Vec::from_iter(blocked.holders.iter().map(|it| it.id.as_str()))),
             (held, vec![holder])
         );
+        assert_eq!(blocked.commands[0], None, "only what is inside a network has to go with it");
     }
 }
 

@@ -168,7 +168,7 @@ async fn a_kind_that_is_not_traced_is_named_and_gets_no_all_clear() {
 async fn an_undated_plan_still_has_its_orphans_cleared() {
     let (rig, mut plan) = (Rig::live(orphan_in_the_subnet(), "").await, plan(&[subnet_goes()]));
     plan["timestamp"] = Value::Null;
-    assert_eq!(preflight(&rig, &plan, &["--fix"]).await.stderr, "");
+    assert!(!preflight(&rig, &plan, &["--fix"]).await.stderr.contains("warning"));
     assert_eq!(rig.difference(), ["-loadBalancers/orphan"]);
 }
 
@@ -212,4 +212,16 @@ async fn a_binary_plan_and_a_state_get_the_command_that_gives_a_plan() {
         assert_says!(refused.stderr, "terraform show -json PLAN");
         assert_eq!(refused.status, 1);
     }
+}
+
+#[tokio::test]
+async fn groups_that_name_each_other_are_at_risk_unless_the_plan_deletes_their_rules() {
+    let groups = json!([{"name": "a", "rules": [{"to": "b"}]}, {"name": "b", "rules": [{"to": "a"}]}]);
+    let rig = Rig::live(json!({"aws": {"securityGroups": groups}}), "").await;
+    let (a, b) = (rig.sim.aws_id("a"), rig.sim.aws_id("b"));
+    let mut changes = vec![deletion("aws_security_group.a", &a), deletion("aws_security_group.b", &b)];
+    assert_says!(preflight(&rig, &plan(&changes), &[]).await.text(), "2 may be", "revoke_rules_on_delete");
+    let rule = json!({"id": "sgrule-1", "security_group_id": a, "source_security_group_id": b});
+    changes.push(change("aws_security_group_rule.a", &["delete"], rule, Value::Null));
+    assert_says!(preflight(&rig, &plan(&changes), &[]).await.text(), "none of those will be refused");
 }

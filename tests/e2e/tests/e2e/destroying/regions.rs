@@ -28,7 +28,7 @@ async fn an_aws_id_is_looked_for_where_its_plan_arn_or_log_puts_it() {
     for text in [ARN.to_owned(), record.to_string()] {
         assert_says!(
             rig.unsnag_with_input(&["explain"], &text).await.text(),
-            "terminate-instances",
+            "delete instance i-",
             "--region eu-west-1"
         );
     }

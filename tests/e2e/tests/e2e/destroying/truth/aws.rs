@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use unsnag_e2e::Rig;
 use unsnag_e2e::aws::*;
 use unsnag_sim::AWS_VPC;
+use unsnag_terraform::{Context, removal_commands};
 
 use super::{Ground, section, some};
 
@@ -81,7 +82,15 @@ impl Ground for Aws {
                 rig.destroy_on_aws(id).status == 200
                     && run(rig, id, &format!("aws ec2 delete-internet-gateway --internet-gateway-id {id}"))
             }
-            None => rig.destroy_on_aws(id).status == 200,
+            None if ["vpc-", "subnet-", "sg-"].iter().any(|prefix| id.starts_with(prefix)) => {
+                rig.destroy_on_aws(id).status == 200
+            }
+            // A holder that could stay is given no command.
+            None => {
+                let (commands, _) =
+                    removal_commands(id, Context { kind: "network-interface", ..Context::default() }).unwrap();
+                run(rig, id, &commands[0].join(" "))
+            }
         };
         rig.wait("20m");
         accepted

@@ -20,15 +20,13 @@ struct SavedFile {
 }
 
 pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &Terminal) -> Result<Report, Error> {
-    let request = what.request();
-    let mut report = Report::default();
-    let surveys = match &from {
-        Some(path) => replan(app, &request, load(path)?),
-        None => survey(app, &request, &mut report).await?,
+    let (request, repeated) = what.request(app);
+    let (surveys, mut report) = match &from {
+        Some(path) => replan(app, &request, load(path)?)?,
+        None => survey(app, &request).await?,
     };
-    warn_of_unknown(app, &request, surveys.iter(), terminal);
-    surveys.iter().for_each(|survey| report.absorb(survey.report()));
-    terminal.show(terminal.page().findings(&report).steps(&report).summary(&report));
+    report.extend_commands(&repeated);
+    terminal.show(terminal.page().scan(&report));
     if let Some(path) = save.filter(|_| !surveys.is_empty()) {
         let file = SavedFile { format: FORMAT, inventories: surveys.into_iter().map(Survey::into_saved).collect() };
         let written = serde_json::to_vec(&file).map_err(Into::into).and_then(|bytes| std::fs::write(&path, bytes));
@@ -37,26 +35,27 @@ pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &T
     Ok(report)
 }
 
-async fn survey(app: &App, request: &Request, report: &mut Report) -> Result<Vec<Survey>, Error> {
-    let (jobs, errors) = app.jobs(request).await?;
-    errors.into_iter().for_each(|error| report.absorb(error.into()));
-    let mut surveys = Vec::new();
-    for job in jobs {
-        match job.engine.survey(&job.order).await {
-            Ok(survey) => surveys.push(survey),
-            Err(error) => report.absorb(job.failure(&error)),
-        }
+async fn survey(app: &App, request: &Request) -> Result<(Vec<Survey>, Report), Error> {
+    let (jobs, mut report) = app.open(request).await?;
+    let (surveys, found) = app.scan(&jobs).await?;
+    report.absorb(found);
+    if !surveys.is_empty() {
+        report.regions_left_out = app.regions_left_out(&jobs).await;
     }
-    Ok(surveys)
+    Ok((surveys, report))
 }
 
-fn replan(app: &App, request: &Request, file: SavedFile) -> Vec<Survey> {
+fn replan(app: &App, request: &Request, file: SavedFile) -> Result<(Vec<Survey>, Report), Error> {
+    request.check_selectors()?;
     let order = request.order(Mode::Report, app.platform.clock.now());
     let replan = |saved: SavedInventory| {
         let policy = app.policy(&saved.scope().root, request);
-        Survey::from_saved(saved, &policy, &order)
+        (Survey::from_saved(saved, &policy, &order), policy)
     };
-    file.inventories.into_iter().map(replan).collect()
+    let (surveys, policies): (Vec<_>, Vec<_>) = file.inventories.into_iter().map(replan).unzip();
+    let mut report = Report { warnings: app.check_words(surveys.iter().zip(&policies))?, ..Report::default() };
+    surveys.iter().for_each(|survey| report.absorb(survey.report_with_suggestions()));
+    Ok((surveys, report))
 }
 
 fn load(path: &Path) -> Result<SavedFile, Error> {
@@ -71,20 +70,5 @@ fn load(path: &Path) -> Result<SavedFile, Error> {
     match serde_json::from_str(&text).map_err(foreign)? {
         Version { format: FORMAT } => serde_json::from_str(&text).map_err(foreign),
         Version { format } => Err(problem(format!("it has format {format}; upgrade unsnag to read it"))),
-    }
-}
-
-/// No error, so that running the same command again after it has worked still succeeds.
-pub(crate) fn warn_of_unknown<'a>(
-    app: &App,
-    request: &Request,
-    surveys: impl Iterator<Item = &'a Survey> + Clone,
-    terminal: &Terminal,
-) {
-    for id in request.included().filter(|id| !surveys.clone().any(|survey| survey.knows(id.as_str()))) {
-        terminal.warn(&format!("--include {id} matches no finding: it is dealt with, outside the scope, or misspelt"));
-    }
-    for cluster in app.unknown_clusters() {
-        terminal.warn(&format!("no living cluster in the scope is called {cluster}, so its list or context is unused"));
     }
 }

@@ -1,7 +1,7 @@
 //! Where words go. With `--json`, standard output holds the report and nothing else.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
 use console::{Term, style};
@@ -31,8 +31,17 @@ impl Terminal {
         self.json
     }
 
+    /// Whether someone is there to be offered more than was asked for.
+    pub(crate) fn is_attended(&self) -> bool {
+        !self.json && io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
+    }
+
     pub(crate) fn page(&self) -> Page {
-        let width = Term::stdout().size_checked().map_or(WIDTH_OF_A_PIPE, |(_, columns)| usize::from(columns).max(60));
+        // Output that is piped to a pager is still read on the terminal that standard error is.
+        let of = |stream: Term| stream.size_checked().map(|(_, columns)| usize::from(columns));
+        let asked_for = || std::env::var("COLUMNS").ok()?.parse().ok();
+        let width = of(Term::stdout()).or_else(asked_for).or_else(|| of(Term::stderr()));
+        let width = width.map_or(WIDTH_OF_A_PIPE, |columns| columns.max(60));
         Page::new(width, self.verbose)
     }
 

@@ -1,5 +1,6 @@
 //! Work that is handed to a later invocation through the queue: a sweep's share, or a run that has to wait.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
@@ -16,6 +17,8 @@ use crate::{App, Error, Job, Request};
 
 /// Lambda cuts off a function that has fed its own queue about 16 times. The next sweep takes over from here.
 const MOST_ROUNDS: u32 = 12;
+/// So that an errand fits a queue's message. A sweep finds the rest.
+const MOST_CHAINS: usize = 200;
 
 /// It waits in queues across upgrades, so fields are only ever added.
 #[derive(Clone, Serialize, Deserialize)]
@@ -32,13 +35,16 @@ pub(crate) struct Errand {
     /// What the run that left this changed in its other scopes.
     #[serde(default)]
     chains_elsewhere: usize,
+    /// The chains that a narrowed run left unfinished. Without any, the errand is not narrowed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    only: BTreeSet<String>,
 }
 
 impl Errand {
     pub(crate) const KEY: &str = "continue";
 
     fn new(Scope { cloud, root, region, .. }: Scope, trigger: Trigger, round: u32) -> Self {
-        Self { cloud, root, region, trigger, round, sweep: None, chains_elsewhere: 0 }
+        Self { cloud, root, region, trigger, round, sweep: None, chains_elsewhere: 0, only: BTreeSet::new() }
     }
 
     fn letter(&self) -> Letter {
@@ -97,7 +103,7 @@ impl App {
 
     async fn run_errand(&self, job: &Job, errand: &Errand, budget: Budget) -> Result<Report, Error> {
         let mut order = Order::new(errand.trigger.clone(), job.order.mode);
-        order.chains_elsewhere = errand.chains_elsewhere;
+        (order.chains_elsewhere, order.selection.only) = (errand.chains_elsewhere, errand.only.clone());
         let work = async {
             let Some(sweep) = errand.sweep.filter(|_| order.mode == Mode::Fix) else {
                 return job.engine.handle(&order, budget).await;
@@ -119,7 +125,13 @@ impl App {
         preview: Option<Preview>,
     ) -> Result<Report, Error> {
         let report = job.alerting(order, job.engine.carry_out(order, budget, preview).await).await?;
-        let errand = Errand::new(job.engine.cloud.scope().clone(), order.trigger.clone(), 0);
+        let mut errand = Errand::new(job.engine.cloud.scope().clone(), order.trigger.clone(), 0);
+        if order.only_blockers || !order.selection.is_empty() {
+            errand.only = report.open_findings().map(|finding| finding.head().to_string()).take(MOST_CHAINS).collect();
+            if errand.only.is_empty() {
+                return Ok(report);
+            }
+        }
         Ok(self.queue_again(Errand { chains_elsewhere: order.chains_elsewhere, ..errand }, report).await)
     }
 
@@ -133,6 +145,8 @@ impl App {
         if let Some((queue, seconds)) = self.queue.as_ref().zip(report.resume_after_seconds)
             && done.round < MOST_ROUNDS
         {
+            // Later rounds wait longer, so that they outlast a cluster's deletion, which can take 15 minutes.
+            let seconds = seconds.max(20 * u64::from(done.round));
             let errand = Errand { round: done.round + 1, ..done };
             let letter = Letter { delay: Duration::from_secs(seconds).min(Letter::LONGEST_DELAY), ..errand.letter() };
             let failure = queue.send(&letter).await.err();

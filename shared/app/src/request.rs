@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
-use unsnag_core::{Mode, ResourceId};
-use unsnag_engine::{Order, Trigger};
+use unsnag_core::{Mode, ResourceId, Selection};
+use unsnag_engine::{Order, Trigger, text};
 
 use crate::ClusterFlags;
 use crate::config::{any_case, period};
@@ -49,6 +49,19 @@ pub struct Request {
     pub grace: Option<SignedDuration>,
     #[serde(deserialize_with = "one_or_many")]
     pub terraform: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub only: Vec<String>,
+    /// The selector. `clusters` says how they are reached.
+    #[serde(deserialize_with = "one_or_many")]
+    pub cluster: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub network: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub kind: Vec<String>,
+    #[serde(deserialize_with = "age")]
+    pub older_than: Option<SignedDuration>,
+    pub suspects: bool,
+    pub wait: bool,
     pub listeners: Vec<Map<String, Value>>,
     pub security_lists: BTreeMap<String, Vec<String>>,
     pub successors: BTreeMap<String, String>,
@@ -80,7 +93,26 @@ impl Request {
         order.only_blockers = self.only_blockers;
         order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
         self.included().for_each(|id| order.approve(id, now));
+        (order.selection, order.suspects) = (self.selection(), self.suspects);
         order
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        let ids = |words: &[String]| words.iter().map(|word| resource_id(word).to_string()).collect();
+        let words = |words: &[String]| words.iter().map(|word| word.trim().to_owned()).collect();
+        let (only, networks, older_than) = (ids(&self.only), ids(&self.network), self.older_than);
+        Selection { only, clusters: words(&self.cluster), networks, kinds: words(&self.kind), older_than }
+    }
+
+    /// Whether it holds a word that may fit nothing, or two things.
+    pub(crate) fn has_words(&self) -> bool {
+        let about_clusters = !self.gone.is_empty() || self.clusters != ClusterFlags::default();
+        about_clusters || !self.include.is_empty() || !self.selection().is_empty()
+    }
+
+    pub fn check_selectors(&self) -> Result<(), crate::Error> {
+        let needed = "--suspects needs a selector: --only, --cluster, --network, --kind or --older-than";
+        if self.suspects && self.selection().is_empty() { Err(crate::Error::Usage(needed.to_owned())) } else { Ok(()) }
     }
 
     /// Fails if a scope is misspelt.
@@ -101,6 +133,10 @@ impl Request {
         self.regions.extend(flags.regions.iter().cloned());
         self.profile.clone_from(&flags.profile);
     }
+}
+
+fn age<'de, D: Deserializer<'de>>(source: D) -> Result<Option<SignedDuration>, D::Error> {
+    text::age(&String::deserialize(source)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<String>, D::Error> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use unsnag_core::{CapExceeded, Caps, Plan, over_cap};
+use unsnag_core::{CapExceeded, Caps, Plan, Policy, over_cap};
 
 use crate::store::digest;
 use crate::{Engine, StoreError, Survey};
@@ -25,6 +25,13 @@ pub(crate) fn exceeded(plan: &Plan, caps: Caps, begun: &BTreeSet<String>, elsewh
 /// How many chains the surveys would change together. Scopes that overlap count a chain once.
 pub fn chains_in<'a>(surveys: impl IntoIterator<Item = &'a Survey>) -> usize {
     surveys.into_iter().flat_map(|survey| survey.plan.chains()).collect::<BTreeSet<_>>().len()
+}
+
+impl Survey {
+    /// `elsewhere` is how many chains the run changes besides this scope's.
+    pub fn exceeded_cap(&self, policy: &Policy, elsewhere: usize) -> Option<CapExceeded> {
+        exceeded(&self.plan, policy.caps, &self.begun, elsewhere)
+    }
 }
 
 impl Engine {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    Brief, ClusterId, Focus, Intent, Memory, Mode, OperationId, ResourceId, ServiceUid, Source, StepKey,
+    Brief, ClusterId, Focus, Intent, Memory, Mode, OperationId, ResourceId, Selection, ServiceUid, Source, StepKey,
 };
 
 /// Says where to look. Nothing in it is trusted as the present state. Open incidents store it.
@@ -89,6 +89,9 @@ pub struct Order {
     pub approvals: Vec<Intent>,
     /// Clusters that the operator vouches are gone.
     pub gone: BTreeSet<String>,
+    pub selection: Selection,
+    /// The operator's word for the selected suspects that lack only proof.
+    pub suspects: bool,
     /// The steps that the operator saw and agreed to. When set, no other step starts.
     pub confirmed: Option<BTreeSet<StepKey>>,
     /// The operator approved this very plan although it is over a cap.
@@ -100,7 +103,20 @@ pub struct Order {
 impl Order {
     pub fn new(trigger: Trigger, mode: Mode) -> Self {
         let (blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere) = Default::default();
-        Self { trigger, mode, blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere }
+        let (selection, suspects) = Default::default();
+        Self {
+            trigger,
+            mode,
+            blocked,
+            only_blockers,
+            approvals,
+            gone,
+            selection,
+            suspects,
+            confirmed,
+            past_caps,
+            chains_elsewhere,
+        }
     }
 
     pub fn approve(&mut self, resource: ResourceId, at: Timestamp) {
@@ -124,6 +140,13 @@ impl Order {
                 Focus::Resources(BTreeSet::new())
             }
         };
-        Brief { focus, blocked, intents, gone: self.gone.clone(), ..Brief::default() }
+        Brief {
+            focus,
+            blocked,
+            intents,
+            gone: self.gone.clone(),
+            selection: self.selection.clone(),
+            suspects: self.suspects,
+        }
     }
 }

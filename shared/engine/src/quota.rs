@@ -26,6 +26,17 @@ pub struct QuotaReport {
     pub near_limit: bool,
 }
 
+impl QuotaReport {
+    /// Whether it was nearly used up when the run began.
+    pub fn matters(&self) -> bool {
+        is_near(self.usage, self.limit)
+    }
+}
+
+fn is_near(usage: u64, limit: u64) -> bool {
+    usage.saturating_mul(100) >= limit.saturating_mul(NEAR_LIMIT_PERCENT)
+}
+
 impl fmt::Display for QuotaReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { metric, place, limit, usage, leaked, usage_after, .. } = self;
@@ -55,7 +66,6 @@ pub(crate) fn describe(inventory: &Inventory, report: &Report) -> Vec<QuotaRepor
             quota.usage.min(quota.units.iter().filter(|unit| unit.iter().all(|id| ids.contains(id))).count() as u64)
         };
         let (leaked, freed) = (held_by(&leaks), held_by(&gone));
-        let near = (quota.usage - freed).saturating_mul(100) >= quota.limit.saturating_mul(NEAR_LIMIT_PERCENT);
         QuotaReport {
             cloud: inventory.scope.cloud.clone(),
             metric: quota.metric.clone(),
@@ -64,7 +74,7 @@ pub(crate) fn describe(inventory: &Inventory, report: &Report) -> Vec<QuotaRepor
             usage: quota.usage,
             leaked,
             usage_after: quota.usage - held_by(&going),
-            near_limit: near && leaked > freed,
+            near_limit: is_near(quota.usage - freed, quota.limit) && leaked > freed,
         }
     });
     let mut reports: Vec<QuotaReport> = reports.filter(|report| report.leaked > 0).collect();

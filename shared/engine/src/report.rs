@@ -1,11 +1,14 @@
 //! The `--json` report. Programs depend on it: fields may be added, never changed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Action, Mode, ResourceId, Scope, Verdict};
+use unsnag_core::{Action, Mode, ResourceId, Scope};
 
-use crate::{ApprovalReport, BlockedReport, CheckReport, Decision, Digest, IncidentReport, QuotaReport, RestoreReport};
+use crate::{
+    ApprovalReport, BlockedReport, CheckReport, Decision, Digest, FindingReport, IncidentReport, QuotaReport,
+    RestoreReport, Suggestion,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,8 +17,11 @@ pub struct Report {
     pub scopes: Vec<ScopeReport>,
     pub blocked: Vec<BlockedReport>,
     pub findings: Vec<FindingReport>,
+    /// From `scan` and `fix`: the commands that deal with many chains at once.
+    pub suggestions: Vec<Suggestion>,
     pub steps: Vec<StepReport>,
     pub gaps: Vec<GapReport>,
+    pub regions_left_out: Vec<RegionsLeftOut>,
     /// The quotas of which the findings hold some.
     pub quotas: Vec<QuotaReport>,
     /// What kept a scope or an event from being handled at all.
@@ -58,30 +64,28 @@ pub struct ScopeReport {
     pub region: Option<String>,
     pub mode: Mode,
     pub incident: Option<String>,
+    /// Only a summary of a reading sets it.
+    #[serde(default)]
+    pub(crate) read: bool,
+    /// Selectors or an event narrowed the run, so the report says nothing of the rest of the scope.
+    #[serde(default)]
+    pub narrowed: bool,
 }
 
 impl ScopeReport {
     pub(crate) fn new(scope: &Scope, mode: Mode) -> Self {
         let Scope { cloud, root, region, .. } = scope.clone();
-        Self { cloud, id: root, region, mode, incident: None }
+        Self { cloud, id: root, region, mode, incident: None, read: false, narrowed: false }
     }
 }
 
+/// Regions that a scope spans, and that the run did not read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FindingReport {
+pub struct RegionsLeftOut {
     pub cloud: String,
-    pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
-    pub verdict: Verdict,
-    pub reason: String,
-    pub monthly_usd: f64,
-    /// All its steps are done.
-    pub resolved: bool,
-    pub link: Option<String>,
-    pub advice: Vec<String>,
-    /// The `unsnag` command that acts on it, where this run did not.
-    pub command: Option<String>,
+    pub scope_id: String,
+    /// Unset if they could not be listed, so that there may be some.
+    pub regions: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,6 +157,8 @@ impl Default for Report {
             findings,
             steps,
             gaps,
+            suggestions: Vec::new(),
+            regions_left_out: Vec::new(),
             quotas: Vec::new(),
             errors,
             warnings: Vec::new(),
@@ -193,6 +199,9 @@ impl Report {
         other.gaps.retain(|gap| !self.gaps.contains(gap));
         other.errors.retain(|error| !self.errors.contains(error));
         other.warnings.retain(|warning| !self.warnings.contains(warning));
+        other.stopped.retain(|why| !self.stopped.contains(why));
+        self.suggestions.append(&mut other.suggestions);
+        self.regions_left_out.append(&mut other.regions_left_out);
         self.warnings.append(&mut other.warnings);
         self.scopes.append(&mut other.scopes);
         self.blocked.append(&mut other.blocked);
@@ -228,7 +237,18 @@ impl Report {
 
     /// The findings that still want someone's attention.
     pub fn open_findings(&self) -> impl Iterator<Item = &FindingReport> {
-        self.findings.iter().filter(|finding| finding.verdict != Verdict::Kept && !finding.resolved)
+        self.findings.iter().filter(|finding| finding.is_open())
+    }
+
+    /// [`Self::regions_left_out`] in sentences.
+    pub fn unread_regions(&self) -> BTreeSet<String> {
+        let sentence = |it: &RegionsLeftOut| match &it.regions {
+            Some(regions) => {
+                format!("Subscribed, but not read: {}. Name each region to read with --region.", regions.join(", "))
+            }
+            None => "The tenancy's regions could not be listed, so it may have others, which were not read.".to_owned(),
+        };
+        self.regions_left_out.iter().map(sentence).collect()
     }
 
     /// What the resolved findings cost a month.
@@ -248,7 +268,7 @@ impl Report {
             Status::Failed
         } else if self.open_findings().next().is_some()
             || !self.stopped.is_empty()
-            || self.blocked.iter().any(BlockedReport::will_be_refused)
+            || self.blocked.iter().any(BlockedReport::needs_attention)
         {
             Status::FindingsRemain
         } else {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unsnag_core::{Action, Finding, Mode, Permission, ResourceId, Step, StepKey, Verdict};
+use unsnag_core::{Action, Focus, Mode, Permission, ResourceId, StepKey, Verdict};
 
 use crate::execute::Ending;
 use crate::incident::StepOnRecord;
-use crate::{FindingReport, GapReport, Outcome, Report, ScopeReport, StepReport, Survey, text};
+use crate::{FindingReport, GapReport, Outcome, Report, ScopeReport, StepReport, Survey};
 
 /// `earlier` holds the steps that a cut-off or resumed run began, and that nobody has been told of.
 pub(crate) fn summarise(
@@ -16,7 +16,9 @@ pub(crate) fn summarise(
     endings: &BTreeMap<StepKey, Ending>,
 ) -> Report {
     let (plan, scope) = (&survey.plan, &survey.inventory.scope);
-    let mut report = Report { scopes: vec![ScopeReport::new(scope, mode)], ..Report::default() };
+    let narrowed = survey.brief.focus != Focus::Everything || !survey.brief.selection.is_empty();
+    let read = ScopeReport { read: true, narrowed, ..ScopeReport::new(scope, mode) };
+    let mut report = Report { scopes: vec![read], ..Report::default() };
     report.steps = steps(survey, mode, earlier, endings);
 
     // What an earlier run acted on is reported as that run found it.
@@ -27,11 +29,12 @@ pub(crate) fn summarise(
         .findings
         .iter()
         .filter(|it| !acted_on.contains(&it.id) || it.verdict != Verdict::Kept && went_wrong(&it.id));
-    let findings = present.map(|finding| describe_finding(finding, &scope.cloud));
+    let findings = present.map(|finding| FindingReport::new(finding, survey));
     let findings = findings.chain(earlier.iter().map(|step| step.finding.clone()));
     report.findings = findings.filter(|finding| listed.insert(finding.id.clone())).collect();
     report.findings.sort_by_key(|finding| finding.verdict);
-    conclude_findings(survey, &mut report);
+    mark_resolved(&mut report);
+    survey.add_commands(&mut report.findings);
 
     report.quotas = crate::quota::describe(&survey.inventory, &report);
     report.blocked = plan.blocked.iter().map(|blocked| crate::blocked::describe(survey, blocked, endings)).collect();
@@ -82,42 +85,13 @@ fn steps(
     reports
 }
 
-pub(crate) fn describe_finding(finding: &Finding, cloud: &str) -> FindingReport {
-    FindingReport {
-        cloud: cloud.to_owned(),
-        id: finding.id.clone(),
-        kind: finding.kind.clone(),
-        name: finding.name.clone(),
-        verdict: finding.verdict,
-        reason: finding.reason.to_string(),
-        monthly_usd: (finding.monthly_usd * 100.0).round() / 100.0,
-        resolved: false,
-        link: finding.link.clone(),
-        advice: finding.advice.clone(),
-        command: None,
-    }
-}
-
-/// Marks the findings whose steps are all done, and gives the others the command that acts on them.
-fn conclude_findings(survey: &Survey, report: &mut Report) {
+/// Marks the findings whose steps are all done.
+fn mark_resolved(report: &mut Report) {
     let mut all_done: HashMap<&ResourceId, bool> = HashMap::new();
     for step in &report.steps {
         *all_done.entry(&step.finding).or_insert(true) &= step.outcome == Outcome::Done;
     }
-    let plan = &survey.plan;
-    let changes = plan.steps.iter().filter(|step| step.remedy.action != Action::Wait);
-    let last_steps: HashMap<&ResourceId, &Step> = changes.map(|step| (&step.finding, step)).collect();
-    let blocked: HashSet<&ResourceId> = plan.blocked.iter().map(|blocked| &blocked.id).collect();
     for finding in &mut report.findings {
         finding.resolved = finding.verdict != Verdict::Kept && all_done.get(&finding.id) == Some(&true);
-        let Some(step) = last_steps.get(&finding.id).filter(|_| !finding.resolved) else { continue };
-        let needs_naming = step.verdict == Verdict::Suspect || step.approved || blocked.contains(&finding.id);
-        // A suspect's part goes by the command of the whole.
-        if needs_naming && step.is_part && step.after.iter().any(|&at| plan.steps[at].verdict == Verdict::Suspect) {
-            continue;
-        }
-        let include = needs_naming.then_some(["--include", finding.id.as_str()]).into_iter().flatten();
-        let arguments = survey.inventory.arguments.iter().map(String::as_str);
-        finding.command = Some(text::command(["unsnag", "fix"].into_iter().chain(arguments).chain(include)));
     }
 }

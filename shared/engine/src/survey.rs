@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    Brief, CapExceeded, Claim, Inventory, Memory, Mode, Permission, Plan, PlanningInput, Policy, ResourceId, Step,
-    StepKey, over_cap, permit, plan,
+    Brief, Claim, Inventory, Memory, Mode, Permission, Plan, PlanningInput, Policy, ResourceId, Step, StepKey, permit,
+    plan,
 };
 
 use crate::store::{Lease, Lull, Recollection, StoredMemory};
@@ -151,21 +151,20 @@ impl Survey {
         self.granted().map(|step| step.remedy.key()).collect()
     }
 
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
     pub fn granted(&self) -> impl Iterator<Item = &Step> {
         self.plan.steps.iter().filter(|step| step.permission == Permission::Granted)
     }
 
     pub fn stand_ins(&self) -> impl Iterator<Item = &ResourceId> {
         self.inventory.resources.iter().filter(|resource| resource.claim == Claim::StandIn).map(|resource| &resource.id)
-    }
-
-    pub fn over_cap(&self, policy: &Policy) -> Option<CapExceeded> {
-        over_cap(&self.plan, policy.caps, &self.begun)
-    }
-
-    /// Whether a finding has this id or alias.
-    pub fn knows(&self, name: &str) -> bool {
-        self.plan.findings.iter().any(|it| it.id.as_str() == name || it.aliases.iter().any(|alias| alias == name))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Blockage, Mode, Verdict};
 
@@ -10,8 +11,9 @@ use crate::execute::Execution;
 use crate::incident::{Incident, Journal};
 use crate::outbox::Addressee;
 use crate::store::digest;
+use crate::survey::DAY;
 use crate::text::{count, minute};
-use crate::{Engine, Notice, Outcome, Report, StoreError, Survey, Tone, Trigger};
+use crate::{Engine, FindingReport, Notice, Outcome, Report, StoreError, Survey, Tone, Trigger};
 
 const HISTORY_KEPT: usize = 5;
 
@@ -27,10 +29,16 @@ pub(crate) struct Standing {
     pub history: Vec<String>,
 }
 
+/// Each deleted Service's load balancer waits for a while, and its controller nearly always removes it meanwhile.
+fn is_routine(finding: &FindingReport, now: Timestamp) -> bool {
+    finding.verdict == Verdict::Waiting && finding.until.is_none_or(|until| now.duration_until(until) < DAY)
+}
+
 /// What a report says about the scope, which any other incident there would say too.
-fn lasting_facts(report: &Report) -> BTreeSet<String> {
-    let findings = report.findings.iter().filter(|it| it.verdict != Verdict::Kept);
-    let facts = (findings.map(|it| format!("{} {}", it.id, it.verdict)))
+fn lasting_facts(report: &Report, now: Timestamp) -> BTreeSet<String> {
+    let findings = report.findings.iter().filter(|it| it.verdict != Verdict::Kept && !is_routine(it, now));
+    let signs = |it: &FindingReport| if it.signs.is_empty() { "" } else { " in use" };
+    let facts = (findings.map(|it| format!("{} {}{}", it.id, it.verdict, signs(it))))
         .chain(report.steps.iter().map(|it| format!("{} {} {}", it.action, it.id, it.outcome.word())))
         .chain(report.gaps.iter().map(|it| it.what.clone()))
         .chain(report.quotas.iter().filter(|it| it.near_limit).map(|it| format!("{} {}", it.metric, it.place)))
@@ -39,10 +47,10 @@ fn lasting_facts(report: &Report) -> BTreeSet<String> {
 }
 
 /// What a report says, in a form that tells news from a repeat.
-fn facts(report: &Report) -> BTreeSet<String> {
+fn facts(report: &Report, now: Timestamp) -> BTreeSet<String> {
     let blocked = report.blocked.iter().filter(|it| !matches!(it.status, Blockage::Free | Blockage::Gone));
     let blocked = blocked.map(|it| digest(&format!("{} {:?}", it.id, it.status)).to_string());
-    lasting_facts(report).into_iter().chain(blocked).collect()
+    lasting_facts(report, now).into_iter().chain(blocked).collect()
 }
 
 impl Engine {
@@ -60,9 +68,14 @@ impl Engine {
         let offers = self.offers(run, survey, report, rulings);
         report.approvals = offers.iter().map(|offer| offer.shown.clone()).collect();
 
-        let mut facts = facts(report);
+        let mut facts = facts(report, now);
         // Where the store cannot say what was told, a repeat is better than silence.
         let is_news = self.is_news(run, report, &facts).await.unwrap_or(true);
+        if is_news || journal.len() > 0 {
+            // They are no news, but a message that is there must stay true.
+            let routine = report.findings.iter().filter(|finding| is_routine(finding, now));
+            facts.extend(routine.map(|it| digest(&format!("{} {}", it.id, it.verdict)).to_string()));
+        }
         if !report.gaps.is_empty() {
             // What a gap hides has not gone, and is no news when it shows again.
             facts.extend(journal.facts.iter().cloned());
@@ -81,7 +94,7 @@ impl Engine {
         let mut history = notice.history.clone();
         self.queue(notice, journal.len(), &channels).await?;
 
-        let fixed = report.findings.iter().filter(|finding| finding.resolved).count();
+        let fixed = report.tally().fixed;
         history.extend((fixed > 0).then(|| format!("{}: fixed {}", minute(now), count(fixed, "problem"))));
         history.drain(..history.len().saturating_sub(HISTORY_KEPT));
         let standing = Standing { offers, trigger: Some(order.trigger.clone()), mode: order.mode, channels, history };
@@ -116,7 +129,7 @@ impl Engine {
         if untold.is_empty() {
             return Ok(false);
         }
-        let lasting = lasting_facts(report);
+        let lasting = lasting_facts(report, self.clock.now());
         let others = Incident::all_open(&self.store, self.cloud.scope()).await?;
         for other in others.iter().filter(|other| other.id != run.incident.id) {
             let told_there = Journal::load(&self.store, &other.id).await?.facts;

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, and refuses more than `limit` bytes.
 pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
@@ -38,6 +38,50 @@ pub fn period(written: &str) -> Result<SignedDuration, String> {
     possible.ok_or_else(|| format!("{written:?} is not a period; write it like 0s, 10m or 24h"))
 }
 
+/// An age such as `30d`, `2w` or `12h`.
+pub fn age(written: &str) -> Result<SignedDuration, String> {
+    let span = written.trim().to_lowercase().parse::<Span>().ok();
+    let age = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    age.filter(|age| !age.is_negative())
+        .ok_or_else(|| format!("{written:?} is not an age; write it like 12h, 30d or 2w"))
+}
+
+/// A length of time as [`age`] reads it.
+pub fn exact(age: SignedDuration) -> String {
+    match age.as_hours() / 24 {
+        days @ 1.. if age == SignedDuration::from_hours(days * 24) => format!("{days}d"),
+        _ => format!("{age:#}"),
+    }
+}
+
+/// A length of time in one unit, rounded down: "5m", "36h", "200d".
+pub fn rounded(age: SignedDuration) -> String {
+    match age.as_hours() {
+        hours @ 48.. => format!("{}d", hours / 24),
+        hours @ 1.. => format!("{hours}h"),
+        _ => format!("{}m", age.as_mins().max(0)),
+    }
+}
+
+/// A wait, rounded up: "20 seconds", "10 minutes", "7 days".
+pub fn to_wait(period: SignedDuration) -> String {
+    let seconds = period.as_secs_f64().max(0.0).ceil() as usize;
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= 2 * size).unwrap_or((1, "second"));
+    count(seconds.div_ceil(size), unit)
+}
+
+/// ", costing about $8.98 a month", or nothing for what is free.
+pub fn money(lead: &str, usd: f64) -> String {
+    if usd > 0.0 { format!(", {lead}about ${usd:.2} a month") } else { String::new() }
+}
+
+/// Whether a line of advice is a command, which must be neither wrapped nor cut.
+pub fn is_command(advice: &str) -> bool {
+    let program = advice.split(' ').next().unwrap_or_default();
+    ["terraform", "tofu", "kubectl", "oci", "gcloud", "aws"].contains(&program)
+}
+
 /// Spells out control and direction characters, so that text cannot steer a terminal or forge a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -61,6 +105,11 @@ pub fn minute(time: jiff::Timestamp) -> String {
     time.strftime("%F %R UTC").to_string()
 }
 
+/// The first whole minute by which the time has come.
+pub fn minute_up(time: jiff::Timestamp) -> String {
+    minute(time.saturating_add(SignedDuration::from_millis(59_999)).unwrap_or(time))
+}
+
 /// "1 step", "2 steps".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -80,6 +129,15 @@ mod tests {
     fn byte_order_marks_and_utf16_read_as_plain_text() {
         assert_eq!(read(&b"\xef\xbb\xbfa=1"[..], 99).unwrap(), "a=1");
         assert_eq!(read(&b"\xff\xfea\0=\x001\0"[..], 99).unwrap(), "a=1");
+    }
+
+    #[test]
+    fn an_age_is_printed_so_that_it_reads_back_the_same() {
+        for (written, printed) in [("30d", "30d"), (" 2W ", "14d"), ("36h", "36h"), ("90m", "1h 30m"), ("0s", "0s")] {
+            assert_eq!(exact(age(written).unwrap()), printed);
+            assert_eq!(age(printed), age(written));
+        }
+        assert!(["30", "-1d", "1 month", ""].iter().all(|written| age(written).is_err()));
     }
 
     #[test]

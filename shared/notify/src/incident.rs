@@ -1,17 +1,16 @@
 //! Puts an incident's notice into words.
 
-use std::collections::HashMap;
+use unsnag_core::{Blockage, Mode};
+use unsnag_engine::text::{command, count, minute, money};
+use unsnag_engine::{ApprovalReport, BlockedReport, Clearance, Conclusion, Limit, Notice, Outcome, Report};
 
-use unsnag_core::{Blockage, Mode, Verdict};
-use unsnag_engine::text::{command, count, minute};
-use unsnag_engine::{ApprovalReport, BlockedReport, FindingReport, Notice, Outcome, Report, StepReport};
+use crate::findings;
+use crate::message::{Ballot, Message, Section, clipped, clipped_to, shortened};
 
-use crate::message::{Ballot, Message, Section, clipped, clipped_to, money, shortened};
-
-const FINDINGS_SHOWN: usize = 8;
 const PLANS_SHOWN: usize = 5;
 /// Short enough that a plan and its command fit any channel, even with every character escaped.
 const LONGEST_STEP: usize = 80;
+const LONGEST_SIGN: usize = 240;
 
 pub(crate) fn message(notice: &Notice) -> Message {
     let report = &notice.report;
@@ -29,28 +28,17 @@ pub(crate) fn message(notice: &Notice) -> Message {
     sections.extend(listed("Errors", shortened(report.errors.iter().cloned())));
     sections.extend(listed("Warnings", shortened(report.warnings.iter().cloned())));
     sections.extend(report.blocked.iter().take(3).map(blocked));
-    let mut steps: HashMap<_, Vec<&StepReport>> = HashMap::new();
-    report.steps.iter().for_each(|step| steps.entry(&step.finding).or_default().push(step));
-    let (kept, mut found): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.verdict == Verdict::Kept);
-    // Few are shown, so the heads of chains come before their parts.
-    let is_part = |it: &FindingReport| steps.get(&it.id).is_some_and(|own| own.iter().all(|it| !it.after.is_empty()));
-    found.sort_by_key(|finding| (finding.resolved, finding.verdict, is_part(finding)));
-    for (index, it) in found.iter().take(FINDINGS_SHOWN).enumerate() {
-        let offered = report.approvals.iter().take(PLANS_SHOWN).any(|plan| plan.findings.contains(&it.id));
-        let repeats = index.checked_sub(1).is_some_and(|before| found[before].reason == it.reason);
-        let lines = finding(it, repeats, steps.get(&it.id).map_or(&[], Vec::as_slice), offered);
-        sections.push(Section { link: it.link.clone(), ..Section::new((index == 0).then_some("Found"), lines) });
-    }
-    sections.extend(more(found.len(), FINDINGS_SHOWN));
+    let offered = report.approvals.iter().take(PLANS_SHOWN).flat_map(|plan| &plan.findings).collect();
+    sections.extend(findings::found(report, &offered, &pointer));
     sections.extend(report.approvals.iter().take(PLANS_SHOWN).map(plan));
     sections.extend(more(report.approvals.len(), PLANS_SHOWN));
 
-    let kept = kept.iter().map(|it| format!("{} {}: {}", it.kind, it.name, it.reason));
     let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.mend.as_deref().unwrap_or("")));
     sections.extend(listed("So far", notice.history.clone()));
-    sections.extend(listed("Quota", shortened(report.quotas.iter().map(ToString::to_string))));
+    let quotas: Vec<_> = report.quotas.iter().filter(|quota| quota.matters()).collect();
+    sections.extend(listed("Quota", shortened(quotas.iter().map(ToString::to_string))));
     sections.extend(listed("Could not read", shortened(gaps)));
-    sections.extend(listed("Kept", shortened(kept)));
+    sections.extend(listed("Kept", findings::kept(report)));
 
     let scopes = report.scopes.iter().map(|it| {
         [Some(it.cloud.as_str()), Some(&it.id), it.region.as_deref().filter(|region| !it.id.ends_with(region))]
@@ -64,38 +52,48 @@ pub(crate) fn message(notice: &Notice) -> Message {
 }
 
 fn plan(plan: &ApprovalReport) -> Section {
-    let doubt = if plan.suspect.is_some() { ", for a suspect" } else { "" };
+    let doubt = match (&plan.suspect, &plan.cluster) {
+        (_, Some(cluster)) => {
+            format!(", for {} suspects of cluster {}", plan.suspects.len(), clipped_to(cluster, LONGEST_STEP))
+        }
+        (Some(_), None) => ", for a suspect".to_owned(),
+        (None, None) => String::new(),
+    };
     let mut lines = vec![format!("Plan {}{doubt}, until {}", plan.plan, minute(plan.expires))];
+    lines.extend(shortened(plan.signs.iter().map(|sign| format!("Sign of use on {}", clipped_to(sign, LONGEST_SIGN)))));
     lines.extend(shortened(plan.steps.iter().map(|step| format!("→ {}", clipped_to(step, LONGEST_STEP)))));
     lines.extend(plan.over_cap.iter().map(|cap| format!("Approving it overrides a cap: {cap}")));
     let ballot = Ballot { value: format!("{}/{}", plan.incident, plan.plan), command: clipped(&plan.command) };
     Section { ballot: Some(ballot), ..Section::new(Some("Waiting for approval"), lines) }
 }
 
+/// It counts chains, not their parts.
 fn headline(report: &Report) -> String {
-    let resolved = report.findings.iter().filter(|finding| finding.resolved).count();
-    let open = report.open_findings().count();
+    let tally = report.tally();
+    let (open, problems) = (tally.open(), |number| count(number, "problem"));
+    let fixed = format!("unsnag fixed {}{}", problems(tally.fixed), money("saving ", tally.usd_saved));
     let under_way = report.steps.iter().any(|step| step.outcome == Outcome::Waiting);
-    let only_reports = report.scopes.iter().all(|scope| scope.mode == Mode::Report);
-    let blocked = |status: Blockage| report.blocked.iter().any(|blocked| blocked.status == status);
-    match (resolved, open) {
-        (_, 1..) if under_way => format!("unsnag is working on {}", count(open, "problem")),
-        (0, 0) if !report.errors.is_empty() => "unsnag could not do its work".to_owned(),
-        (0, 0) if !report.gaps.is_empty() => "unsnag could not read everything".to_owned(),
-        (0, 0) if blocked(Blockage::Clearing) => "A deletion waits for something that is going away".to_owned(),
-        (0, 0) if blocked(Blockage::Free) => "A refused deletion will work now".to_owned(),
-        (0, 0) if report.blocked.iter().all(|it| it.status == Blockage::Gone) => "Nothing is left to do".to_owned(),
-        (0, 0) => "A deletion is blocked".to_owned(),
-        (0, _) => {
+    let all_blocked_are = |status: Blockage| {
+        report.blocked.iter().any(|it| it.status == status)
+            && report.blocked.iter().all(|it| it.status == status || it.is_clear())
+    };
+    match report.conclusion() {
+        Conclusion::Open if under_way => format!("unsnag is working on {}", problems(open)),
+        Conclusion::Open if tally.fixed > 0 => format!("{fixed}; {open} left"),
+        Conclusion::Open => {
+            let only_reports = report.scopes.iter().all(|scope| scope.mode == Mode::Report);
             let tail = if only_reports { " (report mode: nothing changed)" } else { "" };
-            format!("unsnag found {}{}{tail}", count(open, "problem"), money("costing", report.monthly_usd_open()))
+            format!("unsnag found {}{}{tail}", problems(open), money("costing ", tally.usd_open))
         }
-        (_, 0) => format!("unsnag fixed {}{}", count(resolved, "problem"), money("saving", report.monthly_usd_saved())),
-        _ => format!(
-            "unsnag fixed {}{}; {open} left",
-            count(resolved, "problem"),
-            money("saving", report.monthly_usd_saved())
-        ),
+        _ if tally.fixed > 0 => fixed,
+        _ if !report.errors.is_empty() => "unsnag could not do its work".to_owned(),
+        Conclusion::Limited(Limit::Unread) => "unsnag could not read everything".to_owned(),
+        _ if all_blocked_are(Blockage::Clearing) => "A deletion waits for something that is going away".to_owned(),
+        _ if Clearance::of(report, |_| false).is_some() && all_blocked_are(Blockage::Free) => {
+            "A refused deletion will work now".to_owned()
+        }
+        Conclusion::Limited(limit) => limit.to_string(),
+        Conclusion::AllClear(clear) => clear.to_string(),
     }
 }
 
@@ -106,23 +104,10 @@ fn blocked(blocked: &BlockedReport) -> Section {
         .iter()
         .map(|it| format!("{}└ {} {}: {}", "   ".repeat(it.depth - 1), it.kind, it.name, it.reason));
     lines.extend(shortened(holders));
-    if blocked.status == Blockage::Held || blocked.status == Blockage::Clearable {
-        lines.push("The order that works:".to_owned());
+    lines.extend(shortened(blocked.doubts().into_iter()));
+    if let Some(heading) = blocked.order_heading() {
+        lines.push(heading.to_owned());
         lines.extend(shortened(blocked.order.iter().enumerate().map(|(index, line)| format!("{}. {line}", index + 1))));
     }
     Section::new(Some("Refused deletion"), lines)
-}
-
-fn finding(finding: &FindingReport, repeats: bool, steps: &[&StepReport], offered: bool) -> Vec<String> {
-    let why = if repeats { ", for the same reason".to_owned() } else { format!(": {}", finding.reason) };
-    let mut lines =
-        vec![format!("{} {} is {}{why}", finding.kind, finding.name, finding.verdict), finding.id.to_string()];
-    lines.extend(shortened(steps.iter().map(|step| {
-        let outcome = if step.outcome == Outcome::Planned { "would" } else { step.outcome.word() };
-        let note = step.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        format!("→ {outcome}: {}{note}", step.summary)
-    })));
-    lines.extend(shortened(finding.advice.iter().cloned()));
-    lines.extend(finding.command.iter().filter(|_| !offered).map(|command| format!("To act on it: {command}")));
-    lines
 }

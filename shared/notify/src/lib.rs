@@ -2,6 +2,7 @@
 
 mod cards;
 mod digest;
+mod findings;
 mod incident;
 mod message;
 mod signed;

@@ -5,6 +5,8 @@ use unsnag_engine::{Post, Topic};
 
 const LINES_SHOWN: usize = 6;
 const LONGEST_LINE: usize = 700;
+/// Below what Slack takes in one section, where an escaped character counts five times.
+const LONGEST_COMMAND: usize = 2000;
 
 /// Only the headline, the headings and the links are unsnag's own words. All else holds users' text.
 pub(crate) struct Message {
@@ -33,6 +35,13 @@ pub(crate) struct Ballot {
 impl Section {
     pub(crate) fn new(heading: Option<&'static str>, lines: Vec<String>) -> Self {
         Self { heading, lines: lines.iter().map(|line| clipped(line)).collect(), ..Self::default() }
+    }
+
+    /// For a command, which must be whole or left out: without its end it would do something else.
+    pub(crate) fn uncut(line: String) -> Option<Self> {
+        let escaped_length = line.len() + 4 * line.matches(['&', '<', '>']).count();
+        (escaped_length <= LONGEST_COMMAND)
+            .then(|| Self { lines: vec![printable(&line).into_owned()], ..Self::default() })
     }
 
     /// Its lines, with the command that stands in for buttons.
@@ -93,8 +102,4 @@ pub(crate) fn clipped_to(line: &str, characters: usize) -> String {
 pub(crate) fn shortened(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     let rest = lines.len().checked_sub(LINES_SHOWN).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
     lines.take(LINES_SHOWN).chain(rest).collect()
-}
-
-pub(crate) fn money(verb: &str, usd: f64) -> String {
-    if usd > 0.0 { format!(", {verb} about ${usd:.2} a month") } else { String::new() }
 }

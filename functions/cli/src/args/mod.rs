@@ -16,36 +16,57 @@ pub(crate) use doctor::Doctor;
 pub(crate) use request::{Scopes, Specs, What, request};
 pub(crate) use terraform::{Explain, Preflight, Run, Wait};
 
+// No line is longer than 80 columns, since a command that is wrapped cannot be pasted.
 const AFTER_HELP: &str = "\
 Examples:
-  unsnag scan --oci ocid1.compartment.oc1..aaaa    See what is stuck; changes nothing
-  unsnag fix --oci ocid1.compartment.oc1..aaaa     Show the plan, ask, and carry it out
-  unsnag scan --gcp shop-dev                       See what GKE has left in a project
-  unsnag scan --aws us-east-1                      See what EKS has left in a region
-  unsnag explain destroy.log                       See what blocks the deletions that failed
-  unsnag run -- terraform destroy                  Destroy, and clear the way meanwhile
+  unsnag scan --oci $COMPARTMENT     See what is stuck; changes nothing
+  unsnag fix --oci $COMPARTMENT      Show the plan, ask, and carry it out
+  unsnag scan --gcp shop-dev         See what GKE has left in a project
+  unsnag scan --aws us-east-1        See what EKS has left in a region
+  unsnag explain destroy.log         See what blocks the deletions that failed
+  unsnag run -- terraform destroy    Destroy, and clear the way meanwhile
 
-Exit status: 0 nothing left to do, 1 a failure or something unread, 2 wrong usage, 3 findings remain.";
+Exit status:
+  0  nothing is left to do in what was read
+  1  a failure, or something could not be read
+  2  wrong usage
+  3  findings remain, also those that only wait";
 
 const SCAN_EXAMPLES: &str = "\
 Examples:
+  # Two regions
   unsnag scan --oci $COMPARTMENT --region us-ashburn-1 --region eu-zurich-1
-  unsnag scan --oci $COMPARTMENT --blocked $SUBNET          What holds this subnet?
-  unsnag scan --gcp $HOST --service-project $PROJECT        A Shared VPC
-  unsnag scan --gcp $PROJECT --services shop=shop.json      With a private cluster's saved list
+  # What holds this subnet?
+  unsnag scan --oci $COMPARTMENT --blocked $SUBNET
+  # One cluster's old leftovers, with every part
+  unsnag scan --gcp $PROJECT --cluster shop --older-than 30d -v
+  # A Shared VPC
+  unsnag scan --gcp $HOST --service-project $PROJECT
+  # With a private cluster's saved list
+  unsnag scan --gcp $PROJECT --services shop=shop.json
+  # Read once, and plan again offline
   unsnag scan --oci $COMPARTMENT --save inventory.json
-  unsnag scan --from inventory.json --gone $CLUSTER         Plan again, offline";
+  unsnag scan --from inventory.json --gone $CLUSTER";
 
 const FIX_EXAMPLES: &str = "\
 Examples:
-  unsnag fix --oci $COMPARTMENT --yes                       Only what is orphaned or stuck
-  unsnag fix --oci $COMPARTMENT --include $SECURITY_LIST    Take it off its subnets, then delete it
+  # What is orphaned or stuck, and what is still in its grace period
+  unsnag fix --oci $COMPARTMENT --yes --wait
+  # On your word, old suspects that show no sign of use
+  unsnag fix --gcp $PROJECT --suspects --older-than 30d
+  # Take a security list off its subnets, then delete it
+  unsnag fix --oci $COMPARTMENT --only $LIST --include $LIST
+  # Only what is in a subnet's way
   unsnag fix --oci $COMPARTMENT --blocked $SUBNET --only-blockers
-  unsnag fix --oci $COMPARTMENT --terraform terraform.tfstate --include $LISTENER_ADDRESS";
+  # Make a listener that state has and the cloud lacks
+  unsnag fix --oci $COMPARTMENT --terraform my.tfstate --include $ADDRESS
+
+At a terminal, answer p to pick among the chains.";
 
 const HANDLE_EXAMPLES: &str = "\
 Examples:
-  unsnag handle audit-record.json                           In the configured mode; by default, report
+  # In the configured mode; by default, report
+  unsnag handle audit-record.json
   unsnag handle - --mode fix < audit-records.json";
 
 /// Finishes the cloud deletions that Kubernetes and Terraform leave stuck
@@ -69,7 +90,7 @@ pub(crate) struct Cli {
     /// Also append the report to this file as Markdown, such as $GITHUB_STEP_SUMMARY
     #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
     pub markdown: Option<PathBuf>,
-    /// List every kept resource, and log each step
+    /// Unfold the report, with ids and all that is kept, and log each step
     #[arg(long, short, global = true, help_heading = "General")]
     pub verbose: bool,
 }
@@ -196,9 +217,12 @@ pub(crate) struct Scan {
 
 #[derive(Args)]
 pub(crate) struct Fix {
-    /// Confirm what is orphaned or stuck without asking; never a suspect, never past a cap
+    /// Confirm what is orphaned or stuck without asking; a suspect only with --include or --suspects; never over a cap
     #[arg(long, short)]
     pub yes: bool,
+    /// Wait out what is waiting, for up to an hour more than the grace period, and finish it
+    #[arg(long)]
+    pub wait: bool,
     #[command(flatten)]
     pub what: What,
 }

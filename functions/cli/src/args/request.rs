@@ -1,8 +1,10 @@
 //! The flags that several verbs share, and the request that they make.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use jiff::SignedDuration;
-use unsnag_app::{ClusterFlags, Request};
+use unsnag_app::{App, ClusterFlags, Request};
 use unsnag_engine::text;
 
 #[derive(Args)]
@@ -22,10 +24,39 @@ pub(crate) struct What {
     /// How long the controller gets after a Service goes; 0s also waives the 5-minute minimum age [default: 10m]
     #[arg(long, value_name = "PERIOD", value_parser = text::period)]
     grace: Option<SignedDuration>,
+    #[arg(from_global)]
+    config: Option<PathBuf>,
+    #[arg(from_global)]
+    state: Option<String>,
+    #[command(flatten)]
+    selectors: Selectors,
     #[command(flatten)]
     scopes: Scopes,
     #[command(flatten)]
     specs: Specs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selectors (a chain must match all; repeat a flag for \"or\")")]
+struct Selectors {
+    /// The chain that has this resource, by id or name
+    #[arg(long, value_name = "ID")]
+    only: Vec<String>,
+    /// The chains of this cluster, by id or name
+    #[arg(long, value_name = "CLUSTER")]
+    cluster: Vec<String>,
+    /// The chains in this VPC, VCN or network
+    #[arg(long, value_name = "NETWORK")]
+    network: Vec<String>,
+    /// The chains whose head is of this kind, such as forwarding-rule
+    #[arg(long, value_name = "KIND")]
+    kind: Vec<String>,
+    /// The chains whose head is known to be this old, such as 30d
+    #[arg(long, value_name = "AGE", value_parser = text::age)]
+    older_than: Option<SignedDuration>,
+    /// Also act on each selected suspect that lacks only proof: it shows no sign of use, and nothing is lost with it
+    #[arg(long)]
+    suspects: bool,
 }
 
 #[derive(Args)]
@@ -78,9 +109,14 @@ pub(crate) struct Specs {
 }
 
 impl What {
-    pub(crate) fn request(self) -> Request {
-        let Self { blocked, only_blockers, include, gone, grace, scopes, specs } = self;
-        Request { blocked, only_blockers, include, gone, grace, ..request(scopes, specs) }
+    /// With the flags that a printed command must repeat.
+    pub(crate) fn request(self, app: &App) -> (Request, Vec<[String; 2]>) {
+        let Self { blocked, only_blockers, include, gone, grace, config, state, selectors, scopes, specs } = self;
+        let Selectors { only, cluster, network, kind, older_than, suspects } = selectors;
+        let selected = Request { only, cluster, network, kind, older_than, suspects, ..request(scopes, specs) };
+        let request = Request { blocked, only_blockers, include, gone, grace, ..selected };
+        let repeated = app.repeated_flags(&request, config.as_deref(), state.is_some());
+        (request, repeated)
     }
 }
 

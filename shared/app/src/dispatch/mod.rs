@@ -1,5 +1,6 @@
 //! Handles a payload: an event, a batch, a schedule's tick or a manual invoke.
 
+mod regions;
 mod scopes;
 
 use serde_json::Value;
@@ -119,7 +120,11 @@ impl App {
         match request.action {
             Some(Action::Fix) => self.fix(&request, budget).await,
             Some(Action::Sweep) => self.sweep(&request, budget).await,
-            _ => self.scan(&request).await.map(|(_, report)| report),
+            _ => {
+                let (jobs, mut report) = self.open(&request).await?;
+                report.absorb(self.scan(&jobs).await?.1);
+                Ok(report)
+            }
         }
     }
 

@@ -1,71 +1,147 @@
-//! One run over several scopes. All are read before any is changed, since the cap counts them together.
+//! One run over several scopes. All are read before any is changed, since words and the cap count across them.
 
-use unsnag_core::Mode;
-use unsnag_engine::{Budget, Order, Preview, Report, Survey, Trigger, chains_in};
+use std::path::Path;
+use std::time::Duration;
 
-use crate::{App, Error, Job, Request};
+use unsnag_core::{Mode, Policy};
+use unsnag_engine::{Budget, Order, Preview, Report, Survey, Trigger, chains_in, check_words};
+
+use crate::{App, Error, Job, Request, terraform};
 
 impl App {
+    /// The jobs for `scan` and `fix`, and a report of the scopes that could not be opened.
+    pub async fn open(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
+        request.check_selectors()?;
+        let (mut jobs, report) = self.open_scopes(request).await?;
+        let elsewhere = self.jobs_elsewhere(request, &mut jobs).await?;
+        jobs.extend(elsewhere);
+        Ok((jobs, report))
+    }
+
+    async fn open_scopes(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
+        let (jobs, errors) = self.jobs(request).await?;
+        let mut report = Report::default();
+        errors.into_iter().for_each(|error| report.absorb(error.into()));
+        Ok((jobs, report))
+    }
+
     /// Reads each scope, and reports what `fix` would do.
-    pub async fn scan(&self, request: &Request) -> Result<(Vec<Survey>, Report), Error> {
-        let (jobs, mut report) = self.open(request).await?;
-        let mut surveys = Vec::new();
+    pub async fn scan(&self, jobs: &[Job]) -> Result<(Vec<Survey>, Report), Error> {
+        let (mut read, mut report) = (Vec::new(), Report::default());
         for job in jobs {
             match job.engine.survey(&job.order).await {
-                Ok(survey) => surveys.push(survey),
+                Ok(survey) => read.push((survey, &job.engine.policy)),
                 Err(error) => report.absorb(job.failure(&error)),
             }
         }
-        surveys.iter().for_each(|survey| report.absorb(survey.report()));
-        Ok((surveys, report))
+        report.warnings = self.check_words(read.iter().map(|(survey, policy)| (survey, *policy)))?;
+        read.iter().for_each(|(survey, _)| report.absorb(survey.report_with_suggestions()));
+        Ok((read.into_iter().map(|(survey, _)| survey).collect(), report))
+    }
+
+    /// Fails on a word of the operator's that fits two things, and warns of each that has no effect.
+    pub fn check_words<'a>(&self, read: impl Iterator<Item = (&'a Survey, &'a Policy)>) -> Result<Vec<String>, Error> {
+        self.check_cluster_words()?;
+        let mut warnings = check_words(&Vec::from_iter(read)).map_err(|word| Error::Usage(word.to_string()))?;
+        let unused =
+            |name| format!("no living cluster in the scope is called {name}, so its list or context is unused");
+        warnings.extend(self.unknown_clusters().into_iter().map(unused));
+        Ok(warnings)
+    }
+
+    /// The flags without which a printed command would judge differently from this run.
+    pub fn repeated_flags(&self, request: &Request, config: Option<&Path>, names_store: bool) -> Vec<[String; 2]> {
+        let states = request.terraform.iter().map(|source| ("--terraform", Some(terraform::public_name(source))));
+        let store = names_store.then(|| self.store().ok()).flatten();
+        let settings = [
+            ("--grace", request.grace.map(|grace| format!("{grace:#}"))),
+            ("--config", config.map(|file| file.display().to_string())),
+            ("--state", store.map(|store| store.name().to_owned())),
+        ];
+        states.chain(settings).filter_map(|(flag, value)| Some([flag.to_owned(), value?])).collect()
     }
 
     /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
     pub(super) async fn fix(&self, request: &Request, budget: Budget) -> Result<Report, Error> {
-        let (mut jobs, mut report) = self.open(request).await?;
+        let (mut jobs, unopened) = self.open(request).await?;
         jobs.iter_mut().filter(|job| job.order.mode == Mode::Ask).for_each(|job| job.order.mode = Mode::Fix);
-        for (job, preview) in counted(jobs, &mut report).await {
-            let ran = self.run(&job, &job.order, budget, preview).await;
-            report.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
+        let acting = jobs.iter().filter(|job| request.wait && job.order.mode == Mode::Fix);
+        let end = acting
+            .map(|job| job.engine.end_of_waiting())
+            .max()
+            .map(|end| budget.deadline.map_or(end, |it| it.min(end)));
+        let (mut report, mut earlier_chains, mut first) = (Report::default(), 0, true);
+        loop {
+            let mut pass = unopened.clone();
+            let read = read_ahead(&jobs, request.has_words() || request.wait, &mut pass).await;
+            if std::mem::take(&mut first) && request.has_words() {
+                let surveys = read.iter().filter_map(|(job, it)| Some((&it.as_ref()?.survey, &job.engine.policy)));
+                pass.warnings = self.check_words(surveys)?;
+            }
+            let chains = acting_chains(&read);
+            for (job, preview) in read {
+                let order = job.counting(earlier_chains + chains, preview.as_ref());
+                let ran = self.run(job, &order, budget, preview).await;
+                pass.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
+            }
+            (report, earlier_chains) = (report.followed_by(pass), earlier_chains + chains);
+            let Some(due) = end.and_then(|end| report.due_by(end)) else { return Ok(report) };
+            self.sleep_until(due).await;
         }
-        Ok(report)
+    }
+
+    pub async fn sleep_until(&self, time: jiff::Timestamp) {
+        let clock = &self.platform.clock;
+        clock.sleep(Duration::try_from(clock.now().duration_until(time)).unwrap_or_default()).await;
     }
 
     /// Goes on with what events left unfinished, then looks at everything.
     pub(super) async fn sweep(&self, request: &Request, budget: Budget) -> Result<Report, Error> {
-        let (mut jobs, mut report) = self.open(request).await?;
+        if !request.selection().is_empty() || request.suspects || request.wait {
+            return Err(Error::Usage("a sweep looks at everything; for a selection, use the action `fix`".to_owned()));
+        }
+        let (mut jobs, mut report) = self.open_scopes(request).await?;
+        report
+            .warnings
+            .extend(request.has_words().then(|| "`gone` and `include` have no effect on a sweep".to_owned()));
         jobs.iter_mut().for_each(|job| job.order = Order::new(Trigger::Sweep, job.order.mode));
-        for (job, preview) in counted(jobs, &mut report).await {
+        let read = read_ahead(&jobs, false, &mut report).await;
+        let chains = acting_chains(&read);
+        for (job, preview) in read {
+            let order = job.counting(chains, preview.as_ref());
             let work = async {
-                for trigger in job.alerting(&job.order, job.engine.unfinished().await.map_err(Into::into)).await? {
+                for trigger in job.alerting(&order, job.engine.unfinished().await.map_err(Into::into)).await? {
                     if trigger != Trigger::Sweep {
-                        report.absorb(self.run(&job, &Order { trigger, ..job.order.clone() }, budget, None).await?);
+                        report.absorb(self.run(job, &Order { trigger, ..order.clone() }, budget, None).await?);
                     }
                 }
-                self.run(&job, &job.order, budget, preview).await
+                self.run(job, &order, budget, preview).await
             };
             let ran = work.await;
             report.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
         }
         Ok(report)
     }
+}
 
-    /// The jobs, and a report of the scopes that could not be opened.
-    pub async fn open(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
-        let (jobs, errors) = self.jobs(request).await?;
-        let mut report = Report::default();
-        errors.into_iter().for_each(|error| report.absorb(error.into()));
-        Ok((jobs, report))
+impl Job {
+    /// Its order, with those of the run's chains that are not this scope's own.
+    pub fn counting(&self, chains_of_run: usize, own: Option<&Preview>) -> Order {
+        let elsewhere = |own: &Preview| chains_of_run.saturating_sub(chains_in([&own.survey]));
+        Order {
+            chains_elsewhere: own.filter(|_| self.order.mode == Mode::Fix).map_or(0, elsewhere),
+            ..self.order.clone()
+        }
     }
 }
 
-/// Where several scopes act, reads those, and tells each how many chains the others have.
-async fn counted(jobs: Vec<Job>, report: &mut Report) -> Vec<(Job, Option<Preview>)> {
+/// Reads all scopes if asked to, and otherwise those that act, if several do. One that cannot be read drops out.
+async fn read_ahead<'a>(jobs: &'a [Job], all: bool, report: &mut Report) -> Vec<(&'a Job, Option<Preview>)> {
     let acts = |job: &Job| job.order.mode == Mode::Fix;
     let several = jobs.iter().filter(|job| acts(job)).count() > 1;
     let mut read = Vec::new();
     for job in jobs {
-        if !several || !acts(&job) {
+        if !(all || several && acts(job)) {
             read.push((job, None));
             continue;
         }
@@ -74,9 +150,10 @@ async fn counted(jobs: Vec<Job>, report: &mut Report) -> Vec<(Job, Option<Previe
             Err(error) => report.absorb(job.failure(&error)),
         }
     }
-    let all = chains_in(read.iter().flat_map(|(_, preview)| preview).map(|it| &it.survey));
-    for (job, preview) in &mut read {
-        job.order.chains_elsewhere = preview.as_ref().map_or(0, |own| all - chains_in([&own.survey]));
-    }
     read
+}
+
+fn acting_chains(read: &[(&Job, Option<Preview>)]) -> usize {
+    let acting = read.iter().filter(|(job, _)| job.order.mode == Mode::Fix);
+    chains_in(acting.flat_map(|(_, preview)| preview).map(|preview| &preview.survey))
 }

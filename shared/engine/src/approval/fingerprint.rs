@@ -9,18 +9,25 @@ use unsnag_core::{Finding, Reason, Resource, Step};
 
 use crate::store::digest;
 
-/// Differs if any change, its target's identity, or the grounds for doubting a suspect do.
+/// Differs if any change, its target's identity, the grounds for doubting a suspect, or any sign of use does.
 pub(super) fn fingerprint<'a>(
     changes: impl Iterator<Item = (&'a Step, Option<&'a Resource>)>,
-    suspects: impl Iterator<Item = &'a Finding>,
+    suspects: &[&Finding],
+    served: &[&Finding],
 ) -> String {
     let change = |(step, target): (&Step, Option<&Resource>)| {
         let identity = target.map(|it| (it.identity(), it.created));
         serde_json::json!([step.remedy.key(), step.remedy.summary, step.remedy.detail, step.verdict, identity])
             .to_string()
     };
-    let lines: BTreeSet<String> = changes.map(change).chain(suspects.map(|it| grounds(&it.reason))).collect();
+    let doubts = suspects.iter().map(|it| grounds(&it.reason)).chain(served.iter().flat_map(|it| signs_of(it)));
+    let lines: BTreeSet<String> = changes.map(change).chain(doubts).collect();
     digest(&Vec::from_iter(lines).join("\n")).to_string()
+}
+
+/// A remembered sign that is back differs from its memory.
+pub(super) fn signs_of(finding: &Finding) -> impl Iterator<Item = String> {
+    finding.signs.iter().map(|sign| serde_json::json!([finding.id, sign.kind, sign.last_seen.is_none()]).to_string())
 }
 
 fn grounds(reason: &Reason) -> String {

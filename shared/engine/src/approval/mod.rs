@@ -2,7 +2,9 @@
 
 mod fingerprint;
 mod offers;
+mod portions;
 mod ruling;
+mod signs;
 
 use std::fmt;
 
@@ -21,8 +23,16 @@ pub struct ApprovalReport {
     pub incident: String,
     /// Names these very steps, and no later plan.
     pub plan: String,
-    /// A suspect has a plan to itself, so that approving what is proven never takes one along.
+    /// The first of `suspects`.
     pub suspect: Option<ResourceId>,
+    /// Suspects have plans to themselves, so that approving what is proven never takes one along.
+    #[serde(default)]
+    pub suspects: Vec<ResourceId>,
+    /// The name of the cluster whose suspects it covers, if it covers several.
+    pub cluster: Option<String>,
+    /// The signs of use on what it would change. A new one voids the plan.
+    #[serde(default)]
+    pub signs: Vec<String>,
     pub findings: Vec<ResourceId>,
     /// Their summaries, in order.
     pub steps: Vec<String>,
@@ -30,6 +40,13 @@ pub struct ApprovalReport {
     pub over_cap: Option<String>,
     pub expires: Timestamp,
     pub command: String,
+}
+
+impl ApprovalReport {
+    /// Format 1 began with only one.
+    fn all_suspects(&self) -> &[ResourceId] {
+        if self.suspects.is_empty() { self.suspect.as_slice() } else { &self.suspects }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{Mode, ResourceId, StepKey};
 
-use super::offers::portions;
+use super::portions::Cutter;
+use super::signs::signs_in_words;
 use super::{Choice, Decision, Offer, claim_key};
 use crate::execute::Execution;
 use crate::summary::summarise;
@@ -24,6 +25,11 @@ struct Grant {
     steps: BTreeSet<StepKey>,
     findings: Vec<ResourceId>,
     suspect: Option<ResourceId>,
+    #[serde(default)]
+    suspects: Vec<ResourceId>,
+    /// The signs of use that its findings showed.
+    #[serde(default)]
+    signs: BTreeSet<String>,
     past_caps: bool,
 }
 
@@ -32,6 +38,7 @@ impl Engine {
     pub(crate) async fn rule_on_claims(&self, run: Execution<'_>) -> Result<Vec<Ruling>, EngineError> {
         let Execution { incident, journal, order, .. } = run;
         let mut rulings = journal.rulings.clone();
+        self.void_where_used(order, &mut rulings).await?;
         if journal.standing.offers.is_empty() {
             return Ok(rulings);
         }
@@ -44,7 +51,8 @@ impl Engine {
             let Some(claim) = self.store.get_if_sound::<Decision>(&key).await? else { continue };
             let ruling = match claim.choice {
                 Choice::Keep => {
-                    let kept = offer.shown.suspect.as_ref().map_or(&offer.shown.findings[..], std::slice::from_ref);
+                    let kept =
+                        if offer.shown.suspect.is_some() { offer.shown.all_suspects() } else { &offer.shown.findings };
                     self.store.keep_all(kept).await?;
                     Ruling { shown: claim, grant: None }
                 }
@@ -75,15 +83,35 @@ impl Engine {
             return Ok(Err(format!("the approval took more than {:#} to arrive", self.policy.intent_lifetime)));
         }
         let survey = self.survey(order).await?;
-        let portions = portions(&survey, &self.policy, 0, &vec![false; survey.plan.steps.len()]);
-        let same = portions.iter().find(|portion| portion.fingerprint == offer.fingerprint);
+        let fresh = Cutter::new(&survey, self.policy.caps, |_| false).again(shown.all_suspects());
+        let same = fresh.filter(|portion| portion.fingerprint == offer.fingerprint);
         let grant = same.map(|portion| Grant {
             steps: portion.keys(),
             findings: shown.findings.clone(),
             suspect: shown.suspect.clone(),
+            suspects: shown.suspects.clone(),
+            signs: survey.signs_on(&shown.findings),
             past_caps: shown.over_cap.is_some(),
         });
-        Ok(grant.ok_or_else(|| "a fresh reading gives a different plan".to_owned()))
+        let findings: BTreeSet<_> = shown.findings.iter().collect();
+        let mut signs = survey.plan.findings.iter().filter(|it| findings.contains(&it.id)).flat_map(signs_in_words);
+        let new_sign =
+            signs.find(|sign| !shown.signs.contains(sign)).map(|it| format!(", with a new sign of use on {it}"));
+        Ok(grant.ok_or_else(|| format!("a fresh reading gives a different plan{}", new_sign.unwrap_or_default())))
+    }
+
+    /// A run that goes on with a suspect's approval must not find it in use by now.
+    async fn void_where_used(&self, order: &Order, rulings: &mut [Ruling]) -> Result<(), EngineError> {
+        if self.grants(order, rulings).iter().all(|(_, grant)| grant.suspect.is_none()) {
+            return Ok(());
+        }
+        let survey = self.survey(order).await?;
+        for ruling in rulings {
+            if ruling.grant.take_if(|grant| !survey.signs_on(&grant.findings).is_subset(&grant.signs)).is_some() {
+                ruling.shown.refused = Some("a new sign of use has appeared since".to_owned());
+            }
+        }
+        Ok(())
     }
 
     fn has_lapsed(&self, decision: &Decision) -> bool {
@@ -97,14 +125,15 @@ impl Engine {
 
     /// The order that runs the approved steps and no others.
     ///
-    /// Only a suspect is approved by name. The rest must still be proven when each is judged again.
+    /// Only suspects are approved by name. The rest must still be proven when each is judged again.
     pub(crate) fn as_approved(&self, order: &Order, rulings: &[Ruling]) -> Order {
         let mut approved = order.clone();
         for (decision, grant) in self.grants(order, rulings) {
             approved.mode = Mode::Fix;
             approved.confirmed.get_or_insert_default().extend(grant.steps.iter().cloned());
             approved.past_caps |= grant.past_caps;
-            grant.suspect.iter().for_each(|suspect| approved.approve(suspect.clone(), decision.at));
+            let suspects: BTreeSet<_> = grant.suspect.iter().chain(&grant.suspects).collect();
+            suspects.into_iter().for_each(|suspect| approved.approve(suspect.clone(), decision.at));
         }
         approved
     }

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use unsnag_core::{Action, Mode, Permission, Plan, Verdict, permit};
 
 use super::{Execution, Task};
-use crate::summary::describe_finding;
 use crate::survey::DAY;
-use crate::{StoreError, Survey, Trigger};
+use crate::{FindingReport, StoreError, Survey, Trigger};
 
 /// The plan with only those steps granted that may run now, and why none may, if so.
 pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, Option<String>), StoreError> {
@@ -64,9 +63,7 @@ pub(super) fn tasks<'a>(run: Execution<'a>, survey: &Survey, plan: &'a Plan) -> 
         tasks.push(Task {
             remedy: &step.remedy,
             attachments: on_record.map_or(&step.attachments, |earlier| &earlier.attachments),
-            finding: findings
-                .get(&step.finding)
-                .map(|finding| describe_finding(finding, &survey.inventory.scope.cloud)),
+            finding: findings.get(&step.finding).map(|finding| FindingReport::new(finding, survey)),
             after: step.after.iter().filter_map(|before| task_of.get(before).copied()).collect(),
             may_start: step.remedy.action != Action::Wait,
             on_record,

@@ -191,8 +191,8 @@ fn lines(entries: &[Entry]) -> Vec<JournalLine> {
             }
             Entry::Decided { ruling } => (&ruling.shown.at, "decided", ruling.shown.to_string()),
             Entry::Reported { at, report, .. } => {
-                let fixed = report.findings.iter().filter(|finding| finding.resolved).count();
-                let (open, plans) = (report.open_findings().count(), count(report.approvals.len(), "plan"));
+                let (tally, plans) = (report.tally(), count(report.approvals.len(), "plan"));
+                let (fixed, open) = (tally.fixed, tally.open());
                 (at, "reported", format!("{fixed} fixed, {open} remaining, {plans} to approve"))
             }
         };

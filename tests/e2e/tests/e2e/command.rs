@@ -15,7 +15,7 @@ const FIX: [&str; 3] = ["fix", "--oci", DEFAULT_COMPARTMENT];
 async fn scan_then_fix_with_no_configuration_and_the_exit_statuses() {
     let rig = Rig::live(one_outlives_the_cluster(), "").await;
     let scan = rig.unsnag(&SCAN).await;
-    assert_says!(scan.text(), "orphaned load-balancer orphan", "1. delete load-balancer orphan", "Found 1 orphaned");
+    assert_says!(scan.text(), "Cluster shop (gone): 1 orphaned", "1. delete load-balancer orphan", "Found 1 orphaned");
     assert_eq!(scan.status, 3);
     assert!(!scan.stdout.contains('\x1b'));
 
@@ -109,7 +109,7 @@ async fn handle_reports_by_default_and_reads_an_event_as_windows_saves_it() {
     let report = rig.unsnag(&["handle", "--json", &rig.write("event.json", utf16)]).await.report();
     assert_eq!(report.outcomes(), ["planned: delete load-balancer orphan"]);
     let cut = rig.unsnag_with_input(&["handle", "-"], &record[..200]).await;
-    assert_says!(cut.text(), "not one JSON event");
+    assert_says!(cut.text(), "neither JSON events");
     rig.assert_untouched();
     assert_eq!(
         (rig.unsnag_with_input(&["handle", "-", "--mode", "fix"], &record).await.status, rig.difference().len()),

@@ -90,9 +90,8 @@ fn each_link_leads_to_a_file_and_a_heading() {
     }
 }
 
-/// `UNSNAG_REDRAW=1` writes it anew.
 #[tokio::test]
-async fn the_readmes_picture_is_what_explain_prints() {
+async fn the_picture_of_explain_is_what_it_prints() {
     let web = with(made_by("shop", balancer("web", "lb")), serving(80, 30080));
     let world =
         json!({"oci": {"clusters": [cluster("shop", "DELETED")], "subnets": [subnet("lb")], "loadBalancers": [web]}});
@@ -101,11 +100,19 @@ async fn the_readmes_picture_is_what_explain_prints() {
     let error =
         format!("Error: 409-Conflict, The Subnet {} references the VNIC {}.", ocid("subnet", "lb"), ocid("vnic", "x"));
     let output = rig.unsnag(&["explain", &rig.write("destroy.log", &error)]).await.stdout;
-    let picture = draw(&format!(
-        "\x1b[1m$ tail -1 destroy.log\n\x1b[31m{error}\n\x1b[1m$ unsnag explain destroy.log\n{}",
-        output.trim_end()
-    ));
-    let file = repository().join("docs/explain.svg");
+    assert_pictured(
+        "explain.svg",
+        &format!(
+            "\x1b[1m$ tail -1 destroy.log\n\x1b[31m{error}\n\x1b[1m$ unsnag explain destroy.log\n{}",
+            output.trim_end()
+        ),
+    );
+}
+
+/// `UNSNAG_REDRAW=1` writes the picture anew.
+#[track_caller]
+pub(crate) fn assert_pictured(name: &str, screen: &str) {
+    let (file, picture) = (repository().join("docs").join(name), draw(screen));
     if std::env::var_os("UNSNAG_REDRAW").is_some() {
         std::fs::write(&file, &picture).unwrap();
     }

@@ -1,0 +1,46 @@
+//! The regions of a tenancy that a run does not read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use unsnag_engine::{Order, RegionsLeftOut, Trigger};
+
+use crate::site::Site;
+use crate::{App, Job};
+
+impl App {
+    /// Only an OCI scope spans regions of which some are read. A run that names its chains is not about the others.
+    pub async fn regions_left_out(&self, jobs: &[Job]) -> Vec<RegionsLeftOut> {
+        let mut by_root: BTreeMap<&str, (&Job, BTreeSet<&str>)> = BTreeMap::new();
+        for job in jobs.iter().filter(|job| is_whole(&job.order)) {
+            let scope = job.engine.cloud.scope();
+            by_root.entry(&scope.root).or_insert((job, BTreeSet::new())).1.extend(scope.region.as_deref());
+        }
+        let (mut left_out, mut by_account) = (Vec::new(), BTreeMap::new());
+        for (root, (job, read)) in by_root {
+            let scope = job.engine.cloud.scope();
+            if !by_account.contains_key(&scope.account) {
+                by_account.insert(&scope.account, subscribed(&job.site).await);
+            }
+            let unread =
+                |all: &Vec<String>| Vec::from_iter(all.iter().filter(|it| !read.contains(it.as_str())).cloned());
+            let regions = by_account[&scope.account].as_ref().map(unread);
+            if regions.as_ref().is_none_or(|regions| !regions.is_empty()) {
+                left_out.push(RegionsLeftOut { cloud: scope.cloud.clone(), scope_id: root.to_owned(), regions });
+            }
+        }
+        left_out
+    }
+}
+
+fn is_whole(order: &Order) -> bool {
+    order.trigger == Trigger::Manual && order.selection.only.is_empty() && !order.only_blockers
+}
+
+/// Nothing if they could not be listed, which takes a right that reading a compartment does not.
+async fn subscribed(site: &Site) -> Option<Vec<String>> {
+    match site {
+        #[cfg(feature = "oci")]
+        Site::Oci(oci) => oci.subscribed_regions().await.ok(),
+        _ => Some(Vec::new()),
+    }
+}

@@ -33,6 +33,7 @@ impl Page {
         for plan in &report.approvals {
             self.heading(&format!("Plan {} waits for approval until {}", plan.plan, minute(plan.expires)));
             plan.steps.iter().zip(1..).for_each(|(step, number)| self.line(&format!("  {number}. "), step));
+            plan.signs.iter().for_each(|sign| self.paragraph("  ", &format!("Sign of use on {sign}.")));
             plan.over_cap.iter().for_each(|cap| self.paragraph("  ", &format!("Approving it overrides a cap: {cap}.")));
             self.line("    ", &plan.command);
             self.text.push('\n');

@@ -163,9 +163,9 @@ async fn chat_names_the_load_balancers_before_their_parts_and_the_proof_once() {
     let rig = fixing(aftermath(&deleted("blue"))).await;
     rig.sweep().await;
     let message = &rig.messages()[0];
-    assert!(message.rfind("done: delete application-load-balancer") < message.find("security-group"), "{message}");
+    assert!(message.find("done: delete classic-load-balancer") < message.find("security-group"), "{message}");
     assert_eq!(message.matches("EKS accepted its deletion").count(), 1, "{message}");
-    assert_says!(message, "done: delete application-load-balancer", "for the same reason");
+    assert_says!(message, "done: delete application-load-balancer", "Cluster blue (gone): 3 fixed");
     assert!(!message.contains("us-east-1 us-east-1"), "{message}");
 }
 

@@ -98,7 +98,7 @@ async fn markdown_is_appended_and_names_in_it_stay_text() {
     assert_says!(
         written,
         "Earlier step\n### unsnag: Found 1 orphaned",
-        "| orphaned | load-balancer |",
+        "**orphaned**: its cluster shop is gone",
         "```sh\nunsnag fix"
     );
     assert_says!(written, "\\@\u{200b}all \\|\\<img\\>\\[x\\](https:\u{200b}//a.test)\\\\n\\#\u{200b} y");

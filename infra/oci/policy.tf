@@ -29,7 +29,8 @@ locals {
   )]))
 
   # Notifications has no variable that names a topic, so this covers the compartment's.
-  own_grants = concat(["{ONS_TOPIC_PUBLISH, ONS_TOPIC_READ} in ${local.own}"], !local.hosted ? [] : concat(
+  own_grants = concat(["{ONS_TOPIC_PUBLISH} in ${local.own}"], !local.hosted ? [] : concat(
+    ["{ONS_TOPIC_READ} in ${local.own}"],
     ["manage objects in ${local.own} where target.bucket.name = '${var.name}'"],
     ["read objects in ${local.own} where target.bucket.name = '${var.name}-config'"],
     [for id in compact([var.functions.secret_id]) : "read secret-bundles in tenancy where target.secret.id = '${id}'"],

@@ -115,6 +115,18 @@ def test_a_security_list_comes_off_its_subnet_under_a_saved_plan_with_its_own_va
     assert sim.resource(subnet)["securityListIds"] == [ids["web"]]
 
 
+def test_a_foreseen_ordering_is_mended_while_the_provider_retries(sim, lists, open_tofu):
+    pool = open_tofu("oci", "pool")
+    pool.apply()
+    pool.set(shape="VM.Standard2.2")
+    lists.set(ports={"web": [443]})
+    for tofu in (lists, pool):
+        del tofu.environment["disable_409_retry"]
+        assert RETRIED not in tofu.under_unsnag(*APPLY, options=["--grace", "0s"]).stderr
+        tofu.require_no_changes()
+    assert [it["id"] for it in sim.resources()["oci"]["instanceConfigurations"]] == [pool.outputs()["configuration"]]
+
+
 def test_the_lasting_mend_for_a_security_list_works_without_unsnag(lists, unsnag):
     lists.set(ports={"web": [443]})
     [blocked] = unsnag("preflight", lists.plan_json(), status=FINDINGS_REMAIN)["blocked"]

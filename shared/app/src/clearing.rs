@@ -1,49 +1,32 @@
-//! Clears the way for a Terraform plan, doing nothing that the plan would not end in anyway.
+//! Clears the way for a teardown. With a plan, it does nothing that the plan would not end in anyway.
+
+mod clusters;
+mod networks;
+mod teardown;
+
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use unsnag_core::{Action, Mode, Step, Verdict};
-use unsnag_engine::{Budget, EngineError, Order, Report};
+use unsnag_engine::{Budget, EngineError, Order, Report, Survey};
 
 use crate::{Around, Job, TerraformPlan};
+pub use clusters::{Aftermath, RecordedClusters};
+pub use networks::DoomedNetworks;
+pub use teardown::Teardown;
 
 impl Around {
     /// Removes what is proven orphaned in the way. Given the time at which the plan was `confirmed`, it also makes
     /// the updates that the plan has in the wrong order, and the deletions that they were for.
     pub async fn clear(&self, plan: &TerraformPlan, confirmed: Option<Timestamp>) -> Report {
-        let mut report = self.rest.clone();
+        let (mut report, mut chains) = (self.rest.clone(), BTreeSet::new());
         for job in &self.jobs {
-            report.absorb(clear(job, plan, confirmed).await.unwrap_or_else(|error| job.failure(&error)));
+            let cleared = job.clear_for(plan, confirmed, &mut chains).await;
+            report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
         }
         report.keep_to_blocked();
         report
     }
-}
-
-async fn clear(job: &Job, plan: &TerraformPlan, confirmed: Option<Timestamp>) -> Result<Report, EngineError> {
-    let mut order = Order { mode: Mode::Fix, ..job.order.clone() };
-    let mut survey = job.engine.survey(&order).await?;
-    if let Some(at) = confirmed {
-        let released = survey.report().blocked.into_iter().filter(|blocked| plan.releases(blocked));
-        released.for_each(|blocked| order.approve(blocked.id, at));
-        if !order.approvals.is_empty() {
-            survey = job.engine.survey(&order).await?;
-            // A holder that the plan does not know may have come between the two readings.
-            let approved =
-                survey.report().blocked.into_iter().filter(|it| order.approvals.iter().any(|by| by.resource == it.id));
-            if !approved.into_iter().all(|blocked| plan.releases(&blocked)) {
-                return Ok(Report { steps: Vec::new(), ..survey.report() });
-            }
-        }
-    }
-    // What Terraform manages is Terraform's to delete or keep, whoever made it.
-    let is_leftover = |step: &Step| step.verdict == Verdict::Orphaned && !plan.manages(step.remedy.target.as_str());
-    let allowed =
-        || survey.granted().filter(|step| step.approved || is_leftover(step) || step.remedy.action == Action::Wait);
-    if allowed().all(|step| step.remedy.action == Action::Wait) {
-        return Ok(Report { steps: Vec::new(), ..survey.report() });
-    }
-    order.confirmed = Some(allowed().map(|step| step.remedy.key()).collect());
-    job.engine.handle(&order, job.patient()).await
 }
 
 impl Job {
@@ -52,19 +35,79 @@ impl Job {
         Budget { deadline: None, patience: self.engine.policy.hang_limit }
     }
 
+    async fn clear_for(
+        &self,
+        plan: &TerraformPlan,
+        confirmed: Option<Timestamp>,
+        chains: &mut BTreeSet<String>,
+    ) -> Result<Report, EngineError> {
+        let mut order = self.order.clone();
+        let mut survey = self.engine.survey(&order).await?;
+        if let Some(at) = confirmed {
+            let released = survey.report().blocked.into_iter().filter(|blocked| plan.releases(blocked));
+            released.for_each(|blocked| order.approve(blocked.id, at));
+            if !order.approvals.is_empty() {
+                survey = self.engine.survey(&order).await?;
+                // A holder that the plan does not know may have come between the two readings.
+                let blocked = survey.report().blocked.into_iter();
+                let mut approved = blocked.filter(|it| order.approvals.iter().any(|by| by.resource == it.id));
+                if !approved.all(|blocked| plan.releases(&blocked)) {
+                    return Ok(only_seen(&survey));
+                }
+            }
+        }
+        // What Terraform manages is Terraform's to delete or keep, whoever made it.
+        let is_leftover = |step: &Step| step.verdict == Verdict::Orphaned && !plan.manages(step.remedy.target.as_str());
+        self.take_steps(order, &survey, |step| step.approved || is_leftover(step), chains).await
+    }
+
+    /// Carries out those of the survey's steps that are `allowed`, if there are any.
+    async fn take_steps(
+        &self,
+        order: Order,
+        survey: &Survey,
+        allowed: impl Fn(&Step) -> bool,
+        chains: &mut BTreeSet<String>,
+    ) -> Result<Report, EngineError> {
+        if !survey.granted().any(|step| step.remedy.action != Action::Wait && allowed(step)) {
+            return Ok(only_seen(survey));
+        }
+        self.handle_within(Order { mode: Mode::Fix, ..order }, survey, allowed, chains).await
+    }
+
+    /// `chains` are those that the run has changed so far, in any scope. They count against its cap.
+    async fn handle_within(
+        &self,
+        mut order: Order,
+        survey: &Survey,
+        allowed: impl Fn(&Step) -> bool,
+        chains: &mut BTreeSet<String>,
+    ) -> Result<Report, EngineError> {
+        let steps = Vec::from_iter(survey.granted().filter(|step| step.remedy.action == Action::Wait || allowed(step)));
+        order.confirmed = Some(steps.iter().map(|step| step.remedy.key()).collect());
+        let heads = survey.plan().chains();
+        let own = BTreeSet::from_iter(steps.iter().map(|step| step.chain.as_str()).filter(|it| heads.contains(it)));
+        order.chains_elsewhere = chains.iter().filter(|chain| !own.contains(chain.as_str())).count();
+        let report = self.engine.handle(&order, self.patient()).await?;
+        if order.mode == Mode::Fix && report.stopped.is_empty() {
+            chains.extend(own.into_iter().map(str::to_owned));
+        }
+        Ok(report)
+    }
+
     /// Removes the stand-ins that nothing uses any more, and reports those that must stay for now.
     pub async fn remove_stand_ins(&self) -> Result<Report, EngineError> {
-        let mut order = Order { mode: Mode::Fix, only_blockers: false, blocked: [].into(), ..self.order.clone() };
+        let order = Order { only_blockers: false, blocked: [].into(), ..self.order.clone() };
         let survey = self.engine.survey(&order).await?;
         let stand_ins: Vec<_> = survey.stand_ins().collect();
-        let removals = survey.granted().filter(|step| stand_ins.contains(&&step.finding));
-        order.confirmed = Some(removals.map(|step| step.remedy.key()).collect());
-        let mut report = match order.confirmed.iter().flatten().next() {
-            Some(_) => self.engine.handle(&order, self.patient()).await?,
-            None => survey.report(),
-        };
+        let is_removal = |step: &Step| stand_ins.contains(&&step.finding);
+        let mut report = self.take_steps(order, &survey, is_removal, &mut BTreeSet::new()).await?;
         report.findings.retain(|finding| stand_ins.contains(&&finding.id));
         report.steps.retain(|step| stand_ins.contains(&&step.finding));
         Ok(report)
     }
+}
+
+fn only_seen(survey: &Survey) -> Report {
+    Report { steps: Vec::new(), ..survey.report() }
 }

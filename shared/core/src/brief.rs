@@ -18,6 +18,16 @@ pub struct Brief {
     pub selection: Selection,
     /// The operator's word for each selected finding that is [`crate::Finding::unproven`].
     pub suspects: bool,
+    pub doomed: Vec<DoomedNetwork>,
+}
+
+/// A network that a confirmed plan deletes and does not replace. It must be among the blocked resources.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DoomedNetwork {
+    pub id: ResourceId,
+    /// The leftovers there that the operator was shown before confirming.
+    pub listed: BTreeSet<ResourceId>,
+    pub confirmed: Timestamp,
 }
 
 /// The chains that the operator picked: those that fit one word of each set that is not empty.

@@ -24,7 +24,7 @@ mod tests;
 mod usage;
 
 pub use blocked::*;
-pub use brief::{Brief, Focus, Intent, Selection, Source};
+pub use brief::{Brief, DoomedNetwork, Focus, Intent, Selection, Source};
 pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};

@@ -27,6 +27,9 @@ pub enum Reason {
     DeletionWanted {
         by_operator: bool,
     },
+    NetworkDoomed {
+        network: String,
+    },
     Stillborn {
         error: String,
     },
@@ -159,6 +162,11 @@ impl fmt::Display for Reason {
             Self::DeletionWanted { by_operator: false } => {
                 f.write_str("its deletion was just refused, and the scope's rules allow finishing it")
             }
+            Self::NetworkDoomed { network } => write!(
+                f,
+                "a confirmed plan deletes its network {network}, where no cluster or machine is left, and nothing \
+                 shows that it is in use"
+            ),
             Self::Stillborn { error } => write!(f, "its creation failed, so it never served: {error}"),
             Self::Hanging { account } => write!(f, "{account} is hanging; only the cloud's support can end it"),
             Self::Unmarked { unread_clusters } => {

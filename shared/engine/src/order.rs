@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    Brief, ClusterId, Focus, Intent, Memory, Mode, OperationId, ResourceId, Selection, ServiceUid, Source, StepKey,
+    Brief, ClusterId, DoomedNetwork, Focus, Intent, Memory, Mode, OperationId, ResourceId, Selection, ServiceUid,
+    Source, StepKey,
 };
 
 /// Says where to look. Nothing in it is trusted as the present state. Open incidents store it.
@@ -92,6 +93,8 @@ pub struct Order {
     pub selection: Selection,
     /// The operator's word for the selected suspects that lack only proof.
     pub suspects: bool,
+    /// The networks that a confirmed plan deletes.
+    pub doomed: Vec<DoomedNetwork>,
     /// The steps that the operator saw and agreed to. When set, no other step starts.
     pub confirmed: Option<BTreeSet<StepKey>>,
     /// The operator approved this very plan although it is over a cap.
@@ -113,6 +116,7 @@ impl Order {
             gone,
             selection,
             suspects,
+            doomed: Vec::new(),
             confirmed,
             past_caps,
             chains_elsewhere,
@@ -145,6 +149,7 @@ impl Order {
             blocked,
             intents,
             gone: self.gone.clone(),
+            doomed: self.doomed.clone(),
             selection: self.selection.clone(),
             suspects: self.suspects,
         }

@@ -47,8 +47,13 @@ class Gke:
         path = f"{parent}/clusters/{name}"
         body = {"cluster": {"name": name, "network": network, "subnetwork": subnetwork, "initialNodeCount": 2}}
         self._await_gke(self._locations.clusters().create(parent=parent, body=body).execute())
+        return self.adopt_cluster(path, network)
+
+    def adopt_cluster(self, path: str, network: str) -> Cluster:
+        """For one that exists."""
         self._simulator.patch(path, {"createTime": "-2d"})
-        tag = f"gke-{name}-{self._locations.clusters().get(name=path).execute()['id'][:8]}-node"
+        cluster_id = self._locations.clusters().get(name=path).execute()["id"]
+        tag = f"gke-{path.rpartition('/')[2]}-{cluster_id[:8]}-node"
         instances = self.compute.instances().list(project=PROJECT, zone=ZONE).execute()["items"]
         nodes = [instance["selfLink"] for instance in instances if tag in instance["tags"]["items"]]
         return Cluster(path, network, tag, nodes, uuid.uuid5(uuid.NAMESPACE_URL, tag).hex[:16])
@@ -72,6 +77,15 @@ class Gke:
         pool = self.insert("targetPools", common | {"instances": cluster.nodes, "healthChecks": [check]}, region=REGION)
         listener = {"target": pool, "IPProtocol": "TCP", "portRange": "80-80"}
         return [self.insert("forwardingRules", common | listener, region=REGION), pool, firewall]
+
+    def attach_endpoints(self, group: str, nodes: list[str]) -> None:
+        """One pod's endpoint on each node."""
+        endpoints = [{"instance": node.rpartition("/")[2], "port": 8080} for node in nodes]
+        where = {"project": PROJECT, "zone": ZONE}
+        attach = self.compute.networkEndpointGroups().attachNetworkEndpoints(
+            networkEndpointGroup=group.rpartition("/")[2], body={"networkEndpoints": endpoints}, **where
+        )
+        _succeeded(self.compute.zoneOperations().wait(operation=attach.execute()["name"], **where))
 
     def _open_port(self, cluster: Cluster, name: str, description: Json, port: str) -> str:
         rule = {"name": name, "description": json.dumps(description), "network": cluster.network}

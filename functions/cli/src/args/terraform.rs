@@ -23,6 +23,9 @@ Examples:
   unsnag run -- terraform destroy
   unsnag run -- tofu -chdir=network apply -auto-approve -var-file=dev.tfvars
   unsnag run -- terraform apply plan.bin
+  unsnag run -- terragrunt run --all destroy
+  unsnag run --aws us-east-1 -- eksctl delete cluster shop --wait
+  unsnag run --gcp shop-dev --retries 1 -- make destroy
 
 The exit status is the command's.";
 
@@ -54,15 +57,15 @@ pub(crate) struct Preflight {
 
 #[derive(Args)]
 pub(crate) struct Run {
-    /// How often to plan and apply again after a refusal has been cleared
-    #[arg(long, value_name = "TIMES", default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=10))]
-    pub retries: u8,
-    /// How long to wait for a holder that time alone will move
+    /// How often to try again after a refusal has been cleared [default: 3 with a plan, and 0 without]
+    #[arg(long, value_name = "TIMES", value_parser = clap::value_parser!(u8).range(..=10))]
+    pub retries: Option<u8>,
+    /// How long to wait for a holder, a cluster or a leftover that time alone will move
     #[arg(long, value_name = "PERIOD", value_parser = text::period, default_value = "10m")]
     pub timeout: SignedDuration,
     #[command(flatten)]
     pub around: Around,
-    /// terraform or tofu, with destroy or apply
+    /// Any command. Terraform, OpenTofu and Terragrunt get a plan and a confirmation first
     #[arg(value_name = "COMMAND", last = true, required = true, help_heading = None)]
     pub command: Vec<String>,
 }

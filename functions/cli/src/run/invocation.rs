@@ -1,8 +1,8 @@
 //! Splits `terraform apply` or `destroy` into a plan and the apply of that plan, so that the plan is known first.
 
-use std::path::Path;
-
 use unsnag_engine::Environment;
+
+use super::launcher::file_name;
 
 const FOR_THE_PLAN: [&str; 6] = ["var", "var-file", "target", "target-file", "exclude", "exclude-file"];
 const FLAGS_FOR_THE_PLAN: [&str; 4] = ["replace", "refresh", "refresh-only", "destroy"];
@@ -13,15 +13,13 @@ const WITH_A_VALUE: [&str; 7] =
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Invocation {
-    pub program: String,
     /// What comes before the verb, such as `-chdir`.
     pub global: Vec<String>,
     pub plan: Vec<String>,
     pub apply: Vec<String>,
     pub saved_plan: Option<String>,
     pub auto_approve: bool,
-    /// Its errors go to standard output.
-    pub json: bool,
+    json: bool,
 }
 
 impl Invocation {
@@ -29,17 +27,14 @@ impl Invocation {
     pub(super) const FOLDED: [&str; 5] =
         ["TF_CLI_ARGS", "TF_CLI_ARGS_apply", "TF_CLI_ARGS_destroy", "TF_CLI_ARGS_plan", "TF_CLI_ARGS_show"];
 
-    pub(super) fn parse(words: &[String], environment: &Environment) -> Result<Self, String> {
-        let expected =
-            || "run takes terraform or tofu, with destroy or apply: unsnag run -- terraform destroy".to_owned();
-        let (program, words) = words.split_first().ok_or_else(expected)?;
-        let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
-        let at = words.iter().position(|word| !word.starts_with('-')).ok_or_else(expected)?;
+    /// Nothing if it is another program, or another verb.
+    pub(super) fn parse(program: &str, words: &[String], environment: &Environment) -> Result<Option<Self>, String> {
+        let is_terraform = ["terraform", "tofu", "opentofu"].iter().any(|it| file_name(program).starts_with(it));
+        let asks_for_help = words.iter().any(|word| ["-h", "-help", "--help"].contains(&word.as_str()));
+        let Some(at) = words.iter().position(|word| !word.starts_with('-')) else { return Ok(None) };
         let verb = words[at].as_str();
-        if !["terraform", "tofu", "opentofu"].iter().any(|it| name.starts_with(it))
-            || !["apply", "destroy"].contains(&verb)
-        {
-            return Err(expected());
+        if !is_terraform || asks_for_help || !["apply", "destroy"].contains(&verb) {
+            return Ok(None);
         }
         let mut arguments = Vec::new();
         for variable in [format!("TF_CLI_ARGS_{verb}"), "TF_CLI_ARGS".to_owned()] {
@@ -48,13 +43,13 @@ impl Invocation {
         }
         arguments.extend_from_slice(&words[at + 1..]);
 
-        let mut invocation = Self { program: program.clone(), global: words[..at].to_vec(), ..Self::default() };
+        let mut invocation = Self { global: words[..at].to_vec(), ..Self::default() };
         invocation.plan.extend((verb == "destroy").then(|| "-destroy".to_owned()));
         invocation.sort(arguments)?;
         match &invocation.saved_plan {
             Some(file) if verb == "destroy" => Err(format!("destroy takes no plan file; to apply {file}, use apply")),
             None if invocation.json && !invocation.auto_approve => Err("-json needs -auto-approve".to_owned()),
-            _ => Ok(invocation),
+            _ => Ok(Some(invocation)),
         }
     }
 
@@ -95,15 +90,16 @@ impl Invocation {
 mod tests {
     use super::*;
 
-    fn parse(line: &str, variables: &[(&str, &str)]) -> Result<Invocation, String> {
+    fn parse(line: &str, variables: &[(&str, &str)]) -> Result<Option<Invocation>, String> {
         let environment = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
-        Invocation::parse(&shlex::split(line).unwrap(), &environment)
+        let words = shlex::split(line).unwrap();
+        Invocation::parse(&words[0], &words[1..], &environment)
     }
 
     #[test]
     fn each_option_goes_to_the_command_that_takes_it() {
         let line = "bin/tofu -chdir=net destroy -var 'a=b c' --target=x.y -parallelism 2 -backup=- -auto-approve";
-        let it = parse(line, &[("TF_CLI_ARGS", "-no-color"), ("TF_CLI_ARGS_plan", "-refresh=false")]).unwrap();
+        let it = parse(line, &[("TF_CLI_ARGS", "-no-color"), ("TF_CLI_ARGS_plan", "-refresh=false")]).unwrap().unwrap();
         assert_eq!((it.global.join(" "), it.auto_approve, it.saved_plan), ("-chdir=net".to_owned(), true, None));
         assert_eq!(it.plan, ["-destroy", "-no-color", "-parallelism", "2", "-var", "a=b c", "--target=x.y"]);
         assert_eq!(it.apply, ["-no-color", "-parallelism", "2", "-backup=-"]);
@@ -113,14 +109,16 @@ mod tests {
     fn a_target_in_the_environment_still_narrows_the_destroy() {
         let it =
             parse("terraform destroy -auto-approve=false", &[("TF_CLI_ARGS_destroy", "-target=x.y -auto-approve")]);
-        assert_eq!(it.map(|it| (it.plan.join(" "), it.auto_approve)), Ok(("-destroy -target=x.y".to_owned(), false)));
+        let it = it.unwrap().unwrap();
+        assert_eq!((it.plan.join(" "), it.auto_approve), ("-destroy -target=x.y".to_owned(), false));
     }
 
     #[test]
-    fn other_commands_are_refused_rather_than_given_a_plan_verb() {
-        for line in
-            ["make destroy", "terraform plan", "tofu", "tofu destroy plan.bin", "tofu apply a b", "tofu apply -json"]
-        {
+    fn other_commands_are_never_given_a_plan_verb() {
+        for line in ["make destroy", "terraform plan", "tofu", "tofu destroy -help"] {
+            assert_eq!(parse(line, &[]), Ok(None), "{line}");
+        }
+        for line in ["tofu destroy plan.bin", "tofu apply a b", "tofu apply -json"] {
             assert!(parse(line, &[]).is_err(), "{line}");
         }
     }

@@ -15,6 +15,7 @@ pub(super) fn select<'a>(
     let resources = &situation.inventory.resources;
     let mut selected = holders_of(graph, targets);
     for (at, resource) in resources.iter().enumerate() {
+        selected[at] |= situation.brief.doomed.iter().any(|network| network.listed.contains(&resource.id));
         selected[at] |= match &situation.brief.focus {
             Focus::Everything => true,
             Focus::Resources(ids) => ids.contains(&resource.id),

@@ -8,6 +8,7 @@ mod blocked;
 mod by_owner;
 mod candidates;
 mod chains;
+mod doomed;
 mod failures;
 mod findings;
 mod focus;
@@ -63,6 +64,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
     let signs = signs::Signs::new(situation, &owners);
     let seen = signs.of_all(&graph);
     let mut judgements = alone::judge_all(situation, &owners, &signs, &seen);
+    doomed::weigh(situation, &graph, &mut judgements);
     let mut plan = Plan::default();
     for ((resource, judgement), seen) in resources.iter().zip(&judgements).zip(seen) {
         plan.watching.extend(judgement.watches.iter().map(|watch| (*watch, resource.identity())));

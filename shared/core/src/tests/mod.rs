@@ -4,6 +4,7 @@
 mod addresses;
 mod blocked;
 mod caps;
+mod doomed;
 mod failures;
 mod grace;
 mod intent;

@@ -115,6 +115,8 @@ impl<'a> Rechecker<'a> {
         let (earlier, about) = (Some(&self.survey.inventory), &self.waiting.lock().await.iter().cloned().collect());
         // The cloud needs the keep list for what a change touches besides its target, and the planner needs it fresh.
         memory.keep = engine.store.keep_list().await?;
+        // A reading that is cut down to the targets would not show a machine that has come into their network.
+        let earlier = earlier.filter(|_| self.look.doomed.is_empty());
         let look = Look { brief: &self.look, memory: &memory, policy: &engine.policy, earlier, about };
         let inventory = engine.cloud.observe(look).await?;
         memory.keep = engine.store.keep_list().await?;

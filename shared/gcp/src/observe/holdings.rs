@@ -102,6 +102,11 @@ impl Holdings {
         self.items.insert(item.link.clone(), item);
     }
 
+    /// For a group none of whose members exists any more.
+    pub(super) fn count_as_empty(&mut self, group: &Link) {
+        self.items.entry(group.clone()).and_modify(|item| item.fields.size = 0);
+    }
+
     pub(super) fn all(&self) -> impl Iterator<Item = &Item> {
         self.items.values().map(Box::as_ref)
     }

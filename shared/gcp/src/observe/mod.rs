@@ -2,6 +2,7 @@
 
 mod backends;
 mod edges;
+mod endpoints;
 mod evidence;
 mod families;
 mod gke;
@@ -50,6 +51,13 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     }
     drop(known_so_far);
     roster.dispute_node_tags(&holdings);
+    if first_reading && roster.unread_without(&Default::default()).is_some() {
+        let ties = Ties::new(&holdings, &roster, look);
+        let owners = Box::pin(endpoints::find_owners(gcp, &holdings, &living, &roster, &ties)).await;
+        owners.into_iter().for_each(|(at, naming_ids)| roster.clusters[at].naming_ids.extend(naming_ids));
+    }
+    let stale = Box::pin(endpoints::find_stale(gcp, &holdings, &roster, look)).await;
+    stale.iter().for_each(|group| holdings.count_as_empty(group));
 
     let ties = Ties::new(&holdings, &roster, look);
     let mut inventory = Inventory::new(gcp.scope().clone());

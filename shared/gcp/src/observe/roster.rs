@@ -152,12 +152,8 @@ impl Roster {
 
     /// A living cluster that was not read, and of which no id of these ids' forms is on record.
     pub(super) fn unread_without(&self, naming_ids: &BTreeSet<String>) -> Option<ClusterId> {
-        let rules_out = |cluster: &Cluster| {
-            let has = |ids: &BTreeSet<String>, prefix| ids.iter().any(|id| id.starts_with(prefix));
-            ids::PREFIXES.into_iter().any(|prefix| has(naming_ids, prefix) && has(&cluster.naming_ids, prefix))
-        };
         let mut unread = self.living().filter(|it| matches!(it.state, ClusterState::Alive(_)) && !it.state.was_read());
-        unread.find(|cluster| !rules_out(cluster)).map(|cluster| cluster.id.clone())
+        unread.find(|cluster| !are_of_one_form(naming_ids, &cluster.naming_ids)).map(|cluster| cluster.id.clone())
     }
 
     pub(super) fn named(&self, gke_name: &str) -> &[usize] {
@@ -182,6 +178,12 @@ impl Roster {
     pub(super) fn living(&self) -> impl Iterator<Item = &Cluster> {
         self.clusters.iter().filter(|cluster| cluster.state.is_living())
     }
+}
+
+/// Whether both have an id of a form of which a cluster has only one.
+pub(super) fn are_of_one_form(one: &BTreeSet<String>, other: &BTreeSet<String>) -> bool {
+    let has = |ids: &BTreeSet<String>, prefix| ids.iter().any(|id| id.starts_with(prefix));
+    ids::PREFIXES.into_iter().any(|prefix| has(one, prefix) && has(other, prefix))
 }
 
 /// What follows from a node tag whose id is in no cluster's.

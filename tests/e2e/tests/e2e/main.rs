@@ -28,6 +28,7 @@ mod restore;
 mod reused_parts;
 mod safety;
 mod stored_data;
+mod teardown;
 mod terraform_state;
 mod triage;
 mod worlds;

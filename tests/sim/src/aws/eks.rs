@@ -17,7 +17,7 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DescribeCluster", "name!", |region, input| Ok(shown(region.cluster(input)?))),
     (
         "CreateCluster",
-        "name! roleArn! resourcesVpcConfig! version tags deletionProtection clientRequestToken",
+        "name! roleArn! resourcesVpcConfig! version tags deletionProtection bootstrapSelfManagedAddons clientRequestToken",
         Region::create_cluster,
     ),
     ("DeleteCluster", "name!", Region::delete_cluster),
@@ -66,7 +66,7 @@ impl Region {
             "VpcId": first["VpcId"],
             "Tags": {"aws:eks:cluster-name": name, format!("kubernetes.io/cluster/{name}"): "owned"},
         });
-        let mut cluster = without(input.clone(), &["clientRequestToken"]);
+        let mut cluster = without(input.clone(), &["bootstrapSelfManagedAddons", "clientRequestToken"]);
         cluster["resourcesVpcConfig"]["clusterSecurityGroupId"] = self.create(Kind::SecurityGroup, group)?.into();
         (cluster["status"], cluster["createdAt"]) = ("CREATING".into(), "now".into());
         let id = self.create(Kind::Cluster, cluster)?;

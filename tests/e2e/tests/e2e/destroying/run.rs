@@ -65,7 +65,7 @@ async fn nothing_changes_before_the_plan_is_confirmed() {
 }
 
 #[tokio::test]
-async fn a_living_resource_changes_only_after_the_refusal_that_the_plan_foretold() {
+async fn an_apply_that_ends_at_once_changes_a_living_resource_only_if_it_was_refused() {
     for (failure, status, changed) in [("Error: out of capacity".to_owned(), 7, 0), (list_refusal(), 0, 2)] {
         let rig =
             with_tofu(subnets_with_two_lists(&["app"]), &[plan(&dropping_extra()), plan(&[])], &refused_once(&failure))

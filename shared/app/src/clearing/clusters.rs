@@ -1,0 +1,193 @@
+//! Records a teardown's clusters while they live, and clears what those that went have left.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Step, Verdict};
+use unsnag_engine::{EngineError, Order, Report, Survey, Trigger};
+use unsnag_terraform::{CloudId, Instance, place_of_arn};
+
+use super::teardown::{Teardown, held_back};
+use crate::config::ScopeSettings;
+use crate::site::Place;
+use crate::terraform_plan::is_deleted;
+use crate::{Error, Job, Request, TerraformPlan};
+
+/// The clusters that lived before the command, until each is gone and has left nothing.
+#[derive(Default)]
+pub struct RecordedClusters(Vec<(Job, Vec<Recorded>)>);
+
+struct Recorded {
+    cluster: Cluster,
+    /// A confirmed plan deletes it.
+    is_planned: bool,
+    /// If it is being deleted, that is this command's doing.
+    is_awaited: bool,
+    has_left_something: bool,
+}
+
+/// Clusters are given by name.
+#[derive(Default)]
+pub struct Aftermath {
+    pub report: Report,
+    pub left_nothing: Vec<String>,
+    pub deleting: Vec<String>,
+    pub unknown: Vec<String>,
+    /// When the first leftover that only time holds back may go.
+    pub due: Option<Timestamp>,
+}
+
+impl Teardown<'_> {
+    /// Reads the scopes that are named, and those of the clusters that the plan, given with its file, deletes.
+    pub async fn record(&self, plan: Option<(&TerraformPlan, &str)>) -> (RecordedClusters, Report) {
+        let (mut recorded, mut report) = (RecordedClusters::default(), Report::default());
+        let deleted = Vec::from_iter(plan.iter().flat_map(|(plan, _)| &plan.instances).filter(|it| is_deleted(it)));
+        if plan.is_some() && deleted.is_empty() {
+            return (recorded, report);
+        }
+        let planned = Vec::from_iter(deleted.into_iter().filter_map(cluster_id));
+        let request = self.request(plan.map(|(_, file)| file));
+        for scope in self.scopes_of(&planned, &request, &mut report).await {
+            let jobs = self.app.jobs_of(&scope, &request, true).await;
+            for job in jobs.map_err(|error| report.absorb(error.into())).unwrap_or_default() {
+                let survey = match job.engine.survey(&job.order).await {
+                    Ok(survey) => survey,
+                    Err(error) => {
+                        report.absorb(job.failure(&error));
+                        continue;
+                    }
+                };
+                let record = |cluster: &Cluster| {
+                    let is_planned = planned.iter().any(|it| cluster.answers_to(&it.id));
+                    let is_awaited = is_planned || plan.is_none() && cluster.state != ClusterState::Deleting;
+                    Recorded { cluster: cluster.clone(), is_planned, is_awaited, has_left_something: false }
+                };
+                let living = survey.inventory().clusters.iter().filter(|cluster| cluster.state.is_living());
+                let clusters = Vec::from_iter(living.map(record));
+                if clusters.iter().any(|it| it.is_awaited) || survey.inventory().clusters_unread.is_some() {
+                    report.absorb(Report { gaps: survey.report().gaps, ..Report::default() });
+                }
+                recorded.0.push((job, clusters));
+            }
+        }
+        (recorded, report)
+    }
+
+    /// An operator who named a cloud's scopes expects the rest of it to be left alone.
+    async fn scopes_of(&self, clusters: &[CloudId], request: &Request, report: &mut Report) -> Vec<ScopeSettings> {
+        let mut scopes = self.app.scopes(request).unwrap_or_default();
+        let named = Vec::from_iter(scopes.iter().map(|scope| scope.place.cloud()));
+        for cluster in clusters.iter().filter(|cluster| !named.contains(&cluster.cloud)) {
+            match self.place_of(cluster, request).await {
+                Ok(Some(place)) if scopes.iter().all(|it| it.place != place) => scopes.push(ScopeSettings::of(place)),
+                Ok(_) => {}
+                Err(error) => report.absorb(error.into()),
+            }
+        }
+        scopes
+    }
+
+    async fn place_of(&self, cluster: &CloudId, request: &Request) -> Result<Option<Place>, Error> {
+        let project = cluster.id.strip_prefix("projects/").and_then(|path| path.split('/').next());
+        match place_of_arn(&cluster.id).as_deref().or(project) {
+            Some(root) => Ok(Some(Place::of(cluster.cloud, root, None)?.narrowed(request))),
+            None => self.app.place_of(cluster, request).await,
+        }
+    }
+
+    pub async fn clear_after(&mut self, recorded: &mut RecordedClusters) -> Aftermath {
+        let mut aftermath = Aftermath::default();
+        for (job, clusters) in recorded.0.iter_mut().filter(|(_, clusters)| !clusters.is_empty()) {
+            if let Err(error) = self.clear_after_in(job, clusters, &mut aftermath).await {
+                aftermath.report.absorb(job.failure(&error));
+                aftermath.unknown.extend(clusters.iter().filter(|it| it.is_awaited).map(|it| it.cluster.name.clone()));
+            }
+        }
+        aftermath
+    }
+
+    async fn clear_after_in(
+        &mut self,
+        job: &Job,
+        clusters: &mut Vec<Recorded>,
+        aftermath: &mut Aftermath,
+    ) -> Result<(), EngineError> {
+        let survey = job.engine.survey(&job.order).await?;
+        let (inventory, mut settled) = (survey.inventory(), HashSet::new());
+        for recorded in clusters.iter_mut() {
+            let (id, name) = (recorded.cluster.id.clone(), recorded.cluster.name.clone());
+            let awaited = recorded.is_awaited.then(|| name.clone());
+            match inventory.clusters.iter().find(|cluster| cluster.id == id).map(|cluster| &cluster.state) {
+                Some(ClusterState::Alive(_)) => {}
+                Some(ClusterState::Deleting) => aftermath.deleting.extend(awaited),
+                Some(ClusterState::Unread { .. }) => aftermath.unknown.extend(awaited),
+                None if inventory.clusters_unread.is_some() => aftermath.unknown.extend(awaited),
+                _ if survey.plan().findings.iter().any(|finding| may_be_left_by(&recorded.cluster, finding)) => {
+                    recorded.has_left_something = true;
+                    self.clear_left_by(job, recorded, &survey, aftermath).await?;
+                }
+                _ if !inventory.gaps.is_empty() => aftermath.unknown.extend(awaited),
+                _ => {
+                    aftermath.left_nothing.extend(awaited.filter(|_| !recorded.has_left_something));
+                    settled.insert(id);
+                }
+            }
+        }
+        clusters.retain(|it| !settled.contains(&it.cluster.id));
+        Ok(())
+    }
+
+    /// It is the incident that the deletion's event opens, so chat hears of it once, and a sweep finishes it.
+    async fn clear_left_by(
+        &mut self,
+        job: &Job,
+        Recorded { cluster, is_planned, .. }: &Recorded,
+        survey: &Survey,
+        aftermath: &mut Aftermath,
+    ) -> Result<(), EngineError> {
+        let ids = |fits: fn(&Cluster, &Finding) -> bool| -> HashSet<&ResourceId> {
+            survey.plan().findings.iter().filter(|finding| fits(cluster, finding)).map(|it| &it.id).collect()
+        };
+        let (own, shown) = (ids(is_left_by), ids(may_be_left_by));
+        let is_allowed = |step: &Step| step.verdict == Verdict::Orphaned && own.contains(&step.finding);
+        // Events give a cluster's id where the cloud's own calls take that, and its name elsewhere.
+        let word = if CloudId::parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
+        let order = Order {
+            trigger: Trigger::ClusterDeleted { cluster: word.into(), accepted: None },
+            mode: if *is_planned { Mode::Fix } else { self.mode_without_plan(job).await },
+            ..job.order.clone()
+        };
+        let acts = order.mode == Mode::Fix;
+        let mut report = job.handle_within(order, survey, is_allowed, &mut self.chains).await?;
+        report.stopped.extend((!acts && survey.granted().any(is_allowed)).then(|| held_back(job)));
+        report.findings.retain(|finding| finding.resolved || shown.contains(&finding.id));
+        let waiting = survey.plan().findings.iter().filter(|it| it.verdict == Verdict::Waiting && own.contains(&it.id));
+        aftermath.due = waiting.filter_map(|it| it.until).filter(|_| acts).chain(aftermath.due).min();
+        aftermath.report.absorb(report);
+        Ok(())
+    }
+}
+
+/// Some marks give only the cluster's name. What a node left may give nothing but its network.
+fn is_left_by(cluster: &Cluster, finding: &Finding) -> bool {
+    match &finding.cluster {
+        Some(owner) => owner.id == cluster.id || owner.id.as_str() == cluster.name,
+        None => finding.owner.is_some() && finding.network.is_some() && finding.network == cluster.network,
+    }
+}
+
+/// Also what has no known owner, and is in no other network.
+fn may_be_left_by(cluster: &Cluster, finding: &Finding) -> bool {
+    let is_ownerless = finding.owner.is_some() && finding.cluster.as_ref().is_none_or(|it| it.life == Life::Unknown);
+    let is_near = finding.network.as_ref().zip(cluster.network.as_ref()).is_none_or(|(its, own)| its == own);
+    is_left_by(cluster, finding) || is_ownerless && is_near
+}
+
+fn cluster_id(instance: &Instance) -> Option<CloudId> {
+    let attribute = match instance.kind.as_str() {
+        "aws_eks_cluster" => "arn",
+        "google_container_cluster" | "oci_containerengine_cluster" => "id",
+        _ => return None,
+    };
+    CloudId::parse(instance.recorded.text(attribute)?)
+}

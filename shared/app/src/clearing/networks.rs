@@ -1,0 +1,73 @@
+//! A confirmed plan that deletes a network, as intent for the leftovers there whose owner cannot be proven gone.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use unsnag_core::{DoomedNetwork, Finding, Reason, Step, Verdict};
+use unsnag_engine::{EngineError, Order, Report};
+use unsnag_terraform::Action;
+
+use super::Teardown;
+use crate::{Job, TerraformPlan};
+
+const NETWORKS: [&str; 3] = ["aws_vpc", "google_compute_network", "oci_core_vcn"];
+
+/// The networks that a plan deletes for good, each with the leftovers that the user is shown before confirming.
+#[derive(Default)]
+pub struct DoomedNetworks(Vec<(Job, Vec<Listed>)>);
+
+type Listed = (DoomedNetwork, Vec<Finding>);
+
+impl DoomedNetworks {
+    pub fn leftovers(&self) -> impl Iterator<Item = (&str, &[Finding])> {
+        let networks = self.0.iter().flat_map(|(_, networks)| networks);
+        networks.map(|(network, leftovers)| (network.id.as_str(), leftovers.as_slice()))
+    }
+}
+
+impl Teardown<'_> {
+    /// What cannot be read is not listed, and so stays. The forecast reports that.
+    pub async fn doomed_networks(&self, plan: &TerraformPlan, file: &str) -> DoomedNetworks {
+        let goes_for_good = |id: &str| {
+            plan.instance(id).is_some_and(|it| NETWORKS.contains(&it.kind.as_str()) && it.actions == [Action::Delete])
+        };
+        let ids = Vec::from_iter(plan.deletions().into_iter().filter(|it| goes_for_good(&it.id)));
+        let mut doomed = DoomedNetworks::default();
+        for job in self.around(&ids, Some(file)).await.jobs {
+            let Ok(survey) = job.engine.survey(&Order { only_blockers: false, ..job.order.clone() }).await else {
+                continue;
+            };
+            let mut networks = Vec::new();
+            for id in &job.order.blocked {
+                let mut leftovers = survey.plan().unproven_in(id);
+                leftovers.retain(|finding| !plan.manages(finding.id.as_str()));
+                let listed = leftovers.iter().map(|finding| finding.id.clone()).collect();
+                let network = DoomedNetwork { id: id.clone(), listed, confirmed: Timestamp::UNIX_EPOCH };
+                networks.extend((!leftovers.is_empty()).then(|| (network, leftovers.into_iter().cloned().collect())));
+            }
+            doomed.0.extend((!networks.is_empty()).then_some((job, networks)));
+        }
+        doomed
+    }
+
+    pub async fn clear_networks(&mut self, doomed: &DoomedNetworks, plan: &TerraformPlan, at: Timestamp) -> Report {
+        let mut report = Report::default();
+        for (job, networks) in &doomed.0 {
+            let networks = networks.iter().map(|(network, _)| DoomedNetwork { confirmed: at, ..network.clone() });
+            let networks = networks.filter(|network| plan.deletes(network.id.as_str())).collect();
+            let cleared = self.clear_networks_of(job, Order { doomed: networks, ..job.order.clone() }).await;
+            report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
+        }
+        report
+    }
+
+    async fn clear_networks_of(&mut self, job: &Job, order: Order) -> Result<Report, EngineError> {
+        let survey = job.engine.survey(&order).await?;
+        let findings = survey.plan().findings.iter().filter(|it| matches!(it.reason, Reason::NetworkDoomed { .. }));
+        let stuck: HashSet<_> = findings.map(|finding| &finding.id).collect();
+        // One of them may have a user or a part that is proven orphaned.
+        let is_allowed =
+            |step: &Step| stuck.contains(&step.finding) || !stuck.is_empty() && step.verdict == Verdict::Orphaned;
+        job.take_steps(order, &survey, is_allowed, &mut self.chains).await
+    }
+}

@@ -1,0 +1,118 @@
+//! The work of one `unsnag run`, which has one cap and may or may not have a plan.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+use unsnag_core::{Blockage, Mode, Step, Verdict};
+use unsnag_engine::{EngineError, Order, Report, Trigger, describe_error};
+use unsnag_terraform::CloudId;
+
+use super::only_seen;
+use crate::overlap::Overlap;
+use crate::{App, Around, Job, Reach, Request, TerraformPlan};
+
+pub struct Teardown<'a> {
+    pub(super) app: &'a App,
+    request: Request,
+    /// Those that it has changed.
+    pub chains: BTreeSet<String>,
+}
+
+impl<'a> Teardown<'a> {
+    pub fn new(app: &'a App, request: Request) -> Self {
+        Self { app, request, chains: BTreeSet::new() }
+    }
+
+    /// Whether the flags or the configuration name any.
+    pub fn has_scopes(&self) -> bool {
+        self.app.scopes(&self.request).is_ok_and(|scopes| !scopes.is_empty())
+    }
+
+    pub async fn around(&self, ids: &[CloudId], terraform_file: Option<&str>) -> Around {
+        let around = self.app.around(ids, &self.request(terraform_file), Reach::WithinScopes).await;
+        around.unwrap_or_else(|error| Around { rest: Report::of_error(describe_error(&error)), jobs: Vec::new() })
+    }
+
+    pub(super) fn request(&self, terraform_file: Option<&str>) -> Request {
+        Request { terraform: terraform_file.map(str::to_owned).into_iter().collect(), ..self.request.clone() }
+    }
+
+    /// Like [`Around::clear`], for a plan and the time at which it was confirmed. Without one only the orphaned go.
+    pub async fn clear(&mut self, around: &Around, confirmed: Option<(&TerraformPlan, Timestamp)>) -> Report {
+        let mut report = around.rest.clone();
+        for job in &around.jobs {
+            let cleared = match confirmed {
+                Some((plan, at)) => job.clear_for(plan, Some(at), &mut self.chains).await,
+                None => self.clear_orphans(job).await,
+            };
+            report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
+        }
+        report.keep_to_blocked();
+        report
+    }
+
+    async fn clear_orphans(&mut self, job: &Job) -> Result<Report, EngineError> {
+        let survey = job.engine.survey(&job.order).await?;
+        let is_orphaned = |step: &Step| step.verdict == Verdict::Orphaned;
+        if self.may_act_without_plan(job).await {
+            return job.take_steps(job.order.clone(), &survey, is_orphaned, &mut self.chains).await;
+        }
+        let mut report = only_seen(&survey);
+        report.stopped.extend(survey.granted().any(is_orphaned).then(|| held_back(job)));
+        Ok(report)
+    }
+
+    pub async fn may_act_without_plan(&self, job: &Job) -> bool {
+        self.mode_without_plan(job).await == Mode::Fix
+    }
+
+    /// Running the command is the operator's word, unless a mode is set for the scope or for one that overlaps it.
+    pub(super) async fn mode_without_plan(&self, job: &Job) -> Mode {
+        if job.order.mode == Mode::Fix {
+            return Mode::Fix;
+        }
+        let config = &self.app.config;
+        let own = config.scopes.iter().find(|scope| scope.place.is_exactly(job.engine.cloud.scope()));
+        let mut mode = config.mode_of(own).unwrap_or(Mode::Fix);
+        for other in &config.scopes {
+            let Some(stricter) = config.mode_of(Some(other)).filter(|theirs| *theirs < mode) else { continue };
+            match self.app.overlap(&job.site, other).await {
+                Overlap::None => {}
+                Overlap::Around if own.is_some() => {}
+                _ => mode = stricter,
+            }
+        }
+        mode
+    }
+
+    /// Opens an incident for what is still held, so that chat gets its tree and a request for approval. It changes
+    /// nothing. A resource whose holders have all been told of with another gets no message of its own.
+    pub async fn tell_blocked(&self, around: &Around, seen: &Report) -> Report {
+        let mut held = Vec::from_iter(seen.blocked.iter().filter(|it| it.status != Blockage::Clearing));
+        held.sort_by_key(|blocked| Reverse(blocked.holders.len()));
+        let (mut report, mut told) = (Report::default(), HashSet::new());
+        for blocked in held {
+            let job = around.jobs.iter().find(|job| job.order.blocked.contains(&blocked.id));
+            let Some(job) = job.filter(|job| !job.engine.channels.is_empty()) else { continue };
+            if !blocked.holders.is_empty() && blocked.holders.iter().all(|holder| told.contains(&holder.id)) {
+                continue;
+            }
+            told.extend(blocked.holders.iter().map(|holder| &holder.id));
+            let order = Order {
+                // A line of output is not the cloud's record of a request, so it must never count as a fresh one.
+                trigger: Trigger::DeletionRefused { resource: blocked.id.clone(), at: Timestamp::UNIX_EPOCH },
+                mode: self.mode_without_plan(job).await.min(Mode::Ask),
+                blocked: BTreeSet::new(),
+                confirmed: Some(BTreeSet::new()),
+                ..job.order.clone()
+            };
+            report.absorb(job.engine.handle(&order, job.patient()).await.unwrap_or_else(|error| job.failure(&error)));
+        }
+        report
+    }
+}
+
+pub(super) fn held_back(job: &Job) -> String {
+    format!("{} is not in fix mode, and without a confirmed plan nothing is changed there", job.engine.cloud.scope())
+}

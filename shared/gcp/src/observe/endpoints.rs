@@ -1,0 +1,102 @@
+//! What the endpoints of NEGs tell: whose the groups are while the nodes live, and that they lead nowhere after.
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures::{StreamExt, stream};
+use serde_json::{Value, json};
+use unsnag_core::{ClusterState, Naming};
+use unsnag_engine::Look;
+
+use super::gke::Living;
+use super::holdings::Holdings;
+use super::roster::{Roster, are_of_one_form};
+use super::ties::Ties;
+use crate::Gcp;
+use crate::item::Item;
+use crate::kind::Kind;
+use crate::link::Link;
+use crate::naming::ids::NodeId;
+
+/// One group names its cluster, and a few more may contradict it.
+const MOST_GROUPS_ASKED: usize = 5;
+const READS_AT_ONCE: usize = 16;
+
+/// For a position in the roster, the controllers' ids that turn out to be that cluster's.
+///
+/// A read that fails ties nothing. The groups then have no known owner, which is safe, and their verdict says so.
+pub(super) async fn find_owners(
+    gcp: &Gcp,
+    holdings: &Holdings,
+    living: &Living,
+    roster: &Roster,
+    ties: &Ties<'_>,
+) -> Vec<(usize, BTreeSet<String>)> {
+    let clusters = ties.clusters();
+    let untied = clusters.into_iter().filter(|it| it.naming == Naming::Unknown && it.could_be.is_some());
+    let mut untied: HashMap<_, _> = untied.map(|it| (it.id, (it.naming_ids, Vec::new()))).collect();
+    for group in holdings.of_kind(Kind::EndpointGroup).filter(|group| group.fields.size > 0) {
+        let cluster = ties.of(&group.link).and_then(|tie| untied.get_mut(tie.cluster.as_ref()?));
+        cluster.into_iter().for_each(|(_, groups)| groups.push(group));
+    }
+    let find = |(naming_ids, groups): (BTreeSet<String>, Vec<&Item>)| {
+        let asked = Vec::from_iter(groups.iter().take(MOST_GROUPS_ASKED).map(|group| group.link.clone()));
+        let oldest = groups.iter().map(|group| group.fields.creation_timestamp).min().flatten();
+        async move {
+            let mut hosts = BTreeSet::new();
+            for group in asked {
+                let page = first_page(gcp, &group).await?;
+                for name in instances(&page) {
+                    let node = holdings.item(&group.sibling(Kind::Instance.collection(), name?))?;
+                    hosts.insert(node.tags().find_map(NodeId::of_tag)?.digits);
+                }
+            }
+            let digits = hosts.first().filter(|_| hosts.len() == 1)?;
+            let &[at] = roster.named(digits) else { return None };
+            let cluster = &roster.clusters[at];
+            // Anyone can add nodes to a group, but a cluster made none that is older than itself.
+            let made = living.clusters.iter().find(|it| it.id == cluster.id.as_str())?.create_time?;
+            let is_unread = matches!(cluster.state, ClusterState::Alive(_)) && !cluster.state.was_read();
+            (is_unread && made <= oldest? && !are_of_one_form(&cluster.naming_ids, &naming_ids))
+                .then_some((at, naming_ids))
+        }
+    };
+    let reads = Vec::from_iter(untied.into_values().map(find));
+    let found = stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await;
+    let found = Vec::from_iter(found.into_iter().flatten());
+    // A cluster has one `kube-system`. If two sets of ids claim it, one of them is another's.
+    let is_sole = |(at, ids): &&(usize, BTreeSet<String>)| {
+        found.iter().all(|(other, its)| other != at || its == ids || !are_of_one_form(ids, its))
+    };
+    found.iter().filter(is_sole).cloned().collect()
+}
+
+/// The groups of clusters that are gone whose every endpoint is on an instance that is gone too.
+pub(super) async fn find_stale(gcp: &Gcp, holdings: &Holdings, roster: &Roster, look: Look<'_>) -> Vec<Link> {
+    let gone = roster.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Gone(_)));
+    let gone: BTreeSet<_> = gone.map(|cluster| &cluster.id).collect();
+    let filled = holdings.of_kind(Kind::EndpointGroup).filter(|group| !gone.is_empty() && group.fields.size > 0);
+    let mut groups = Vec::from_iter(filled.filter(|group| holdings.hole(Kind::Instance, &group.link.place).is_none()));
+    if !groups.is_empty() {
+        let ties = Ties::new(holdings, roster, look);
+        groups.retain(|it| ties.of(&it.link).and_then(|tie| tie.cluster.as_ref()).is_some_and(|id| gone.contains(id)));
+    }
+    let ask = |(group, size): (Link, u64)| async move {
+        let page = first_page(gcp, &group).await?;
+        let is_gone = |name: &&str| holdings.item(&group.sibling(Kind::Instance.collection(), name)).is_none();
+        let names = instances(&page);
+        let is_whole = page["nextPageToken"].is_null() && names.len() as u64 == size;
+        (is_whole && names.iter().all(|name| name.as_ref().is_some_and(is_gone))).then_some(group)
+    };
+    let reads = Vec::from_iter(groups.iter().map(|group| (group.link.clone(), group.fields.size)).map(ask));
+    stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten().collect()
+}
+
+async fn first_page(gcp: &Gcp, group: &Link) -> Option<Value> {
+    gcp.client.ask(&format!("{group}/listNetworkEndpoints"), &json!({})).await.ok()
+}
+
+/// An endpoint need not be on an instance.
+fn instances(page: &Value) -> Vec<Option<&str>> {
+    let items = page["items"].as_array().into_iter().flatten();
+    items.map(|item| item["networkEndpoint"]["instance"].as_str()?.rsplit('/').next()).collect()
+}

@@ -73,6 +73,20 @@ async fn a_cluster_that_is_still_being_deleted_is_come_back_to() {
 }
 
 #[tokio::test]
+async fn the_queues_rounds_outlast_a_deletion_that_takes_a_quarter_of_an_hour() {
+    let going = running("shop-staging");
+    let mut rig = fixing(with(world(&[&leak(), &going]), json!({"settings": {"operationSeconds": 900}}))).await;
+    rig.set("UNSNAG_QUEUE", "https://sqs.invalid/123456789012/work");
+    assert_eq!(rig.sim.aws_call("eks:DeleteCluster", json!({"name": "shop-staging"})).status, 200);
+    rig.handle(&rig.sim.aws_events().pop().unwrap()).await;
+    while let Some(later) = rig.sim.take_queue().pop().filter(|_| rig.changes().is_empty()) {
+        rig.wait(&format!("{}s", later.delay_seconds));
+        rig.handle(&serde_json::from_str(&later.body).unwrap()).await;
+    }
+    assert!(rig.changes().iter().any(|change| change.ends_with(":DeleteLoadBalancer")), "{:?}", rig.changes());
+}
+
+#[tokio::test]
 async fn an_event_from_another_account_or_region_is_outside_the_scope() {
     let rig = on_the_day(&[&leak()]).await;
     for (field, value) in [("awsRegion", "eu-west-1"), ("recipientAccountId", "444455556666")] {

@@ -1,18 +1,29 @@
 //! Random histories, played against the real engine. The history knows the truth, and shares no logic with the planner.
 //!
-//! `UNSNAG_WORLDS=FROM..TO` picks the seeds, and `UNSNAG_SOAK` runs 10,000 worlds.
+//! `UNSNAG_WORLDS=FROM..TO` picks the seeds, `UNSNAG_DEEDS=Retain,Outage` the deeds, and `UNSNAG_SOAK` runs 10,000 worlds.
 
-mod aws;
-mod gcp;
-mod history;
-mod oci;
+pub(crate) mod aws;
+mod deeds;
+mod evidence;
+mod files;
+pub(crate) mod gcp;
+pub(crate) mod health;
+pub(crate) mod history;
+pub(crate) mod oci;
+mod oracle;
 mod play;
-mod truth;
+pub(crate) mod reuse;
+pub(crate) mod stage;
+pub(crate) mod tally;
+pub(crate) mod truth;
+pub(crate) mod words;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use history::Stage;
-use play::Tally;
+use deeds::Deed;
+use stage::Stage;
+use tally::Tally;
 
 fn seeds() -> Range<u64> {
     let named = std::env::var("UNSNAG_WORLDS").ok().map(|range| {
@@ -22,39 +33,43 @@ fn seeds() -> Range<u64> {
     named.unwrap_or(0..if std::env::var_os("UNSNAG_SOAK").is_some() { 3334 } else { 30 })
 }
 
-async fn play_all(cloud: &str, stage: &'static dyn Stage) {
-    let (mut tally, mut faults) = (Tally::default(), Vec::new());
+fn deeds() -> Vec<Deed> {
+    let Ok(names) = std::env::var("UNSNAG_DEEDS") else { return Deed::ALL.into() };
+    let named = |name: &str| Deed::ALL.into_iter().find(|deed| format!("{deed:?}").eq_ignore_ascii_case(name));
+    names.split(',').map(|name| named(name).unwrap_or_else(|| panic!("{name} is none of {:?}", Deed::ALL))).collect()
+}
+
+async fn play_all(stage: &'static dyn Stage) {
+    let (mut tally, mut faults, mut stories) = (Tally::default(), BTreeMap::<_, Vec<u64>>::new(), Vec::new());
     for seed in seeds() {
-        match Box::pin(play::play(stage, seed)).await {
-            Ok(of_one) => tally.add(of_one),
-            Err(fault) => faults.push(format!("seed {seed}: {fault}")),
+        match Box::pin(play::play(stage, seed, &deeds())).await {
+            Ok(of_one) => tally.add(&of_one),
+            Err((fault, story)) => {
+                faults.entry(fault).or_default().push(seed);
+                stories.push((fault, story.len(), format!("{fault:?} with seed {seed}: {story}")));
+            }
         }
     }
-    println!("{cloud}, seeds {:?}: {} worlds went wrong. {tally}", seeds(), faults.len());
-    assert!(faults.is_empty(), "{}", faults[..faults.len().min(5)].join("\n\n"));
-    assert!(tally.removed > 0 && tally.wanted > 0, "these worlds prove nothing");
+    println!("{}, seeds {:?}: {} worlds went wrong {faults:?}. {tally}", stage.name(), seeds(), stories.len());
+    // The worst and shortest first.
+    stories.sort();
+    let shown = Vec::from_iter(stories.into_iter().take(8).map(|(.., story)| story));
+    assert!(shown.is_empty(), "{}", shown.join("\n\n"));
+    let is_a_replay = seeds().count() < 30;
+    assert!(is_a_replay || tally.removed > 0 && tally.wanted > 0 && tally.outlived > 0, "these worlds prove nothing");
 }
 
 #[tokio::test]
 async fn on_oci_nothing_wanted_goes_and_every_provable_orphan_does() {
-    play_all("OCI", &oci::Oci).await;
+    play_all(&oci::Oci).await;
 }
 
 #[tokio::test]
 async fn on_gcp_nothing_wanted_goes_and_every_provable_orphan_does() {
-    play_all("GCP", &gcp::Gcp).await;
+    play_all(&gcp::Gcp).await;
 }
 
 #[tokio::test]
 async fn on_aws_nothing_wanted_goes_and_every_provable_orphan_does() {
-    play_all("AWS", &aws::Aws).await;
-}
-
-#[tokio::test]
-async fn a_wrong_deletion_is_noticed() {
-    let (rig, history) = play::begin(&oci::Oci, 0).await;
-    let mut history = history.lock().unwrap();
-    rig.sim.remove(&history.truth.things.iter().find(|thing| thing.exists).unwrap().part.id);
-    history.truth.look(&rig.sim);
-    assert_eq!(history.truth.wrong.len(), 1);
+    play_all(&aws::Aws).await;
 }

@@ -4,10 +4,13 @@ use serde_json::{Value, json};
 use unsnag_e2e::oci::*;
 use unsnag_sim::{AuditShape, Handle};
 
-use super::history::Stage;
-use super::truth::{Cluster, Owner, Part, Service, Thing, Truth};
+use super::health::{Backends, Balancer, Probe, Route, Wiring};
+use super::stage::Stage;
+use super::truth::{Cluster, Owner, Part, Service, Thing, Tie, Truth};
 
-pub(super) struct Oci;
+const SECOND_COMPARTMENT: &str = "ocid1.compartment.oc1..second";
+
+pub(crate) struct Oci;
 
 fn id_of(cluster: &Cluster) -> String {
     ocid("cluster", &format!("c{}", cluster.number))
@@ -17,40 +20,93 @@ fn add(sim: &Handle, collection: &str, resource: Value) -> String {
     sim.insert("oci", collection, with(resource, json!({"timeCreated": "now"})))
 }
 
-fn nodes_group() -> String {
-    ocid("networksecuritygroup", "nodes")
+/// The user's groups, to which the controller adds rules. It tags one only if that has no `ManagedBy` tag yet.
+fn nodes_groups() -> [Value; 2] {
+    ["CCM", "terraform"].map(|by| json!({"id": nodes_group(by), "freeformTags": {"ManagedBy": by}}))
 }
 
-fn edit_rules(sim: &Handle, edit: impl FnOnce(&mut Vec<Value>)) {
-    let mut rules = sim.resource(&nodes_group()).unwrap()["securityRules"].as_array().cloned().unwrap_or_default();
+fn nodes_group(managed_by: &str) -> String {
+    ocid("networksecuritygroup", &managed_by.to_lowercase())
+}
+
+fn edit_rules(sim: &Handle, group: &str, edit: impl FnOnce(&mut Vec<Value>)) {
+    let mut rules = sim.resource(group).unwrap()["securityRules"].as_array().cloned().unwrap_or_default();
     edit(&mut rules);
-    sim.patch(&nodes_group(), json!({"securityRules": rules}));
+    sim.patch(group, json!({"securityRules": rules}));
 }
 
-fn add_rule(sim: &Handle, description: String, source: Option<&Part>, owner: Owner) -> Part {
+fn add_rule(sim: &Handle, group: String, description: String, source: Option<&Part>, owner: Owner) -> Part {
     let id = format!("R{}", description.replace([' ', '-'], ""));
     let rule = json!({"id": id, "direction": "INGRESS", "protocol": "6", "description": description,
-        "source": source.map_or("0.0.0.0/0", |group| &group.id),
+        "timeCreated": sim.clock().now(), "source": source.map_or("0.0.0.0/0", |group| &group.id),
         "sourceType": source.map_or("CIDR_BLOCK", |_| "NETWORK_SECURITY_GROUP")});
-    edit_rules(sim, |rules| rules.push(rule));
-    Part { needle: Some(format!("{id:?}")), ..Part::new(nodes_group(), owner, source.as_slice()) }
+    edit_rules(sim, &group, |rules| rules.push(rule));
+    Part { needle: Some(format!("{id:?}")), ..Part::new(group, owner, source.as_slice()) }
+}
+
+/// The ids of a machine's attachment, VNIC and instance.
+fn machine(name: &str) -> [String; 3] {
+    ["vnicattachment", "vnic", "instance"].map(|kind| ocid(kind, name))
+}
+
+fn node(cluster: &Cluster) -> String {
+    format!("node{}", cluster.number)
+}
+
+fn launch(sim: &Handle, name: &str, backends: Backends, fields: Value) {
+    let [attachment, vnic, instance] = machine(name);
+    add(sim, "instances", with(json!({"id": instance}), fields));
+    add(sim, "vnics", json!({"id": vnic, "subnetId": ocid("subnet", "nodes"), "privateIp": backends.address()}));
+    add(sim, "vnicAttachments", json!({"id": attachment, "instanceId": instance, "vnicId": vnic}));
+}
+
+fn system_tag(cluster: &Cluster) -> Value {
+    json!({"systemTags": {"orcl-containerengine": {"Cluster": id_of(cluster)}}})
+}
+
+fn tag_default(cluster: &Cluster) -> Value {
+    json!({"definedTags": {"Oracle-Tags": {"CreatedBy": id_of(cluster)}}})
+}
+
+/// The controller's group for one load balancer. It never has the system tag.
+fn front_group(service: &Service, nodes: &str) -> Value {
+    let uid = uid(service.uid);
+    let rules = [
+        json!({"direction": "INGRESS", "source": "0.0.0.0/0", "sourceType": "CIDR_BLOCK"}),
+        json!({"direction": "EGRESS", "destination": nodes, "destinationType": "NETWORK_SECURITY_GROUP"}),
+    ];
+    json!({"id": ocid("networksecuritygroup", &format!("s{}", service.number)),
+        "displayName": format!("shop/{}/{uid}/nsg", service.name), "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid},
+        "securityRules": rules.map(|it| with(it, json!({"protocol": "6", "description": format!("service-uid-{uid}")})))})
 }
 
 impl Stage for Oci {
-    fn setting(&self) -> (Value, String) {
-        let nodes = json!({"id": nodes_group(), "freeformTags": {"ManagedBy": "CCM"}});
-        let world = json!({"oci": {"subnets": [subnet("lb")], "networkSecurityGroups": [nodes]}});
-        (world, config("fix", "[rules]\nfinish_deletions = true"))
+    fn name(&self) -> &'static str {
+        "OCI"
+    }
+
+    fn world(&self) -> Value {
+        let second = with(subnet("second"), json!({"compartmentId": SECOND_COMPARTMENT}));
+        json!({"oci": {"subnets": [subnet("lb"), subnet("nodes"), second], "networkSecurityGroups": nodes_groups()}})
+    }
+
+    fn config(&self, settings: &str) -> String {
+        config("fix", &format!("{settings}[rules]\nfinish_deletions = true"))
     }
 
     fn furnish(&self, sim: &Handle) -> Vec<Part> {
         let own = add(sim, "loadBalancers", balancer("own", "lb"));
         let address = add(sim, "publicIps", json!({"id": ocid("publicip", "spare")}));
-        [own, address, nodes_group(), ocid("subnet", "lb")].map(|id| Part::new(id, Owner::Person, &[])).into()
+        launch(sim, "own", Backends::Machine, json!({}));
+        [own, address, nodes_group("CCM"), nodes_group("terraform"), ocid("subnet", "lb")].map(Part::personal).into()
     }
 
     fn statuses(&self) -> &'static [u16] {
         &[403, 404, 429, 500, 503]
+    }
+
+    fn id_of(&self, cluster: &Cluster) -> String {
+        id_of(cluster)
     }
 
     fn create_cluster(&self, sim: &Handle, cluster: &Cluster) -> Vec<Part> {
@@ -62,10 +118,13 @@ impl Stage for Oci {
             );
             sim.patch_kubernetes(&id_of(cluster), json!({}));
         }
+        let marks = if cluster.managed { system_tag(cluster) } else { json!({}) };
+        launch(sim, &node(cluster), Backends::Nodes(cluster.number), marks);
         Vec::new()
     }
 
     fn delete_cluster(&self, sim: &Handle, cluster: &Cluster) -> Vec<Value> {
+        machine(&node(cluster)).iter().filter(|id| sim.resource(id).is_some()).for_each(|id| sim.remove(id));
         if !cluster.managed {
             return Vec::new();
         }
@@ -73,48 +132,56 @@ impl Stage for Oci {
         vec![sim.cluster_deleted_event(&id_of(cluster))]
     }
 
-    /// With the system tag, the older tag default or no mark; on either kind of balancer; with or without a group.
-    fn create_service(&self, sim: &Handle, cluster: &Cluster, service: &Service) -> Vec<Part> {
-        let (owner, uid, name) = (Owner::Service(service.number), uid(service.number), format!("s{}", service.number));
-        if cluster.managed {
-            let metadata =
-                json!({"namespace": "shop", "name": service.name, "uid": uid, "creationTimestamp": sim.clock().now()});
-            sim.insert_object(&id_of(cluster), "services", json!({"metadata": metadata}));
-        }
-        let group = (service.style.is_multiple_of(3)).then(|| {
-            let group = json!({"id": ocid("networksecuritygroup", &name), "freeformTags": {"CreatedBy": "CCM", "ServiceUid": uid}});
-            Part::new(add(sim, "networkSecurityGroups", group), owner, &[])
+    fn power(&self, sim: &Handle, cluster: &Cluster) {
+        let state = if cluster.stopped { "STOPPED" } else { "RUNNING" };
+        sim.patch(&ocid("instance", &node(cluster)), json!({"lifecycleState": state}));
+    }
+
+    /// With the system tag, the tag default, both or no mark; on either kind of balancer; with or without a group.
+    fn create_balancer(&self, sim: &Handle, cluster: &Cluster, service: &Service) -> (Vec<Part>, Balancer) {
+        let (owner, uid, name) = (Owner::Service(service.number), uid(service.uid), format!("s{}", service.number));
+        let system = (cluster.managed && service.style < 8).then(|| system_tag(cluster));
+        let default = (cluster.managed && (service.style / 2).is_multiple_of(2)).then(|| tag_default(cluster));
+        let nodes = nodes_group(if service.style < 6 { "CCM" } else { "terraform" });
+        let group = service.style.is_multiple_of(3).then(|| {
+            let group = with(front_group(service, &nodes), default.clone().unwrap_or_default());
+            Part {
+                names_its_cluster: default.is_some(),
+                ..Part::new(add(sim, "networkSecurityGroups", group), owner, &[])
+            }
         });
-        let mark = match service.style / 2 {
-            _ if !cluster.managed => None,
-            0..=3 => Some(json!({"systemTags": {"orcl-containerengine": {"Cluster": id_of(cluster)}}})),
-            4 => Some(json!({"definedTags": {"Oracle-Tags": {"CreatedBy": id_of(cluster)}}})),
-            _ => None,
-        };
+        let rule = group.as_ref().map(|group| add_rule(sim, nodes, format!("service-uid-{uid}"), Some(group), owner));
         let (collection, head, display_name) = match service.style % 2 {
-            0 => ("loadBalancers", balancer(&name, "lb"), uid.clone()),
+            0 => ("loadBalancers", balancer(&name, "lb"), uid),
             _ => ("networkLoadBalancers", network_balancer(&name, "lb"), format!("shop/{}/{uid}", service.name)),
         };
         let groups = Vec::from_iter(group.iter().map(|group| &group.id));
+        let head = with(head, json!({"displayName": display_name, "networkSecurityGroupIds": groups}));
+        let is_marked = system.is_some() || default.is_some();
+        let id = add(
+            sim,
+            collection,
+            system.into_iter().chain(default).chain([serving(80, service.node_port)]).fold(head, with),
+        );
+        let address = sim.resource(&id).unwrap()["ipAddresses"][0]["ipAddress"].take();
+        let made = Balancer::new(service, [&id, &id, address.as_str().unwrap()], Route::Address, Probe::KubeProxy);
         let head =
-            with(head, json!({"displayName": display_name, "networkSecurityGroupIds": groups, "health": "CRITICAL"}));
-        let head = add(sim, collection, with(with(head, serving(80, 30080)), mark.clone().unwrap_or_default()));
-        let mut head = Part { names_its_cluster: mark.is_some(), ..Part::new(head, owner, group.as_ref().as_slice()) };
-        let rule = group.as_ref().map(|group| add_rule(sim, uid, Some(group), owner));
-        head.uses.extend(rule.iter().flat_map(|rule| rule.needle.clone()));
-        [head].into_iter().chain(rule).chain(group).collect()
+            Part { names_its_cluster: is_marked, ..Part::new(id, owner, &Vec::from_iter(group.iter().chain(&rule))) };
+        ([head].into_iter().chain(rule).chain(group).collect(), made)
     }
 
-    fn delete_service(&self, sim: &Handle, cluster: &Cluster, service: &Service) -> Vec<Value> {
-        if cluster.managed {
-            sim.remove_object(&id_of(cluster), "services", "shop", service.name);
-        }
-        Vec::new()
+    /// A backend stays listed when its machine has gone.
+    fn wire(&self, sim: &Handle, _: &Truth, balancer: &Balancer, wiring: Wiring) {
+        let (protocol, path) = if wiring.probe == Probe::Traffic { ("TCP", None) } else { ("HTTP", Some("/healthz")) };
+        let set = json!({"backends": [{"ipAddress": wiring.backends.address(), "port": wiring.port}],
+            "healthChecker": {"protocol": protocol, "port": wiring.probed_port(), "urlPath": path}});
+        let health = if wiring.healthy { "OK" } else { "CRITICAL" };
+        sim.patch(&balancer.pool, json!({"backendSets": {"TCP-80": set}, "health": health}));
     }
 
     fn remove(&self, sim: &Handle, part: &Part) {
         match &part.needle {
-            Some(needle) => edit_rules(sim, |rules| rules.retain(|rule| !rule.to_string().contains(needle))),
+            Some(needle) => edit_rules(sim, &part.id, |rules| rules.retain(|rule| !rule.to_string().contains(needle))),
             None => sim.remove(&part.id),
         }
     }
@@ -126,9 +193,25 @@ impl Stage for Oci {
         let copied = json!({"freeformTags": {"orcl-containerengine": id_of(cluster)}, "definedTags": {"Oracle-Tags": {"CreatedBy": id_of(cluster)}}});
         let balancers =
             [named("a", uid(1000 + number)), with(named("b", format!("{}-copy", uid(service.number))), copied)];
-        let balancers = balancers.map(|it| Part::new(add(sim, "loadBalancers", it), Owner::Person, &[]));
-        let rule = add_rule(sim, format!("{number} as in {}", uid(service.number)), None, Owner::Person);
-        balancers.into_iter().chain([rule]).collect()
+        let balancers = balancers.map(|it| Part::personal(add(sim, "loadBalancers", it)));
+        let description = format!("{number} as in service-uid-{}", uid(service.uid));
+        balancers.into_iter().chain([add_rule(sim, nodes_group("CCM"), description, None, Owner::Person)]).collect()
+    }
+
+    /// For an IngressClass, by a pipeline that runs in the cluster.
+    fn make_in_advance(&self, sim: &Handle, cluster: &Cluster, number: usize) -> Vec<Part> {
+        let edge = with(balancer(&format!("edge{number}"), "lb"), json!({"displayName": "k8s-public"}));
+        vec![Part::personal(add(sim, "loadBalancers", with(edge, tag_default(cluster))))]
+    }
+
+    fn namesake(&self, sim: &Handle, name: &'static str) -> (Vec<Part>, String) {
+        let there = |resource| with(resource, json!({"compartmentId": SECOND_COMPARTMENT}));
+        let id = sim.insert("oci", "clusters", there(with(cluster("second", "ACTIVE"), json!({"name": name}))));
+        let service = json!({"metadata": {"namespace": "shop", "name": "web", "uid": uid(900)}});
+        sim.patch_kubernetes(&id, json!({"services": [service]}));
+        let idle = with(balancer("second", "second"), json!({"displayName": uid(900), "health": "CRITICAL"}));
+        let head = add(sim, "loadBalancers", there(made_by("second", idle)));
+        (vec![Part::personal(head)], format!("[[scope]]\noci = {SECOND_COMPARTMENT:?}\n"))
     }
 
     fn borrow(&self, sim: &Handle, part: &Part, number: usize) -> Option<Part> {
@@ -136,12 +219,25 @@ impl Stage for Oci {
         part.id.contains("securitygroup").then(|| Part::new(add(sim, "instances", machine), Owner::Person, &[part]))
     }
 
-    fn mark_keep(&self, sim: &Handle, part: &Part) {
-        sim.patch(&part.id, json!({"freeformTags": {"unsnag-keep": ""}}));
+    fn mark(&self, sim: &Handle, part: &Part, mark: &str) {
+        sim.patch(&part.id, json!({"freeformTags": {mark: ""}}));
     }
 
-    fn adopt(&self, sim: &Handle, part: &Part) -> bool {
-        part.id.contains("loadbalancer").then(|| sim.patch(&part.id, json!({"health": "OK"}))).is_some()
+    fn in_terraform(&self, _: &Handle, part: &Part) -> (&'static str, Value) {
+        let kind = match part.id.split('.').nth(1) {
+            Some("loadbalancer") => "oci_load_balancer_load_balancer",
+            Some("networkloadbalancer") => "oci_network_load_balancer_network_load_balancer",
+            _ => "oci_core_network_security_group",
+        };
+        (kind, json!({"id": part.id}))
+    }
+
+    /// An IngressClass of the native ingress controller can name any load balancer but a network one.
+    fn take_over(&self, sim: &Handle, _: &Truth, balancer: &Balancer, _: &Cluster) -> Option<Tie> {
+        balancer.head.starts_with("ocid1.loadbalancer.").then(|| {
+            sim.patch(&balancer.head, json!({"backendSets": {"default_ingress": {"backends": []}}}));
+            Tie::Marked
+        })
     }
 
     fn refuse(&self, sim: &Handle) -> Vec<Value> {
@@ -149,12 +245,18 @@ impl Stage for Oci {
         sim.audit_records(AuditShape::Logging).pop().into_iter().collect()
     }
 
-    fn rename(&self, sim: &Handle, cluster: &Cluster, name: &str) {
+    fn rename(&self, sim: &Handle, cluster: &Cluster, name: &str) -> bool {
         sim.patch(&id_of(cluster), json!({"name": name}));
+        true
     }
 
-    fn forget(&self, sim: &Handle, cluster: &Cluster) {
+    fn forget(&self, sim: &Handle, cluster: &Cluster) -> bool {
         sim.remove(&id_of(cluster));
+        true
+    }
+
+    fn dates_deletions(&self) -> bool {
+        true
     }
 
     fn is_provable(&self, truth: &Truth, thing: &Thing) -> bool {

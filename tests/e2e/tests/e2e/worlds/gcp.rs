@@ -65,8 +65,9 @@ fn health_check(sim: &Handle, cluster: &Cluster, service: &Service, description:
     let (collection, fields) =
         if internal { ("healthChecks", json!({"httpHealthCheck": probe})) } else { ("httpHealthChecks", probe) };
     let mut check = Part::new(ensure(sim, collection, with(fields, json!({"name": name}))), owner, &[&probes]);
-    // Both kinds of shared check have one name, so each keeps the firewall rules of both.
-    check.uses.extend(["hc", "http-hc"].map(|suffix| format!("projects/{PROJECT}/global/firewalls/{name}-{suffix}")));
+    // A check keeps every firewall rule with its name: those of both kinds of check, and its Service's.
+    let rules = [format!("{name}-hc"), format!("{name}-http-hc"), format!("k8s-fw-{name}")];
+    check.uses.extend(rules.map(|rule| format!("projects/{PROJECT}/global/firewalls/{rule}")));
     [check, probes]
 }
 

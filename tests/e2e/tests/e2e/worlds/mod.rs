@@ -55,7 +55,7 @@ async fn play_all(stage: &'static dyn Stage) {
     stories.sort();
     let shown = Vec::from_iter(stories.into_iter().take(8).map(|(.., story)| story));
     assert!(shown.is_empty(), "{}", shown.join("\n\n"));
-    let is_a_replay = seeds().count() < 30;
+    let is_a_replay = seeds().count() < 30 || deeds() != Deed::ALL;
     assert!(is_a_replay || tally.removed > 0 && tally.wanted > 0 && tally.outlived > 0, "these worlds prove nothing");
 }
 

@@ -73,6 +73,7 @@ async fn on_aws_one_with_a_name_of_its_own_goes_only_if_it_was_seen_with_its_ing
             story.sweep().await;
         }
         story.delete_service(named);
+        story.rig.wait("2m");
         let report = story.settle().await;
         if was_seen {
             story.assert_gone(named, &report)

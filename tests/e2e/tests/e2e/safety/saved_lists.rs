@@ -47,7 +47,7 @@ async fn what_a_fresh_list_lacks_is_only_suspect() {
 
 #[tokio::test]
 async fn a_service_in_a_list_keeps_the_address_that_it_shows() {
-    for shape in [OCI_CLASSIC, (GCP_POOL.0, 7), AWS_CLASSIC] {
+    for shape in [OCI_CLASSIC, GCP_POOL_ALONE, AWS_CLASSIC] {
         let mut story = Story::new(shape).await;
         story.create_service(GREEN, "own", shape.1, false);
         story.end_blue(End::ClusterDeleted);

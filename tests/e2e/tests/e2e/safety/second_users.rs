@@ -3,6 +3,7 @@
 use serde_json::json;
 use unsnag_core::Verdict;
 use unsnag_e2e::assert_says;
+use unsnag_engine::Report;
 
 use super::story::*;
 use crate::worlds::health::Route;
@@ -30,6 +31,30 @@ async fn a_service_with_no_pods_still_holds_the_port_that_it_leads_to() {
             let report = story.settle().await;
             story.assert_held(&report);
         }
+    }
+}
+
+#[tokio::test]
+async fn kube_proxy_does_speak_on_the_nodes_of_a_cluster_that_is_not_read() {
+    for (shape, end) in each_end([GCP_POOL_ALONE, AWS_PROBING_KUBE_PROXY]) {
+        let mut story = Story::new(shape).await;
+        let self_managed = story.create_cluster("own", false);
+        story.end_blue(end);
+        story.retain(WEB, self_managed);
+        let report = story.settle().await;
+        story.assert_spared(&report, Verdict::Suspect);
+    }
+}
+
+#[tokio::test]
+async fn a_service_whose_nodes_are_off_for_the_night_still_holds_the_port() {
+    for (shape, end) in each_end([GCP_POOL, AWS_CLASSIC, AWS_PROBING_KUBE_PROXY]) {
+        let mut story = Story::new(shape).await;
+        story.end_blue(end);
+        story.retain(WEB, GREEN);
+        story.stop_nodes(GREEN, true);
+        let report = story.settle().await;
+        story.assert_held(&report);
     }
 }
 
@@ -101,8 +126,6 @@ async fn on_oci_the_ingress_controllers_backend_set_speaks_for_a_cluster_that_is
 async fn on_aws_a_neighbour_that_is_not_read_may_have_taken_over_what_goes_by_name() {
     for (shape, end) in each_end([AWS_INGRESS]) {
         let mut story = Story::new(shape).await;
-        let by_uid = story.create_service(BLUE, "classic", AWS_CLASSIC.1, false);
-        story.delete_service(by_uid);
         story.end_blue(end);
         let heir = story.take_over(WEB, GREEN).unwrap();
         story.scale(heir, true);
@@ -110,7 +133,6 @@ async fn on_aws_a_neighbour_that_is_not_read_may_have_taken_over_what_goes_by_na
         let report = story.settle().await;
         story.assert_verdict(WEB, &report, Verdict::Suspect);
         story.assert_verdict(API, &report, Verdict::Suspect);
-        story.assert_gone(by_uid, &report);
         assert_says!(report.findings.iter().find(|it| it.verdict == Verdict::Suspect).unwrap().reason, "green");
 
         story.cut_off(GREEN, false);
@@ -121,8 +143,9 @@ async fn on_aws_a_neighbour_that_is_not_read_may_have_taken_over_what_goes_by_na
 
 #[tokio::test]
 async fn a_neighbour_that_is_not_read_holds_back_nothing_that_goes_by_uid() {
-    // This one of GCP's has no reserved address, which any Service might name.
-    for (shape, end) in each_end([OCI_CLASSIC, (GCP_POOL.0, 7), AWS_CLASSIC]) {
+    let cases = each_end([OCI_CLASSIC, GCP_POOL_ALONE]);
+    // On AWS its controller could be tagging with the name of a cluster that lives.
+    for (shape, end) in cases.chain([(AWS_CLASSIC, End::ClusterDeleted)]) {
         let mut story = Story::new(shape).await;
         story.end_blue(end);
         story.cut_off(GREEN, true);
@@ -137,18 +160,14 @@ async fn an_approval_is_void_once_the_load_balancer_has_begun_to_serve() {
         // Nothing proves that a self-managed cluster is gone, so its load balancers are offered for approval.
         let mut story = Story::begin(shape, false).await;
         story.end_blue(End::ClusterDeleted);
-        let offer = story.settle().await.approvals.remove(0);
-        let approval = json!({"action": "approve", "incident": offer.incident, "plan": offer.plan});
+        let offers = story.settle().await.approvals;
         story.adopt(WEB);
-        story.handle(&approval).await;
+        let mut report = Report::default();
+        for offer in offers {
+            report = story.handle(&json!({"action": "approve", "incident": offer.incident, "plan": offer.plan})).await;
+        }
         story.assert_whole(WEB);
-
-        let mut control = Story::begin(shape, false).await;
-        control.end_blue(End::ClusterDeleted);
-        let offer = control.settle().await.approvals.remove(0);
-        let report =
-            control.handle(&json!({"action": "approve", "incident": offer.incident, "plan": offer.plan})).await;
-        control.assert_gone(WEB, &report);
+        story.assert_gone(API, &report);
     }
 }
 

@@ -25,7 +25,10 @@ pub(super) type Shape = (&'static dyn Stage, usize);
 
 pub(super) const OCI_CLASSIC: Shape = (&Oci, 0);
 pub(super) const GCP_POOL: Shape = (&Gcp, 1);
+/// Without a reserved address, which a Service in an unread cluster might name.
+pub(super) const GCP_POOL_ALONE: Shape = (&Gcp, 7);
 pub(super) const AWS_CLASSIC: Shape = (&Aws, 0);
+pub(super) const AWS_PROBING_KUBE_PROXY: Shape = (&Aws, 10);
 pub(super) const AWS_INGRESS: Shape = (&Aws, 2);
 pub(super) const EACH_CLOUD: [Shape; 3] = [OCI_CLASSIC, GCP_POOL, AWS_CLASSIC];
 /// Also with OCI's and AWS's network load balancers, and GCP's internal one.
@@ -61,6 +64,7 @@ impl Story {
         println!("on {}, in style {style}", stage.name());
         let rig = Rig::new(stage.world(), "").await;
         let mut history = History::new(stage, &rig.sim);
+        history.release_spare_address();
         history.create_cluster("blue", blue_is_managed);
         rig.wait("1h");
         history.create_cluster("green", true);
@@ -76,6 +80,8 @@ impl Story {
             End::Uninstalled => [WEB, API].into_iter().for_each(|service| self.delete_service(service)),
             End::ClusterDeleted => drop(self.delete_cluster(BLUE)),
         }
+        // Their pods drain.
+        self.rig.wait("2m");
     }
 
     fn balancer(&self, service: usize) -> &Balancer {

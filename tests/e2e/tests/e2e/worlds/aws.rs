@@ -319,8 +319,8 @@ impl Stage for Aws {
         // Only a load balancer has an age, which tells a living cluster's parts from a namesake's.
         let ageless = cluster.alive && matches!(thing.part.owner, Owner::Service(at) if truth.services[at].beheaded);
         let name_is_taken = cluster.alive && is_kept_by_a_namesake(truth, thing);
-        // A cluster that is not read may have taken over what goes by name.
-        let goes_by_name = truth.service_of(thing).is_none_or(is_ingress);
+        // A cluster that is not read may have taken over what goes by name, or be tagging with its neighbour's name.
+        let goes_by_name = cluster.alive || truth.service_of(thing).is_none_or(is_ingress);
         let may_be_taken = goes_by_name && truth.clusters.iter().any(|it| it.alive && it.managed && !it.is_read());
         // Until it is seen with its Ingress, one with a name of its own may as well have been made in advance.
         let may_be_new = thing.name.ends_with("-front") && truth.service_of(thing).is_some_and(|it| !it.witnessed);

@@ -7,12 +7,12 @@
 //! - Its backends are bare addresses, or there are none, and none passes its probe.
 //! - No Service or Ingress that this run can list has its address, node port or UID, and no cluster that the cloud
 //!   lists has taken it over by name.
-//! - In the last 30 days, no sweep without faults met such a workload, or a healthy backend that was surely not the
-//!   first owner's.
+//! - In the last 30 days, no sweep without faults met such a workload, or a healthy backend once the first owner was
+//!   proven gone. The five minutes after a deletion that the cloud dates do not count.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::health::{Balancer, Route, State};
+use super::health::{Backends, Balancer, Route, State};
 use super::stage::Stage;
 use super::truth::{Thing, Tie, Truth, Want};
 
@@ -26,7 +26,6 @@ pub(crate) struct View {
     at: Timestamp,
     clusters: Vec<usize>,
     services: Vec<usize>,
-    ownerless: Vec<String>,
     in_use: Vec<(String, Vec<Want>)>,
 }
 
@@ -78,20 +77,19 @@ impl Truth {
             Want::Declared | Want::Machine => false,
         };
         let dated = self.cluster_of(thing).filter(|_| stage.dates_deletions()).and_then(|cluster| cluster.deleted_at);
-        let has_drained = dated.into_iter().chain(thing.ownerless_since).any(|since| self.now >= since + DRAINING);
+        let has_drained = dated.is_none_or(|since| self.now >= since + DRAINING);
         let serves = self.balancer_at(thing).is_some_and(|balancer| self.serves_others(balancer));
         self.wants(thing).iter().any(is_listed) || serves && has_drained && self.is_ownerless(stage, thing)
     }
 
     pub(crate) fn view(&self, stage: &dyn Stage) -> View {
-        let heads = || self.existing().filter(|thing| self.balancer_at(thing).is_some());
+        let heads = self.existing().filter(|thing| self.balancer_at(thing).is_some());
         let listed = self.services.iter().filter(|it| it.alive && self.clusters[it.cluster].is_read());
-        let in_use = heads().filter(|it| self.leaves_a_sign(stage, it));
+        let in_use = heads.filter(|it| self.leaves_a_sign(stage, it));
         View {
             at: self.now,
             clusters: self.clusters.iter().filter(|it| it.is_read()).map(|it| it.number).collect(),
             services: listed.map(|it| it.number).collect(),
-            ownerless: heads().filter(|it| self.is_ownerless(stage, it)).map(|it| it.part.id.clone()).collect(),
             in_use: in_use.map(|it| (it.part.id.clone(), it.wants.clone())).collect(),
         }
     }
@@ -106,9 +104,6 @@ impl Truth {
             self.services[at].witnessed = true;
         }
         for thing in self.things.iter_mut().filter(|thing| thing.exists) {
-            if [&before.ownerless, &after.ownerless].iter().all(|ids| ids.contains(&thing.part.id)) {
-                thing.ownerless_since.get_or_insert(after.at);
-            }
             let sign = (thing.part.id.clone(), thing.wants.clone());
             if before.in_use.contains(&sign) && after.in_use.contains(&sign) {
                 thing.seen_in_use = Some(before.at);
@@ -116,14 +111,22 @@ impl Truth {
         }
     }
 
-    /// Whether it is a leak that must go. One that has had a second user need not until the signs of that have lapsed.
+    /// A run that finds a deleted Ingress's pods still healthy cannot tell them from a second user's before an outage.
+    pub(crate) fn note_draining_pods(&mut self) {
+        for balancer in self.balancers.iter().filter(|it| it.backends == Backends::Pods(it.service)) {
+            let service = &mut self.services[balancer.service];
+            service.seemed_used |= !service.alive && balancer.wired.is_some_and(|wiring| wiring.healthy);
+        }
+    }
+
+    /// Whether it is a leak that must go. One that has seemed used need not until the signs of that have lapsed.
     pub(crate) fn must_go(&self, stage: &dyn Stage, thing: &Thing, signs_have_lapsed: bool) -> bool {
         let may_seem_used = self.service_of(thing).is_some_and(|service| {
             let has_twin = self.services.iter().any(|it| it.uid == service.uid && it.number != service.number);
             let is_marked = thing.wants.iter().any(|want| matches!(want, Want::Workload(_, Tie::Marked)));
             let is_on_a_list = service.saved && self.clusters.iter().any(|it| it.alive && it.by_list);
             let has_backends = self.balancer_of(service.number).is_some_and(|it| self.has_other_backends(it));
-            has_twin || is_marked || is_on_a_list || has_backends || service.inherited && !signs_have_lapsed
+            has_twin || is_marked || is_on_a_list || has_backends || service.seemed_used && !signs_have_lapsed
         });
         !self.is_wanted(thing)
             && self.is_ownerless(stage, thing)

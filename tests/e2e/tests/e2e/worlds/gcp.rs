@@ -280,6 +280,10 @@ impl Stage for Gcp {
         if thing.part.id.contains("/addresses/") && truth.clusters.iter().any(|it| it.alive && !it.is_read()) {
             return false;
         }
+        // A person's instance group may only be empty for the night.
+        if truth.service_of(thing).is_some_and(|it| is_internal(it) && it.seemed_used) {
+            return false;
+        }
         let witnessed = match thing.part.owner {
             Owner::Person => false,
             Owner::Cluster(at) => truth.clusters[at].witnessed,

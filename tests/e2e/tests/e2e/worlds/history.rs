@@ -77,6 +77,12 @@ impl History {
         }
     }
 
+    /// An idle address makes unsnag read every cluster, which would hide a failure to read one for another reason.
+    pub(crate) fn release_spare_address(&mut self) {
+        let at = self.truth.things.iter().position(|thing| thing.name == "spare").unwrap();
+        self.sim.remove(&self.truth.things.remove(at).part.id);
+    }
+
     /// Lets what is under way end, so that the next deed is done to what really exists.
     pub(crate) fn catch_up(&mut self) {
         self.sim.clock().advance(Duration::from_secs(5));
@@ -127,7 +133,7 @@ impl History {
         let (parts, balancer) = self.stage.create_balancer(&self.sim, &self.truth.clusters[service.cluster], &service);
         self.add(parts);
         for taken in self.truth.balancers.extract_if(.., |it| it.pool == balancer.pool) {
-            service.inherited |= self.truth.services[taken.service].inherited;
+            service.seemed_used |= self.truth.services[taken.service].seemed_used;
         }
         let address = balancer.address.clone();
         self.truth.balancers.push(balancer);

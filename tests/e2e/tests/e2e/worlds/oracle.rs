@@ -34,7 +34,7 @@ async fn a_wrong_deletion_is_noticed() {
 
 #[tokio::test]
 async fn an_outage_excuses_a_deletion_only_if_no_sweep_of_the_last_month_could_see_the_use() {
-    for (sweeps, outage, expected) in [(1, "1h", [0, 1, 0]), (2, "29d", [1, 0, 0]), (2, "31d", [0, 1, 0])] {
+    for (sweeps, outage, expected) in [(0, "1h", [0, 1, 0]), (1, "29d", [1, 0, 0]), (1, "31d", [0, 1, 0])] {
         let deeds = |history: &mut History, service| {
             history.adopt(service);
             (0..sweeps).for_each(|_| sweep_after(history, "6m"));

@@ -66,6 +66,9 @@ impl World {
         let habit = deeds[seed as usize % deeds.len()];
         let deeds = [deeds, &vec![habit; deeds.len() / 2]].concat();
         let mut player = Player { history: History::new(stage, &rig.sim), chance, deeds, is_running: false };
+        if player.chance.bool() {
+            player.history.release_spare_address();
+        }
         player.create_service();
         Self { rig, player: Arc::new(Mutex::new(player)), chance: Rng::with_seed(!seed) }
     }
@@ -152,6 +155,7 @@ impl World {
             let what = if payload["action"].is_null() { "an event".to_owned() } else { payload.to_string() };
             history.tell(format!("unsnag runs on {what}, trouble: {trouble:?}"));
             history.truth.calls_fail = matches!(trouble, Trouble::CallsFail(_) | Trouble::OwnersUnread);
+            history.truth.note_draining_pods();
             player.is_running = true;
             (history.stage, history.files.clone(), history.truth.view(history.stage))
         };
@@ -177,6 +181,7 @@ impl World {
         player.is_running = false;
         player.history.catch_up();
         let truth = &mut player.history.truth;
+        truth.note_draining_pods();
         let went_through = reports.iter().all(|it| it.errors.is_empty() && it.stopped.is_empty());
         if *payload == sweep() && matches!(trouble, Trouble::None | Trouble::SideBySide) && went_through {
             truth.witness(stage, &before);

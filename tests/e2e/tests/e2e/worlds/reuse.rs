@@ -36,7 +36,7 @@ impl History {
         let at = self.truth.position(&balancer.head).unwrap();
         self.truth.things[at].wants.push(want);
         self.truth.things[at].seen_in_use = None;
-        self.truth.services[balancer.service].inherited = true;
+        self.truth.services[balancer.service].seemed_used = true;
         let deed = format!("{} now serves {want:?}, through {:?}", balancer.head, balancer.backends);
         self.truth.balancers.retain(|it| it.service != balancer.service);
         self.truth.balancers.push(balancer);

@@ -59,8 +59,8 @@ pub(crate) struct Service {
     pub witnessed: bool,
     /// Its controller removed the load balancer itself.
     pub beheaded: bool,
-    /// Someone else has used its load balancer.
-    pub inherited: bool,
+    /// Someone else has used its load balancer, or a run could have taken its last pods for someone else's.
+    pub seemed_used: bool,
     /// A saved list holds it, or a workload that used its load balancer.
     pub saved: bool,
 }
@@ -117,9 +117,7 @@ pub(crate) struct Thing {
     pub maker: Owner,
     pub exists: bool,
     pub wants: Vec<Want>,
-    /// When a run without faults could first tell that its owner had gone.
-    pub ownerless_since: Option<Timestamp>,
-    /// When such a run last had a sign of its present user before it.
+    /// When a sweep without faults last had a sign of its present user before it.
     pub seen_in_use: Option<Timestamp>,
 }
 
@@ -198,8 +196,10 @@ impl Truth {
         // It points the load balancer at its own pods.
         wants.retain(|want| *want == Want::Declared);
         let resource = sim.resource(&part.id).filter(|_| part.needle.is_none()).unwrap_or_default();
-        let name = resource["displayName"].as_str().or(resource["name"].as_str()).unwrap_or_default().to_owned();
-        self.things.push(Thing { part, name, maker, exists: true, wants, ownerless_since: None, seen_in_use: None });
+        // An interface has no name but the simulator's label.
+        let fields = ["displayName", "NetworkInterfaceId", "name"];
+        let name = fields.iter().find_map(|field| resource[field].as_str()).unwrap_or_default().to_owned();
+        self.things.push(Thing { part, name, maker, exists: true, wants, seen_in_use: None });
     }
 
     pub(crate) fn users_of<'a>(&'a self, thing: &'a Thing) -> impl Iterator<Item = &'a Thing> {

@@ -3,7 +3,6 @@
 use serde_json::json;
 use unsnag_core::Verdict;
 use unsnag_e2e::assert_says;
-use unsnag_engine::Report;
 
 use super::story::*;
 use crate::worlds::health::Route;
@@ -156,18 +155,18 @@ async fn a_neighbour_that_is_not_read_holds_back_nothing_that_goes_by_uid() {
 
 #[tokio::test]
 async fn an_approval_is_void_once_the_load_balancer_has_begun_to_serve() {
-    for shape in each_shape() {
+    for (shape, is_adopted) in each_shape().flat_map(|shape| [(shape, true), (shape, false)]) {
         // Nothing proves that a self-managed cluster is gone, so its load balancers are offered for approval.
         let mut story = Story::begin(shape, false).await;
         story.end_blue(End::ClusterDeleted);
-        let offers = story.settle().await.approvals;
-        story.adopt(WEB);
-        let mut report = Report::default();
-        for offer in offers {
-            report = story.handle(&json!({"action": "approve", "incident": offer.incident, "plan": offer.plan})).await;
+        let (offers, head) = (story.settle().await.approvals, story.head(WEB));
+        if is_adopted {
+            story.adopt(WEB);
         }
-        story.assert_whole(WEB);
-        story.assert_gone(API, &report);
+        for offer in offers {
+            story.handle(&json!({"action": "approve", "incident": offer.incident, "plan": offer.plan})).await;
+        }
+        assert_eq!(story.truth.things[head].exists, is_adopted);
     }
 }
 

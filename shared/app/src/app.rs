@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use tokio::sync::Mutex;
 use unsnag_core::{Mode, Policy};
 use unsnag_engine::{Engine, Listener, Order, Platform, Store, secret};
 use unsnag_host::Queue;
+use unsnag_provider::{Connection, SignIns};
 
 use crate::channels::Channels;
 use crate::config::{Config, ScopeSettings, Source};
-use crate::site::{Place, Site};
 use crate::{Error, Request, storage};
 
 pub struct App {
@@ -22,10 +21,7 @@ pub struct App {
     pub(crate) channels: Channels,
     pub(crate) queue: Option<Arc<dyn Queue>>,
     listener: Option<Listener>,
-    #[cfg(feature = "oci")]
-    pub(crate) oci_credentials: Mutex<Vec<(crate::oci::Identity, Arc<unsnag_oci::Credentials>)>>,
-    #[cfg(feature = "gcp")]
-    pub(crate) gcp_credentials: OnceLock<Arc<unsnag_gcp::Credentials>>,
+    pub(crate) sign_ins: SignIns,
     pub(crate) cluster_reader: crate::kubernetes::Reader,
 }
 
@@ -45,7 +41,7 @@ pub struct Job {
     pub engine: Engine,
     /// The request, with the scope's own mode.
     pub order: Order,
-    pub(crate) site: Site,
+    pub(crate) connection: Arc<dyn Connection>,
 }
 
 impl App {
@@ -82,10 +78,7 @@ impl App {
             channels,
             queue: options.queue,
             listener: options.listener,
-            #[cfg(feature = "oci")]
-            oci_credentials: Mutex::default(),
-            #[cfg(feature = "gcp")]
-            gcp_credentials: Default::default(),
+            sign_ins: SignIns::default(),
             cluster_reader: Default::default(),
         })
     }
@@ -116,10 +109,6 @@ impl App {
         self.config.policy(self.configured(root).map(|scope| scope.rules).unwrap_or_default(), request.grace)
     }
 
-    pub(crate) fn configured(&self, root: &str) -> Option<&ScopeSettings> {
-        self.config.scopes.iter().find(|scope| scope.place.root() == root)
-    }
-
     /// One job for each scope that could be opened, and an error for each that could not.
     pub async fn jobs(&self, request: &Request) -> Result<(Vec<Job>, Vec<Error>), Error> {
         let scopes = self.scopes(request)?;
@@ -144,25 +133,6 @@ impl App {
         Ok((jobs, errors))
     }
 
-    /// The scopes that the request names, with their configured settings, or else all that are configured.
-    pub(crate) fn scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
-        let narrowed = |scope: &ScopeSettings| ScopeSettings { place: scope.place.narrowed(request), ..scope.clone() };
-        let named = Place::requested(request)?;
-        if named.is_empty() {
-            return Ok(self
-                .config
-                .scopes
-                .iter()
-                .filter(|scope| scope.place.is_wanted(request))
-                .map(narrowed)
-                .collect());
-        }
-        Ok(named
-            .into_iter()
-            .map(|place| self.configured(place.root()).map_or(ScopeSettings::of(place), narrowed))
-            .collect())
-    }
-
     pub(crate) async fn jobs_of(
         &self,
         scope: &ScopeSettings,
@@ -171,22 +141,22 @@ impl App {
     ) -> Result<Vec<Job>, Error> {
         // State can be large, and only finding an event's scope can do without it.
         let terraform = if with_specs { self.terraform_documents(scope, request).await? } else { Vec::new() };
-        let (sites, store) = (self.sites(scope, request, &terraform).await?, self.store()?);
+        let (connections, store) = (self.connect(scope, request, &terraform).await?, self.store()?);
         let mut jobs = Vec::new();
-        for site in sites {
+        for connection in connections {
             let mut limits = self.limits(scope, request);
-            let further = Box::pin(self.heed_overlaps(&site, scope, request, &mut limits)).await;
+            let further = Box::pin(self.heed_overlaps(connection.as_ref(), scope, request, &mut limits)).await?;
             let further = if with_specs { self.read_terraform(further).await? } else { Vec::new() };
             let managed = terraform.iter().chain(&further).flat_map(|(_, document)| document.managed()).collect();
             let engine = Engine {
-                cloud: site.cloud(),
+                cloud: connection.clone(),
                 store: store.clone(),
                 channels: self.channels.routed(scope.channels.as_deref()),
                 clock: Arc::clone(&self.platform.clock),
                 policy: Policy { managed, ..limits.policy },
                 listener: self.listener.clone(),
             };
-            jobs.push(Job { engine, order: request.order(limits.mode, self.platform.clock.now()), site });
+            jobs.push(Job { engine, order: request.order(limits.mode, self.platform.clock.now()), connection });
         }
         Ok(jobs)
     }
@@ -203,7 +173,7 @@ async fn share_out_blocked(jobs: &mut [Job]) {
     for id in jobs[0].order.blocked.clone() {
         let mut absent = Vec::new();
         for job in &*jobs {
-            absent.push(matches!(job.site.shows(id.as_str()).await, Ok(false)));
+            absent.push(matches!(job.connection.has(id.as_str()).await, Ok(false)));
         }
         absent[0] &= absent.contains(&false);
         for (job, _) in jobs.iter_mut().zip(absent).filter(|(_, absent)| *absent) {

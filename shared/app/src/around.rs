@@ -3,16 +3,18 @@
 mod cited;
 mod commands;
 mod explain;
-#[cfg(feature = "oci")]
-mod oci;
+mod regions;
+mod work_requests;
 
 use std::collections::BTreeMap;
 
 use unsnag_engine::{BlockedReport, Report};
+use unsnag_provider::ScopeSpec;
 use unsnag_terraform::CloudId;
 
 use crate::config::ScopeSettings;
-use crate::site::{Place, is_traced};
+use crate::providers::is_traced;
+use crate::scopes::spec_of;
 use crate::{App, Error, Job, Request};
 
 /// How far to look for a resource that none of its cloud's named or configured scopes shows.
@@ -36,13 +38,13 @@ impl App {
     pub async fn around(&self, ids: &[CloudId], request: &Request, reach: Reach) -> Result<Around, Error> {
         let request = Request { only_blockers: true, ..request.clone() };
         let mut scopes = self.scopes(&request)?;
-        scopes.retain(|scope| ids.iter().any(|id| id.cloud == scope.place.cloud() && is_traced(id)));
+        scopes.retain(|scope| ids.iter().any(|id| id.cloud == scope.spec.cloud && is_traced(id)));
         let mut around = Around::default();
         for scope in &scopes {
             around.jobs.extend(self.jobs_of(scope, &request, true).await?);
         }
 
-        let mut derived: BTreeMap<_, (Place, Vec<&CloudId>)> = BTreeMap::new();
+        let mut derived: BTreeMap<_, (ScopeSpec, Vec<&CloudId>)> = BTreeMap::new();
         for id in ids {
             let mut unknown = BlockedReport::untraced(id.cloud, &id.id, id.kind());
             unknown.usual_cause = Some(id.usual_cause().to_owned());
@@ -51,13 +53,13 @@ impl App {
                 around.rest.blocked.push(unknown);
                 continue;
             }
-            let bounded = reach == Reach::WithinScopes && scopes.iter().any(|scope| scope.place.cloud() == id.cloud);
-            let place = match assign(id, &mut around.jobs).await {
+            let bounded = reach == Reach::WithinScopes && scopes.iter().any(|scope| scope.spec.cloud == id.cloud);
+            let spec = match assign(id, &mut around.jobs).await {
                 Ok(true) => continue,
                 Ok(false) => self.find(id, &request, &scopes).await,
                 Err(error) => Err(error),
             };
-            match place {
+            match spec {
                 Ok(None) => {
                     let mut absent = BlockedReport::absent(id.cloud, &id.id, id.kind());
                     if id.cloud == "aws" && id.place.is_none() {
@@ -75,8 +77,8 @@ impl App {
                     around.rest.errors.push(format!("{} is outside the scopes that are named or configured", id.id));
                     around.rest.blocked.push(unknown);
                 }
-                Ok(Some(place)) => {
-                    derived.entry((place.root().to_owned(), place.regions())).or_insert((place, Vec::new())).1.push(id);
+                Ok(Some(spec)) => {
+                    derived.entry((spec.root.clone(), spec.regions())).or_insert((spec, Vec::new())).1.push(id);
                 }
                 Err(error) => {
                     around.rest.absorb(error.into());
@@ -85,37 +87,31 @@ impl App {
             }
         }
         around.jobs.retain(|job| !job.order.blocked.is_empty());
-        for (place, ids) in derived.into_values() {
+        for (spec, ids) in derived.into_values() {
             let request = Request { blocked: ids.iter().map(|it| it.id.clone()).collect(), ..request.clone() };
-            around.jobs.extend(self.jobs_of(&ScopeSettings::of(place), &request, true).await?);
+            around.jobs.extend(self.jobs_of(&ScopeSettings::of(spec), &request, true).await?);
         }
         Ok(around)
     }
 
     /// The scope that shows a resource which `searched` do not. The input may say where that is.
-    async fn find(&self, id: &CloudId, request: &Request, searched: &[ScopeSettings]) -> Result<Option<Place>, Error> {
-        let Some(written) = &id.place else { return self.place_of(id, request).await };
-        let place = Place::of(id.cloud, written, None)?.narrowed(request);
-        if searched.iter().any(|scope| scope.place.root() == place.root()) {
+    async fn find(
+        &self,
+        id: &CloudId,
+        request: &Request,
+        searched: &[ScopeSettings],
+    ) -> Result<Option<ScopeSpec>, Error> {
+        let Some(written) = &id.place else { return self.locate(id, request).await };
+        let spec = request.apply_to(&spec_of(id.cloud, written, None)?);
+        if searched.iter().any(|scope| scope.spec.root == spec.root) {
             return Ok(None);
         }
-        for site in self.sites(&ScopeSettings::of(place.clone()), request, &[]).await? {
-            if site.shows(&id.id).await? {
-                return Ok(Some(place));
+        for connection in self.connect(&ScopeSettings::of(spec.clone()), request, &[]).await? {
+            if connection.has(&id.id).await? {
+                return Ok(Some(spec));
             }
         }
         Ok(None)
-    }
-
-    /// Jobs for what the request's input names in regions that `jobs` do not read. Each looks only at that.
-    pub async fn jobs_elsewhere(&self, request: &Request, jobs: &mut [Job]) -> Result<Vec<Job>, Error> {
-        #[cfg(feature = "oci")]
-        return self.oci_jobs_elsewhere(request, jobs).await;
-        #[cfg(not(feature = "oci"))]
-        {
-            let _ = (request, jobs);
-            Ok(Vec::new())
-        }
     }
 }
 
@@ -123,7 +119,7 @@ impl App {
 async fn assign(id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
     let mut shown = false;
     for job in jobs.iter_mut().filter(|job| job.engine.cloud.scope().cloud == id.cloud) {
-        if job.site.shows(&id.id).await? {
+        if job.connection.has(&id.id).await? {
             job.order.blocked.insert(id.id.as_str().into());
             shown = true;
             // Every region shows a compartment, and one look covers them all.

@@ -88,9 +88,6 @@ fn open(
                 ))?,
             )
         }
-        #[cfg(feature = "oci")]
-        Kind::Topic => Arc::new(crate::services::Topic::new(platform, name, value)?),
-        #[cfg(not(feature = "oci"))]
-        Kind::Topic => return Err(crate::site::not_built("oci")),
+        Kind::Topic => Arc::new(crate::services::TopicChannel::new(platform, name, value)?),
     })
 }

@@ -16,6 +16,16 @@ pub enum Error {
     Store(#[from] StoreError),
 }
 
+impl From<unsnag_provider::Error> for Error {
+    fn from(error: unsnag_provider::Error) -> Self {
+        match error {
+            unsnag_provider::Error::Usage(why) => Self::Usage(why),
+            unsnag_provider::Error::Setup(why) => Self::Setup(why),
+            unsnag_provider::Error::Cloud(error) => Self::Cloud(error),
+        }
+    }
+}
+
 impl From<EngineError> for Error {
     fn from(error: EngineError) -> Self {
         match error {

@@ -6,7 +6,7 @@ use unsnag_core::{Blockage, Owner, Relation, Verdict};
 use unsnag_engine::{BlockedReport, Forecast, HolderReport, Outlook, Report};
 use unsnag_terraform::{Action, CloudId, Instance};
 
-use crate::site::is_traced;
+use crate::providers::is_traced;
 use crate::terraform_plan::{TerraformPlan, is_deleted};
 
 const DELETE_SERVICES_FIRST: &str = "Delete the cluster's LoadBalancer Services and Ingresses before the cluster, and \

@@ -12,7 +12,7 @@ use unsnag_engine::{Budget, EngineError, Order, Preview, Report, Trigger, chains
 use unsnag_host::{Letter, QUEUE_VARIABLE};
 
 use crate::config::ScopeSettings;
-use crate::site::Place;
+use crate::scopes::spec_of;
 use crate::{App, Error, Job, Request};
 
 /// Lambda cuts off a function that has fed its own queue about 16 times. The next sweep takes over from here.
@@ -57,8 +57,8 @@ impl App {
     pub async fn enqueue_sweep(&self) -> Result<usize, Error> {
         let queue = self.queue.as_ref().ok_or_else(|| Error::Setup(format!("{QUEUE_VARIABLE} is not set")))?;
         let mut errands = Vec::new();
-        for place in self.config.scopes.iter().map(|scope| &scope.place) {
-            let (cloud, root) = (place.cloud().to_owned(), place.root().to_owned());
+        for spec in self.config.scopes.iter().map(|scope| &scope.spec) {
+            let (cloud, root) = (spec.cloud.to_owned(), spec.root.clone());
             let errand = |region| {
                 Errand::new(
                     Scope { cloud: cloud.clone(), account: String::new(), root: root.clone(), region },
@@ -66,7 +66,7 @@ impl App {
                     0,
                 )
             };
-            errands.extend(place.regions().into_iter().map(errand));
+            errands.extend(spec.regions().into_iter().map(errand));
         }
         if errands.is_empty() {
             return Err(Error::Setup("there is nothing to sweep; add a [[scope]] to the configuration".to_owned()));
@@ -84,10 +84,10 @@ impl App {
 
     /// An errand never widens a scope: one outside the configuration is dropped.
     pub(crate) async fn on_errand(&self, errand: &Errand, budget: Budget) -> Result<Report, Error> {
-        let scope = match self.configured(&errand.root) {
+        let scope = match self.configured_in(&errand.root, errand.region.as_deref()) {
             Some(scope) => scope.clone(),
             None if self.config.scopes.is_empty() => {
-                ScopeSettings::of(Place::of(&errand.cloud, &errand.root, errand.region.as_deref())?)
+                ScopeSettings::of(spec_of(&errand.cloud, &errand.root, errand.region.as_deref())?)
             }
             None => return Ok(Report::default()),
         };

@@ -6,7 +6,7 @@ use unsnag_core::Scope;
 use unsnag_engine::{Budget, Choice, Decision, Report, Store, Trigger};
 
 use crate::config::ScopeSettings;
-use crate::site::{Place, resource_id};
+use crate::providers::{Place, resource_id};
 use crate::{App, Error, Job, Request, channels};
 
 const CLOSED_LISTED: usize = 20;
@@ -136,13 +136,13 @@ impl App {
         let store = self.store()?;
         let (scope, trigger) = store.origin_of(id).await?.ok_or_else(|| no_incident(id, &store))?;
         let Scope { cloud, root, region, .. } = &scope;
-        let (place, by_operator) = (Place::of(cloud, root, region.as_deref())?, authority == Authority::Operator);
-        let settings = match self.configured(root) {
+        let (spec, by_operator) = (spec_of(cloud, root, region.as_deref())?, authority == Authority::Operator);
+        let settings = match self.configured_in(root, region.as_deref()) {
             Some(known) if by_operator => {
                 let in_region = Request { regions: Vec::from_iter(region.clone()), ..Request::default() };
-                Some(ScopeSettings { place: known.place.narrowed(&in_region), ..known.clone() })
+                Some(ScopeSettings { spec: in_region.apply_to(&known.spec), ..known.clone() })
             }
-            None if by_operator || self.config.scopes.is_empty() => Some(ScopeSettings::of(place)),
+            None if by_operator || self.config.scopes.is_empty() => Some(ScopeSettings::of(spec)),
             known => known.cloned(),
         };
         let elsewhere =

@@ -1,20 +1,10 @@
 //! A configured scope's settings hold for its resources, under whatever name a run reaches them.
 
 use unsnag_core::{Mode, Policy};
+use unsnag_provider::{Connection, Overlap};
 
 use crate::config::ScopeSettings;
-use crate::site::Site;
-use crate::{App, Request};
-
-/// How a configured scope lies to the one that is being opened.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Overlap {
-    None,
-    Same,
-    Around,
-    /// With the places in which its resources are, if they can be told from the others.
-    Inside(Option<Vec<String>>),
-}
+use crate::{App, Error, Request};
 
 /// What a run may do in a scope.
 pub(crate) struct Limits {
@@ -41,26 +31,27 @@ impl App {
         }
     }
 
-    /// Lowers the limits to those of the configured scopes that overlap the site, and returns their Terraform sources.
+    /// Lowers the limits to those of the configured scopes that overlap this one, and returns their Terraform sources.
     pub(crate) async fn heed_overlaps(
         &self,
-        site: &Site,
+        here: &dyn Connection,
         scope: &ScopeSettings,
         request: &Request,
         limits: &mut Limits,
-    ) -> Vec<String> {
-        let here = site.cloud();
-        let is_here = |other: &ScopeSettings| other.place.is_exactly(here.scope());
+    ) -> Result<Vec<String>, Error> {
+        let is_here = |other: &ScopeSettings| other.spec.names(here.scope());
         let has_own_settings = self.config.scopes.iter().any(is_here);
         let mut sources = Vec::new();
-        for other in &self.config.scopes {
+        for other in self.config.scopes.iter().filter(|other| other.spec.cloud == here.scope().cloud) {
             let theirs = self.limits(other, request);
             let is_stricter = limits.exceed(&theirs);
             let further: Vec<_> = other.terraform.iter().filter(|it| !scope.terraform.contains(it)).collect();
             if !is_stricter && further.is_empty() {
                 continue;
             }
-            match if is_here(other) { Overlap::Same } else { self.overlap(site, other).await } {
+            let context = self.context(request)?;
+            let overlap = if is_here(other) { Overlap::Same } else { here.overlap(&other.spec, &context).await };
+            match overlap {
                 Overlap::None => continue,
                 Overlap::Around if has_own_settings => {}
                 Overlap::Inside(Some(places)) if is_stricter => limits.policy.spared_places.extend(places),
@@ -68,6 +59,6 @@ impl App {
             }
             sources.extend(further.into_iter().map(|it| self.config.locate(it, &self.platform.environment)));
         }
-        sources
+        Ok(sources)
     }
 }

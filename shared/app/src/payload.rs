@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use unsnag_engine::{Decoded, Trigger, secret};
+use unsnag_provider::Event;
 
 use crate::later::Errand;
 use crate::operate::Press;
-use crate::site::{self, Event};
-use crate::{Action, Request};
+use crate::{Action, Request, providers};
 
 /// A payload with any of these keys, or none at all, is a manual invoke.
 const MANUAL_KEYS: [&str; 5] = ["action", "oci", "gcp", "aws", "blocked"];
@@ -59,9 +59,7 @@ pub(crate) fn sort(payload: &Value) -> Vec<Work> {
         };
         let at = *positions.entry(repeat_key(&event)).or_insert(work.len());
         match work.get_mut(at) {
-            Some(Work::Event(earlier)) if refused_at(event.trigger()) > refused_at(earlier.trigger()) => {
-                *earlier = event
-            }
+            Some(Work::Event(earlier)) if refused_at(&event.trigger) > refused_at(&earlier.trigger) => *earlier = event,
             Some(_) => {}
             None => work.push(Work::Event(event)),
         }
@@ -74,7 +72,7 @@ pub(crate) fn sort(payload: &Value) -> Vec<Work> {
 
 fn of_record(record: &Value, alone: bool) -> Work {
     let Some(fields) = record.as_object() else { return Work::Malformed("an event must be a JSON object".to_owned()) };
-    match site::decode(record) {
+    match providers::decode(record) {
         Some(Decoded::Event(event)) => Work::Event(event),
         Some(Decoded::Ignored(why)) => Work::Ignored(why),
         Some(Decoded::Malformed(why)) => Work::Malformed(why),
@@ -102,8 +100,8 @@ fn typed<T: serde::de::DeserializeOwned>(payload: &Value, work: fn(T) -> Work) -
 
 /// The same for repeats. Clusters in two projects may share a name, so an equal trigger is not enough.
 fn repeat_key(event: &Event) -> (String, String) {
-    let trigger = event.trigger();
-    (event.origin().to_owned(), if refused_at(trigger).is_some() { trigger.cause() } else { format!("{trigger:?}") })
+    let trigger = &event.trigger;
+    (event.origin.clone(), if refused_at(trigger).is_some() { trigger.cause() } else { format!("{trigger:?}") })
 }
 
 fn refused_at(trigger: &Trigger) -> Option<jiff::Timestamp> {

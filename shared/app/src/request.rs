@@ -10,7 +10,7 @@ use unsnag_engine::{Order, Trigger, text};
 
 use crate::ClusterFlags;
 use crate::config::{any_case, period};
-use crate::site::resource_id;
+use crate::providers::resource_id;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -117,7 +117,7 @@ impl Request {
 
     /// Fails if a scope is misspelt.
     pub fn check_scopes(&self) -> Result<(), crate::Error> {
-        crate::site::Place::requested(self).map(drop)
+        self.named_scopes().map(drop)
     }
 
     pub fn included(&self) -> impl Iterator<Item = ResourceId> {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use unsnag_terraform::{Action, CloudId, Document, Format, Instance, place_of_arn};
 
-use crate::site::is_traced;
+use crate::providers::is_traced;
 use crate::{App, Error, terraform};
 
 pub struct TerraformPlan {

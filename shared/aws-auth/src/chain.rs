@@ -16,7 +16,8 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::sdk_config::{RetryConfig, TimeSource};
-use unsnag_engine::{Clock, CloudError, Environment, Platform};
+
+use unsnag_cloud::{Clock, CloudError, Environment, Platform};
 
 use crate::{Role, Settings, transport};
 

@@ -9,7 +9,7 @@ mod transport;
 pub use aws_credential_types::Credentials;
 pub use session::{Role, Session};
 pub use settings::Settings;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind};
 
 fn unusable(why: impl Into<String>) -> CloudError {
     CloudError::new(ErrorKind::Credentials, why).with_mend("Run `aws login`, `aws sso login` or `aws configure`")

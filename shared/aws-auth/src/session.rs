@@ -10,7 +10,7 @@ use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvid
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::error::ErrorMetadata;
 use tokio::sync::Mutex;
-use unsnag_engine::{Clock, CloudError, ErrorKind, Platform, describe_error, secret, with_retries};
+use unsnag_cloud::{Clock, CloudError, ErrorKind, Platform, describe_error, secret, with_retries};
 
 use crate::{Settings, chain, unusable};
 

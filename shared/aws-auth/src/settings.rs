@@ -7,7 +7,7 @@ use aws_config::profile::ProfileSet;
 use aws_runtime::env_config::EnvConfigValue;
 use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use aws_types::os_shim_internal::{Env, Fs};
-use unsnag_engine::{CloudError, Environment, ErrorKind, describe_error, text};
+use unsnag_cloud::{CloudError, Environment, ErrorKind, describe_error, text};
 use url::Url;
 
 use crate::unusable;

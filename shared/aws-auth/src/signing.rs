@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use object_store::CredentialProvider;
 use object_store::aws::AwsCredential;
-use unsnag_engine::CloudError;
+use unsnag_cloud::CloudError;
 
 use crate::Session;
 

@@ -8,7 +8,7 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
-use unsnag_engine::Platform;
+use unsnag_cloud::Platform;
 
 #[derive(Clone, Debug)]
 struct Connector {

@@ -1,7 +1,7 @@
 //! A scope's credentials and endpoints.
 
 use unsnag_aws_auth::{Credentials, Session, Settings};
-use unsnag_engine::{CloudError, Environment, Platform};
+use unsnag_cloud::{CloudError, Environment, Platform};
 
 use crate::Place;
 use crate::wire::{Api, Client};
@@ -35,7 +35,7 @@ impl Client {
 }
 
 /// The region of the variables, or else of the profile.
-pub async fn usual_region(environment: &Environment, profile: Option<&str>) -> Option<String> {
+pub(crate) async fn usual_region(environment: &Environment, profile: Option<&str>) -> Option<String> {
     let of_variables = environment.get("AWS_REGION").or(environment.get("AWS_DEFAULT_REGION"));
     match of_variables {
         Some(region) => Some(region.to_owned()),

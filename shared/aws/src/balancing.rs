@@ -7,11 +7,12 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::found;
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::found;
 
 use crate::Aws;
-use crate::id::{Kind, tail};
+use crate::id::tail;
+use crate::kinds::Kind;
 use crate::model::TargetGroup;
 use crate::wire::{Api, Query};
 

@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 
 use crate::auth::Identity;
 use crate::change::Batchers;
-use crate::id::Kind;
+use crate::kinds::{KINDS, Kind};
 use crate::marks::Marks;
 use crate::observe::{self, Recent, Target};
 use crate::place::is_account;
@@ -137,7 +137,7 @@ impl Cloud for Aws {
 
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError> {
         self.client.limits.turn_to_prepare(api_of(remedy)).await;
-        Ok(Snapshot { configuration: Box::pin(self.back_up(remedy)).await?, version: None })
+        Ok(Snapshot { configuration: KINDS.of(remedy)?.back_up(self, remedy).await?, version: None })
     }
 
     async fn turn(&self, remedy: &Remedy) {
@@ -146,7 +146,7 @@ impl Cloud for Aws {
 
     /// None of these calls takes a token, and each is safe to repeat.
     async fn start(&self, remedy: &Remedy, snapshot: &Snapshot, _: Uuid) -> Result<Option<OperationId>, CloudError> {
-        self.delete(remedy, &snapshot.configuration).await.map(|()| None)
+        KINDS.delete(self, remedy, &snapshot.configuration).await
     }
 
     /// AWS gives no operations, so only a read can tell.

@@ -2,22 +2,17 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use unsnag_engine::{AcceptedDeletion, Decoded, Trigger};
+use unsnag_cloud::{AcceptedDeletion, Decoded, Trigger};
+use unsnag_provider::Event;
 
-use crate::Place;
-use crate::id::Kind;
+use crate::CLOUD;
+use crate::kinds::Kind;
+use crate::place::Place;
 use crate::record::{Life, could_be_eks};
 use crate::wire::text;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub trigger: Trigger,
-    /// It names the account.
-    pub place: Place,
-}
-
 /// Nothing if the record is not from CloudTrail.
-pub fn decode(record: &Value) -> Option<Decoded<Event>> {
+pub(crate) fn decode(record: &Value) -> Option<Decoded<Event>> {
     let call = match record["detail-type"].as_str() {
         Some("AWS API Call via CloudTrail") => &record["detail"],
         _ if text(&record["eventSource"]).ends_with(".amazonaws.com") => record,
@@ -67,5 +62,5 @@ fn of_call(call: &Value, envelope: &Value) -> Result<Decoded<Event>, String> {
     let account = call["recipientAccountId"].as_str().unwrap_or(text(&envelope["account"]));
     let region = call["awsRegion"].as_str().unwrap_or(text(&envelope["region"]));
     let place = Place::new(&format!("{account}/{region}")).map_err(|_| "it names no account and region")?;
-    Ok(Decoded::Event(Event { trigger, place }))
+    Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: place.root().to_owned(), resource: None }))
 }

@@ -7,21 +7,20 @@ mod cloud;
 mod doctor;
 mod events;
 mod id;
+mod kinds;
 mod marks;
 mod model;
 mod naming;
 mod observe;
 mod place;
+mod provider;
 mod record;
 mod restore;
 mod wire;
 
-pub use auth::usual_region;
-pub use cloud::{Aws, Settings};
-pub use doctor::{DryRun, Rights};
-pub use events::{Event, decode};
-pub use id::is_traced;
+pub use cloud::Aws;
 pub use place::Place;
+pub use provider::AwsProvider;
 
 /// This cloud's name in reports, flags and configuration.
 pub const CLOUD: &str = "aws";

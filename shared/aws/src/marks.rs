@@ -18,24 +18,24 @@ pub(crate) struct Tag {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "List<Tag>")]
-pub(crate) struct Marks {
+pub struct Marks {
     owners: Vec<String>,
     /// The clusters that use it, or whose node it is, without owning it.
     users: Vec<String>,
-    pub workload: Option<WorkloadRef>,
+    pub(crate) workload: Option<WorkloadRef>,
     /// It has a tag that only a load balancer's controller writes.
-    pub by_controller: bool,
+    pub(crate) by_controller: bool,
     /// It has a tag that only EKS can write.
-    pub by_eks: bool,
+    pub(crate) by_eks: bool,
     /// The instance for which the VPC CNI made it, and when.
-    pub node: Option<String>,
-    pub created: Option<Timestamp>,
-    pub name: Option<String>,
+    pub(crate) node: Option<String>,
+    pub(crate) created: Option<Timestamp>,
+    pub(crate) name: Option<String>,
     /// The load balancer controller finds its resources by these tags, whichever cluster it runs in.
-    pub has_stack: bool,
+    pub(crate) has_stack: bool,
     by_cloud_formation: bool,
     keep: bool,
-    pub release: bool,
+    pub(crate) release: bool,
 }
 
 #[derive(Debug, PartialEq)]

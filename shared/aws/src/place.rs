@@ -55,11 +55,6 @@ impl Place {
         self.root.split_once('/').map(|(account, _)| account)
     }
 
-    /// Whether it can turn out to be that one, once its account is known.
-    pub fn may_be(&self, other: &Self) -> bool {
-        self.root == other.root || self.root == other.region()
-    }
-
     pub fn role(&self) -> Option<&str> {
         self.role.as_ref().map(|role| role.arn.as_str())
     }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use unsnag_core::ClusterId;
 
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::wire::text;
 
 #[derive(Clone, Debug, PartialEq)]

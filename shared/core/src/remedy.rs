@@ -65,3 +65,9 @@ impl fmt::Display for Action {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct StepKey(String);
+
+impl StepKey {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tracing::Instrument;
+use unsnag_cloud::Budget;
 use unsnag_core::{Action, Policy, Remedy, Scope};
 
 use crate::execute::{Executed, Execution, execute};
@@ -39,22 +40,6 @@ pub enum Progress<'a> {
     WaitingForLease,
     Executing { steps: usize },
     StepEnded { remedy: &'a Remedy, outcome: Outcome },
-}
-
-/// How long a run may take before it returns "resume later".
-#[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    /// No change starts, and no wait ends, after this.
-    pub deadline: Option<Timestamp>,
-    /// The longest that one step, or the lease, is waited for.
-    pub patience: SignedDuration,
-}
-
-impl Budget {
-    pub(crate) fn allows(&self, began: Timestamp, now: Timestamp, wait: Duration) -> bool {
-        let end = now + wait;
-        end.duration_since(began) <= self.patience && self.deadline.is_none_or(|deadline| end <= deadline)
-    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -120,6 +120,11 @@ pub(crate) fn plan_as_fix(
 }
 
 impl Survey {
+    /// What was read, for holding against what the cloud says when it is asked another way.
+    pub fn observed(&self) -> &Inventory {
+        &self.inventory
+    }
+
     /// Plans as of the time when the inventory was taken: time that passed unseen proves nothing.
     pub fn from_saved(saved: SavedInventory, policy: &Policy, order: &Order) -> Self {
         let SavedInventory { taken, inventory, memory, keep, blocked } = saved;

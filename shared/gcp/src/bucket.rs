@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
 use object_store::{ClientOptions, CredentialProvider};
-use unsnag_engine::{CloudError, Platform, with_retries};
+use unsnag_cloud::{CloudError, Platform, with_retries};
 
 use crate::Credentials;
 use crate::client::base_url;

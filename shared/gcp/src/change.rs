@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, ErrorKind, OperationState, Snapshot, text};
 use unsnag_core::{Action, OperationId, Remedy};
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot, text};
 use uuid::Uuid;
 
 use crate::Client;

@@ -1,13 +1,12 @@
 //! Paced calls to Compute Engine and GKE. URLs are built from the configured base, never taken from an answer.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use unsnag_engine::answers::{typed, unanswered};
-use unsnag_engine::{CloudError, Environment, ErrorKind, Pacer, Platform, Skew, with_retries};
+use unsnag_cloud::answers::{typed, unanswered};
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Pacer, Pages, Platform, Skew, with_retries};
 use url::Url;
 use uuid::Uuid;
 
@@ -18,7 +17,6 @@ use crate::error::refusal;
 const READS_PER_SECOND: u32 = 20;
 const CHANGES_PER_SECOND: u32 = 10;
 const READ_RETRIES: usize = 3;
-const MOST_PAGES: usize = 10_000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Api {
@@ -57,23 +55,23 @@ impl Client {
         typed(self.read(api, path, &[]).await?)
     }
 
-    /// Hands over every page of a Compute Engine listing, or fails. A short or empty page is not the end.
+    /// Hands over every page of a listing, or fails. A short or empty page is not the end.
     pub(crate) async fn each_page(
         &self,
+        api: Api,
         path: &str,
         mut take: impl FnMut(Value) -> Result<(), CloudError>,
     ) -> Result<(), CloudError> {
-        let (mut next, mut seen): (Option<String>, _) = (None, HashSet::new());
-        while seen.len() < MOST_PAGES && seen.insert(next.clone()) {
-            let query = Vec::from_iter(next.as_deref().map(|token| ("pageToken", token)));
-            let page = self.read(Api::Compute, path, &query).await?;
-            next = page["nextPageToken"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
+        let mut pages = Pages::default();
+        loop {
+            let query = Vec::from_iter(pages.token().map(|token| ("pageToken", token)));
+            let page = self.read(api, path, &query).await?;
+            let goes_on = pages.advance(page["nextPageToken"].as_str())?;
             take(page)?;
-            if next.is_none() {
+            if !goes_on {
                 return Ok(());
             }
         }
-        Err(CloudError::new(ErrorKind::Lasting, format!("the listing did not end within {} pages", seen.len())))
     }
 
     /// Sends a deletion once. Only the executor may repeat it, since it first reads and judges again.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use unsnag_cloud::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 

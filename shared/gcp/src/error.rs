@@ -3,8 +3,8 @@
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_engine::answers::retry_after;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::answers::retry_after;
+use unsnag_cloud::{CloudError, ErrorKind};
 
 /// One cause of a failed call or operation.
 #[derive(Default, Deserialize)]

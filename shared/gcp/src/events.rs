@@ -4,19 +4,15 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde_json::Value;
+use unsnag_cloud::{Decoded, Trigger};
 use unsnag_core::ServiceUid;
-use unsnag_engine::{Decoded, Trigger};
+use unsnag_provider::Event;
 
+use crate::CLOUD;
 use crate::link::{Link, is_segment, project_id};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub trigger: Trigger,
-    pub project: String,
-}
-
 /// Nothing if the record is not from Google Cloud.
-pub fn decode(record: &Value) -> Option<Decoded<Event>> {
+pub(crate) fn decode(record: &Value) -> Option<Decoded<Event>> {
     // A push and a pull wrap the message alike, and Eventarc wraps that once more.
     let message = record.get("message").or(record.pointer("/data/message"));
     let decoded = match message.and_then(|message| message.get("data")?.as_str()) {
@@ -72,11 +68,11 @@ fn of_entry(entry: &Value) -> Result<Decoded<Event>, String> {
         // A caller may have named the project by its number.
         link.project = project_id(&link.project).or_else(|_| project(entry))?;
         let trigger = Trigger::DeletionRefused { resource: link.id(), at: at()? };
-        return Ok(Decoded::Event(Event { trigger, project: link.project }));
+        return Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: link.project, resource: None }));
     } else {
         return ignored("it is no cluster deletion, Service deletion or refused network deletion");
     };
-    Ok(Decoded::Event(Event { trigger, project: project(entry)? }))
+    Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: project(entry)?, resource: None }))
 }
 
 fn project(entry: &Value) -> Result<String, String> {

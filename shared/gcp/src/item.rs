@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::answers::typed;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{ResourceId, is_mark};
-use unsnag_engine::answers::typed;
-use unsnag_engine::{CloudError, ErrorKind};
 
 use crate::kind::Kind;
 use crate::link::Link;

@@ -13,6 +13,7 @@ mod kind;
 mod link;
 mod naming;
 mod observe;
+mod provider;
 mod restore;
 mod services;
 
@@ -20,8 +21,8 @@ pub use auth::Credentials;
 pub use bucket::bucket;
 pub use client::Client;
 pub use cloud::Gcp;
-pub use events::{Event, decode};
 pub use link::{is_traced, project_id, project_of, resource_id};
+pub use provider::GcpProvider;
 
 /// This cloud's name in reports, flags and configuration.
 pub const CLOUD: &str = "gcp";

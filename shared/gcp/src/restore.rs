@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 use serde_json::Value;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored};
 use unsnag_core::Remedy;
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored};
 use uuid::Uuid;
 
 use crate::Client;
@@ -94,7 +94,7 @@ impl Client {
             reserved |= page["items"].as_array().into_iter().flatten().any(|address| address["address"] == *number);
             Ok(())
         };
-        self.each_page(&format!("projects/{}/{}/addresses", rule.project, rule.place), look).await?;
+        self.each_page(Api::Compute, &format!("projects/{}/{}/addresses", rule.project, rule.place), look).await?;
         Ok(reserved)
     }
 }

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unsnag_engine::{CloudError, ErrorKind, with_retries};
+use unsnag_cloud::{CloudError, ErrorKind, with_retries};
 
 use crate::client::Api;
 use crate::error::needing;

@@ -4,8 +4,8 @@ use object_store::aws::AwsAuthorizer;
 use object_store::client::HttpRequestBody;
 use serde_json::Value;
 use unsnag_aws_auth::Session;
-use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, ErrorKind, Platform, describe_error, with_retries};
+use unsnag_cloud::answers::unanswered;
+use unsnag_cloud::{CloudError, ErrorKind, Platform, describe_error, with_retries};
 
 pub(crate) struct Service {
     /// In host names, signatures and IAM actions.

@@ -1,7 +1,7 @@
 //! How much of an invocation's time goes to the work.
 
 use jiff::{SignedDuration, Timestamp};
-use unsnag_engine::Budget;
+use unsnag_cloud::Budget;
 
 /// Kept back for one more call, the journal and chat.
 const RESERVE: SignedDuration = SignedDuration::from_secs(30);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use unsnag_engine::CloudError;
+use unsnag_cloud::CloudError;
 
 /// An SQS queue's URL, or a Pub/Sub topic's name.
 pub const QUEUE_VARIABLE: &str = "UNSNAG_QUEUE";

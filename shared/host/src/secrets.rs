@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use tokio::sync::Mutex;
 use unsnag_aws_auth::Session;
-use unsnag_engine::{CloudError, Environment, ErrorKind, Platform, text};
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform, text};
 
 use crate::aws;
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::json;
 use tokio::sync::OnceCell;
 use unsnag_aws_auth::Session;
-use unsnag_engine::{CloudError, ErrorKind, Platform};
+use unsnag_cloud::{CloudError, ErrorKind, Platform};
 use url::Url;
 
 use crate::{Letter, QUEUE_VARIABLE, Queue, aws};

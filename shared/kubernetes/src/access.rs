@@ -5,8 +5,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::Uri;
 use jiff::Timestamp;
 use kube::config::Kubeconfig;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::ClusterId;
-use unsnag_engine::{CloudError, ErrorKind};
 
 /// One living cluster.
 pub struct Target<'a> {

@@ -1,6 +1,5 @@
 //! Reads from one API server. Nothing here can send anything but `GET`.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use http::header::{ACCEPT, AUTHORIZATION, USER_AGENT};
@@ -10,9 +9,9 @@ use kube::api::ListParams;
 use kube::{Client, Config};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use unsnag_cloud::answers::retry_after;
+use unsnag_cloud::{CloudError, ErrorKind, Pages, Platform, describe_error, text, with_retries};
 use unsnag_core::WorkloadKind;
-use unsnag_engine::answers::retry_after;
-use unsnag_engine::{CloudError, ErrorKind, Platform, describe_error, text, with_retries};
 
 use crate::listing::{API_SERVICE, Listing, Object, Page};
 use crate::{problem, proxy};
@@ -44,7 +43,7 @@ impl Connection {
         config.proxy_url = proxy::choose(&config.cluster_url, proxy.as_deref(), &platform.environment)?;
         config.connect_timeout = Some(CONNECT_TIMEOUT.min(timeout));
         config.default_retry = false;
-        config.headers.push((USER_AGENT, HeaderValue::from_static(unsnag_engine::USER_AGENT)));
+        config.headers.push((USER_AGENT, HeaderValue::from_static(unsnag_cloud::USER_AGENT)));
         config.headers.push((ACCEPT, HeaderValue::from_static("application/json")));
         if let Some(token) = token {
             let header = HeaderValue::try_from(format!("Bearer {}", token.trim()));
@@ -107,8 +106,9 @@ impl Api<'_> {
             WorkloadKind::Ingress => ("/apis/networking.k8s.io/v1/ingresses", "IngressList"),
         };
         // No resourceVersion is sent, so the answer is the present and never a cache's past.
-        let (mut parameters, mut seen) = (ListParams::default().limit(PAGE_SIZE), HashSet::new());
-        while seen.len() < MOST_PAGES && seen.insert(parameters.continue_token.clone()) {
+        let (mut parameters, mut pages) = (ListParams::default().limit(PAGE_SIZE), Pages::at_most(MOST_PAGES));
+        loop {
+            parameters.continue_token = pages.token().map(str::to_owned);
             let request =
                 kube::core::Request::new(path).list(&parameters).map_err(|error| lasting(error.to_string()))?;
             let page: Page = self.get(request.uri()).await?;
@@ -116,13 +116,11 @@ impl Api<'_> {
                 return Err(lasting(format!("the answer is not a {list_kind}")));
             }
             page.items.iter().flatten().try_for_each(|object| listing.add(kind, object)).map_err(lasting)?;
-            parameters.continue_token = page.next().map(str::to_owned);
-            if parameters.continue_token.is_none() {
+            if !pages.advance(page.next())? {
                 listing.list.kinds.insert(kind);
                 return Ok(());
             }
         }
-        Err(lasting(format!("the list did not end within {}", text::count(seen.len(), "page"))))
     }
 
     /// An object that need not exist, and that the role need not cover.

@@ -8,7 +8,8 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::Uri;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster, Kubeconfig, NamedContext};
-use unsnag_engine::{CloudError, Environment, Platform, text};
+
+use unsnag_cloud::{CloudError, Environment, Platform, text};
 
 use crate::access::{certificates, is_plain, same_server};
 use crate::api::Connection;

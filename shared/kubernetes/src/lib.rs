@@ -23,7 +23,7 @@ pub use listing::NamingIds;
 pub use reader::{Kubernetes, Reading};
 pub use settings::Settings;
 
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind};
 
 /// A failure that trying again will not mend.
 fn problem(message: impl Into<String>, mend: impl Into<String>) -> CloudError {

@@ -11,7 +11,7 @@ use kube::config::{AuthInfo, ExecConfig};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Mutex;
-use unsnag_engine::{CloudError, Platform};
+use unsnag_cloud::{CloudError, Platform};
 
 use crate::problem;
 

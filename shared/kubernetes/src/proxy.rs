@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use http::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
-use unsnag_engine::{CloudError, Environment};
+
+use unsnag_cloud::{CloudError, Environment};
 
 use crate::problem;
 

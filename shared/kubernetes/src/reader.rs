@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::{StreamExt, stream};
+use unsnag_cloud::{CloudError, Look, Platform, text};
 use unsnag_core::{ClusterId, ClusterState, Gap, Resource, Workloads};
-use unsnag_engine::{CloudError, Look, Platform, text};
 
 use crate::api::Connection;
 use crate::identity::{Evidence, Warrant};

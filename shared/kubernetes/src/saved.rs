@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
+use unsnag_cloud::{CloudError, text};
 use unsnag_core::WorkloadKind;
-use unsnag_engine::{CloudError, text};
 
 use crate::listing::{API_SERVICE, Listing, Page};
 use crate::problem;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use unsnag_engine::Platform;
+use unsnag_cloud::Platform;
 
 /// Clusters are named by id or by name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind};
 
 use crate::Client;
 use crate::client::Route;

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use reqwest::Method;
 use serde::Deserialize;
-use unsnag_engine::{CloudError, ErrorKind, ObjectError, Objects, with_retries};
+use unsnag_cloud::{CloudError, ErrorKind, ObjectError, Objects, with_retries};
 
 use crate::OwnServices;
 use crate::client::{Conditions, Route};
 use crate::endpoint::Service;
-use crate::error::{has_code, needing};
+use crate::error::needing;
 
 const RETRIES: usize = 3;
 
@@ -51,7 +51,7 @@ impl Bucket {
 /// A bucket that may not be read answers 404 too, with another code.
 fn unless_absent<T>(result: Result<T, CloudError>) -> Result<Option<T>, ObjectError> {
     match result {
-        Err(error) if has_code(&error, "ObjectNotFound") => Ok(None),
+        Err(error) if error.code.as_deref() == Some("ObjectNotFound") => Ok(None),
         result => Ok(Some(result.map_err(needing("manage objects"))?)),
     }
 }
@@ -62,7 +62,7 @@ impl Objects for Bucket {
         let (client, route) = (self.services.client().await?, self.object(key));
         let attempt = || async {
             match client.create_object(&route, &bytes).await {
-                Err(error) if has_code(&error, "IfNoneMatchFailed") => Ok(false),
+                Err(error) if error.code.as_deref() == Some("IfNoneMatchFailed") => Ok(false),
                 // Another write of this name is under way, and may yet fail.
                 Err(error) if error.kind == ErrorKind::Conflict => {
                     Err(CloudError { kind: ErrorKind::Passing, ..error })

@@ -1,6 +1,5 @@
 //! Signed, paced calls to one region.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -8,8 +7,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{Method, Request};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use unsnag_engine::answers::{self, unanswered};
-use unsnag_engine::{CloudError, ErrorKind, Pacer, Platform, Skew, with_retries};
+use unsnag_cloud::answers::{self, unanswered};
+use unsnag_cloud::{CloudError, ErrorKind, Pacer, Pages, Platform, Skew, with_retries};
 use uuid::Uuid;
 
 use crate::Credentials;
@@ -20,7 +19,6 @@ use crate::error::refusal;
 const READS_PER_SECOND: u32 = 40;
 const CHANGES_PER_SECOND: u32 = 5;
 const READ_RETRIES: usize = 3;
-const MOST_PAGES: usize = 10_000;
 
 pub struct Client {
     pub(crate) platform: Platform,
@@ -105,7 +103,7 @@ impl Client {
         query: &[(&str, &str)],
     ) -> Result<Vec<T>, CloudError> {
         let mut items = Vec::new();
-        self.each_page(route, query, MOST_PAGES, |page| items.extend(page)).await?;
+        self.pages(route, query, None, Pages::default(), |page| items.extend(page)).await?;
         Ok(items)
     }
 
@@ -116,13 +114,13 @@ impl Client {
         most_pages: usize,
         take: impl FnMut(Vec<T>),
     ) -> Result<(), CloudError> {
-        self.pages(route, query, None, most_pages, take).await
+        self.pages(route, query, None, Pages::at_most(most_pages), take).await
     }
 
     /// Every page of the answer to a POST that changes nothing.
     pub(crate) async fn search<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<Vec<T>, CloudError> {
         let mut items = Vec::new();
-        self.pages(route, &[("limit", "1000")], Some(body), MOST_PAGES, |page| items.extend(page)).await?;
+        self.pages(route, &[("limit", "1000")], Some(body), Pages::default(), |page| items.extend(page)).await?;
         Ok(items)
     }
 
@@ -131,21 +129,18 @@ impl Client {
         route: &Route,
         query: &[(&str, &str)],
         body: Option<&Value>,
-        most_pages: usize,
+        mut pages: Pages,
         mut take: impl FnMut(Vec<T>),
     ) -> Result<(), CloudError> {
-        let (mut next, mut seen): (Option<String>, _) = (None, HashSet::new());
-        while seen.len() < most_pages && seen.insert(next.clone()) {
-            let query: Vec<_> = query.iter().copied().chain(next.as_deref().map(|page| ("page", page))).collect();
+        loop {
+            let query: Vec<_> = query.iter().copied().chain(pages.token().map(|page| ("page", page))).collect();
             let reply = self.fetch(route, &query, body).await?;
             let mut body = reply.json()?;
             take(typed(body.get_mut("items").map(Value::take).unwrap_or(body))?);
-            next = reply.header("opc-next-page");
-            if next.is_none() {
+            if !pages.advance(reply.header("opc-next-page").as_deref())? {
                 return Ok(());
             }
         }
-        Err(CloudError::new(ErrorKind::Lasting, format!("the listing did not end within {} pages", seen.len())))
     }
 
     /// Sends a change once. Only the executor may repeat it, since it first reads and judges again.

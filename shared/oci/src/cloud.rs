@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_engine::answers::found;
-use unsnag_engine::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
 

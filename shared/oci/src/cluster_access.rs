@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_URL_SAFE, Engine as _};
 use reqwest::{Method, Request};
 use serde::Deserialize;
 use serde_json::json;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_kubernetes::{Access, Endpoint};
 use url::Url;
 

@@ -3,8 +3,8 @@
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
-use unsnag_engine::answers::retry_after;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::answers::retry_after;
+use unsnag_cloud::{CloudError, ErrorKind};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,12 +24,11 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
         _ => ErrorKind::Lasting,
     };
     let words = format!("OCI answered {} {code}: {message}", status.as_u16());
-    CloudError { retry_after: retry_after(headers), ..CloudError::new(kind, words.trim_end_matches([':', ' '])) }
-}
-
-/// Whether it is a refusal with this code of OCI's.
-pub(crate) fn has_code(error: &CloudError, code: &str) -> bool {
-    error.message.strip_prefix("OCI answered ").and_then(|rest| rest.split([' ', ':']).nth(1)) == Some(code)
+    CloudError {
+        code: Some(code),
+        retry_after: retry_after(headers),
+        ..CloudError::new(kind, words.trim_end_matches([':', ' ']))
+    }
 }
 
 /// Adds the policy statement that a refused call most likely lacks.

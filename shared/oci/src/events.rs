@@ -1,24 +1,18 @@
 //! Turns OCI's events and Audit records into triggers.
 
 use serde_json::Value;
-use unsnag_engine::{Decoded, Trigger};
+use unsnag_cloud::{Decoded, Trigger};
+use unsnag_provider::Event;
 
+use crate::CLOUD;
 use crate::audit::{Call, Record};
 use crate::balancer::Flavour;
 use crate::client::typed;
 use crate::kind::{CLUSTER, Kind, NSG, is_compartment};
 use crate::work_request::WorkRequest;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Event {
-    pub trigger: Trigger,
-    pub compartment: String,
-    /// The OCID that it is about.
-    pub resource: String,
-}
-
 /// Nothing if the record is not from OCI.
-pub fn decode(record: &Value) -> Option<Decoded<Event>> {
+pub(crate) fn decode(record: &Value) -> Option<Decoded<Event>> {
     // A Logging search wraps each record.
     let record = record.pointer("/data/logContent").or(record.get("logContent")).unwrap_or(record);
     let kind = record.get("eventType").or(record.get("type")).and_then(Value::as_str).unwrap_or_default();
@@ -97,5 +91,6 @@ fn of_work_request(record: &Value, balancer: &str) -> Result<Decoded<Event>, Str
 fn event(trigger: Trigger, compartment: Option<&str>, resource: &str) -> Result<Decoded<Event>, String> {
     let compartment =
         compartment.filter(|id| is_compartment(id)).ok_or("it has no compartment's OCID in compartmentId")?;
-    Ok(Decoded::Event(Event { trigger, compartment: compartment.to_owned(), resource: resource.to_owned() }))
+    let (origin, resource) = (compartment.to_owned(), Some(resource.to_owned()));
+    Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin, resource }))
 }

@@ -17,6 +17,7 @@ mod listener_spec;
 mod model;
 mod named;
 mod observe;
+mod provider;
 mod restore;
 mod services;
 mod wishes;
@@ -26,9 +27,9 @@ pub use auth::{Credentials, SignIn};
 pub use bucket::Bucket;
 pub use client::Client;
 pub use cloud::Oci;
-pub use events::{Event, decode};
 pub use kind::{is_compartment, is_traced, region_of};
 pub use listener_spec::ListenerSpec;
+pub use provider::OciProvider;
 pub use services::OwnServices;
 pub use wishes::Wishes;
 

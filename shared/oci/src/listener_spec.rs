@@ -1,7 +1,7 @@
 //! A listener as it should be, written with Terraform's attribute names and sent with the API's.
 
 use serde_json::{Map, Value};
-use unsnag_engine::text::command;
+use unsnag_cloud::text::command;
 use unsnag_terraform::{Action, Instance};
 
 use crate::balancer::{Flavour, Part};

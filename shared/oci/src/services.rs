@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use std::sync::Arc;
 use tokio::sync::OnceCell;
-use unsnag_engine::{CloudError, ErrorKind, Platform};
+use unsnag_cloud::{CloudError, ErrorKind, Platform};
 
 use crate::client::{Conditions, Route};
 use crate::endpoint::Service;

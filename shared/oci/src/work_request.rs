@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use unsnag_cloud::CloudError;
 use unsnag_core::Cause;
-use unsnag_engine::CloudError;
 
 use crate::Client;
 use crate::balancer::Flavour;

@@ -7,7 +7,7 @@ use unsnag_engine::{BlockedReport, HolderReport, MoveReport};
 use unsnag_terraform::{Cause, CloudId, Context, FailedDeletion, Log, Subject};
 
 use super::commands::command_line;
-use crate::site::is_traced;
+use crate::providers::is_traced;
 
 /// Keeps a log whose errors form one long chain from costing its square.
 const MOST_CITED: usize = 100;

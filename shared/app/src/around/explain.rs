@@ -36,10 +36,7 @@ impl App {
     pub async fn explain(&self, log: &Log, request: &Request) -> Result<Report, Error> {
         let mut report = self.around(&cloud_ids(log), request, Reach::Anywhere).await?.trace().await;
         for id in &log.work_requests {
-            #[cfg(feature = "oci")]
             report.absorb(self.explain_work_request(id, request).await.unwrap_or_else(Report::from));
-            #[cfg(not(feature = "oci"))]
-            report.blocked.push(BlockedReport::untraced(id.cloud, &id.id, "work-request"));
         }
         let mut report = complete(report, log);
         for blocked in &mut report.blocked {
@@ -53,7 +50,7 @@ impl App {
     /// The leaks that count against a quota. Nothing if no scope is known to look in.
     pub async fn leaks_holding(&self, quota: &QuotaError, request: &Request) -> Result<Option<Report>, Error> {
         let mut scopes = self.scopes(request)?;
-        scopes.retain(|scope| scope.place.cloud() == quota.cloud);
+        scopes.retain(|scope| scope.spec.cloud == quota.cloud);
         if let Some(project) = quota.project.as_ref().filter(|_| scopes.is_empty()) {
             scopes = self.scopes(&Request { gcp: vec![project.clone()], ..Request::default() })?;
         }

@@ -11,14 +11,12 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 use unsnag_core::{Caps, Mode, Policy, Rule};
 use unsnag_engine::{Environment, secret, text};
-#[cfg(feature = "oci")]
-use unsnag_oci::ListenerSpec;
 
 pub(crate) use scope::ScopeSettings;
 pub(crate) use source::Source;
 
 use crate::Error;
-use crate::site::resource_id;
+use crate::providers::{self, resource_id};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -42,7 +40,6 @@ pub(crate) struct Config {
     rules: Rules,
     #[serde(rename = "scope")]
     pub scopes: Vec<ScopeSettings>,
-    #[cfg(feature = "oci")]
     #[serde(rename = "listener")]
     pub listeners: Vec<Listener>,
     pub kubernetes: crate::kubernetes::Table,
@@ -91,17 +88,16 @@ pub(crate) struct Rules {
     remove_failed_load_balancers: Option<bool>,
 }
 
-#[cfg(feature = "oci")]
 #[derive(Deserialize)]
 #[serde(try_from = "Map<String, Value>")]
-pub(crate) struct Listener(pub ListenerSpec);
+pub(crate) struct Listener(pub Map<String, Value>);
 
-#[cfg(feature = "oci")]
 impl TryFrom<Map<String, Value>> for Listener {
     type Error = String;
 
     fn try_from(attributes: Map<String, Value>) -> Result<Self, String> {
-        ListenerSpec::from_attributes(&attributes, false).map(Self)
+        providers::named("oci")?.check_listener(&attributes)?;
+        Ok(Self(attributes))
     }
 }
 
@@ -145,7 +141,8 @@ impl Config {
 
     /// The one profile that the scopes name, if they agree.
     pub(crate) fn only_profile(&self) -> Option<&str> {
-        let named: BTreeSet<&str> = self.scopes.iter().filter_map(|scope| scope.profile.as_deref()).collect();
+        let named: BTreeSet<&str> =
+            self.scopes.iter().filter_map(|scope| scope.spec.options.profile.as_deref()).collect();
         named.first().copied().filter(|_| named.len() == 1)
     }
 
@@ -162,9 +159,9 @@ impl Config {
         let config: Self = toml::from_str(text).map_err(at_line)?;
         // Queued work and incidents find their scope by its root, so the second would never be swept.
         let mut roots = BTreeSet::new();
-        let mut on_aws = config.scopes.iter().map(|scope| &scope.place).filter(|place| place.cloud() == "aws");
-        match on_aws.find(|place| !roots.insert(place.root())) {
-            Some(place) => Err(format!("two scopes are {}; write each as aws = \"ACCOUNT/REGION\"", place.root())),
+        let mut on_aws = config.scopes.iter().map(|scope| &scope.spec).filter(|spec| spec.cloud == "aws");
+        match on_aws.find(|spec| !roots.insert(&spec.root)) {
+            Some(spec) => Err(format!("two scopes are {}; write each as aws = \"ACCOUNT/REGION\"", spec.root)),
             None => Ok(config),
         }
     }

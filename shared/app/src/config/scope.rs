@@ -2,17 +2,15 @@
 
 use serde::Deserialize;
 use unsnag_core::Mode;
-#[cfg(feature = "oci")]
-use unsnag_oci::SignIn;
+use unsnag_provider::{ScopeOptions, ScopeSpec};
 
 use super::{Rules, any_case};
-use crate::site::Place;
+use crate::providers;
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "ScopeTable")]
 pub(crate) struct ScopeSettings {
-    pub place: Place,
-    pub profile: Option<String>,
+    pub spec: ScopeSpec,
     pub mode: Option<Mode>,
     pub rules: Rules,
     pub terraform: Vec<String>,
@@ -25,9 +23,7 @@ struct ScopeTable {
     oci: Option<String>,
     regions: Vec<String>,
     profile: Option<String>,
-    #[cfg(feature = "oci")]
-    #[serde(deserialize_with = "any_case")]
-    auth: Option<SignIn>,
+    auth: Option<String>,
     gcp: Option<String>,
     service_projects: Vec<String>,
     aws: Option<String>,
@@ -44,8 +40,7 @@ impl TryFrom<ScopeTable> for ScopeSettings {
     type Error = String;
 
     fn try_from(table: ScopeTable) -> Result<Self, String> {
-        let profile = table.profile.clone();
-        let place = match (&table.oci, &table.gcp, &table.aws) {
+        let (cloud, root) = match (&table.oci, &table.gcp, &table.aws) {
             (_, None, _) if !table.service_projects.is_empty() => Err("`service_projects` is for a `gcp` scope")?,
             (_, _, None) if table.role.is_some() => Err("`role` is for an `aws` scope")?,
             _ if table.external_id.is_some() && table.role.is_none() => Err("`external_id` goes with `role`")?,
@@ -55,39 +50,22 @@ impl TryFrom<ScopeTable> for ScopeSettings {
             (None, None, Some(_)) if !table.regions.is_empty() => {
                 Err("`regions` is for an `oci` scope; give each AWS region a [[scope]] of its own")?
             }
-            #[cfg(feature = "oci")]
-            (Some(root), None, None) => {
-                Place::Oci(crate::oci::Tree::new(root, table.regions, table.profile, table.auth)?)
-            }
-            #[cfg(not(feature = "oci"))]
-            (Some(_), None, None) => Err(crate::site::not_built("oci"))?,
-            #[cfg(feature = "gcp")]
-            (None, Some(project), None) => Place::Gcp(crate::gcp::Project::new(project, &table.service_projects)?),
-            #[cfg(not(feature = "gcp"))]
-            (None, Some(_), None) => Err(crate::site::not_built("gcp"))?,
-            #[cfg(feature = "aws")]
-            (None, None, Some(region)) => {
-                Place::Aws(crate::aws::configured(region, table.profile, table.role, table.external_id)?)
-            }
-            #[cfg(not(feature = "aws"))]
-            (None, None, Some(_)) => Err(crate::site::not_built("aws"))?,
+            (Some(root), None, None) => ("oci", root),
+            (None, Some(root), None) => ("gcp", root),
+            (None, None, Some(root)) => ("aws", root),
             _ => Err(
                 "a scope needs either `oci = \"COMPARTMENT_OR_TENANCY_OCID\"`, `gcp = \"PROJECT\"` or `aws = \"REGION\"`",
             )?,
         };
-        Ok(Self {
-            place,
-            profile,
-            mode: table.mode,
-            rules: table.rules,
-            terraform: table.terraform,
-            channels: table.channels,
-        })
+        let ScopeTable { regions, profile, auth, service_projects, role, external_id, .. } = table;
+        let options = ScopeOptions { regions, profile, auth, service_projects, role, external_id };
+        let spec = providers::named(cloud)?.scope(root, &options)?;
+        Ok(Self { spec, mode: table.mode, rules: table.rules, terraform: table.terraform, channels: table.channels })
     }
 }
 
 impl ScopeSettings {
-    pub(crate) fn of(place: Place) -> Self {
-        Self { place, profile: None, mode: None, rules: Rules::default(), terraform: Vec::new(), channels: None }
+    pub(crate) fn of(spec: ScopeSpec) -> Self {
+        Self { spec, mode: None, rules: Rules::default(), terraform: Vec::new(), channels: None }
     }
 }

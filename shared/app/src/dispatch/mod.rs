@@ -5,11 +5,11 @@ mod scopes;
 
 use serde_json::Value;
 use unsnag_engine::{Budget, Choice, Order, Outcome, Report, describe_error};
+use unsnag_provider::Event;
 
 use crate::config::ScopeSettings;
 use crate::payload::{self, Work};
-use crate::site::Event;
-use crate::{Action, Answering, App, Authority, Error, Job, Request};
+use crate::{Action, Answering, App, Authority, Error, Job, Request, providers};
 
 #[derive(Default)]
 pub struct Answer {
@@ -68,7 +68,7 @@ impl App {
                 Work::Event(event) => match self.on_event(&event, flags, budget).await.transpose() {
                     Some(result) => result,
                     None => {
-                        ignored.push(format!("{} is outside every scope", event.trigger().cause()));
+                        ignored.push(format!("{} is outside every scope", event.trigger.cause()));
                         continue;
                     }
                 },
@@ -107,11 +107,11 @@ impl App {
 
     async fn on_scopes(&self, mut request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
         let known = self.scopes(flags)?;
-        let named = crate::site::Place::requested(&request)?;
+        let named = request.named_scopes()?;
         if let Some(stranger) =
-            named.iter().find(|place| !known.is_empty() && known.iter().all(|it| it.place.root() != place.root()))
+            named.iter().find(|spec| !known.is_empty() && known.iter().all(|it| it.spec.root != spec.root))
         {
-            return Err(Error::Usage(format!("{} is not one of the configured scopes", stranger.root())));
+            return Err(Error::Usage(format!("{} is not one of the configured scopes", stranger.root)));
         }
         if named.is_empty() {
             request.take_scopes_from(flags);
@@ -132,9 +132,10 @@ impl App {
     async fn on_event(&self, event: &Event, flags: &Request, budget: Budget) -> Result<Option<Report>, Error> {
         let mut scopes = self.scopes(flags)?;
         if scopes.is_empty() {
-            scopes.push(ScopeSettings::of(event.own_place(flags)?));
+            let own = providers::of(event.cloud)?.scope(&event.origin, &flags.flags());
+            scopes.push(ScopeSettings::of(own.map_err(Error::Usage)?));
         }
-        let trigger = event.trigger();
+        let trigger = &event.trigger;
         let Some((scope, mut job)) = self.scene_of(event, &scopes, flags).await? else {
             return Ok(None);
         };
@@ -157,18 +158,21 @@ impl App {
         flags: &Request,
     ) -> Result<Option<(&'a ScopeSettings, Job)>, Error> {
         let (mut covering, mut failure) = (Vec::new(), None);
-        for scope in scopes.iter().filter(|scope| event.may_concern(&scope.place)) {
+        let provider = providers::of(event.cloud)?;
+        let may_cover = |spec| provider.may_cover(spec, &event.origin);
+        for scope in scopes.iter().filter(|scope| scope.spec.cloud == event.cloud && may_cover(&scope.spec)) {
             let jobs = self.jobs_of(scope, flags, false).await.map_err(|error| failure = Some(error));
             for job in jobs.unwrap_or_default() {
-                match job.site.covers(event).await {
+                match job.connection.covers(&event.origin).await {
                     Ok(covers) => covering.extend(covers.then_some((scope, job))),
                     Err(error) => failure = Some(error.into()),
                 }
             }
         }
         if covering.len() > 1 {
+            let Some(resource) = &event.resource else { return Ok(Some(covering.swap_remove(0))) };
             for at in 0..covering.len() {
-                match covering[at].1.site.is_scene_of(event).await {
+                match covering[at].1.connection.has(resource).await {
                     Ok(true) => return Ok(Some(covering.swap_remove(at))),
                     Ok(false) => {}
                     Err(error) => failure = Some(error.into()),

@@ -5,8 +5,7 @@ use unsnag_engine::assumption::{Assumption, AssumptionReport, Evidence, Standing
 use unsnag_engine::{CheckReport, Survey};
 
 use super::scope::planned;
-use crate::site::Site;
-use crate::{App, Job};
+use crate::{App, Job, providers};
 
 const GRANTS: &str = "The grants of these credentials are enough for a scan";
 const A_SCAN: &str = "a scan in which no read fails for another reason";
@@ -37,17 +36,13 @@ const CHAT: [(&[&str], Assumption); 6] = [
 
 pub(super) async fn of_scope(job: &Job, survey: &Survey) -> Vec<Evidence> {
     let inventory = survey.observed();
-    let (mut evidence, grants) = match &job.site {
-        #[cfg(feature = "oci")]
-        Site::Oci(oci) => ([oci.check_assumptions().await, vec![OBJECT_STORAGE.unchecked()]].concat(), "oci-grants"),
-        #[cfg(feature = "gcp")]
-        Site::Gcp(gcp) => (gcp.check_assumptions(inventory).await, "gcp-grants"),
-        #[cfg(feature = "aws")]
-        Site::Aws(aws) => (aws.check_assumptions(inventory, &planned(survey)).await, "aws-grants"),
-    };
+    let cloud = &job.connection.scope().cloud;
+    let mut evidence = job.connection.evidence(inventory, &planned(survey)).await;
+    evidence.extend((cloud == "oci").then(|| OBJECT_STORAGE.unchecked()));
     let was_refused = inventory.gaps.iter().any(asks_for_a_grant);
     let case = (was_refused || inventory.gaps.is_empty()).then_some(!was_refused);
-    evidence.push(Assumption::new(grants, GRANTS, A_SCAN).given(case));
+    let grants = providers::named(cloud).map(|provider| Assumption::new(provider.grants_assumption(), GRANTS, A_SCAN));
+    evidence.extend(grants.map(|grants| grants.given(case)));
     evidence
 }
 

@@ -9,12 +9,11 @@ use unsnag_host::{Letter, QUEUE_VARIABLE};
 use uuid::Uuid;
 
 use super::{failed, passed};
-use crate::{App, Error, named_queue, services};
+use crate::{App, Error, named_queue, providers, services};
 
 /// The topics to which a log sink or OCI's rules publish, with commas between them.
 const TOPICS_VARIABLE: &str = "UNSNAG_EVENT_TOPICS";
-const GOOGLE_METHOD: &str = "unsnag.test";
-const OCI_TYPE: &str = "com.oraclecloud.unsnag.test";
+const QUEUED_METHOD: &str = "unsnag.test";
 const PATIENCE_SECONDS: u32 = 45;
 
 #[derive(Clone, Copy)]
@@ -79,20 +78,21 @@ impl App {
         arrived
     }
 
-    /// Each is shaped as its cloud's records are, since the gate lets nothing else through.
     async fn send_test_event(&self, path: Path<'_>, id: Uuid) -> Result<(), Error> {
-        let (id, now) = (id.to_string(), self.platform.clock.now());
-        let entry = json!({"timestamp": now, "protoPayload": {"methodName": GOOGLE_METHOD, "resourceName": id}});
+        let now = self.platform.clock.now();
         match path {
             Path::Queue => {
                 let queue = named_queue(&self.platform)?.ok_or(Error::Setup(format!("{QUEUE_VARIABLE} is not set")))?;
-                Ok(queue.send(&Letter::new(&json!([entry]))).await?)
+                // Shaped as a log entry, since the gate before a Pub/Sub queue lets nothing else through.
+                let payload = json!({"methodName": QUEUED_METHOD, "resourceName": id.to_string()});
+                Ok(queue.send(&Letter::new(&json!([{"timestamp": now, "protoPayload": payload}]))).await?)
             }
-            Path::Topic(topic) if topic.starts_with("ocid1.") => {
-                let event = json!({"eventType": OCI_TYPE, "eventTime": now, "data": {"resourceId": id}});
-                services::publish(&self.platform, topic, &event).await
+            Path::Topic(topic) => {
+                let unknown =
+                    || Error::Setup("it is neither projects/PROJECT/topics/NAME nor a topic's OCID".to_owned());
+                let topic = services::topic(&self.platform, topic)?.ok_or_else(unknown)?;
+                Ok(topic.publish("unsnag test event", &topic.test_event(id, now).to_string(), now).await?)
             }
-            Path::Topic(topic) => services::publish(&self.platform, topic, &entry).await,
         }
     }
 }
@@ -104,15 +104,13 @@ fn test_events(payload: &Value) -> Vec<Uuid> {
         Vec::from_iter(records.iter().filter_map(id_of))
     };
     let Some(messages) = payload["Records"].as_array() else { return in_records(payload) };
-    let bodies = messages.iter().filter_map(|it| it["body"].as_str()).filter(|body| body.contains(GOOGLE_METHOD));
+    let bodies = messages.iter().filter_map(|it| it["body"].as_str()).filter(|body| body.contains(QUEUED_METHOD));
     bodies.filter_map(|body| serde_json::from_str(body).ok()).flat_map(|body| in_records(&body)).collect()
 }
 
 fn id_of(record: &Value) -> Option<Uuid> {
-    let id = if record["protoPayload"]["methodName"] == GOOGLE_METHOD {
-        &record["protoPayload"]["resourceName"]
-    } else {
-        (record["eventType"] == OCI_TYPE).then(|| &record["data"]["resourceId"])?
-    };
-    id.as_str()?.parse().ok()
+    if record["protoPayload"]["methodName"] == QUEUED_METHOD {
+        return record["protoPayload"]["resourceName"].as_str()?.parse().ok();
+    }
+    providers::ALL.iter().find_map(|provider| provider.test_event_id(record))
 }

@@ -5,17 +5,17 @@ mod location;
 mod s3;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
+use object_store::ObjectStore;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, RetryConfig};
 use tokio::sync::OnceCell;
 use unsnag_engine::{Environment, ObjectError, Objects, Platform, Store, describe_error};
+use unsnag_provider::Bucket;
 
 use crate::Error;
-use location::{Location, Service};
+use location::Location;
 
 pub(crate) fn open_store(platform: &Platform, name: Option<&str>) -> Result<Store, Error> {
     let environment = &platform.environment;
@@ -42,48 +42,44 @@ fn usual_folder(environment: &Environment) -> Result<String, Error> {
 
 /// One object of any cloud's bucket. Nothing if the bucket says that there is none.
 pub(crate) async fn read_object(platform: &Platform, url: &str) -> Result<Option<Vec<u8>>, String> {
-    let location = Location::parse(url)?;
-    let (folder, key) = location.path.rsplit_once('/').unwrap_or(("", &location.path));
+    let mut location = Location::parse(url)?;
+    let path = std::mem::take(&mut location.bucket.path);
+    let (folder, key) = path.rsplit_once('/').unwrap_or(("", &path));
     if key.is_empty() {
         return Err("it names no object".to_owned());
     }
-    let objects = objects(platform, &Location { path: folder.to_owned(), ..location.clone() }).await?;
-    objects.get(key).await.map_err(|error| describe_error(error.as_ref()))
+    location.bucket.path = folder.to_owned();
+    objects(platform, &location).await?.get(key).await.map_err(|error| describe_error(error.as_ref()))
 }
 
 /// An S3 or Cloud Storage bucket, and the path inside it, for reading an object as a stream.
 pub(crate) async fn bucket(platform: &Platform, url: &str) -> Result<(Arc<dyn ObjectStore>, Path), String> {
-    object_store(platform, &Location::parse(url)?).await
-}
-
-async fn object_store(platform: &Platform, location: &Location) -> Result<(Arc<dyn ObjectStore>, Path), String> {
-    let path = Path::from_url_path(&location.path).map_err(|error| error.to_string())?;
-    match &location.service {
-        Service::S3 => Ok((s3::open(platform, location).await?, path)),
-        #[cfg(feature = "gcp")]
-        Service::CloudStorage => {
-            let builder = unsnag_gcp::bucket(platform, &location.bucket).await.map_err(|error| error.to_string())?;
-            Ok((Arc::new(builder.with_retry(retries()).build().map_err(|error| describe_error(&error))?), path))
-        }
-        #[cfg(feature = "oci")]
-        Service::ObjectStorage { .. } => Err("give a pre-authenticated request's URL instead".to_owned()),
+    let location = Location::parse(url)?;
+    match open(platform, &location).await? {
+        Bucket::Streamed(bucket) => Ok((bucket, path_in(&location)?)),
+        Bucket::Plain(_) => Err("give a pre-authenticated request's URL instead".to_owned()),
     }
 }
 
 async fn objects(platform: &Platform, location: &Location) -> Result<Box<dyn Objects>, String> {
-    #[cfg(feature = "oci")]
-    if let Service::ObjectStorage { namespace } = &location.service {
-        let services = unsnag_oci::OwnServices::new(platform, location.region.clone(), location.profile.clone());
-        return Ok(Box::new(unsnag_oci::Bucket::new(services, namespace, &location.bucket, &location.path)));
+    match open(platform, location).await? {
+        Bucket::Streamed(bucket) => {
+            let below: Arc<dyn ObjectStore> = Arc::new(PrefixStore::new(bucket, path_in(location)?));
+            Ok(Box::new(below))
+        }
+        Bucket::Plain(objects) => Ok(objects),
     }
-    let (bucket, prefix) = object_store(platform, location).await?;
-    let below: Arc<dyn ObjectStore> = Arc::new(PrefixStore::new(bucket, prefix));
-    Ok(Box::new(below))
 }
 
-/// A lease must outlast a write, so retries are few.
-fn retries() -> RetryConfig {
-    RetryConfig { max_retries: 3, retry_timeout: Duration::from_secs(10), ..RetryConfig::default() }
+async fn open(platform: &Platform, location: &Location) -> Result<Bucket, String> {
+    match location.provider {
+        Some(provider) => provider.bucket(platform, &location.bucket).await,
+        None => s3::open(platform, &location.bucket).await.map(Bucket::Streamed),
+    }
+}
+
+fn path_in(location: &Location) -> Result<Path, String> {
+    Path::from_url_path(&location.bucket.path).map_err(|error| error.to_string())
 }
 
 /// A bucket that signs in on first use.

@@ -6,10 +6,9 @@ use object_store::ObjectStore;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use unsnag_aws_auth::Session;
 use unsnag_engine::{CloudError, Platform, describe_error};
+use unsnag_provider::BucketUrl;
 
-use super::{Location, retries};
-
-pub(super) async fn open(platform: &Platform, location: &Location) -> Result<Arc<dyn ObjectStore>, String> {
+pub(super) async fn open(platform: &Platform, location: &BucketUrl) -> Result<Arc<dyn ObjectStore>, String> {
     let sign_in = async {
         let session = Session::own(platform, location.region.as_deref(), location.profile.as_deref()).await?;
         // Asked for here, a missing credential is one sentence, and not the last of S3's causes.
@@ -24,6 +23,7 @@ pub(super) async fn open(platform: &Platform, location: &Location) -> Result<Arc
         .filter_map(|(name, value)| Some((name.to_ascii_lowercase().parse::<AmazonS3ConfigKey>().ok()?, value)));
     let builder = settings.fold(AmazonS3Builder::new(), |builder, (key, value)| builder.with_config(key, value));
     let builder = endpoint.into_iter().fold(builder, AmazonS3Builder::with_endpoint);
-    let builder = builder.with_bucket_name(&location.bucket).with_region(session.region()).with_retry(retries());
+    let builder =
+        builder.with_bucket_name(&location.name).with_region(session.region()).with_retry(BucketUrl::retries());
     Ok(Arc::new(builder.with_credentials(Arc::new(session)).build().map_err(|error| describe_error(&error))?))
 }

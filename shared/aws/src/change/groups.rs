@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, ErrorKind};
 
 use super::{RuleRef, by_call};
 use crate::Aws;
@@ -15,7 +15,7 @@ use crate::wire::{Api, items, text};
 const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
 
 impl Aws {
-    pub(super) async fn delete_group(&self, id: &str, rules: &[RuleRef], saved: &Value) -> Result<(), CloudError> {
+    pub(crate) async fn delete_group(&self, id: &str, rules: &[RuleRef], saved: &Value) -> Result<(), CloudError> {
         let deletion = Api::Ec2.ask("DeleteSecurityGroup").with("GroupId", id);
         if rules.is_empty() {
             return self.client.change(&deletion).await;
@@ -57,7 +57,7 @@ impl Aws {
                 self.client.limits.turn_to_change(Api::Ec2).await;
                 self.client.change(&query).await
             };
-            match unsnag_engine::with_retries(&self.client.platform.clock, 3, send).await {
+            match unsnag_cloud::with_retries(&self.client.platform.clock, 3, send).await {
                 // It is there already, or one of its two groups has gone.
                 Ok(()) | Err(CloudError { kind: ErrorKind::Conflict | ErrorKind::NotFound, .. }) => {}
                 Err(error) => {
@@ -70,7 +70,7 @@ impl Aws {
     }
 
     /// By id: a rule that is given by its properties may match nothing, and still succeed.
-    pub(super) async fn revoke(&self, rules: &[RuleRef]) -> Result<(), CloudError> {
+    pub(crate) async fn revoke(&self, rules: &[RuleRef]) -> Result<(), CloudError> {
         for (at, ((group, egress), ids)) in by_call(rules).into_iter().enumerate() {
             if at > 0 {
                 self.client.limits.turn_to_change(Api::Ec2).await;

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use unsnag_cloud::CloudError;
 use unsnag_core::Remedy;
-use unsnag_engine::CloudError;
 
 use super::{Detail, kind_of};
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::{ALL, Kind};
 use crate::wire::{Api, Batcher, Tree, absent, items, text};
 
 #[derive(Default)]
 pub(crate) struct Batchers {
     /// By kind.
-    descriptions: [Batcher; Kind::Gateway as usize + 1],
+    descriptions: [Batcher; ALL.len()],
     classic_tags: Batcher,
     tags: Batcher,
 }
@@ -63,18 +63,7 @@ impl Aws {
     /// Rules are asked for by their group, and come as a list.
     async fn descriptions(&self, kind: Kind, ids: Vec<String>) -> Result<HashMap<String, Value>, CloudError> {
         let ids = Vec::from_iter(ids.iter().map(String::as_str));
-        let (field, filter) = match kind {
-            Kind::ClassicBalancer => ("LoadBalancerName", None),
-            Kind::Balancer => ("LoadBalancerArn", None),
-            Kind::TargetGroup => ("TargetGroupArn", None),
-            Kind::Group | Kind::Rule => ("groupId", Some("group-id")),
-            Kind::Interface => ("networkInterfaceId", Some("network-interface-id")),
-            Kind::Address => ("allocationId", Some("allocation-id")),
-            Kind::Instance => ("instanceId", Some("instance-id")),
-            Kind::Subnet => ("subnetId", Some("subnet-id")),
-            Kind::Vpc => ("vpcId", Some("vpc-id")),
-            Kind::Gateway => ("internetGatewayId", Some("internet-gateway-id")),
-        };
+        let (field, filter) = kind.spec().api.id;
         let mut entries = match filter {
             Some(filter) => self.trees_matching(kind.listing(), filter, &ids).await?,
             None => self.several::<Tree>(kind, &ids).await?.into_iter().map(|tree| tree.0).collect(),

@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use unsnag_cloud::CloudError;
+use unsnag_cloud::assumption::{Assumption, Evidence};
 use unsnag_core::{ClusterState, Inventory, Remedy, WorkloadKind, Workloads};
-use unsnag_engine::CloudError;
-use unsnag_engine::assumption::{Assumption, Evidence};
 
 use super::Rights;
 use crate::Aws;
-use crate::id::{Kind, tail};
+use crate::id::tail;
+use crate::kinds::Kind;
 use crate::marks::service_of;
 use crate::model::Balancer;
 use crate::wire::{items, text};

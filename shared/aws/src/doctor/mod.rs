@@ -4,5 +4,5 @@ mod assumptions;
 mod reads;
 mod rights;
 
+pub(crate) use rights::Rights;
 pub(crate) use rights::principal;
-pub use rights::{DryRun, Rights};

@@ -6,7 +6,7 @@ use serde_json::json;
 use unsnag_core::Gap;
 
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::model::EndpointService;
 use crate::observe::VPC_PARTS;
 

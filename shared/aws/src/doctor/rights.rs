@@ -2,12 +2,12 @@
 
 use futures::future::try_join_all;
 use serde_json::json;
+use unsnag_cloud::assumption::SAMPLE;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{Action, RELEASE_MARK, Remedy};
-use unsnag_engine::assumption::SAMPLE;
-use unsnag_engine::{CloudError, ErrorKind};
 
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::wire::{Api, Tree, items, text};
 
 /// Each right, with the kind of resource that it is asked for.

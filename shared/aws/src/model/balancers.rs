@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::wire::List;
 
 /// Of either API.

@@ -1,10 +1,9 @@
-//! Network interfaces, addresses, instances, volumes and endpoint services.
+//! Network interfaces, instances and endpoint services.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Peer;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::marks::Marks;
 use crate::wire::{Api, List, Query};
 
@@ -93,28 +92,6 @@ impl Interface {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Address {
-    #[serde(rename = "allocationId")]
-    pub id: String,
-    pub public_ip: String,
-    association_id: String,
-    network_interface_id: String,
-    instance_id: String,
-    /// The service that allocated it for itself.
-    pub service_managed: String,
-    pub network_border_group: String,
-    #[serde(rename = "tagSet")]
-    pub marks: Marks,
-}
-
-impl Address {
-    pub(crate) fn is_in_use(&self) -> bool {
-        [&self.association_id, &self.network_interface_id, &self.instance_id].iter().any(|id| !id.is_empty())
-    }
-}
-
 #[derive(Deserialize)]
 pub(crate) struct Reservation {
     #[serde(rename = "instancesSet")]
@@ -146,27 +123,6 @@ impl Instance {
 
     pub(crate) fn is_gone(&self) -> bool {
         self.state.name == "terminated"
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Volume {
-    #[serde(rename = "volumeId")]
-    pub id: String,
-    #[serde(default)]
-    pub size: f64,
-    #[serde(default)]
-    pub volume_type: String,
-    pub create_time: Option<Timestamp>,
-    #[serde(default, rename = "tagSet")]
-    pub marks: Marks,
-}
-
-impl Volume {
-    pub(crate) fn listing() -> Query {
-        let all = Api::Ec2.ask("DescribeVolumes").with("MaxResults", 500).with("IncludeManagedResources", true);
-        all.filter("status", ["available"])
     }
 }
 

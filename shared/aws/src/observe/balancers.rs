@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
 
-use super::draft::Draft;
-use super::gaps::any;
+use super::draft::{Draft, any};
 use super::holdings::Tagging;
 use super::{Scene, Target, prices, targets};
 use crate::change::Detail;
-use crate::id::{Kind, tail};
+use crate::id::tail;
+use crate::kinds::Kind;
 use crate::model::{Balancer, TargetGroup};
 use crate::naming::is_generated;
 

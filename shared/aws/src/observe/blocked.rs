@@ -7,14 +7,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use futures::future::join_all;
 use futures::join;
 use serde::Deserialize;
+use unsnag_cloud::{CloudError, Gaps, Look};
 use unsnag_core::{Claim, Focus, Resource, Role};
-use unsnag_engine::{CloudError, Look};
 
 use super::Scene;
-use super::draft::Draft;
-use super::gaps::{Gaps, any};
+use super::draft::{Draft, any};
 use crate::Aws;
-use crate::id::{Kind, is_traced};
+use crate::kinds::{Kind, is_traced};
 use crate::marks::{CLUSTER_TAG, Marks};
 use crate::model::{Group, Interface, Rule};
 use crate::record::could_be_eks;
@@ -233,5 +232,5 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
 
 /// An id of EC2's that no other part of the reading describes.
 fn is_ec2s(id: &str) -> bool {
-    crate::id::ec2_prefix(id).is_some() && Kind::of(id).is_none_or(|kind| kind == Kind::Instance)
+    crate::id::ec2_prefix(id).is_some() && Kind::of(id).is_none_or(|kind| matches!(kind, Kind::Instance | Kind::Volume))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use unsnag_cloud::{Cloud, Look};
 use unsnag_core::{Cluster, Inventory, Resource, ResourceId, Role};
-use unsnag_engine::{Cloud, Look};
 
 use super::balancers;
 use super::holdings::Holdings;

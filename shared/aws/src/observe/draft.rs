@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 
+use unsnag_cloud::{Cloud, InventoryBuilder};
 use unsnag_core::{Edge, Inventory, Relation, Resource, ResourceId, Role, Usage};
-use unsnag_engine::Cloud;
 
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::marks::Marks;
 
 pub(super) struct Draft {
-    inventory: Inventory,
-    present: HashSet<ResourceId>,
+    inventory: InventoryBuilder,
     /// What may go or was asked about, so that every holder counts.
     traced: HashSet<ResourceId>,
 }
@@ -19,14 +18,12 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn new(aws: &Aws) -> Self {
         let inventory = Inventory { arguments: aws.arguments.clone(), ..Inventory::new(aws.scope().clone()) };
-        Self { inventory, present: HashSet::new(), traced: HashSet::new() }
+        Self { inventory: InventoryBuilder::new(inventory), traced: HashSet::new() }
     }
 
     /// The first description of a resource stands.
     pub(super) fn add(&mut self, resource: Resource) {
-        if self.present.insert(resource.id.clone()) {
-            self.inventory.resources.push(resource);
-        }
+        self.inventory.add(resource);
     }
 
     pub(super) fn trace(&mut self, id: &str) {
@@ -37,22 +34,24 @@ impl Draft {
         self.traced.contains(&id.into())
     }
 
+    /// Of several edges between one pair, one that names the attachment is kept.
     pub(super) fn link(&mut self, edge: Edge) {
-        self.inventory.edges.push(edge);
+        let rank = |edge: &Edge| (edge.relation == Relation::Precedes, edge.via.is_none(), edge.via.clone());
+        let known = self.inventory.link(edge.clone());
+        if rank(&edge) < rank(known) {
+            *known = edge;
+        }
     }
 
     pub(super) fn blocks(&mut self, user: &str, used: &str) {
         self.link(edge(user, Relation::Blocks, used));
     }
 
-    /// Of several edges between one pair, one that names the attachment is kept.
     pub(super) fn finish(mut self) -> Inventory {
-        let edges = &mut self.inventory.edges;
-        edges.retain(|edge| self.present.contains(&edge.used));
-        let rank = |edge: &Edge| (edge.relation == Relation::Precedes, edge.via.is_none());
-        edges.sort_unstable_by(|a, b| (&a.used, &a.user, rank(a), &a.via).cmp(&(&b.used, &b.user, rank(b), &b.via)));
-        edges.dedup_by(|again, first| again.used == first.used && again.user == first.user);
-        self.inventory
+        let mut edges = std::mem::take(&mut self.inventory.edges);
+        edges.retain(|edge| self.inventory.get(edge.used.as_str()).is_some());
+        edges.sort_unstable_by(|a, b| (&a.used, &a.user).cmp(&(&b.used, &b.user)));
+        Inventory { edges, ..self.inventory.finish() }
     }
 }
 
@@ -65,4 +64,9 @@ pub(super) fn plain(kind: Kind, id: &str, marks: &Marks) -> Resource {
     let name = marks.name.as_deref().unwrap_or(id);
     let usage = Usage { managed_by: marks.managed_by(), ..Usage::default() };
     Resource { protection: marks.protection(), usage, ..Resource::new(id, kind.word(), name, Role::Other) }
+}
+
+/// The first of these holes.
+pub(super) fn any<const N: usize>(holes: [&Option<String>; N]) -> Option<String> {
+    holes.into_iter().flatten().next().cloned()
 }

@@ -7,21 +7,18 @@ use futures::{StreamExt, join, stream};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{Claim, ClusterState, Resource, Workloads};
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind, Look};
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, Gaps, Look, Pages};
+use unsnag_core::{Claim, ClusterState, Resource, Role, Workloads};
 use unsnag_kubernetes::{Access, Endpoint, Target};
 use url::form_urlencoded::byte_serialize;
 
-use super::gaps::Gaps;
 use super::holdings::Holdings;
 use super::ties::{Tie, Ties};
 use crate::Aws;
 use crate::model::Balancer;
 use crate::record::{Life, could_be_eks};
 use crate::wire::{Api, text};
-
-const MOST_PAGES: usize = 1_000;
 
 #[derive(Default)]
 pub(super) struct Living {
@@ -58,7 +55,7 @@ struct Door<'a>(&'a Aws, &'a EksCluster);
 impl Living {
     /// Every name on a resource is asked for as well, since only a fresh 404 says that it is free.
     pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, ties: &Ties<'_>, look: Look<'_>, gaps: &Gaps) -> Self {
-        let was_asked = holdings.is_whole() || ties.all().next().is_some() || !holdings.addresses.all.is_empty();
+        let was_asked = holdings.is_whole() || ties.all().next().is_some() || holdings.addresses().next().is_some();
         let mut living = Self { was_asked, ..Self::default() };
         if !was_asked {
             return living;
@@ -113,7 +110,7 @@ impl Living {
         let answering = |tie: &Tie<'_>| self.clusters.get(tie.cluster()?).filter(|cluster| cluster.answers_for(tie));
         let owners: HashSet<&str> =
             ties.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
-        let idle_address = holdings.addresses.all.iter().any(|it| holdings.judges(&it.id) && !it.is_in_use());
+        let idle_address = holdings.addresses().any(|it| matches!(it.role, Role::Address { in_use: false, .. }));
         let is_needed = |cluster: &EksCluster| idle_address || owners.contains(cluster.life.name.as_str());
         // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
         let vpcs: HashSet<&str> = holdings.balancers().filter_map(|it| ties.of(&it.id)).map(|tie| tie.vpc).collect();
@@ -139,7 +136,7 @@ impl Living {
         let mut all = Vec::new();
         for (cluster, reading) in self.clusters.values().zip(readings) {
             if let Some(gap) = reading.gap.filter(|_| is_needed(cluster) && cluster.status != "CREATING") {
-                gaps.note(&gap.what, CloudError { mend: gap.mend, ..CloudError::new(ErrorKind::Lasting, gap.error) });
+                gaps.extend([gap]);
             }
             all.push(reading.workloads);
         }
@@ -181,15 +178,17 @@ impl Aws {
 }
 
 async fn list(aws: &Aws) -> Result<Vec<String>, CloudError> {
-    let (mut names, mut cursor) = (Vec::new(), String::new());
-    for _ in 0..MOST_PAGES {
+    let (mut names, mut pages) = (Vec::new(), Pages::default());
+    loop {
+        let encoded = |token: &str| byte_serialize(token.as_bytes()).collect::<String>().replace('+', "%20");
+        let cursor = pages.token().map(|token| format!("&nextToken={}", encoded(token))).unwrap_or_default();
         let page: Names =
             aws.client.eks("ListClusters", &format!("clusters?maxResults=100&include=all{cursor}")).await?;
         names.extend(page.clusters);
-        let Some(token) = page.next_token.filter(|token| !token.is_empty()) else { return Ok(names) };
-        cursor = format!("&nextToken={}", byte_serialize(token.as_bytes()).collect::<String>().replace('+', "%20"));
+        if !pages.advance(page.next_token.as_deref())? {
+            return Ok(names);
+        }
     }
-    Err(CloudError::new(ErrorKind::Lasting, format!("ListClusters did not end within {MOST_PAGES} pages")))
 }
 
 async fn describe(aws: &Aws, names: BTreeSet<String>) -> Vec<(String, Result<Option<Value>, CloudError>)> {

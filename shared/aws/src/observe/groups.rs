@@ -6,10 +6,9 @@ use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role};
 
 use super::Scene;
 use super::balancers::console;
-use super::draft::{Draft, edge, plain};
-use super::gaps::any;
+use super::draft::{Draft, any, edge, plain};
 use crate::change::{Detail, RuleRef};
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::model::{Group, Rule};
 use crate::naming::is_generated;
 

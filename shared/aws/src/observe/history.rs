@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use unsnag_cloud::{CloudError, Decoded, Gaps, Look, Trigger, text};
 use unsnag_core::{Memory, Proof};
-use unsnag_engine::{CloudError, Decoded, Look, Trigger, text};
 
-use super::gaps::Gaps;
 use super::ties::Tie;
+use crate::Aws;
+use crate::events::decode;
 use crate::record::{Life, could_be_eks};
-use crate::{Aws, decode};
 
 /// Of 50 records each, at two calls a second.
 const MOST_PAGES: usize = 100;
@@ -111,8 +111,7 @@ impl Records {
 fn accepted_deletion(aws: &Aws, entry: &Entry) -> Option<Record> {
     let Decoded::Event(event) = decode(&serde_json::from_str::<Value>(&entry.record).ok()?)? else { return None };
     let Trigger::ClusterDeleted { accepted: Some(accepted), .. } = event.trigger else { return None };
-    let life = Life::parse(&accepted.id)
-        .filter(|_| event.place.account() == Some(aws.account()) && event.place.region() == aws.region())?;
+    let life = Life::parse(&accepted.id).filter(|_| event.origin == aws.whole_root())?;
     Some(Record { life, proof: deleted(accepted.at) })
 }
 

@@ -6,7 +6,8 @@ use unsnag_core::{Claim, Edge, Presence, Relation, Resource, Role};
 
 use super::Scene;
 use super::draft::{Draft, edge, plain};
-use crate::id::{Kind, tail};
+use crate::id::tail;
+use crate::kinds::Kind;
 use crate::marks::Marks;
 use crate::model::Interface;
 

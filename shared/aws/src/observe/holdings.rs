@@ -3,14 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{join, try_join};
-use unsnag_core::{Resource, ResourceId};
-use unsnag_engine::{CloudError, Look};
+use unsnag_cloud::{CloudError, Described, Gaps, Listed, Look};
+use unsnag_core::{Resource, ResourceId, Role};
 
-use super::gaps::{Gaps, Listed};
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::{KINDS, Kind};
 use crate::marks::Marks;
-use crate::model::{Address, Balancer, Group, Interface, Rule, TargetGroup, Volume};
+use crate::model::{Balancer, Group, Interface, Rule, TargetGroup};
 use crate::wire::Api;
 
 #[derive(Default)]
@@ -26,8 +25,8 @@ pub(super) struct Holdings<'a> {
     /// Only those of the groups whose rules may name something that can go.
     pub rules: Listed<Rule>,
     pub interfaces: Listed<Interface>,
-    pub addresses: Listed<Address>,
-    pub volumes: Listed<Volume>,
+    /// Of the kinds that list themselves.
+    pub others: Vec<Described<Marks>>,
 }
 
 #[derive(Default)]
@@ -53,37 +52,15 @@ impl<'a> Holdings<'a> {
             asked.map(|resource| (resource.id.as_str(), resource)).collect()
         });
         let plan = Self { about, ..Self::default() };
-        let (
-            (classic, classic_tags),
-            (modern, target_groups, modern_tags),
-            (groups, rules),
-            interfaces,
-            addresses,
-            volumes,
-        ) = join!(
+        let ((classic, classic_tags), (modern, target_groups, modern_tags), (groups, rules), interfaces, others) = join!(
             plan.read_classic(aws, gaps),
             plan.read_modern(aws, gaps),
             plan.read_groups(aws, &look.brief.blocked, gaps),
             plan.read_interfaces(aws),
-            when(plan.covers(Kind::Address), aws.client.list(Kind::Address.listing())),
-            when(plan.is_whole(), aws.client.list(Volume::listing())),
+            KINDS.list(aws, look, gaps),
         );
-        let (interfaces, addresses) =
-            (gaps.list("the network interfaces", interfaces), gaps.list("the Elastic IPs", addresses));
-        let volumes = gaps.list("the volumes", volumes);
-        Self {
-            classic,
-            classic_tags,
-            modern,
-            target_groups,
-            modern_tags,
-            groups,
-            rules,
-            interfaces,
-            addresses,
-            volumes,
-            ..plan
-        }
+        let interfaces = gaps.list("the network interfaces", interfaces);
+        Self { classic, classic_tags, modern, target_groups, modern_tags, groups, rules, interfaces, others, ..plan }
     }
 
     pub(super) fn is_whole(&self) -> bool {
@@ -101,6 +78,10 @@ impl<'a> Holdings<'a> {
 
     pub(super) fn balancers(&self) -> impl Iterator<Item = &Balancer> {
         self.classic.all.iter().chain(&self.modern.all)
+    }
+
+    pub(super) fn addresses(&self) -> impl Iterator<Item = &Resource> {
+        self.others.iter().map(|it| &it.resource).filter(|it| matches!(it.role, Role::Address { .. }))
     }
 
     pub(super) fn tagging(&self, kind: Kind, id: &str) -> Tagging<'_> {
@@ -240,8 +221,4 @@ impl<'a> Holdings<'a> {
         all.extend(more);
         Ok(all)
     }
-}
-
-async fn when<T>(wanted: bool, read: impl Future<Output = Result<Vec<T>, CloudError>>) -> Result<Vec<T>, CloudError> {
-    if wanted { read.await } else { Ok(Vec::new()) }
 }

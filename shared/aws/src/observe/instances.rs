@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use unsnag_cloud::Gaps;
+
 use super::blocked::Blocked;
-use super::gaps::Gaps;
 use super::holdings::Holdings;
 use crate::Aws;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::model::{Instance, Interface, Reservation};
 
 const WHAT: &str = "the instances";

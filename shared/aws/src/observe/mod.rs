@@ -7,7 +7,6 @@ mod blocked;
 mod candidates;
 mod draft;
 mod eks;
-mod gaps;
 mod groups;
 mod history;
 mod holders;
@@ -23,8 +22,8 @@ mod vitals;
 use std::collections::BTreeSet;
 
 use futures::join;
+use unsnag_cloud::{CloudError, Gaps, Look};
 use unsnag_core::{Inventory, KeepList, Resource, ResourceId};
-use unsnag_engine::{CloudError, Look};
 
 pub(crate) use blocked::VPC_PARTS;
 pub(crate) use targets::Target;
@@ -34,7 +33,6 @@ use crate::Aws;
 use blocked::Blocked;
 use draft::Draft;
 use eks::Living;
-use gaps::Gaps;
 use history::Records;
 use holdings::Holdings;
 use instances::{Instances, Nodes};

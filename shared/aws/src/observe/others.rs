@@ -1,33 +1,27 @@
-//! Describes the interfaces that the VPC CNI left, Elastic IPs and volumes.
+//! Describes the interfaces that the VPC CNI left, and the kinds that list themselves.
 
-use unsnag_core::{Claim, Resource, Role};
+use unsnag_cloud::Described;
+use unsnag_core::{Claim, Resource};
 
+use super::Scene;
 use super::draft::{Draft, plain};
-use super::{Scene, prices};
 use crate::change::Detail;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::marks::Owner;
-use crate::model::{Address, Instance, Interface};
+use crate::model::{Instance, Interface};
 
 pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     let holdings = scene.holdings;
     for interface in holdings.interfaces.all.iter().filter(|it| holdings.judges(&it.id)) {
         interface.left_by().into_iter().for_each(|node| draft.add(of_interface(scene, interface, node)));
     }
-    let is_users = |address: &&Address| !address.id.is_empty() && address.service_managed.is_empty();
-    for address in holdings.addresses.all.iter().filter(is_users).filter(|it| holdings.judges(&it.id)) {
-        draft.add(of_address(scene, address));
-    }
-    for (volume, tie) in holdings.volumes.all.iter().filter_map(|volume| Some((volume, scene.ties.of(&volume.id)?))) {
-        if scene.candidates.contains(&volume.id.as_str().into()) {
-            let name = volume.marks.name.as_deref().unwrap_or(&volume.id);
-            let resource = Resource {
-                protection: volume.marks.protection(),
-                monthly_usd: prices::volume(volume),
-                advice: vec!["It may hold data: take a snapshot before you delete it".to_owned()],
-                ..Resource::new(volume.id.as_str(), "volume", name, Role::Other)
-            };
-            draft.add(scene.roster.claim(tie, resource));
+    for Described { resource, marks } in &holdings.others {
+        match scene.ties.of(resource.id.as_str()) {
+            None if marks.is_none() => draft.add(resource.clone()),
+            Some(tie) if scene.candidates.contains(&resource.id) => {
+                draft.add(scene.roster.claim(tie, resource.clone()))
+            }
+            _ => {}
         }
     }
 }
@@ -51,25 +45,5 @@ fn of_interface(scene: &Scene<'_>, interface: &Interface, node: &str) -> Resourc
         ..plain(Kind::Interface, &interface.id, &interface.marks)
     };
     resource.removal = scene.aws.offer(&resource, Detail::default());
-    resource
-}
-
-/// No controller allocates one, so whatever its tags say, it is the user's.
-fn of_address(scene: &Scene<'_>, address: &Address) -> Resource {
-    let Address { id, public_ip, marks, .. } = address;
-    let role = Role::Address {
-        known_as: vec![id.clone(), public_ip.clone()],
-        in_use: address.is_in_use(),
-        opted_in: marks.release,
-    };
-    let mut resource = Resource {
-        protection: marks.protection(),
-        aliases: vec![public_ip.clone()],
-        monthly_usd: prices::PUBLIC_ADDRESS,
-        ..Resource::new(id.as_str(), Kind::Address.word(), marks.name.as_ref().unwrap_or(public_ip), role)
-    };
-    let border_group =
-        Some(address.network_border_group.clone()).filter(|it| !it.is_empty() && it != scene.aws.region());
-    resource.removal = scene.aws.offer(&resource, Detail { border_group, ..Detail::default() });
     resource
 }

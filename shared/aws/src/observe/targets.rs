@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::try_join_all;
 use serde_json::Value;
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::found;
 use unsnag_core::{Backends, Health, Hosts, Probe};
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::found;
 
 use crate::Aws;
 use crate::model::{Balancer, TargetGroup};

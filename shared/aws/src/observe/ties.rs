@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
+use unsnag_cloud::{Described, Look};
 use unsnag_core::{Claim, ClusterId, ServiceUid, WorkloadRef};
-use unsnag_engine::Look;
 
 use super::holdings::{Holdings, Tagging};
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::marks::{Marks, Owner, service_of};
 use crate::record::name_in;
 
@@ -77,9 +77,9 @@ impl<'a> Ties<'a> {
         ties.add_target_groups();
         ties.add_groups();
         ties.add_rules();
-        for volume in &holdings.volumes.all {
-            let tie = Tie::of(&volume.marks, "", volume.create_time).map(|tie| Tie { workload: None, ..tie });
-            ties.by_id.extend(tie.map(|tie| (volume.id.as_str(), tie)));
+        for Described { resource, marks } in &holdings.others {
+            let tie = marks.as_ref().and_then(|marks| Tie::of(marks, "", resource.created));
+            ties.by_id.extend(tie.map(|tie| (resource.id.as_str(), Tie { workload: None, ..tie })));
         }
         ties
     }

@@ -5,15 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use futures::{StreamExt, join, stream, try_join};
 use jiff::{SignedDuration, Timestamp};
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind, Gaps, Listed};
 
-use super::gaps::{Gaps, Listed};
 use super::holdings::Holdings;
 use super::instances::Instances;
 use super::targets::{self, Target};
 use crate::Aws;
 use crate::balancing::READS_AT_ONCE;
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::model::{Balancer, EndpointService, Instance, TargetGroup};
 
 /// Answers that a second plan within the minute need not ask for again.

@@ -1,8 +1,8 @@
 //! An application or network load balancer with its listeners and rules, and a target group.
 
 use serde_json::{Value, json};
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::found;
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::found;
 
 use super::{Revival, Revived, made};
 use crate::wire::{Api, Query, items, text};
@@ -16,7 +16,7 @@ fn ask(action: &'static str) -> Query {
 }
 
 impl Revival<'_> {
-    pub(super) async fn target_group(&self) -> Revived {
+    pub(crate) async fn target_group(&self) -> Revived {
         let (name, mut losses) = (text(&self.resource()["TargetGroupName"]), Vec::new());
         let create = ask("CreateTargetGroup").copy(self.resource(), OF_A_TARGET_GROUP);
         let id = self.find_or_make(name, "DescribeTargetGroups", create, "TargetGroups", "TargetGroupArn").await?;
@@ -26,7 +26,7 @@ impl Revival<'_> {
         Ok((id, losses))
     }
 
-    pub(super) async fn balancer(&self) -> Revived {
+    pub(crate) async fn balancer(&self) -> Revived {
         let (old, mut losses) = (self.resource(), Vec::new());
         let mapping = |zone: &Value| {
             let address = &zone["LoadBalancerAddresses"][0];

@@ -1,14 +1,14 @@
 //! A classic load balancer, with its health check, attributes and policies.
 
 use serde_json::Value;
-use unsnag_engine::answers::found;
+use unsnag_cloud::answers::found;
 
 use super::{Revival, Revived};
 use crate::id::tail;
 use crate::wire::{Api, items, text};
 
 impl Revival<'_> {
-    pub(super) async fn classic(&self) -> Revived {
+    pub(crate) async fn classic(&self) -> Revived {
         let (old, name, mut losses) = (self.resource(), tail(self.old), Vec::new());
         let ask = |action| Api::Elb.ask(action).with("LoadBalancerName", name);
         let listeners = items(&old["ListenerDescriptions"]);

@@ -1,10 +1,10 @@
-//! A security group with its rules and those that named it, a lone rule, and an Elastic IP.
+//! A security group with its rules and those that named it, and a lone rule.
 
 use serde_json::{Value, json};
-use unsnag_engine::{CloudError, ErrorKind, Restored, await_restored};
+use unsnag_cloud::{CloudError, ErrorKind, Restored, await_restored};
 
 use super::{Revival, Revived, made};
-use crate::id::Kind;
+use crate::kinds::Kind;
 use crate::wire::{Api, Query, items, text};
 
 /// What makes two rules the same rule to EC2.
@@ -20,7 +20,7 @@ const IDENTITY: [&str; 8] = [
 ];
 
 impl Revival<'_> {
-    pub(super) async fn group(&self) -> Revived {
+    pub(crate) async fn group(&self) -> Revived {
         let (old, mut losses) = (self.resource(), Vec::new());
         let (name, vpc) = (text(&old["groupName"]), text(&old["vpcId"]));
         let present =
@@ -64,7 +64,7 @@ impl Revival<'_> {
         Ok((id, losses))
     }
 
-    pub(super) async fn rule(&self) -> Result<Restored, CloudError> {
+    pub(crate) async fn rule(&self) -> Result<Restored, CloudError> {
         let old = self.resource();
         match self.make(authorization(old)).await {
             Err(error) if error.kind != ErrorKind::Conflict => return Err(error),
@@ -76,24 +76,7 @@ impl Revival<'_> {
         Ok(Restored { created: Some(made(&new["securityGroupRuleId"])?.into()), ..Restored::default() })
     }
 
-    /// AWS gives a released address back for as long as no other account has had it.
-    pub(super) async fn address(&self) -> Revived {
-        let (old, number) = (self.resource(), text(&self.resource()["publicIp"]));
-        let present = self.aws.trees_matching(Kind::Address.listing(), "public-ip", &[number]).await?;
-        let address = match present.into_iter().find(|address| address["publicIp"] == number) {
-            Some(present) => present,
-            None => {
-                let allocate = Api::Ec2.ask("AllocateAddress").with("Domain", "vpc").with("Address", number);
-                let pool = old["publicIpv4Pool"].as_str().filter(|pool| *pool != "amazon");
-                let border_group = old["networkBorderGroup"].as_str().filter(|group| *group != self.aws.region());
-                let allocate = allocate.with_any("PublicIpv4Pool", pool).with_any("NetworkBorderGroup", border_group);
-                self.make(self.tagged(allocate, "elastic-ip")).await?
-            }
-        };
-        Ok((made(&address["allocationId"])?, Vec::new()))
-    }
-
-    fn tagged(&self, query: Query, kind: &str) -> Query {
+    pub(crate) fn tagged(&self, query: Query, kind: &str) -> Query {
         query.tree("TagSpecification", &json!([{"ResourceType": kind, "Tag": self.tags(&self.resource()["tagSet"])}]))
     }
 }

@@ -10,21 +10,20 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use unsnag_cloud::{CloudError, ErrorKind, Restored, Restorer, Reversal, await_restored};
 use unsnag_core::Remedy;
-use unsnag_engine::{CloudError, ErrorKind, Restored, Restorer, Reversal, await_restored};
 use uuid::Uuid;
 
 use crate::Aws;
-use crate::change::kind_of;
-use crate::id::Kind;
+use crate::kinds::{KINDS, Kind};
 use crate::wire::{Api, Query, Tree, items, text};
 pub(crate) use groups::authorization;
 
 const TOKEN_TAG: &str = "unsnag-restored";
 
 /// One resource on its way back.
-struct Revival<'a> {
-    aws: &'a Aws,
+pub(crate) struct Revival<'a> {
+    pub aws: &'a Aws,
     old: &'a str,
     saved: &'a Value,
     token: String,
@@ -33,39 +32,11 @@ struct Revival<'a> {
 #[async_trait]
 impl Restorer for Aws {
     fn reversal(&self, remedy: &Remedy, saved: &Value) -> Option<Reversal> {
-        let (kind, resource) = (Kind::of(remedy.target.as_str())?, &saved["resource"]);
-        let names = ["LoadBalancerName", "TargetGroupName", "groupName", "publicIp"];
-        let name = names.iter().find_map(|field| resource[field].as_str()).unwrap_or(remedy.target.as_str());
-        let host = format!("its DNS name {}", text(&resource["DNSName"]));
-        let losses = match kind {
-            Kind::ClassicBalancer => vec![host, "its instances, which the controller registered".to_owned()],
-            Kind::Balancer => vec![host],
-            Kind::TargetGroup => vec!["its targets, which the controller registered".to_owned()],
-            Kind::Interface => vec!["the interface, whose instance is gone".to_owned()],
-            Kind::Address => vec![format!("the address {name}, if another account has been given it")],
-            _ => Vec::new(),
-        };
-        Some(Reversal {
-            summary: format!("recreate {} {name}", kind.word()),
-            losses,
-            possible: kind != Kind::Interface,
-        })
+        KINDS.of(remedy).ok()?.reversal(remedy, saved)
     }
 
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let (kind, old) = (kind_of(remedy)?, remedy.target.as_str());
-        let revival = Revival { aws: self, old, saved, token: token.to_string() };
-        let (id, losses) = match kind {
-            Kind::ClassicBalancer => revival.classic().await?,
-            Kind::Balancer => revival.balancer().await?,
-            Kind::TargetGroup => revival.target_group().await?,
-            Kind::Group => revival.group().await?,
-            Kind::Rule => return revival.rule().await,
-            Kind::Address => revival.address().await?,
-            _ => return Err(CloudError::new(ErrorKind::Lasting, "it cannot come back")),
-        };
-        await_restored(&self.client.platform.clock, || self.description(kind, &id)).await?;
-        Ok(Restored { created: Some(id.as_str().into()), replaced: BTreeMap::from([(old.to_owned(), id)]), losses })
+        KINDS.of(remedy)?.restore(self, remedy, saved, token).await
     }
 
     fn merge(&self, saved: &mut Value, earlier: &Value) {
@@ -89,7 +60,7 @@ impl Restorer for Aws {
         }
         let count = missing.len();
         match &self.put_back(missing).await[..] {
-            [] => Ok((count > 0).then(|| format!("got back {} naming it", unsnag_engine::text::count(count, "rule")))),
+            [] => Ok((count > 0).then(|| format!("got back {} naming it", unsnag_cloud::text::count(count, "rule")))),
             lost => {
                 Err(CloudError::new(ErrorKind::Conflict, format!("these rules are still gone: {}", lost.join("; "))))
             }
@@ -98,10 +69,22 @@ impl Restorer for Aws {
 }
 
 /// The new id, and what could not be brought back.
-type Revived = Result<(String, Vec<String>), CloudError>;
+pub(crate) type Revived = Result<(String, Vec<String>), CloudError>;
 
-impl Revival<'_> {
-    fn resource(&self) -> &Value {
+impl<'a> Revival<'a> {
+    pub(crate) fn new(aws: &'a Aws, remedy: &'a Remedy, saved: &'a Value, token: Uuid) -> Self {
+        Self { aws, old: remedy.target.as_str(), saved, token: token.to_string() }
+    }
+
+    /// Waits until a read shows what was made.
+    pub(crate) async fn confirm(&self, (id, losses): (String, Vec<String>)) -> Result<Restored, CloudError> {
+        let kind = Kind::of(self.old).ok_or_else(|| CloudError::unknown_change("restore it"))?;
+        await_restored(&self.aws.client.platform.clock, || self.aws.description(kind, &id)).await?;
+        let created = Some(id.as_str().into());
+        Ok(Restored { created, replaced: BTreeMap::from([(self.old.to_owned(), id)]), losses })
+    }
+
+    pub(crate) fn resource(&self) -> &Value {
         &self.saved["resource"]
     }
 
@@ -122,7 +105,7 @@ impl Revival<'_> {
         ))
     }
 
-    async fn make(&self, query: Query) -> Result<Value, CloudError> {
+    pub(crate) async fn make(&self, query: Query) -> Result<Value, CloudError> {
         self.aws.client.limits.turn_to_change(Kind::of(self.old).map_or(Api::Ec2, Kind::api)).await;
         Ok(self.aws.client.send::<Tree>(&query).await?.0)
     }
@@ -148,7 +131,7 @@ fn pair(tag: &Value) -> (&str, &str) {
     (either("Key", "key"), either("Value", "value"))
 }
 
-fn made(id: &Value) -> Result<String, CloudError> {
+pub(crate) fn made(id: &Value) -> Result<String, CloudError> {
     id.as_str()
         .map(str::to_owned)
         .ok_or_else(|| CloudError::new(ErrorKind::Passing, "AWS's answer names nothing that was made"))

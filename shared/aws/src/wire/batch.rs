@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 use tokio::sync::oneshot::{Sender, channel};
-use unsnag_engine::CloudError;
+use unsnag_cloud::CloudError;
 
 type Answer = Result<Option<Value>, CloudError>;
 

@@ -1,15 +1,13 @@
 //! Calls to one region with one identity. URLs are built from the configured endpoints, never taken from an answer.
 
-use std::collections::HashSet;
-
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use futures::future::try_join_all;
 use http::Request;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_aws_auth::Credentials;
-use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, ErrorKind, Platform, Skew, with_retries};
+use unsnag_cloud::answers::unanswered;
+use unsnag_cloud::{CloudError, ErrorKind, Pages, Platform, Skew, with_retries};
 
 use super::error::refusal;
 use super::limits::Limits;
@@ -19,7 +17,6 @@ use super::{Api, Query};
 use crate::auth::Identity;
 
 const READ_RETRIES: usize = 4;
-const MOST_PAGES: usize = 10_000;
 const VALUES_IN_A_FILTER: usize = 100;
 
 pub(crate) struct Client {
@@ -43,16 +40,14 @@ impl Client {
     /// Every page of a list, or an error. A short or empty page is not the end.
     pub(crate) async fn list<T: DeserializeOwned>(&self, query: Query) -> Result<Vec<T>, CloudError> {
         let cursor = if query.api == Api::Ec2 { "NextToken" } else { "Marker" };
-        let (mut all, mut next, mut seen) = (Vec::new(), None, HashSet::new());
-        while seen.len() < MOST_PAGES && seen.insert(next.clone()) {
-            let (entries, after) = self.page(&query.clone().with_any(cursor, next)).await?;
+        let (mut all, mut pages) = (Vec::new(), Pages::default());
+        loop {
+            let (entries, next) = self.page(&query.clone().with_any(cursor, pages.token())).await?;
             all.extend(entries);
-            next = after;
-            if next.is_none() {
+            if !pages.advance(next.as_deref())? {
                 return Ok(all);
             }
         }
-        Err(CloudError::new(ErrorKind::Lasting, format!("{} did not end within {} pages", query.action, seen.len())))
     }
 
     /// The entries, and where the next page starts.

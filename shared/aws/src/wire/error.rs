@@ -3,7 +3,7 @@
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind};
 
 use super::{Api, text, xml};
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
-use unsnag_engine::{Pacer, Platform};
+use unsnag_cloud::{Pacer, Platform};
 
 use super::Api;
 

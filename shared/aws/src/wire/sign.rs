@@ -6,7 +6,7 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, 
 use aws_sigv4::sign::v4::SigningParams;
 use http::Request;
 use unsnag_aws_auth::Credentials;
-use unsnag_engine::{CloudError, ErrorKind, describe_error};
+use unsnag_cloud::{CloudError, ErrorKind, describe_error};
 
 use super::{Api, Client};
 

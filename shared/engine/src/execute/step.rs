@@ -162,7 +162,9 @@ impl Executor<'_> {
         self.hold_lease().await?;
 
         // The same token makes a repeat harmless; a new one after a failure makes the retry count.
-        let token = digest(&format!("{} {key:?} {}", run.incident.id, self.rechecker.failed_attempts(&key).await));
+        // This text never changes, since a step may be repeated by a later release.
+        let failures = self.rechecker.failed_attempts(&key).await;
+        let token = digest(&format!("{} StepKey(\"{}\") {failures}", run.incident.id, key.as_str()));
         tracing::info!(step = remedy.summary, id = %remedy.target, "sending the change");
         let operation = match run.engine.cloud.start(remedy, snapshot, token).await {
             Ok(operation) => operation,

@@ -1,7 +1,6 @@
 //! Brings back what an incident deleted or detached, from its backups, in the reverse of the order in which it went.
 
 mod plan;
-mod restorer;
 
 use std::collections::{BTreeMap, HashMap};
 use std::pin::pin;
@@ -17,7 +16,7 @@ use crate::store::{Lease, digest};
 use crate::{Budget, CloudError, Engine, EngineError, ErrorKind, Outcome, Progress, Report, StoreError, with_retries};
 use plan::Undo;
 pub use plan::{Restoration, RestoreReport};
-pub use restorer::{Restored, Restorer, Reversal, await_restored, half_restored};
+use unsnag_cloud::{Restored, Restorer, Reversal};
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {

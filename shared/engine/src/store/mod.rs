@@ -4,7 +4,6 @@ mod controls;
 mod inspection;
 mod lease;
 mod memory;
-mod objects;
 mod register;
 mod test_events;
 
@@ -18,7 +17,7 @@ use uuid::Uuid;
 
 pub(crate) use lease::{Lease, Lull};
 pub(crate) use memory::{Recollection, StoredMemory};
-pub use objects::{ObjectError, Objects};
+use unsnag_cloud::{ObjectError, Objects};
 
 const FORMAT: u32 = 1;
 

@@ -7,8 +7,8 @@ use google_cloud_auth::credentials::{
     user_account,
 };
 use serde_json::Value;
-use unsnag_engine::secret::{is_hex_key, looks_secret};
-use unsnag_engine::{CloudError, Environment, describe_error, text};
+use unsnag_cloud::secret::{is_hex_key, looks_secret};
+use unsnag_cloud::{CloudError, Environment, describe_error, text};
 
 use super::{SCOPES, unusable};
 

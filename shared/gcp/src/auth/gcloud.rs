@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use unsnag_engine::{CloudError, Platform, secret};
+use unsnag_cloud::{CloudError, Platform, secret};
 
 use super::{SIGN_IN, Token, unusable};
 

@@ -5,8 +5,8 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
-use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, Environment, ErrorKind, Platform};
+use unsnag_cloud::answers::unanswered;
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform};
 
 use super::{SCOPES, Token, unusable};
 use crate::client::base_url;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use google_cloud_auth::credentials::{AccessTokenCredentials, mds};
-use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, Environment, Platform, describe_error};
+use unsnag_cloud::answers::unanswered;
+use unsnag_cloud::{CloudError, Environment, Platform, describe_error};
 
 use super::{SCOPES, unusable};
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use google_cloud_auth::credentials::AccessTokenCredentials;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
-use unsnag_engine::{CloudError, Environment, ErrorKind, Platform, describe_error};
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform, describe_error};
 
 use document::Document;
 use impersonation::Impersonation;

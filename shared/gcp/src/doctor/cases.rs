@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use unsnag_engine::Decoded;
+use unsnag_cloud::Decoded;
 
 use crate::link::Link;
 use crate::naming::ids::NodeId;
@@ -59,7 +59,7 @@ pub(super) fn repeated_request_ids(operations: &[Value]) -> Vec<bool> {
 /// Whether the entry would wake unsnag. One of a call that failed is not meant to.
 pub(super) fn service_deletion(entry: &Value) -> Option<bool> {
     let failed = entry["protoPayload"]["status"]["code"].as_i64().is_some_and(|code| code != 0);
-    (!failed).then(|| matches!(crate::decode(entry), Some(Decoded::Event(_))))
+    (!failed).then(|| matches!(crate::events::decode(entry), Some(Decoded::Event(_))))
 }
 
 #[cfg(test)]

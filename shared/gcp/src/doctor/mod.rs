@@ -5,9 +5,9 @@ mod cases;
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value, json};
+use unsnag_cloud::CloudError;
+use unsnag_cloud::assumption::{Assumption, Evidence, SAMPLE};
 use unsnag_core::{ClusterState, Inventory, Workloads};
-use unsnag_engine::CloudError;
-use unsnag_engine::assumption::{Assumption, Evidence, SAMPLE};
 
 use crate::Gcp;
 use crate::client::Api;
@@ -87,7 +87,7 @@ impl Gcp {
             warned |= !items(&page["unreachables"]).is_empty();
             Ok(())
         };
-        self.client.each_page(&format!("projects/{project}/aggregated/{collection}"), take).await?;
+        self.client.each_page(Api::Compute, &format!("projects/{project}/aggregated/{collection}"), take).await?;
         Ok((all, warned))
     }
 
@@ -103,7 +103,9 @@ impl Gcp {
                 cases.extend(items(&page["items"]).iter().map(|rule| warned || ids.contains(text(&rule["id"]))));
                 Ok(())
             };
-            self.client.each_page(&format!("projects/{project}/regions/{region}/forwardingRules"), take).await?;
+            self.client
+                .each_page(Api::Compute, &format!("projects/{project}/regions/{region}/forwardingRules"), take)
+                .await?;
         }
         Ok(cases)
     }

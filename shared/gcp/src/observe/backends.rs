@@ -6,9 +6,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{StreamExt, stream};
 use serde_json::json;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, Look};
 use unsnag_core::{Backends, ClusterId, ClusterState, Health, Hosts, Inventory, Probe, ResourceId};
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, Look};
 
 use super::Gaps;
 use super::holdings::Holdings;

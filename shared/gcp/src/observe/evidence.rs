@@ -5,8 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use unsnag_cloud::Look;
 use unsnag_core::ServiceUid;
-use unsnag_engine::Look;
 
 use super::families::Families;
 use super::holdings::Holdings;

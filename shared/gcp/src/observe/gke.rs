@@ -5,8 +5,8 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::{CloudError, ErrorKind, Look};
 use unsnag_core::Resource;
-use unsnag_engine::{CloudError, ErrorKind, Look};
 use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
 
 use super::Gaps;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::future::join_all;
 use serde_json::Value;
-use unsnag_engine::answers::{found, typed};
-use unsnag_engine::{CloudError, ErrorKind};
+use unsnag_cloud::answers::{found, typed};
+use unsnag_cloud::{CloudError, ErrorKind};
 
 use super::Gaps;
 use crate::client::Api;
@@ -151,7 +151,7 @@ impl Holdings {
 async fn list(client: &Client, project: &str, scope: &str, kind: Kind) -> Result<Listing, CloudError> {
     let mut listing = Listing::default();
     let path = format!("projects/{project}/{scope}/{}", kind.collection());
-    let read = client.each_page(&path, |page| listing.take_page(page, kind, scope == "aggregated")).await;
+    let read = client.each_page(Api::Compute, &path, |page| listing.take_page(page, kind, scope == "aggregated")).await;
     let place = if scope == "global" { Place::Global } else { Place::Zone(String::new()) };
     read.map_err(needing(&kind.permission(&place, "list")))?;
     Ok(listing)

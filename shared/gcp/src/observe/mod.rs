@@ -16,8 +16,8 @@ mod roster;
 mod ties;
 mod traffic;
 
+use unsnag_cloud::{Cloud, CloudError, ErrorKind, Look};
 use unsnag_core::{Gap, Inventory};
-use unsnag_engine::{Cloud, CloudError, ErrorKind, Look};
 
 use crate::Gcp;
 use crate::kind::Kind;

@@ -5,8 +5,8 @@ mod holders;
 
 use std::collections::{HashMap, HashSet};
 
+use unsnag_cloud::{CloudError, Look};
 use unsnag_core::{Brief, Claim, Edge, Inventory, Relation, Resource, ResourceId, Role};
-use unsnag_engine::{CloudError, Look};
 
 use super::gke::{GkeCluster, Living};
 use super::holdings::Holdings;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use serde::Deserialize;
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::typed;
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::typed;
 
 use super::Gaps;
 use super::quotas::Limit;
@@ -71,7 +71,7 @@ async fn read_one(client: &Client, id: &str) -> Result<(Vec<Limit>, Vec<String>)
     let mut attached = Vec::new();
     if project.xpn_project_status == "HOST" {
         let take = |page| typed(page).map(|page: Attached| attached.extend(page.resources.into_iter().map(|it| it.id)));
-        client.each_page(&format!("projects/{id}/getXpnResources"), take).await?;
+        client.each_page(Api::Compute, &format!("projects/{id}/getXpnResources"), take).await?;
     }
     Ok((project.quotas, attached))
 }

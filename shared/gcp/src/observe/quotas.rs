@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use serde::Deserialize;
+use unsnag_cloud::CloudError;
 use unsnag_core::{Quota, ResourceId};
-use unsnag_engine::CloudError;
 
 use super::Gaps;
 use super::holdings::Holdings;

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use unsnag_cloud::Look;
 use unsnag_core::{
     Cluster, ClusterId, ClusterState, Gap, KnownCluster, Naming, Proof, ServiceUid, WorkloadList, Workloads,
 };
-use unsnag_engine::Look;
 use unsnag_kubernetes::Reading;
 
 use super::gke::{GkeCluster, Living, whereabouts};

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use unsnag_cloud::Look;
 use unsnag_core::{
     Claim, Cluster, ClusterId, ClusterState, Naming, Resource, Role, WorkloadKind, WorkloadRef, Workloads,
 };
-use unsnag_engine::Look;
 
 use super::evidence::{Evidence, Leads};
 use super::holdings::Holdings;

@@ -9,7 +9,7 @@ use jsonwebtoken::jwk::JwkSet;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
 use tokio::sync::Mutex;
-use unsnag_engine::{Platform, describe_error};
+use unsnag_cloud::{Platform, describe_error};
 
 use crate::web::{self, Refusal};
 

@@ -12,7 +12,7 @@ mod slack;
 use http::header::{HeaderValue, WWW_AUTHENTICATE};
 use http::{HeaderMap, Method, Request, StatusCode};
 use serde_json::Value;
-use unsnag_engine::Platform;
+use unsnag_cloud::Platform;
 
 pub use self::google::{Callers, PUSH_ACCOUNTS, Push};
 use self::records::strip;

@@ -7,7 +7,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
-use unsnag_engine::{Environment, Platform, describe_error};
+use unsnag_cloud::{Environment, Platform, describe_error};
 use url::{Position, Url};
 
 use crate::web::{self, Refusal};

@@ -5,7 +5,7 @@ use http::{HeaderMap, StatusCode};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::json;
-use unsnag_engine::{Environment, Platform};
+use unsnag_cloud::{Environment, Platform};
 
 use crate::Letter;
 use crate::web::{self, Refusal};

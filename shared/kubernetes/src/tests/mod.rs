@@ -13,8 +13,8 @@ use async_trait::async_trait;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use unsnag_cloud::{Clock, CloudError, Look, Platform};
 use unsnag_core::{Brief, Claim, Memory, Policy, Resource, Role, ServiceUid, WorkloadRef, Workloads};
-use unsnag_engine::{Clock, CloudError, Look, Platform};
 use unsnag_sim::{KUBERNETES_TOKEN, Sim};
 
 use crate::{Access, Endpoint, Kubernetes, Reading, Settings, Target};

@@ -7,8 +7,8 @@ use aws_lc_rs::signature::{KeyPair, RsaKeyPair};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde_json::json;
-use unsnag_engine::answers::unanswered;
-use unsnag_engine::{CloudError, Platform, with_retries};
+use unsnag_cloud::answers::unanswered;
+use unsnag_cloud::{CloudError, Platform, with_retries};
 use x509_cert::der::Decode;
 
 use super::signer::private_key;

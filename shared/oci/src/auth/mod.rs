@@ -10,7 +10,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use tokio::sync::Mutex;
-use unsnag_engine::{CloudError, ErrorKind, Platform};
+use unsnag_cloud::{CloudError, ErrorKind, Platform};
 
 pub(crate) use signer::Signer;
 
@@ -98,7 +98,7 @@ fn problem(message: impl Into<String>, mend: &str) -> CloudError {
 }
 
 fn read_secret(what: &str, path: &std::path::Path) -> Result<String, CloudError> {
-    let text = unsnag_engine::text::read_file(path, 1 << 20).map(|text| text.trim().to_owned());
+    let text = unsnag_cloud::text::read_file(path, 1 << 20).map(|text| text.trim().to_owned());
     text.map_err(|error| {
         problem(format!("could not read {what} {}: {error}", path.display()), "Check the path and its permissions")
     })

@@ -1,7 +1,8 @@
 //! A profile of `~/.oci/config`, with the command line's `OCI_CLI_*` variables on top.
 
 use ini::{Ini, ParseOption};
-use unsnag_engine::{CloudError, Environment, secret};
+
+use unsnag_cloud::{CloudError, Environment, secret};
 
 use super::signer::private_key;
 use super::{Identity, SignIn, Signer, problem, read_secret};

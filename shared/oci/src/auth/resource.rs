@@ -4,7 +4,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use serde::Deserialize;
-use unsnag_engine::{CloudError, Environment};
+use unsnag_cloud::{CloudError, Environment};
 
 use super::signer::private_key;
 use super::{Identity, Signer, problem, read_secret};

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use jiff::Timestamp;
 use reqwest::header::HeaderValue;
 use reqwest::{Method, Request};
-use unsnag_engine::CloudError;
+use unsnag_cloud::CloudError;
 use url::Position;
 
 use super::problem;

@@ -2,9 +2,9 @@
 
 use reqwest::Method;
 use serde_json::{Value, json};
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, ErrorKind, OperationState, Snapshot};
 use unsnag_core::{Cause, OperationId, Presence};
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind, OperationState, Snapshot};
 use uuid::Uuid;
 
 use super::{Change, STAND_IN_SUFFIX, STAND_IN_TAG};

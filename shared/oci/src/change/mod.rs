@@ -5,8 +5,8 @@ mod offer;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use unsnag_cloud::CloudError;
 use unsnag_core::{Action, Remedy};
-use unsnag_engine::CloudError;
 
 use crate::balancer::{Flavour, Part};
 use crate::kind::Kind;

@@ -1,8 +1,8 @@
 //! Wraps each change as a remedy, with its words and its `oci` command.
 
 use serde_json::json;
+use unsnag_cloud::text;
 use unsnag_core::{Action, Remedy};
-use unsnag_engine::text;
 
 use super::Change;
 use crate::ListenerSpec;

@@ -2,10 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::assumption::{Assumption, Evidence, SAMPLE};
 use unsnag_core::Health;
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::found;
-use unsnag_engine::assumption::{Assumption, Evidence, SAMPLE};
 
 use super::{Cases, text};
 use crate::Oci;

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::assumption::{Assumption, Evidence, SAMPLE};
+use unsnag_cloud::{CloudError, Decoded, ErrorKind, Trigger};
 use unsnag_core::Cause;
-use unsnag_engine::answers::found;
-use unsnag_engine::assumption::{Assumption, Evidence, SAMPLE};
-use unsnag_engine::{CloudError, Decoded, ErrorKind, Trigger};
 
 use super::balancers::Sample;
 use super::{Cases, text};
@@ -138,7 +138,7 @@ impl Trail {
             .records
             .iter()
             .filter(|(it, _)| matches!(it.status(), Some(409 | 412)) && !it.is_ours() && can_be_blocked(it));
-        let wakes = |raw| matches!(crate::decode(raw), Some(Decoded::Event(it)) if matches!(it.trigger, Trigger::DeletionRefused { .. }));
+        let wakes = |raw| matches!(crate::events::decode(raw), Some(Decoded::Event(it)) if matches!(it.trigger, Trigger::DeletionRefused { .. }));
         refused.map(|(_, raw)| wakes(raw)).collect()
     }
 

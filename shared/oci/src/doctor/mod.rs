@@ -6,8 +6,8 @@ mod network;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use unsnag_engine::CloudError;
-use unsnag_engine::assumption::{Assumption, Evidence};
+use unsnag_cloud::CloudError;
+use unsnag_cloud::assumption::{Assumption, Evidence};
 
 use crate::Oci;
 use crate::kind::Kind;

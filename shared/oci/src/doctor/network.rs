@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use unsnag_engine::CloudError;
-use unsnag_engine::answers::found;
-use unsnag_engine::assumption::{Assumption, Evidence, SAMPLE};
+use unsnag_cloud::CloudError;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::assumption::{Assumption, Evidence, SAMPLE};
 
 use super::balancers::Sample;
 use super::{Cases, text};

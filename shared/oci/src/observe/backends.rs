@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use unsnag_cloud::answers::found;
 use unsnag_core::{Backends, Claim, ClusterId, Health, Hosts, Presence, ResourceId};
-use unsnag_engine::answers::found;
 
+use super::nodes::NodeAddresses;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{BackendSet, BackendSetHealth, Part};
 use crate::error::needing;
@@ -16,7 +17,7 @@ impl Reading<'_> {
         let client = &self.oci.client;
         let mut calls = Vec::new();
         for (id, (flavour, item)) in &self.balancers {
-            let is_settled = self.resource(id).is_some_and(|resource| resource.presence == Presence::Settled);
+            let is_settled = self.inventory.get(id).is_some_and(|resource| resource.presence == Presence::Settled);
             if !is_settled || !candidates.contains(&id.as_str().into()) {
                 continue;
             }
@@ -31,12 +32,31 @@ impl Reading<'_> {
         let answers = side_by_side(calls).await;
         let targets = answers.iter().flat_map(|(_, _, set, _)| &set.backends).filter_map(|it| it.target_id.as_ref());
         let instances = self.instances(targets.filter(|id| Kind::of_id(id) == Some(&INSTANCE)).collect()).await;
+        // Whose a machine is matters only beside a cluster whose Services are known.
+        let is_unknown = |set: &BackendSet| set.backends.iter().any(|it| !nodes.contains_key(&it.ip_address));
+        let is_needed = answers.iter().any(|(_, _, set, _)| is_unknown(set))
+            && self.inventory.clusters.iter().any(|cluster| cluster.state.was_read());
+        let tagged = if is_needed { Box::pin(self.node_addresses()).await } else { Ok(NodeAddresses::new()) };
+        let tagged_owners: BTreeSet<&ClusterId> = tagged.iter().flat_map(HashMap::values).flatten().collect();
         for (id, kind, set, health) in answers {
             match health {
                 Ok(health) => {
                     let has_listener = !self.balancers[&id].1.own.listeners.is_empty();
-                    let owner_is_known = matches!(self.balancers[&id].1.claim(), Claim::Controller { cluster: Some(owner), .. }
-                        if owners.contains(&Hosts::Cluster(owner.clone())));
+                    let owner = match self.balancers[&id].1.claim() {
+                        Claim::Controller { cluster, .. } => cluster,
+                        _ => None,
+                    };
+                    let owner_is_known = owner.as_ref().is_some_and(|owner| {
+                        tagged_owners.contains(owner) || owners.contains(&Hosts::Cluster(owner.clone()))
+                    });
+                    let tagged = match &tagged {
+                        Ok(tagged) => tagged,
+                        Err(why) if is_unknown(&set) => {
+                            self.mark_unread(&id, Some(why.clone()));
+                            continue;
+                        }
+                        Err(_) => &NodeAddresses::new(),
+                    };
                     let by_id = match &instances {
                         Ok(by_id) => by_id,
                         Err(why) if set.backends.iter().any(|it| it.target_id.is_some()) => {
@@ -45,7 +65,7 @@ impl Reading<'_> {
                         }
                         Err(_) => &HashMap::new(),
                     };
-                    let machines = Machines { by_address: &nodes, by_id, owner_is_known };
+                    let machines = Machines { by_address: &nodes, by_id, tagged, owner, owner_is_known };
                     let backends = describe(&set, &health, has_listener, &machines);
                     self.update(&id, |resource| resource.usage.backends.extend(backends));
                 }
@@ -54,7 +74,7 @@ impl Reading<'_> {
                     self.mark_unread(&id, Some("it vanished while it was read".to_owned()));
                 }
                 Err(error) => {
-                    let why = self.gap(format!("the health of {id}"), needing(&kind.grant("read"))(error));
+                    let why = self.gaps.note(format!("the health of {id}"), needing(&kind.grant("read"))(error));
                     self.mark_unread(&id, Some(why));
                 }
             }
@@ -102,7 +122,9 @@ impl Reading<'_> {
 struct Machines<'a> {
     by_address: &'a HashMap<String, Hosts>,
     by_id: &'a HashMap<String, Hosts>,
-    /// The owner's nodes are all in `by_address`.
+    tagged: &'a NodeAddresses,
+    owner: Option<ClusterId>,
+    /// The owner's nodes are all in `by_address` or `tagged`.
     owner_is_known: bool,
 }
 
@@ -119,7 +141,11 @@ fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, mac
         let by_address = machines.by_address.get(&backend.ip_address).filter(|_| health != Health::Failing);
         let otherwise =
             if machines.owner_is_known && health == Health::Passing { Hosts::Other } else { Hosts::Unknown };
-        let hosts = by_id.or(by_address).cloned().unwrap_or(otherwise);
+        let tagged = machines.tagged.get(&backend.ip_address).and_then(|clusters| {
+            let cluster = clusters.iter().find(|it| machines.owner.as_ref() == Some(it)).or(clusters.first())?;
+            Some(Hosts::Cluster(cluster.clone()))
+        });
+        let hosts = by_id.or(by_address).cloned().or(tagged).unwrap_or(otherwise);
         alike.entry((health, set.probe(backend), hosts, by_id.is_some())).or_default().insert(backend.port);
     }
     let backends = |((health, probe, hosts, by_id), ports)| Backends { health, probe, hosts, by_id, ports };

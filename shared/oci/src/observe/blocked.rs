@@ -6,8 +6,8 @@ mod compartment;
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{Relation, Resource, Role};
-use unsnag_engine::{CloudError, ErrorKind};
 
 use super::reading::Reading;
 use crate::kind::{Kind, SUBNET, Tracer, VCN};
@@ -78,13 +78,18 @@ impl Reading<'_> {
         for id in Vec::from_iter(blocked.filter(|id| id.starts_with("ocid1.") && !id.contains('/'))) {
             let why = match Kind::of_id(id).and_then(|kind| Some((kind, kind.tracer?))) {
                 None => "unsnag does not trace what holds this kind",
-                Some((kind, Tracer::Listed)) if self.resource(id).is_none() && self.look.earlier.is_none() => {
+                Some((kind, Tracer::Listed)) if self.inventory.get(id).is_none() && self.look.earlier.is_none() => {
                     let Ok(Some(_)) = self.get::<Links>(kind, id).await else { continue };
                     "it is outside the scope, or not of a sort that unsnag lists"
                 }
                 Some(_) => continue,
             };
-            self.add_resource(Resource::new(id, Kind::of_id(id).map_or("resource", |kind| kind.name), id, Role::Other));
+            self.inventory.add(Resource::new(
+                id,
+                Kind::of_id(id).map_or("resource", |kind| kind.name),
+                id,
+                Role::Other,
+            ));
             self.mark_unread(id, Some(why.to_owned()));
         }
     }
@@ -95,7 +100,7 @@ impl Reading<'_> {
             let omission = format!("{what} ({error})");
             self.update(target, |it| it.omissions.extend((!it.omissions.contains(&omission)).then_some(omission)));
         } else {
-            let why = self.gap(what.to_owned(), error);
+            let why = self.gaps.note(what.to_owned(), error);
             self.mark_unread(target, Some(why));
         }
     }

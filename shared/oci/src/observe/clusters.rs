@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use unsnag_cloud::answers::found;
 use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Focus, Proof, ServiceUid, WorkloadRef, Workloads};
-use unsnag_engine::answers::found;
 
 use super::reading::{Reading, side_by_side};
 use crate::cluster_access::Addresses;
@@ -76,7 +76,7 @@ impl Reading<'_> {
                     ClusterState::Unproven { why: "OCI answers 404, which also means \"forbidden\"".to_owned() }
                 }
                 Err(error) => {
-                    let why = self.gap(format!("cluster {id}"), needing(&CLUSTER.grant("read"))(error));
+                    let why = self.gaps.note(format!("cluster {id}"), needing(&CLUSTER.grant("read"))(error));
                     ClusterState::Unread { why }
                 }
             };
@@ -109,7 +109,7 @@ impl Reading<'_> {
             match result {
                 Ok(items) => seen.extend(items.into_iter().map(|item| (item.id.clone(), item))),
                 Err(error) => {
-                    self.inventory.clusters_unread = Some(self.gap(format!("the clusters in {place}"), error))
+                    self.inventory.clusters_unread = Some(self.gaps.note(format!("the clusters in {place}"), error))
                 }
             }
         }

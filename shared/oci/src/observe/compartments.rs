@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unsnag_engine::{Cloud, CloudError};
+use unsnag_cloud::{Cloud, CloudError};
 
 use super::reading::side_by_side;
 use crate::Oci;

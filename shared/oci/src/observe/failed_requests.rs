@@ -118,7 +118,7 @@ impl Reading<'_> {
                     );
                     known.entry(request.id.clone()).or_default();
                 }
-                Err(error) => drop(self.gap(format!("the Audit records of {compartment}"), error)),
+                Err(error) => drop(self.gaps.note(format!("the Audit records of {compartment}"), error)),
             }
         }
         known.get(&request.id)?.clone()

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
+use unsnag_cloud::ErrorKind;
 use unsnag_core::{Claim, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role, ServiceUid, WorkloadRef};
-use unsnag_engine::ErrorKind;
 
 use super::reading::{Reading, side_by_side};
 use super::security_lists::Rule;
@@ -87,7 +87,7 @@ impl Reading<'_> {
                 Err(error)
                     if error.kind == ErrorKind::NotFound
                         && matches!(self.get::<Group>(&NSG, &group.id).await, Ok(None)) => {}
-                Err(error) => drop(self.gap(format!("the rules of {}", group.id), needing(LISTING_RULES)(error))),
+                Err(error) => drop(self.gaps.note(format!("the rules of {}", group.id), needing(LISTING_RULES)(error))),
             }
         }
         own
@@ -105,11 +105,11 @@ impl Reading<'_> {
             self.hold(balancer, Relation::Needs, &id);
         }
         for peer in rule.own.traffic.source.iter().chain(&rule.own.traffic.destination) {
-            if self.resource(peer).is_some_and(|peer| peer.kind == NSG.name) {
+            if self.inventory.get(peer).is_some_and(|peer| peer.kind == NSG.name) {
                 self.hold(&id, Relation::Needs, peer);
             }
         }
-        self.add_resource(Resource {
+        self.inventory.add(Resource {
             place: Some(group.compartment_id.clone()),
             created: rule.time_created,
             claim: Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) },
@@ -138,7 +138,7 @@ impl Reading<'_> {
             groups.iter().map(|it| (&*it.id, Default::default())).collect();
         for edge in &self.inventory.edges {
             if let Some([members, rules]) = users.get_mut(edge.used.as_str()) {
-                let is_rule = self.resource(edge.user.as_str()).is_some_and(|user| user.kind == RULE);
+                let is_rule = self.inventory.get(edge.user.as_str()).is_some_and(|user| user.kind == RULE);
                 (if is_rule { rules } else { members }).push(edge.user.to_string());
             }
         }

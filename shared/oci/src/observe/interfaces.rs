@@ -61,8 +61,9 @@ impl Reading<'_> {
         {
             Ok(addresses) => addresses,
             Err(error) => {
-                let why =
-                    self.gap(format!("the addresses in {}", subnet.id), needing(&PRIVATE_IP.grant("read"))(error));
+                let why = self
+                    .gaps
+                    .note(format!("the addresses in {}", subnet.id), needing(&PRIVATE_IP.grant("read"))(error));
                 return self.mark_unread(&subnet.id, Some(why));
             }
         };
@@ -83,9 +84,10 @@ impl Reading<'_> {
     pub(super) async fn trace_group<T>(&mut self, group: &Item<T>) {
         let (unread, members) = match self.oci.client.list::<OnVnic>(&NSG.one(&group.id).join("vnics"), &[]).await {
             Ok(members) => (None, members),
-            Err(error) => {
-                (Some(self.gap(format!("the members of {}", group.id), needing(LISTING_MEMBERS)(error))), Vec::new())
-            }
+            Err(error) => (
+                Some(self.gaps.note(format!("the members of {}", group.id), needing(LISTING_MEMBERS)(error))),
+                Vec::new(),
+            ),
         };
         self.update(&group.id, |resource| resource.unread = unread);
         let interface = |it: OnVnic| Some((it.vnic_id?, Interface { parent: it.resource_id, ..Interface::default() }));
@@ -253,7 +255,7 @@ impl Reading<'_> {
         self.hold(id, Relation::Blocks, target);
         let name = if interface.name.is_empty() { id } else { &interface.name };
         let link = self.oci.client.endpoints.console_link(id);
-        self.add_resource(Resource { link, ..Resource::new(id, "service-vnic", name, Role::Other) })
+        self.inventory.add(Resource { link, ..Resource::new(id, "service-vnic", name, Role::Other) })
     }
 }
 

@@ -22,14 +22,15 @@ impl Reading<'_> {
             let involved: BTreeSet<String> =
                 users.map(|edge| edge.user.to_string()).chain([target.to_owned()]).collect();
             let counts = match intent.source {
-                Source::Request => (self.resource(target).and_then(|resource| resource.finished_under))
+                Source::Request => (self.inventory.get(target).and_then(|resource| resource.finished_under))
                     .is_some_and(|rule| policy.rules.contains(&rule) || policy.rules.contains(&Rule::FinishDeletions)),
                 Source::Operator => involved.len() > 1 && age >= JUST_GIVEN,
             };
             if !counts || age >= policy.intent_lifetime {
                 continue;
             }
-            let places: BTreeSet<String> = involved.iter().filter_map(|id| self.resource(id)?.place.clone()).collect();
+            let places: BTreeSet<String> =
+                involved.iter().filter_map(|id| self.inventory.get(id)?.place.clone()).collect();
             for place in places {
                 match audit::changes(&self.oci.client, &place, intent.at, self.now).await {
                     Ok(records) => {
@@ -40,7 +41,7 @@ impl Reading<'_> {
                         }
                     }
                     Err(error) => {
-                        let why = self.gap(format!("the Audit records of {place}"), error);
+                        let why = self.gaps.note(format!("the Audit records of {place}"), error);
                         self.mark_unread(target, Some(why));
                     }
                 }

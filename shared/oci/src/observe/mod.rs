@@ -11,6 +11,7 @@ mod failed_requests;
 mod groups;
 mod interfaces;
 mod later_changes;
+mod nodes;
 mod pools;
 mod port_rules;
 mod reading;
@@ -20,8 +21,8 @@ mod services;
 mod stand_ins;
 mod vcn;
 
+use unsnag_cloud::{CloudError, Look};
 use unsnag_core::Inventory;
-use unsnag_engine::{CloudError, Look};
 
 use crate::Oci;
 use reading::Reading;

@@ -1,13 +1,13 @@
 //! One reading of a scope while it is under way: what has been seen, and what could not be.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{Cloud, CloudError, ErrorKind, Gaps, InventoryBuilder, Look};
 use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role};
-use unsnag_engine::answers::found;
-use unsnag_engine::{Cloud, CloudError, ErrorKind, Look};
 
 use crate::Oci;
 use crate::balancer::{Balancer, Flavour};
@@ -22,22 +22,26 @@ pub(super) struct Reading<'a> {
     pub oci: &'a Oci,
     pub look: Look<'a>,
     pub now: Timestamp,
-    pub inventory: Inventory,
+    pub inventory: InventoryBuilder,
+    pub gaps: Gaps,
     /// The compartments of the scope that this reading lists.
     pub places: Vec<String>,
     pub balancers: BTreeMap<String, (Flavour, Box<Item<Balancer>>)>,
     /// Why `balancers` may lack one.
     pub balancers_unread: Option<String>,
     in_scope: HashSet<String>,
-    positions: HashMap<String, usize>,
-    holds: HashMap<(ResourceId, ResourceId), usize>,
-    bad_credentials: Option<CloudError>,
 }
 
 pub(super) struct Listing<T> {
     pub items: Vec<Item<T>>,
     /// Why `items` may lack one.
     pub unread: Option<String>,
+}
+
+impl<T> Listing<T> {
+    pub(super) fn whole(self) -> Result<Vec<Item<T>>, String> {
+        self.unread.map_or(Ok(self.items), Err)
+    }
 }
 
 /// The results of the calls, in order.
@@ -48,7 +52,7 @@ pub(super) async fn side_by_side<T>(calls: Vec<impl Future<Output = T>>) -> Vec<
 impl<'a> Reading<'a> {
     pub(super) async fn begin(oci: &'a Oci, look: Look<'a>) -> Result<Self, CloudError> {
         let scope = oci.scope();
-        let mut inventory = Inventory::new(scope.clone());
+        let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(scope.clone())), Gaps::default());
         let words = ["--oci", &scope.root, "--region", &oci.client.endpoints.region];
         inventory.arguments = words.map(str::to_owned).into_iter().chain(oci.arguments.clone()).collect();
         let mut places = match oci.compartments().await {
@@ -56,7 +60,7 @@ impl<'a> Reading<'a> {
             Err(error) if error.kind == ErrorKind::Credentials => return Err(error),
             Err(error) => {
                 inventory.clusters_unread = Some("the scope's compartments could not be listed".to_owned());
-                inventory.gaps.push(error.into_gap(format!("the compartments in {}", scope.root)));
+                gaps.note(format!("the compartments in {}", scope.root), error);
                 vec![scope.root.clone()]
             }
         };
@@ -66,24 +70,11 @@ impl<'a> Reading<'a> {
             places.retain(|place| inhabited.contains(place));
         }
         let (now, balancers_unread) = (oci.client.platform.clock.now(), inventory.clusters_unread.clone());
-        let (balancers, positions, holds, bad_credentials) = Default::default();
-        Ok(Self {
-            oci,
-            look,
-            now,
-            inventory,
-            places,
-            balancers,
-            balancers_unread,
-            in_scope,
-            positions,
-            holds,
-            bad_credentials,
-        })
+        Ok(Self { oci, look, now, inventory, gaps, places, balancers: BTreeMap::new(), balancers_unread, in_scope })
     }
 
     pub(super) fn finish(self) -> Result<Inventory, CloudError> {
-        self.bad_credentials.map_or(Ok(self.inventory), Err)
+        Ok(Inventory { gaps: self.gaps.take()?, ..self.inventory.finish() })
     }
 
     pub(super) fn candidates(&self) -> BTreeSet<ResourceId> {
@@ -100,18 +91,6 @@ impl<'a> Reading<'a> {
 
     pub(super) fn offers(&self) -> Offers<'a> {
         Offers { region: &self.oci.client.endpoints.region }
-    }
-
-    /// Records a failed read as a gap, and words it for the verdicts that depend on it.
-    pub(super) fn gap(&mut self, what: String, error: CloudError) -> String {
-        if error.kind == ErrorKind::Credentials {
-            self.bad_credentials = Some(error.clone());
-        }
-        let why = format!("{what} could not be read");
-        if self.inventory.gaps.iter().all(|gap| gap.what != what) {
-            self.inventory.gaps.push(error.into_gap(what));
-        }
-        why
     }
 
     /// What exists of a kind in each of the compartments, without recording a gap.
@@ -141,7 +120,9 @@ impl<'a> Reading<'a> {
         for (place, result) in places.iter().zip(self.try_list(kind, places, filter).await) {
             match result {
                 Ok(items) => listing.items.extend(items.into_iter().filter(|item| !item.is_gone())),
-                Err(error) => listing.unread = Some(self.gap(format!("the {} in {place}", kind.collection), error)),
+                Err(error) => {
+                    listing.unread = Some(self.gaps.note(format!("the {} in {place}", kind.collection), error))
+                }
             }
         }
         listing
@@ -168,7 +149,7 @@ impl<'a> Reading<'a> {
         match self.oci.all_compartments().await {
             Ok(places) => self.list(kind, places, filter).await,
             Err(error) => {
-                let unread = Some(self.gap("the tenancy's compartments".to_owned(), error));
+                let unread = Some(self.gaps.note("the tenancy's compartments".to_owned(), error));
                 Listing { unread, ..self.list_in_scope(kind, filter).await }
             }
         }
@@ -178,14 +159,14 @@ impl<'a> Reading<'a> {
     pub(super) async fn get<T: DeserializeOwned>(&mut self, kind: &Kind, id: &str) -> Result<Option<Item<T>>, String> {
         match found(self.oci.client.get::<Item<T>>(&kind.one(id)).await) {
             Ok(item) => Ok(item.filter(|item| !item.is_gone())),
-            Err(error) => Err(self.gap(format!("{} {id}", kind.name), needing(&kind.grant("read"))(error))),
+            Err(error) => Err(self.gaps.note(format!("{} {id}", kind.name), needing(&kind.grant("read"))(error))),
         }
     }
 
     /// Adds the item unless it is there already. Outside the scope it can only be reported.
     pub(super) fn add<T>(&mut self, kind: &Kind, item: &Item<T>) -> &mut Resource {
         let removal = self.offers().delete(kind, item).filter(|_| self.is_in_scope(item));
-        self.add_resource(Resource {
+        self.inventory.add(Resource {
             place: Some(item.compartment_id.clone()),
             created: item.time_created,
             presence: item.presence(),
@@ -197,22 +178,9 @@ impl<'a> Reading<'a> {
         })
     }
 
-    pub(super) fn add_resource(&mut self, resource: Resource) -> &mut Resource {
-        let resources = &mut self.inventory.resources;
-        let at = *self.positions.entry(resource.id.to_string()).or_insert(resources.len());
-        if at == resources.len() {
-            resources.push(resource);
-        }
-        &mut resources[at]
-    }
-
-    pub(super) fn resource(&self, id: &str) -> Option<&Resource> {
-        self.inventory.resources.get(*self.positions.get(id)?)
-    }
-
     pub(super) fn update(&mut self, id: &str, change: impl FnOnce(&mut Resource)) {
-        if let Some(&at) = self.positions.get(id) {
-            change(&mut self.inventory.resources[at]);
+        if let Some(resource) = self.inventory.get_mut(id) {
+            change(resource);
         }
     }
 
@@ -222,12 +190,7 @@ impl<'a> Reading<'a> {
 
     /// The one edge between the two, added if need be.
     pub(super) fn hold(&mut self, user: &str, relation: Relation, used: &str) -> &mut Edge {
-        let edges = &mut self.inventory.edges;
-        let at = *self.holds.entry((user.into(), used.into())).or_insert(edges.len());
-        if at == edges.len() {
-            edges.push(Edge::new(user.into(), relation, used.into()));
-        }
-        &mut edges[at]
+        self.inventory.link(Edge::new(user.into(), relation, used.into()))
     }
 }
 

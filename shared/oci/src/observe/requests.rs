@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{Focus, Presence, ResourceId};
-use unsnag_engine::answers::found;
-use unsnag_engine::{CloudError, ErrorKind};
 
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{Balancer, Flavour};
@@ -63,8 +63,9 @@ impl Reading<'_> {
                     continue;
                 }
                 Err(error) => {
-                    let why =
-                        self.gap(format!("the work requests of {id}"), needing(&flavour.kind().grant("read"))(error));
+                    let why = self
+                        .gaps
+                        .note(format!("the work requests of {id}"), needing(&flavour.kind().grant("read"))(error));
                     self.mark_unread(&id, Some(why));
                     continue;
                 }
@@ -72,7 +73,7 @@ impl Reading<'_> {
             requests.sort_by_key(|request| request.time_accepted);
             for request in &mut requests {
                 if let Err(error) = found(request.load_errors(&self.oci.client, flavour).await) {
-                    self.gap(format!("the errors of {}", request.id), error);
+                    self.gaps.note(format!("the errors of {}", request.id), error);
                 }
             }
             let history = History { flavour, balancer, requests };
@@ -103,7 +104,7 @@ impl Reading<'_> {
                 Focus::Resources(ids) => ids.contains(&id.into()),
                 Focus::Cluster(_) => false,
             };
-            let holds_a_target = self.resource(id).is_some_and(|resource| !resource.attachments.is_empty());
+            let holds_a_target = self.inventory.get(id).is_some_and(|resource| !resource.attachments.is_empty());
             let unsettled = item.lifecycle_state != "ACTIVE" || failed_earlier.contains(id);
             self.is_in_scope(item) && (in_focus || holds_a_target || unsettled || candidates.contains(&id.into()))
         };

@@ -16,7 +16,7 @@ impl Reading<'_> {
         let all_matter = self.inventory.resources.iter().any(may_be_anyones);
         let is_needed = |id: &ClusterId| all_matter || owning.contains(id);
         let gaps = self.read_services(seen, is_needed).await;
-        self.inventory.gaps.extend(gaps);
+        self.gaps.extend(gaps);
 
         let is_neighbour = |it: &Cluster| matches!(it.state, ClusterState::Alive(_)) && !is_needed(&it.id);
         if self.inventory.clusters.iter().any(is_neighbour) && !self.candidates().is_empty() {

@@ -90,14 +90,14 @@ impl Reading<'_> {
     /// A rule has no id of its own, and holds the gateway that it points at.
     fn add_route_rules(&mut self, table: &Item<Links>) {
         for rule in &table.own.route_rules {
-            if self.resource(&rule.network_entity_id).is_none() {
+            if self.inventory.get(&rule.network_entity_id).is_none() {
                 continue;
             }
             let id = format!("{}/routeRules/{}", table.id, rule.destination);
             let name = format!("to {} in {}", rule.destination, table.name());
             let place = Some(table.compartment_id.clone());
             let part_of = Some(table.id.as_str().into());
-            self.add_resource(Resource {
+            self.inventory.add(Resource {
                 place,
                 part_of,
                 ..Resource::new(id.as_str(), "route-rule", &name, Role::Other)

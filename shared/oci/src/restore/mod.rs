@@ -5,8 +5,8 @@ mod details;
 use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::{Value, json};
+use unsnag_cloud::{CloudError, ErrorKind, Restored, Restorer, Reversal, await_restored, half_restored};
 use unsnag_core::Remedy;
-use unsnag_engine::{CloudError, ErrorKind, Restored, Restorer, Reversal, await_restored, half_restored};
 use uuid::Uuid;
 
 use crate::Client;

@@ -2,13 +2,12 @@
 
 use futures::future::join_all;
 use serde::Deserialize;
+use unsnag_cloud::{ErrorKind, Gaps};
 use unsnag_core::{Presence, Resource, Role};
-use unsnag_engine::ErrorKind;
 
 use crate::Aws;
 use crate::marks::Marks;
 use crate::observe::draft::Draft;
-use crate::observe::gaps::Gaps;
 use crate::wire::{Api, List};
 
 /// The kind, its list, and the largest page. The lists are short, and not all of them can filter by VPC.

@@ -1,19 +1,17 @@
 //! Serverless VPC Access connectors, which have an API of their own and are listed region by region.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
 use serde_json::Value;
+use unsnag_cloud::CloudError;
 use unsnag_core::{Resource, Role};
-use unsnag_engine::{CloudError, ErrorKind};
 
 use super::holders::Holder;
 use crate::Gcp;
 use crate::client::Api;
 use crate::error::needing;
 use crate::link::{Link, is_segment};
-
-const MOST_PAGES: usize = 1000;
 
 /// Those that can hold one of these networks or subnetworks.
 pub(super) async fn list(gcp: &Gcp, project: &str, targets: &[&Link]) -> Result<Vec<Holder>, CloudError> {
@@ -42,17 +40,13 @@ async fn in_each_region(gcp: &Gcp, project: &str, targets: &[&Link]) -> Result<V
 }
 
 async fn all(gcp: &Gcp, parent: &str, collection: &str) -> Result<Vec<Value>, CloudError> {
-    let (mut all, mut next, mut seen): (_, Option<String>, _) = (Vec::new(), None, HashSet::new());
-    while seen.len() < MOST_PAGES && seen.insert(next.clone()) {
-        let query = Vec::from_iter(next.as_deref().map(|token| ("pageToken", token)));
-        let page = gcp.client.read(Api::VpcAccess, &format!("{parent}/{collection}"), &query).await?;
+    let mut all = Vec::new();
+    let take = |page: Value| {
         all.extend(page[collection].as_array().into_iter().flatten().cloned());
-        next = page["nextPageToken"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
-        if next.is_none() {
-            return Ok(all);
-        }
-    }
-    Err(CloudError::new(ErrorKind::Lasting, format!("the listing did not end within {} pages", seen.len())))
+        Ok(())
+    };
+    gcp.client.each_page(Api::VpcAccess, &format!("{parent}/{collection}"), take).await?;
+    Ok(all)
 }
 
 /// A connector gives its network and its subnetwork by name.

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use serde_json::Value;
+use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{Edge, Inventory, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role};
-use unsnag_engine::{CloudError, ErrorKind};
 
 use super::connectors;
 use crate::Gcp;
@@ -138,7 +138,7 @@ async fn list(gcp: &Gcp, project: &str, listing: &str, word: &str) -> Result<Vec
         }
         Ok(())
     };
-    let read = gcp.client.each_page(&format!("projects/{project}/{listing}"), take).await;
+    let read = gcp.client.each_page(Api::Compute, &format!("projects/{project}/{listing}"), take).await;
     read.map_err(needing(&format!("compute.{}.list", collection(listing))))?;
     Ok(holders)
 }

@@ -24,14 +24,14 @@ impl Reading<'_> {
             Ok(associations) => associations,
             Err(error) => {
                 let error = needing("inspect certificate-associations")(error);
-                let why = self.gap(format!("the associations of {}", certificate.id), error);
+                let why = self.gaps.note(format!("the associations of {}", certificate.id), error);
                 return self.mark_unread(&certificate.id, Some(why));
             }
         };
         for association in associations.iter().filter(|association| !association.is_gone()) {
             let id = association.own.associated_resource_id.as_str();
             let kind = Kind::of_id(id).map_or_else(|| id.split('.').nth(1).unwrap_or("resource"), |kind| kind.name);
-            let label = self.add_resource(Resource::new(id, kind, id, Role::Other)).label();
+            let label = self.inventory.add(Resource::new(id, kind, id, Role::Other)).label();
             let advice = format!("Give {label} another certificate first, or delete it; unsnag does not choose one");
             self.hold(id, Relation::Blocks, &certificate.id).advice = vec![advice];
         }

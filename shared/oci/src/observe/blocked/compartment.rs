@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
+use unsnag_cloud::CloudError;
 use unsnag_core::{Presence, Relation, Resource, Role};
-use unsnag_engine::CloudError;
 
 use super::Links;
 use crate::Client;
@@ -60,7 +60,7 @@ impl Reading<'_> {
                 search.map_err(|error| self.omit(id, &format!("what is in {region}"), error)).unwrap_or_default();
             for found in found.into_iter().filter(|it| it.is_in_the_way() && seen.insert(it.identifier.clone())) {
                 if !defaults.iter().any(|vcn| vcn.is_default(&found.identifier)) {
-                    self.add_resource(found.resource(Some(region).filter(|region| **region != home)));
+                    self.inventory.add(found.resource(Some(region).filter(|region| **region != home)));
                     self.hold(&found.identifier, Relation::Blocks, id);
                 }
             }

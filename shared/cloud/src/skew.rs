@@ -23,7 +23,7 @@ impl Skew {
     }
 
     /// Set while the clock is too far off to change anything.
-    pub(crate) fn gap(&self) -> Option<Gap> {
+    pub fn gap(&self) -> Option<Gap> {
         let skew = SignedDuration::from_secs(self.0.load(Ordering::Relaxed));
         let side = if skew.is_positive() { "ahead of" } else { "behind" };
         (skew.abs() > TOLERATED).then(|| Gap {

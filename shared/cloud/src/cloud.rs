@@ -1,15 +1,13 @@
 //! What the engine needs from a cloud.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use unsnag_core::{Brief, Gap, Inventory, Memory, OperationId, PlanningInput, Policy, Remedy, ResourceId, Scope};
+use unsnag_core::{Brief, Inventory, Memory, OperationId, PlanningInput, Policy, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
-use crate::{Restorer, Retryable, Skew};
+use crate::{CloudError, Restorer, Skew};
 
 /// One scope of one cloud. It reads and acts, and decides nothing.
 #[async_trait]
@@ -74,66 +72,4 @@ pub enum OperationState {
     Running,
     Succeeded,
     Failed(CloudError),
-}
-
-#[derive(Clone, Debug)]
-pub struct CloudError {
-    pub kind: ErrorKind,
-    pub message: String,
-    pub mend: Option<String>,
-    pub retry_after: Option<Duration>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ErrorKind {
-    /// Throttling, a server's fault, or a lost connection.
-    Passing,
-    /// The resource changed or is in use: read it and judge again.
-    Conflict,
-    /// On some clouds this also means "forbidden".
-    NotFound,
-    Forbidden,
-    Credentials,
-    /// The request itself is wrong.
-    Lasting,
-}
-
-impl CloudError {
-    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), mend: None, retry_after: None }
-    }
-
-    /// For a journalled change that another release wrote.
-    pub fn unknown_change(summary: &str) -> Self {
-        Self::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {summary}"))
-    }
-
-    pub fn with_mend(self, mend: impl Into<String>) -> Self {
-        Self { mend: Some(mend.into()), ..self }
-    }
-
-    pub fn into_gap(self, what: impl Into<String>) -> Gap {
-        Gap { what: what.into(), error: self.message, mend: self.mend }
-    }
-}
-
-impl fmt::Display for CloudError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.mend {
-            Some(mend) => write!(f, "{}. {mend}", self.message.trim_end_matches('.')),
-            None => f.write_str(&self.message),
-        }
-    }
-}
-
-impl std::error::Error for CloudError {}
-
-impl Retryable for CloudError {
-    fn can_pass(&self) -> bool {
-        self.kind == ErrorKind::Passing
-    }
-
-    fn retry_after(&self) -> Option<Duration> {
-        self.retry_after
-    }
 }

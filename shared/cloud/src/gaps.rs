@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use unsnag_core::Gap;
-use unsnag_engine::{CloudError, ErrorKind};
 
+use crate::{CloudError, ErrorKind};
+
+/// The first error for each subject.
 #[derive(Default)]
-pub(super) struct Gaps(Mutex<BTreeMap<String, CloudError>>);
+pub struct Gaps(Mutex<BTreeMap<String, CloudError>>);
 
 /// A whole list, or else nothing: a part of one could pass for the whole.
-pub(super) struct Listed<T> {
+pub struct Listed<T> {
     pub all: Vec<T>,
     /// A sentence for the verdicts that depend on it.
     pub hole: Option<String>,
@@ -24,12 +26,21 @@ impl<T> Default for Listed<T> {
 
 impl Gaps {
     /// Returns a sentence for the verdicts that it holds back.
-    pub(super) fn note(&self, what: &str, error: CloudError) -> String {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(what.to_owned()).or_insert(error);
-        format!("{what} could not be read")
+    pub fn note(&self, what: impl Into<String>, error: CloudError) -> String {
+        let what = what.into();
+        let why = format!("{what} could not be read");
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(what).or_insert(error);
+        why
     }
 
-    pub(super) fn list<T>(&self, what: &str, read: Result<Vec<T>, CloudError>) -> Listed<T> {
+    /// For gaps that were found elsewhere.
+    pub fn extend(&self, gaps: impl IntoIterator<Item = Gap>) {
+        for Gap { what, error, mend } in gaps {
+            self.note(what, CloudError { mend, ..CloudError::new(ErrorKind::Lasting, error) });
+        }
+    }
+
+    pub fn list<T>(&self, what: &str, read: Result<Vec<T>, CloudError>) -> Listed<T> {
         match read {
             Ok(all) => Listed { all, hole: None },
             Err(error) => Listed { all: Vec::new(), hole: Some(self.note(what, error)) },
@@ -37,7 +48,7 @@ impl Gaps {
     }
 
     /// Bad credentials end the run.
-    pub(super) fn take(&self) -> Result<Vec<Gap>, CloudError> {
+    pub fn take(&self) -> Result<Vec<Gap>, CloudError> {
         let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         let gap = |(what, error): (String, CloudError)| match error.kind {
             ErrorKind::Credentials => Err(error),
@@ -45,9 +56,4 @@ impl Gaps {
         };
         all.into_iter().map(gap).collect()
     }
-}
-
-/// The first of these holes.
-pub(super) fn any<const N: usize>(holes: [&Option<String>; N]) -> Option<String> {
-    holes.into_iter().flatten().next().cloned()
 }

@@ -3,9 +3,8 @@
 //! Evidence holds only counts and the program's own words, so a report made of it can name nothing of the user's.
 
 use serde::{Deserialize, Serialize};
-use unsnag_core::Inventory;
 
-use crate::{CloudError, ErrorKind, Survey};
+use crate::{CloudError, ErrorKind};
 
 /// The most resources of one kind that a check reads one by one.
 pub const SAMPLE: usize = 20;
@@ -103,12 +102,5 @@ impl Standing {
             Self::Refuted => "refuted",
             Self::NotCheckable => "not checkable",
         }
-    }
-}
-
-impl Survey {
-    /// What was read, for holding against what the cloud says when it is asked another way.
-    pub fn observed(&self) -> &Inventory {
-        &self.inventory
     }
 }

@@ -4,7 +4,8 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::{ExponentialBuilder, Retryable as _};
+use futures::future::BoxFuture;
 use governor::clock::Clock as _;
 use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
@@ -69,22 +70,26 @@ const LONGEST_WAIT: Duration = Duration::from_secs(30);
 pub async fn with_retries<T, E, Call>(
     clock: &Arc<dyn Clock>,
     retries: usize,
-    mut call: impl FnMut() -> Call,
+    call: impl FnMut() -> Call,
 ) -> Result<T, E>
 where
     E: Retryable,
     Call: Future<Output = Result<T, E>>,
 {
     let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(retries);
-    let mut delays = backoff.with_jitter().build();
-    loop {
-        let error = match call().await {
-            Err(error) if error.can_pass() => error,
-            result => return result,
-        };
-        match delays.next().map(|delay| delay.max(error.retry_after().unwrap_or_default())) {
-            Some(delay) if delay <= LONGEST_WAIT => clock.sleep(delay).await,
-            _ => return Err(error),
-        }
+    call.retry(backoff.with_jitter()).sleep(OnClock(Arc::clone(clock))).when(E::can_pass).adjust(delay_after::<E>).await
+}
+
+fn delay_after<E: Retryable>(error: &E, planned: Option<Duration>) -> Option<Duration> {
+    Some(planned?.max(error.retry_after().unwrap_or_default())).filter(|delay| *delay <= LONGEST_WAIT)
+}
+
+struct OnClock(Arc<dyn Clock>);
+
+impl backon::Sleeper for OnClock {
+    type Sleep = BoxFuture<'static, ()>;
+
+    fn sleep(&self, period: Duration) -> Self::Sleep {
+        self.0.sleep(period)
     }
 }

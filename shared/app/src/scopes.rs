@@ -1,0 +1,123 @@
+//! Finds the scopes that a request is about, and signs in to them.
+
+use std::sync::Arc;
+
+use unsnag_provider::{Connection, Context, DesiredState, ScopeOptions, ScopeSpec};
+use unsnag_terraform::{CloudId, Document};
+
+use crate::config::ScopeSettings;
+use crate::{App, Error, Request, providers, terraform};
+
+/// The scope that an incident, a queued message or an id names.
+pub(crate) fn spec_of(cloud: &str, root: &str, region: Option<&str>) -> Result<ScopeSpec, Error> {
+    let options = ScopeOptions { regions: Vec::from_iter(region.map(str::to_owned)), ..ScopeOptions::default() };
+    providers::of(cloud)?.scope(root, &options).map_err(Error::Usage)
+}
+
+impl Request {
+    pub(crate) fn flags(&self) -> ScopeOptions {
+        ScopeOptions {
+            regions: self.regions.clone(),
+            profile: self.profile.clone(),
+            service_projects: self.service_projects.clone(),
+            role: self.role.clone(),
+            ..ScopeOptions::default()
+        }
+    }
+
+    pub(crate) fn named_scopes(&self) -> Result<Vec<ScopeSpec>, Error> {
+        self.check_flags().map_err(|why| Error::Usage(why.to_owned()))?;
+        let mut scopes = Vec::new();
+        for (cloud, roots) in [("oci", &self.oci), ("gcp", &self.gcp), ("aws", &self.aws)] {
+            for root in roots {
+                scopes.push(providers::of(cloud)?.scope(root, &self.flags()).map_err(Error::Usage)?);
+            }
+        }
+        Ok(scopes)
+    }
+
+    fn check_flags(&self) -> Result<(), &'static str> {
+        // Whoever names a region expects the rest to be left alone.
+        let region_is_idle = self.oci.is_empty() && !self.regions.is_empty();
+        if !self.service_projects.is_empty() && self.gcp.len() != 1 {
+            Err("--service-project needs one --gcp, which names the Shared VPC host")
+        } else if region_is_idle && !self.gcp.is_empty() {
+            Err("--region is for OCI; a Google Cloud project is read in all regions")
+        } else if self.role.is_some() && self.aws.is_empty() {
+            Err("--role needs --aws, which names the region")
+        } else if region_is_idle && !self.aws.is_empty() {
+            Err("--aws takes the region itself, and may repeat; leave out --region")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The scope, with what this request's flags say instead of its own settings.
+    pub(crate) fn apply_to(&self, scope: &ScopeSpec) -> ScopeSpec {
+        providers::named(scope.cloud).map_or_else(|_| scope.clone(), |it| it.with_flags(scope, &self.flags()))
+    }
+}
+
+impl App {
+    pub(crate) fn configured(&self, root: &str) -> Option<&ScopeSettings> {
+        self.config.scopes.iter().find(|scope| scope.spec.root == root)
+    }
+
+    /// One compartment may have a `[[scope]]` for each region.
+    pub(crate) fn configured_in(&self, root: &str, region: Option<&str>) -> Option<&ScopeSettings> {
+        let is_it = |scope: &&ScopeSettings| scope.spec.root == root && scope.spec.reaches(region);
+        self.config.scopes.iter().find(is_it).or(self.configured(root))
+    }
+
+    /// The scopes that the request names, with their configured settings, or else all that are configured.
+    pub(crate) fn scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
+        let flagged = |scope: &ScopeSettings| ScopeSettings { spec: request.apply_to(&scope.spec), ..scope.clone() };
+        let named = request.named_scopes()?;
+        if named.is_empty() {
+            let is_in =
+                |spec: &ScopeSpec| providers::named(spec.cloud).is_ok_and(|it| it.is_in(spec, &request.regions));
+            return Ok(self.config.scopes.iter().filter(|scope| is_in(&scope.spec)).map(flagged).collect());
+        }
+        Ok(named.into_iter().map(|spec| self.configured(&spec.root).map_or(ScopeSettings::of(spec), flagged)).collect())
+    }
+
+    /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.
+    pub(crate) async fn locate(&self, id: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
+        let Ok(provider) = providers::named(id.cloud) else { return Ok(None) };
+        let mut searched = Vec::from_iter(self.scopes(request)?.into_iter().map(|scope| scope.spec));
+        searched.retain(|spec| spec.cloud == id.cloud);
+        Ok(provider.locate(&id.id, &request.flags(), &searched, &self.context(request)?).await?)
+    }
+
+    pub(crate) async fn connect(
+        &self,
+        scope: &ScopeSettings,
+        request: &Request,
+        terraform: &[(String, Document)],
+    ) -> Result<Vec<Arc<dyn Connection>>, Error> {
+        let mut context = self.context(request)?;
+        context.desired = DesiredState {
+            configured_listeners: self.config.listeners.iter().map(|listener| &listener.0).collect(),
+            terraform,
+            listeners: &request.listeners,
+            security_lists: request.security_lists.clone(),
+            successors: request.successors.clone(),
+        };
+        let sources = self.terraform_sources(scope, request);
+        let states = sources.iter().flat_map(|source| ["--terraform".to_owned(), terraform::public_name(source)]);
+        context.arguments.splice(..0, states);
+        Ok(providers::of(scope.spec.cloud)?.connect(&scope.spec, &context).await?)
+    }
+
+    /// With no desired state.
+    pub(crate) fn context(&self, request: &Request) -> Result<Context<'_>, Error> {
+        let gone = request.gone.iter().flat_map(|cluster| ["--gone".to_owned(), cluster.clone()]);
+        Ok(Context {
+            platform: &self.platform,
+            kubernetes: self.kubernetes(request)?,
+            sign_ins: &self.sign_ins,
+            desired: DesiredState::default(),
+            arguments: gone.chain(request.clusters.arguments()).collect(),
+        })
+    }
+}

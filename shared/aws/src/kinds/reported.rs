@@ -1,0 +1,46 @@
+//! The kinds that unsnag names as holding or held, and never changes.
+
+use unsnag_cloud::ResourceKind;
+
+use super::{Calls, Spec, paged};
+use crate::Aws;
+use crate::id::ec2_prefix;
+
+pub(super) struct Reported(Spec);
+
+impl ResourceKind<Aws> for Reported {
+    fn spec(&self) -> &Spec {
+        &self.0
+    }
+}
+
+pub(super) const INSTANCES: Reported = Reported(Spec {
+    name: "instance",
+    plural: "instances",
+    has_id: |id| ec2_prefix(id) == Some("i"),
+    api: Calls::ec2(|| paged("DescribeInstances").with("IncludeManagedResources", true), "instanceId", "instance-id"),
+});
+
+pub(super) const SUBNETS: Reported = Reported(Spec {
+    name: "subnet",
+    plural: "subnets",
+    has_id: |id| ec2_prefix(id) == Some("subnet"),
+    api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeSubnets"), "subnetId", "subnet-id") },
+});
+
+pub(super) const VPCS: Reported = Reported(Spec {
+    name: "vpc",
+    plural: "VPCs",
+    has_id: |id| ec2_prefix(id) == Some("vpc"),
+    api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeVpcs"), "vpcId", "vpc-id") },
+});
+
+pub(super) const GATEWAYS: Reported = Reported(Spec {
+    name: "internet-gateway",
+    plural: "internet gateways",
+    has_id: |id| ec2_prefix(id) == Some("igw"),
+    api: Calls {
+        is_traced: true,
+        ..Calls::ec2(|| paged("DescribeInternetGateways"), "internetGatewayId", "internet-gateway-id")
+    },
+});

@@ -6,7 +6,8 @@ use unsnag_core::Scope;
 use unsnag_engine::{Budget, Choice, Decision, Report, Store, Trigger};
 
 use crate::config::ScopeSettings;
-use crate::providers::{Place, resource_id};
+use crate::providers::resource_id;
+use crate::scopes::spec_of;
 use crate::{App, Error, Job, Request, channels};
 
 const CLOSED_LISTED: usize = 20;

@@ -25,8 +25,8 @@ impl App {
             entry.notes.push(format!("It is a change to {balancer}."));
             let order = Order { trigger: self.change_to(&balancer), ..job.order.clone() };
             report.absorb(job.engine.survey(&order).await.map_or_else(|error| job.failure(&error), |it| it.report()));
-            let regions = spec.options.regions.iter().flat_map(|region| ["--region", region]);
             let flag = format!("--{}", spec.cloud);
+            let regions = spec.options.regions.iter().flat_map(|region| ["--region", region]);
             let scope = ["unsnag", "scan", &flag, &spec.root].into_iter().chain(regions);
             // Only the state says which listener the request was for.
             entry.next.push(text::command(scope.chain(["--terraform", "terraform.tfstate"])));

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unsnag_engine::{Order, RegionsLeftOut, Trigger};
 
-use crate::site::Site;
 use crate::{App, Job};
 
 impl App {
@@ -19,7 +18,8 @@ impl App {
         for (root, (job, read)) in by_root {
             let scope = job.engine.cloud.scope();
             if !by_account.contains_key(&scope.account) {
-                by_account.insert(&scope.account, subscribed(&job.site).await);
+                // Listing them takes a right that reading a compartment does not.
+                by_account.insert(&scope.account, job.connection.regions().await.ok());
             }
             let unread =
                 |all: &Vec<String>| Vec::from_iter(all.iter().filter(|it| !read.contains(it.as_str())).cloned());
@@ -34,13 +34,4 @@ impl App {
 
 fn is_whole(order: &Order) -> bool {
     order.trigger == Trigger::Manual && order.selection.only.is_empty() && !order.only_blockers
-}
-
-/// Nothing if they could not be listed, which takes a right that reading a compartment does not.
-async fn subscribed(site: &Site) -> Option<Vec<String>> {
-    match site {
-        #[cfg(feature = "oci")]
-        Site::Oci(oci) => oci.subscribed_regions().await.ok(),
-        _ => Some(Vec::new()),
-    }
 }

@@ -74,7 +74,7 @@ fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> R
     let targets = holdings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
     resource.unread =
         any([&resource.unread, &targets, &services, &holdings.interfaces.hole, &scene.vitals.instances.hole]);
-    resource.usage.backends = backends(scene, &balancer.vpc, &vital.targets);
+    resource.usage.backends = backends(scene, &balancer.id, &balancer.vpc, &vital.targets);
     resource.protection = resource.protection.or(vital.protected.then_some(Protection::Cloud));
     scene.apply_marks_of_parts(&mut resource);
     resource.attachments =
@@ -91,7 +91,7 @@ fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
         resource.unread = any([&resource.unread, &scene.holdings.modern.hole]);
         match scene.vitals.of(&group.id) {
             Some(Ok(vital)) => {
-                resource.usage.backends = backends(scene, &group.vpc, &vital.targets);
+                resource.usage.backends = backends(scene, &group.id, &group.vpc, &vital.targets);
                 resource.unread = any([&resource.unread, &scene.vitals.instances.hole]);
             }
             Some(Err(why)) => resource.unread = Some(why.clone()),
@@ -103,9 +103,13 @@ fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
     (resource.claim != Claim::Foreign || scene.look.brief.blocked.contains(&resource.id)).then_some(resource)
 }
 
-fn backends(scene: &Scene<'_>, vpc: &str, targets: &[Target]) -> Vec<Backends> {
+fn backends(scene: &Scene<'_>, id: &str, vpc: &str, targets: &[Target]) -> Vec<Backends> {
+    let owner = scene.ties.of(id).and_then(|tie| tie.cluster());
     targets::backends(targets, |target| {
-        scene.vitals.instance_of(vpc, target).map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks))
+        scene
+            .vitals
+            .instance_of(vpc, target)
+            .map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks, owner))
     })
 }
 

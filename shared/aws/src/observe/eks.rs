@@ -83,7 +83,7 @@ impl Living {
                     continue;
                 }
                 Err(error) => {
-                    let why = gaps.note(&format!("the EKS cluster {name}"), error);
+                    let why = gaps.note(format!("the EKS cluster {name}"), error);
                     living.hole.get_or_insert_with(|| why.clone());
                     why
                 }

@@ -64,13 +64,13 @@ impl Roster<'_> {
         Resource { claim, created: tie.born, place: vpc.clone(), network: vpc, unread, ..resource }
     }
 
-    /// Whose node an instance with these tags is.
-    pub(super) fn hosts(&self, instance: &Marks) -> Hosts {
+    /// Whose node an instance with these tags is, behind a load balancer of the cluster `owner`.
+    pub(super) fn hosts(&self, instance: &Marks, owner: Option<&str>) -> Hosts {
         let names: BTreeSet<&str> = instance.clusters().collect();
         match names.first().filter(|_| names.len() == 1).and_then(|name| self.eks(name)) {
             Some(eks) => Hosts::Cluster(eks.life.id()),
-            // It may be a node of a cluster that EKS does not have.
-            None if !names.is_empty() => Hosts::Unknown,
+            // It may be the owner's, where EKS does not have that or the instance names others too.
+            None if owner.map_or(!names.is_empty(), |owner| names.contains(owner)) => Hosts::Unknown,
             None => Hosts::Other,
         }
     }

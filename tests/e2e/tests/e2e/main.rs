@@ -30,5 +30,6 @@ mod safety;
 mod stored_data;
 mod teardown;
 mod terraform_state;
+mod toy;
 mod triage;
 mod worlds;

@@ -89,7 +89,7 @@ impl Connections {
                     continue;
                 }
                 Err(error) => {
-                    connections.hole = Some(gaps.note(&format!("the {plural}"), error));
+                    connections.hole = Some(gaps.note(format!("the {plural}"), error));
                     continue;
                 }
             };

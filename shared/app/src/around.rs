@@ -101,7 +101,7 @@ impl App {
         request: &Request,
         searched: &[ScopeSettings],
     ) -> Result<Option<ScopeSpec>, Error> {
-        let Some(written) = &id.place else { return self.locate(id, request).await };
+        let Some(written) = &id.place else { return self.scope_of(id, request).await };
         let spec = request.apply_to(&spec_of(id.cloud, written, None)?);
         if searched.iter().any(|scope| scope.spec.root == spec.root) {
             return Ok(None);

@@ -82,7 +82,7 @@ impl App {
     }
 
     /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.
-    pub(crate) async fn locate(&self, id: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
+    pub(crate) async fn scope_of(&self, id: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
         let Ok(provider) = providers::named(id.cloud) else { return Ok(None) };
         let mut searched = Vec::from_iter(self.scopes(request)?.into_iter().map(|scope| scope.spec));
         searched.retain(|spec| spec.cloud == id.cloud);

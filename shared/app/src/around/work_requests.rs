@@ -13,7 +13,7 @@ impl App {
             entry.omissions.push("unsnag follows only the work requests of load balancers".to_owned());
             return Ok(Report { blocked: vec![entry], ..Report::default() });
         }
-        let Some(spec) = self.locate(id, request).await? else {
+        let Some(spec) = self.scope_of(id, request).await? else {
             let blocked = vec![BlockedReport::absent(id.cloud, &id.id, "work-request")];
             return Ok(Report { blocked, ..Report::default() });
         };

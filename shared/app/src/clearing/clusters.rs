@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Step, Verdict};
 use unsnag_engine::{EngineError, Order, Report, Survey, Trigger};
+use unsnag_provider::ScopeSpec;
 use unsnag_terraform::{CloudId, Instance, place_of_arn};
 
 use super::teardown::{Teardown, held_back};
 use crate::config::ScopeSettings;
-use crate::site::Place;
+use crate::scopes::spec_of;
 use crate::terraform_plan::is_deleted;
 use crate::{Error, Job, Request, TerraformPlan};
 
@@ -76,10 +77,10 @@ impl Teardown<'_> {
     /// An operator who named a cloud's scopes expects the rest of it to be left alone.
     async fn scopes_of(&self, clusters: &[CloudId], request: &Request, report: &mut Report) -> Vec<ScopeSettings> {
         let mut scopes = self.app.scopes(request).unwrap_or_default();
-        let named = Vec::from_iter(scopes.iter().map(|scope| scope.place.cloud()));
+        let named = Vec::from_iter(scopes.iter().map(|scope| scope.spec.cloud));
         for cluster in clusters.iter().filter(|cluster| !named.contains(&cluster.cloud)) {
-            match self.place_of(cluster, request).await {
-                Ok(Some(place)) if scopes.iter().all(|it| it.place != place) => scopes.push(ScopeSettings::of(place)),
+            match self.scope_of(cluster, request).await {
+                Ok(Some(spec)) if scopes.iter().all(|it| it.spec != spec) => scopes.push(ScopeSettings::of(spec)),
                 Ok(_) => {}
                 Err(error) => report.absorb(error.into()),
             }
@@ -87,11 +88,11 @@ impl Teardown<'_> {
         scopes
     }
 
-    async fn place_of(&self, cluster: &CloudId, request: &Request) -> Result<Option<Place>, Error> {
+    async fn scope_of(&self, cluster: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
         let project = cluster.id.strip_prefix("projects/").and_then(|path| path.split('/').next());
         match place_of_arn(&cluster.id).as_deref().or(project) {
-            Some(root) => Ok(Some(Place::of(cluster.cloud, root, None)?.narrowed(request))),
-            None => self.app.place_of(cluster, request).await,
+            Some(root) => Ok(Some(request.apply_to(&spec_of(cluster.cloud, root, None)?))),
+            None => self.app.scope_of(cluster, request).await,
         }
     }
 

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use unsnag_core::{Blockage, Mode, Step, Verdict};
+use unsnag_provider::Overlap;
 use unsnag_engine::{EngineError, Order, Report, Trigger, describe_error};
 use unsnag_terraform::CloudId;
 
 use super::only_seen;
-use crate::overlap::Overlap;
 use crate::{App, Around, Job, Reach, Request, TerraformPlan};
 
 pub struct Teardown<'a> {
@@ -73,11 +73,15 @@ impl<'a> Teardown<'a> {
             return Mode::Fix;
         }
         let config = &self.app.config;
-        let own = config.scopes.iter().find(|scope| scope.place.is_exactly(job.engine.cloud.scope()));
+        let own = config.scopes.iter().find(|scope| scope.spec.names(job.engine.cloud.scope()));
         let mut mode = config.mode_of(own).unwrap_or(Mode::Fix);
         for other in &config.scopes {
             let Some(stricter) = config.mode_of(Some(other)).filter(|theirs| *theirs < mode) else { continue };
-            match self.app.overlap(&job.site, other).await {
+            if other.spec.cloud != job.engine.cloud.scope().cloud {
+                continue;
+            }
+            let Ok(context) = self.app.context(&Request::default()) else { return Mode::Report };
+            match job.connection.overlap(&other.spec, &context).await {
                 Overlap::None => {}
                 Overlap::Around if own.is_some() => {}
                 _ => mode = stricter,

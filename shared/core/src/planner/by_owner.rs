@@ -32,7 +32,8 @@ impl<'a> Owners<'a> {
             (Some(ClusterState::Unproven { why }), None) => why.as_str(),
             (Some(ClusterState::Gone(_)) | None, None) => "the cloud does not say so",
         };
-        self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, true)
+        let may_live = self.cluster(id).is_some_and(|cluster| cluster.may_live);
+        self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, !may_live)
     }
 
     fn of_unmarked(&self, resource: &'a Resource) -> Judgement {

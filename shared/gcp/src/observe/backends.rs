@@ -6,11 +6,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{StreamExt, stream};
 use serde_json::json;
+use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::found;
 use unsnag_cloud::{CloudError, Look};
 use unsnag_core::{Backends, ClusterId, ClusterState, Health, Hosts, Inventory, Probe, ResourceId};
 
-use super::Gaps;
 use super::holdings::Holdings;
 use super::roster::Roster;
 use super::ties::Ties;
@@ -43,8 +43,8 @@ impl<'a> Reader<'a> {
         gcp: &Gcp,
         look: Look<'_>,
         inventory: &mut Inventory,
-        gaps: &mut Gaps,
-    ) -> Result<(), CloudError> {
+        gaps: &Gaps,
+    ) {
         let mut candidates = look.candidates(inventory, gcp.client.platform.clock.now());
         candidates.retain(|id| look.earlier.is_none() || look.about.contains(id));
         let states: HashMap<&ClusterId, &ClusterState> =
@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
         for (key, answer) in stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await {
             let answer = match answer {
                 Ok(health) => Ok(health),
-                Err(error) => Err(gaps.note("the health of the backends".to_owned(), error)?),
+                Err(error) => Err(gaps.note("the health of the backends".to_owned(), error)),
             };
             answers.insert(key, answer);
         }
@@ -86,7 +86,6 @@ impl<'a> Reader<'a> {
             }
             resource.usage.backends = all.into_iter().collect();
         }
-        Ok(())
     }
 
     fn behind(&self, item: &'a Item, owner: Option<(&ClusterId, Option<&ClusterState>)>) -> Vec<Pending<'a>> {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use unsnag_cloud::{Look};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use unsnag_core::{ClusterState, Naming};
-use unsnag_engine::Look;
 
 use super::gke::Living;
 use super::holdings::Holdings;

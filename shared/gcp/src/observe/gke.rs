@@ -5,11 +5,11 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::Gaps;
 use unsnag_cloud::{CloudError, ErrorKind, Look};
 use unsnag_core::Resource;
 use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
 
-use super::Gaps;
 use crate::client::Api;
 use crate::error::needing;
 use crate::link::{Link, Place};
@@ -54,7 +54,7 @@ struct Door<'a> {
 }
 
 impl Living {
-    pub(super) async fn read(gcp: &Gcp, gaps: &mut Gaps) -> Result<Self, CloudError> {
+    pub(super) async fn read(gcp: &Gcp, gaps: &Gaps) -> Self {
         let mut living = Self::default();
         let paths: Vec<_> = gcp.projects.iter().map(|id| format!("projects/{id}/locations/-/clusters")).collect();
         let reads: Vec<_> = paths.iter().map(|path| gcp.client.get::<Answer>(Api::Container, path)).collect();
@@ -63,18 +63,18 @@ impl Living {
             let Answer { clusters, missing_zones } = match answer.map_err(needing("container.clusters.list")) {
                 Ok(answer) => answer,
                 Err(error) => {
-                    living.holes.push((project.clone(), Place::Global, gaps.note(what, error)?));
+                    living.holes.push((project.clone(), Place::Global, gaps.note(what, error)));
                     continue;
                 }
             };
             living.clusters.extend(clusters.into_iter().map(|it| GkeCluster { project: project.clone(), ..it }));
             for zone in missing_zones {
                 let error = CloudError::new(ErrorKind::Passing, "GKE could not reach the zone");
-                let why = gaps.note(format!("{what} in {zone}"), error.with_mend("Try again later"))?;
+                let why = gaps.note(format!("{what} in {zone}"), error.with_mend("Try again later"));
                 living.holes.push((project.clone(), Place::named(&zone).unwrap_or(Place::Global), why));
             }
         }
-        Ok(living)
+        living
     }
 
     /// Why the list may lack a cluster anywhere.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::future::join_all;
 use serde_json::Value;
+use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::{found, typed};
 use unsnag_cloud::{CloudError, ErrorKind};
 
-use super::Gaps;
 use crate::client::Api;
 use crate::error::needing;
 use crate::item::Item;
@@ -48,8 +48,8 @@ impl Holdings {
         &mut self,
         gcp: &Gcp,
         kinds: impl IntoIterator<Item = Kind>,
-        gaps: &mut Gaps,
-    ) -> Result<(), CloudError> {
+        gaps: &Gaps,
+    ) {
         self.projects = gcp.projects.iter().cloned().collect();
         let mut wanted = Vec::new();
         for kind in kinds {
@@ -64,29 +64,27 @@ impl Holdings {
             let Listing { items, missed } = match listing {
                 Ok(listing) => listing,
                 Err(error) => {
-                    self.holes.push(Hole { kind, place: Place::Global, why: gaps.note(what, error)? });
+                    self.holes.push(Hole { kind, place: Place::Global, why: gaps.note(what, error) });
                     continue;
                 }
             };
             items.into_values().for_each(|item| self.add(item));
             for (scope, code) in missed {
                 let error = CloudError::new(ErrorKind::Passing, format!("Google's list is incomplete: {code}"));
-                let why = gaps.note(format!("{what} in {scope}"), error.with_mend("Try again later"))?;
+                let why = gaps.note(format!("{what} in {scope}"), error.with_mend("Try again later"));
                 self.holes.push(Hole { kind, place: Place::named(&scope).unwrap_or(Place::Global), why });
             }
         }
-        Ok(())
     }
 
-    pub(super) async fn get(&mut self, gcp: &Gcp, links: &[Link], gaps: &mut Gaps) -> Result<(), CloudError> {
+    pub(super) async fn get(&mut self, gcp: &Gcp, links: &[Link], gaps: &Gaps) {
         for (link, kind) in links.iter().filter_map(|link| Some((link, link.kind()?))) {
             let json = found(gcp.client.get(Api::Compute, &link.to_string()).await);
             match json.and_then(|json| json.map(|json| Item::new(kind, json)).transpose()) {
                 Ok(item) => item.into_iter().for_each(|item| self.add(Box::new(item))),
-                Err(error) => drop(gaps.note(link.to_string(), needing(&kind.permission(&link.place, "get"))(error))?),
+                Err(error) => drop(gaps.note(link.to_string(), needing(&kind.permission(&link.place, "get"))(error))),
             }
         }
-        Ok(())
     }
 
     fn add(&mut self, item: Box<Item>) {

@@ -16,8 +16,8 @@ mod roster;
 mod ties;
 mod traffic;
 
-use unsnag_cloud::{Cloud, CloudError, ErrorKind, Look};
-use unsnag_core::{Gap, Inventory};
+use unsnag_cloud::{Cloud, CloudError, Gaps, Look};
+use unsnag_core::Inventory;
 
 use crate::Gcp;
 use crate::kind::Kind;
@@ -31,23 +31,23 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     gcp.client.token().await?;
     let first_reading = look.earlier.is_none();
     let blocked = networks::asked_about(gcp, look.brief);
-    let mut gaps = Gaps::default();
+    let gaps = Gaps::default();
 
     let mut holdings = Holdings::default();
     // No step depends on a disk or a router.
     let reported =
         [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
-    holdings.list(gcp, Kind::inventoried().chain(reported.into_iter().flatten()), &mut gaps).await?;
-    holdings.get(gcp, &blocked, &mut gaps).await?;
+    holdings.list(gcp, Kind::inventoried().chain(reported.into_iter().flatten()), &gaps).await;
+    holdings.get(gcp, &blocked, &gaps).await;
 
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
-    holdings.list(gcp, [Kind::Instance], &mut gaps).await?;
-    let projects = Projects::read(gcp, &mut gaps).await?;
-    let living = Living::read(gcp, &mut gaps).await?;
+    holdings.list(gcp, [Kind::Instance], &gaps).await;
+    let projects = Projects::read(gcp, &gaps).await;
+    let living = Living::read(gcp, &gaps).await;
     let mut roster = Roster::new(&holdings, &living, &projects, look);
     let known_so_far = Ties::new(&holdings, &roster, look).sketches();
     for (cluster, reading) in living.read_workloads(gcp, &known_so_far, look).await {
-        gaps.0.extend(roster.take_reading(cluster, reading));
+        gaps.extend(roster.take_reading(cluster, reading));
     }
     drop(known_so_far);
     roster.dispute_node_tags(&holdings);
@@ -68,30 +68,13 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     networks::add(&blocked, &holdings, &living, &projects, &mut inventory);
     networks::add_other_holders(gcp, look, &holdings, &mut inventory).await?;
     backends::Reader { holdings: &holdings, ties: &ties, roster: &roster }
-        .add(gcp, look, &mut inventory, &mut gaps)
-        .await?;
+        .add(gcp, look, &mut inventory, &gaps)
+        .await;
     edges::add(&holdings, &ties, look.brief, &mut inventory);
     if first_reading {
         inventory.tariffs = prices::tariffs(&holdings);
-        inventory.quotas = quotas::read(gcp, &holdings, &projects, &mut gaps).await?;
+        inventory.quotas = quotas::read(gcp, &holdings, &projects, &gaps).await;
     }
-    inventory.gaps = gaps.0;
+    inventory.gaps.extend(gaps.take()?);
     Ok(inventory)
-}
-
-#[derive(Default)]
-struct Gaps(Vec<Gap>);
-
-impl Gaps {
-    /// Records a failed read, and returns a sentence for the verdicts that it holds back. Bad credentials end the run.
-    fn note(&mut self, what: String, error: CloudError) -> Result<String, CloudError> {
-        if error.kind == ErrorKind::Credentials {
-            return Err(error);
-        }
-        let why = format!("{what} could not be read");
-        if self.0.iter().all(|gap| gap.what != what) {
-            self.0.push(error.into_gap(what));
-        }
-        Ok(why)
-    }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use serde::Deserialize;
+use unsnag_cloud::Gaps;
 use unsnag_cloud::CloudError;
 use unsnag_cloud::answers::typed;
 
-use super::Gaps;
 use super::quotas::Limit;
 use crate::client::Api;
 use crate::error::needing;
@@ -41,7 +41,7 @@ struct ServiceProject {
 }
 
 impl Projects {
-    pub(super) async fn read(gcp: &Gcp, gaps: &mut Gaps) -> Result<Self, CloudError> {
+    pub(super) async fn read(gcp: &Gcp, gaps: &Gaps) -> Self {
         let mut projects = Self::default();
         let reads: Vec<_> = gcp.projects.iter().map(|id| read_one(&gcp.client, id)).collect();
         for (id, read) in gcp.projects.iter().zip(join_all(reads).await) {
@@ -50,10 +50,10 @@ impl Projects {
                     projects.limits.push((id.clone(), limits));
                     projects.outside.extend(attached.into_iter().filter(|id| !gcp.projects.contains(id)));
                 }
-                Err(error) => projects.unread = Some(gaps.note(format!("the settings of project {id}"), error)?),
+                Err(error) => projects.unread = Some(gaps.note(format!("the settings of project {id}"), error)),
             }
         }
-        Ok(projects)
+        projects
     }
 
     /// Names the service projects that were left out, if any were.

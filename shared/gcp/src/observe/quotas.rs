@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use serde::Deserialize;
-use unsnag_cloud::CloudError;
+use unsnag_cloud::Gaps;
 use unsnag_core::{Quota, ResourceId};
 
-use super::Gaps;
 use super::holdings::Holdings;
 use super::projects::Projects;
 use crate::Gcp;
@@ -34,8 +33,8 @@ pub(super) async fn read(
     gcp: &Gcp,
     holdings: &Holdings,
     projects: &Projects,
-    gaps: &mut Gaps,
-) -> Result<Vec<Quota>, CloudError> {
+    gaps: &Gaps,
+) -> Vec<Quota> {
     let may_leak = |item: &&Item| item.kind == Address || (item.kind != Disk && holdings.signs(&item.link).is_some());
     let mut limits = BTreeMap::new();
     for (project, all) in &projects.limits {
@@ -54,7 +53,7 @@ pub(super) async fn read(
             Ok(read) => {
                 limits.extend(read.quotas.into_iter().map(|it| ((project, Some(region), it.metric.clone()), it)))
             }
-            Err(error) => drop(gaps.note(format!("the quotas of project {project} in {region}"), error)?),
+            Err(error) => drop(gaps.note(format!("the quotas of project {project} in {region}"), error)),
         }
     }
 
@@ -78,7 +77,7 @@ pub(super) async fn read(
         let place = key.1.map_or_else(|| key.0.to_owned(), |region| format!("{}/{region}", key.0));
         Some(Quota { metric, place, limit: limit as u64, usage: usage as u64, units: units.into_values().collect() })
     });
-    Ok(quotas.collect())
+    quotas.collect()
 }
 
 fn metrics(item: &Item) -> &'static [&'static str] {

@@ -96,6 +96,9 @@ pub struct Cluster {
     /// A living cluster that this id may be another name for. While there is one, nothing proves this one gone.
     #[serde(default)]
     pub could_be: Option<ClusterId>,
+    /// Something suggests that it lives where this scope cannot see, so no word for many suspects takes its resources.
+    #[serde(default)]
+    pub may_live: bool,
 }
 
 /// How much of a cluster's real name is known.
@@ -111,8 +114,16 @@ pub enum Naming {
 
 impl Cluster {
     pub fn new(id: impl Into<ClusterId>, name: &str, state: ClusterState) -> Self {
-        let (id, name) = (id.into(), name.to_owned());
-        Self { id, name, naming_ids: BTreeSet::new(), state, naming: Naming::Whole, network: None, could_be: None }
+        Self {
+            id: id.into(),
+            name: name.to_owned(),
+            naming_ids: BTreeSet::new(),
+            state,
+            naming: Naming::Whole,
+            network: None,
+            could_be: None,
+            may_live: false,
+        }
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use unsnag_core::{Blockage, Mode, Step, Verdict};
-use unsnag_provider::Overlap;
 use unsnag_engine::{EngineError, Order, Report, Trigger, describe_error};
+use unsnag_provider::Overlap;
 use unsnag_terraform::CloudId;
 
 use super::only_seen;
@@ -80,7 +80,7 @@ impl<'a> Teardown<'a> {
             if other.spec.cloud != job.engine.cloud.scope().cloud {
                 continue;
             }
-            let Ok(context) = self.app.context(&Request::default()) else { return Mode::Report };
+            let Ok(context) = self.app.context(&self.request) else { return Mode::Report };
             match job.connection.overlap(&other.spec, &context).await {
                 Overlap::None => {}
                 Overlap::Around if own.is_some() => {}

@@ -104,3 +104,14 @@ fn a_finding_names_its_cluster_and_the_service_that_was_seen_with_it() {
     let lives = [running([]), ClusterState::Deleting, gone()].map(|state| of(state).cluster.unwrap().life);
     assert!(matches!(lives, [Life::Living, Life::Deleting, Life::Gone(_)]));
 }
+
+#[test]
+fn the_word_for_suspects_leaves_a_cluster_that_may_live_out_of_sight() {
+    for (may_live, changes) in [(false, 5), (true, 0)] {
+        let world = two_chains(ClusterState::Unproven { why: "it is not listed".to_owned() }).edit(|it| {
+            it.inventory.clusters.iter_mut().for_each(|cluster| cluster.may_live = may_live);
+            it.brief.suspects = true;
+        });
+        assert_eq!(world.changes().len(), changes);
+    }
+}

@@ -38,13 +38,7 @@ pub(super) struct Reader<'a> {
 type Pending<'a> = (Backends, Option<(&'a Item, &'a Link)>);
 
 impl<'a> Reader<'a> {
-    pub(super) async fn add(
-        &self,
-        gcp: &Gcp,
-        look: Look<'_>,
-        inventory: &mut Inventory,
-        gaps: &Gaps,
-    ) {
+    pub(super) async fn add(&self, gcp: &Gcp, look: Look<'_>, inventory: &mut Inventory, gaps: &Gaps) {
         let mut candidates = look.candidates(inventory, gcp.client.platform.clock.now());
         candidates.retain(|id| look.earlier.is_none() || look.about.contains(id));
         let states: HashMap<&ClusterId, &ClusterState> =

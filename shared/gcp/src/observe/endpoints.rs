@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use unsnag_cloud::{Look};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
+use unsnag_cloud::Look;
 use unsnag_core::{ClusterState, Naming};
 
 use super::gke::Living;

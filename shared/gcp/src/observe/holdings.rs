@@ -44,12 +44,7 @@ struct Listing {
 }
 
 impl Holdings {
-    pub(super) async fn list(
-        &mut self,
-        gcp: &Gcp,
-        kinds: impl IntoIterator<Item = Kind>,
-        gaps: &Gaps,
-    ) {
+    pub(super) async fn list(&mut self, gcp: &Gcp, kinds: impl IntoIterator<Item = Kind>, gaps: &Gaps) {
         self.projects = gcp.projects.iter().cloned().collect();
         let mut wanted = Vec::new();
         for kind in kinds {

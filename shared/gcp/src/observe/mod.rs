@@ -67,9 +67,7 @@ pub(crate) async fn observe(gcp: &Gcp, look: Look<'_>) -> Result<Inventory, Clou
     inventory.resources = resources::describe(&holdings, &ties, &roster);
     networks::add(&blocked, &holdings, &living, &projects, &mut inventory);
     networks::add_other_holders(gcp, look, &holdings, &mut inventory).await?;
-    backends::Reader { holdings: &holdings, ties: &ties, roster: &roster }
-        .add(gcp, look, &mut inventory, &gaps)
-        .await;
+    backends::Reader { holdings: &holdings, ties: &ties, roster: &roster }.add(gcp, look, &mut inventory, &gaps).await;
     edges::add(&holdings, &ties, look.brief, &mut inventory);
     if first_reading {
         inventory.tariffs = prices::tariffs(&holdings);

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use serde::Deserialize;
-use unsnag_cloud::Gaps;
 use unsnag_cloud::CloudError;
+use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::typed;
 
 use super::quotas::Limit;

@@ -29,12 +29,7 @@ struct Region {
     quotas: Vec<Limit>,
 }
 
-pub(super) async fn read(
-    gcp: &Gcp,
-    holdings: &Holdings,
-    projects: &Projects,
-    gaps: &Gaps,
-) -> Vec<Quota> {
+pub(super) async fn read(gcp: &Gcp, holdings: &Holdings, projects: &Projects, gaps: &Gaps) -> Vec<Quota> {
     let may_leak = |item: &&Item| item.kind == Address || (item.kind != Disk && holdings.signs(&item.link).is_some());
     let mut limits = BTreeMap::new();
     for (project, all) in &projects.limits {

@@ -82,7 +82,8 @@ impl Roster {
             }
             let state = by_node_tag(on_instances.contains(digits), holdings, living, projects);
             let naming_ids = BTreeSet::from([digits.to_owned()]);
-            roster.add(Cluster { naming_ids, naming: Naming::CutShort, ..Cluster::new(digits, name, state) }, record);
+            let (naming, may_live) = (Naming::CutShort, matches!(state, ClusterState::Unproven { .. }));
+            roster.add(Cluster { naming_ids, naming, may_live, ..Cluster::new(digits, name, state) }, record);
         }
         roster
     }

@@ -110,10 +110,10 @@ async fn a_refused_vpc_loses_the_controllers_groups_and_the_rest_is_named() {
     let mut kinds: Vec<_> = blocked.holders.iter().map(|it| it.kind.as_str()).collect();
     kinds.sort_unstable();
     kinds.dedup();
-    assert_eq!(
-        kinds,
-        ["classic-load-balancer", "internet-gateway", "nat-gateway", "route-table", "security-group", "subnet"]
-    );
+    // The database's rule must go before the group that it names.
+    let expected =
+        "classic-load-balancer internet-gateway nat-gateway route-table security-group security-group-rule subnet";
+    assert_eq!(kinds.join(" "), expected);
 
     let office = rig.handle(&rig.refused_on_aws("office")).await;
     assert_says!(office.finding("office").reason, "blocked by security-group-rule sgr-", "of database");

@@ -35,7 +35,7 @@ async fn a_service_with_no_pods_still_holds_the_port_that_it_leads_to() {
 
 #[tokio::test]
 async fn kube_proxy_does_speak_on_the_nodes_of_a_cluster_that_is_not_read() {
-    for (shape, end) in each_end([GCP_POOL_ALONE]) {
+    for (shape, end) in each_end([OCI_CLASSIC, GCP_POOL_ALONE, AWS_PROBING_KUBE_PROXY]) {
         let mut story = Story::new(shape).await;
         let self_managed = story.create_cluster("own", false);
         story.end_blue(end);
@@ -47,7 +47,7 @@ async fn kube_proxy_does_speak_on_the_nodes_of_a_cluster_that_is_not_read() {
 
 #[tokio::test]
 async fn a_service_whose_nodes_are_off_for_the_night_still_holds_the_port() {
-    for (shape, end) in each_end([GCP_POOL, AWS_CLASSIC, AWS_PROBING_KUBE_PROXY]) {
+    for (shape, end) in each_end([OCI_CLASSIC, GCP_POOL, AWS_CLASSIC, AWS_PROBING_KUBE_PROXY]) {
         let mut story = Story::new(shape).await;
         story.end_blue(end);
         story.retain(WEB, GREEN);
@@ -106,7 +106,7 @@ async fn taken_over(shape: Shape, end: End) -> Story {
 
 #[tokio::test]
 async fn an_ingress_that_took_it_over_keeps_it() {
-    for (shape, end) in each_end([AWS_INGRESS]).chain([(OCI_CLASSIC, End::ClusterDeleted)]) {
+    for (shape, end) in each_end([OCI_CLASSIC, AWS_INGRESS]) {
         let mut story = taken_over(shape, end).await;
         let report = story.settle().await;
         story.assert_spared(&report, Verdict::Kept);
@@ -142,7 +142,7 @@ async fn on_aws_a_neighbour_that_is_not_read_may_have_taken_over_what_goes_by_na
 
 #[tokio::test]
 async fn a_neighbour_that_is_not_read_holds_back_nothing_that_goes_by_uid() {
-    let cases = each_end([GCP_POOL_ALONE]).chain([(OCI_CLASSIC, End::ClusterDeleted)]);
+    let cases = each_end([OCI_CLASSIC, GCP_POOL_ALONE]);
     // On AWS its controller could be tagging with the name of a cluster that lives.
     for (shape, end) in cases.chain([(AWS_CLASSIC, End::ClusterDeleted)]) {
         let mut story = Story::new(shape).await;

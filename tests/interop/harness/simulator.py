@@ -34,7 +34,7 @@ class Simulator:
         return self.environment["UNSNAG_SIM_URL"]
 
     def control(self, method: str, route: str, body: object = None) -> Any:
-        """Calls one of the routes under `/_sim/` that docs/simulator.md lists."""
+        """Calls one of the routes under `/_sim/` that tests/sim/README.md lists."""
         data = None if body is None else json.dumps(body).encode()
         request = Request(f"{self.url}/_sim/{route}", data, method=method)
         try:

@@ -1,4 +1,4 @@
-//! A strict, stateful simulator of the clouds, chat and hosts that unsnag talks to. See `docs/simulator.md`.
+//! A strict, stateful simulator of the clouds, chat and hosts that unsnag talks to. See `tests/sim/README.md`.
 //!
 //! It shares no types with the product, so that one misreading of an API cannot pass on both sides.
 

@@ -1,5 +1,5 @@
 //! AWS: load balancing, EC2, EKS, STS and CloudTrail, in any number of accounts and regions.
-//! See `docs/simulator-aws.md`.
+//! See `tests/sim/aws.md`.
 
 mod api;
 mod auth;

@@ -1,4 +1,4 @@
-//! Google Cloud: Compute Engine and GKE, in any number of projects. See `docs/simulator-gcp.md`.
+//! Google Cloud: Compute Engine and GKE, in any number of projects. See `tests/sim/gcp.md`.
 
 mod audit;
 mod auth;

@@ -1,4 +1,4 @@
-//! Access policies, as each cloud evaluates them. See `docs/simulator-policies.md`.
+//! Access policies, as each cloud evaluates them. See `tests/sim/policies.md`.
 //!
 //! What a call needs is in each cloud's `permissions.rs`. It is taken from the vendors' references, and never from
 //! the product's own table.

@@ -1,6 +1,7 @@
 """A cluster and its network are separate Terragrunt units, and the cluster's controllers leave things between them."""
 
 import json
+import re
 import shutil
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from harness.controller import Controller
 from harness.eks import Account, Network
 from harness.gke import ZONE, Gke
+from harness.process import wait_until
 from harness.simulator import simulate
 from harness.terragrunt import Terragrunt
 
@@ -25,7 +27,8 @@ def copy_of(live, cloud, name):
         for state in live.folder.glob("*.tfstate"):
             shutil.copy(state, terragrunt.folder)
         yield sim, terragrunt
-        assert sim.control("GET", "refused-hosts") == []
+        # Google's provider asks who it is signed in as, and goes on without an answer.
+        assert set(sim.control("GET", "refused-hosts")) <= {"openidconnect.googleapis.com:443"}
 
 
 def fails_plainly(live, cloud, refusal):
@@ -95,6 +98,8 @@ def test_on_aws(sim, tmp_path):
         balancers = aws.create_load_balancers(name, network)
         for balancer in balancers:
             sim.patch(balancer, {"CreatedTime": "-1d"})
+        # A copy of the cloud would stay as it is.
+        wait_until("all is active", lambda: not re.search("provisioning|CREATING", json.dumps(sim.resources())))
         return balancers
 
     leak = balancers_of("shop", cluster)
@@ -104,7 +109,8 @@ def test_on_aws(sim, tmp_path):
     side_by_side(
         (fails_plainly, live, leaky, "DependencyViolation"),
         (ends_clean, live, leaky, lambda cloud: cloud["aws"] == {}),
-        (spares_the_neighbour, live, sim.resources(), neighbours, leak),
+        # A neighbour that cannot be read could have taken over the Ingress's, so that one is only suspect.
+        (spares_the_neighbour, live, sim.resources(), neighbours, leak[:2]),
     )
 
 

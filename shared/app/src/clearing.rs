@@ -11,7 +11,7 @@ use unsnag_core::{Action, Mode, Step, Verdict};
 use unsnag_engine::{Budget, EngineError, Order, Report, Survey};
 
 use crate::{Around, Job, TerraformPlan};
-pub use clusters::{Aftermath, RecordedClusters};
+pub use clusters::{Aftermath, RecordedClusters, SavedClusters};
 pub use networks::DoomedNetworks;
 pub use teardown::Teardown;
 

@@ -24,7 +24,7 @@ mod terraform_plan;
 
 pub use app::{App, Job, Options};
 pub use around::{Around, Reach};
-pub use clearing::{Aftermath, DoomedNetworks, RecordedClusters, Teardown};
+pub use clearing::{Aftermath, DoomedNetworks, RecordedClusters, SavedClusters, Teardown};
 pub use dispatch::Answer;
 pub use doctor::doctor;
 pub use error::Error;

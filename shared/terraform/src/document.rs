@@ -145,7 +145,13 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
                 .map(|it| &it.address)
                 .collect();
             let changes = file.resource_changes.unwrap_or_default().0.into_iter();
-            (Format::Plan, changes.map(|it| Instance { vanished: vanished.contains(&it.address), ..it }).collect())
+            let mut all = Vec::from_iter(changes.map(|it| Instance { vanished: vanished.contains(&it.address), ..it }));
+            // A plan with `-target` has no change for the rest of the state, which Terraform still manages.
+            let changed: HashSet<String> = all.iter().map(|it| it.address.clone()).collect();
+            let prior = file.prior_state.and_then(|state| state.values);
+            let prior = prior.map(|it| it.root_module.instances("")).unwrap_or_default();
+            all.extend(prior.into_iter().filter(|it| !changed.contains(&it.address)));
+            (Format::Plan, all)
         }
         (None, Some(_)) => (Format::State, file.values.map(|it| it.root_module.instances("")).unwrap_or_default()),
         (Some(3), _) if file.backend.is_some() && file.modules.as_ref().is_none_or(|it| it.0.is_empty()) => {

@@ -25,8 +25,15 @@ pub(crate) struct File {
     pub modules: Option<Sifted<Module3>>,
     pub resources: Option<Sifted<Resource4>>,
     pub values: Option<Shown>,
+    pub prior_state: Option<PriorState>,
     pub resource_changes: Option<Sifted<Change>>,
     pub resource_drift: Option<Sifted<Change>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct PriorState {
+    pub values: Option<Shown>,
 }
 
 /// Something in a file that may hold instances worth keeping.

@@ -74,6 +74,15 @@ mod tests {
     }
 
     #[test]
+    fn a_targeted_plan_still_manages_the_rest_of_its_state() {
+        let kind = "oci_load_balancer_load_balancer";
+        let resource = json!({"address": format!("{kind}.web"), "mode": "managed", "type": kind, "name": "web",
+            "values": {"id": BALANCER}});
+        let state = json!({"format_version": "1.0", "values": {"root_module": {"resources": [resource]}}});
+        assert_eq!(managed(json!({"format_version": "1.2", "resource_changes": [], "prior_state": state})), [BALANCER]);
+    }
+
+    #[test]
     fn a_part_that_a_plan_deletes_does_not_keep_its_load_balancer() {
         let with = |action| {
             let change = json!({"actions": [action], "before": {"load_balancer_id": BALANCER}});

@@ -52,7 +52,7 @@ class Terragrunt:
         return process.run([self._program, *arguments], self.environment, self.folder, status)
 
     def under_unsnag(self, *arguments: str, options: Sequence[str] = (), status: int = 0) -> Finished:
-        words = [tools.built("unsnag"), "run", *options, "--", self._program, *arguments]
+        words = [str(tools.built("unsnag")), "run", *options, "--", str(self._program), *arguments]
         return process.run(words, self.environment, self.folder, status)
 
     def outputs(self, unit: str) -> dict[str, Any]:

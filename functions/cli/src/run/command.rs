@@ -9,19 +9,25 @@ impl Session<'_> {
     /// With `units` it is Terragrunt, whose units see to their own refusals.
     pub(super) async fn run_command(&mut self, units: Option<&Units>) -> Result<u8, Ended> {
         let (terminal, signals) = (self.rescue.terminal, self.program.signals.clone());
-        if units.is_none() && !self.rescue.teardown.has_scopes() {
+        if units.is_none() && self.parent.is_none() && !self.rescue.teardown.has_scopes() {
             terminal.warn(
                 "no scope is named, so unsnag follows the command's refusals, and not the clusters that it deletes; \
                  pass --oci, --gcp or --aws",
             );
         }
         signals.unless_stopped(self.rescue.record(None)).await?;
+        // Under Terragrunt a unit that has yet to run may manage what a cluster left.
+        let watches_clusters = units.is_none() && self.parent.is_none();
         let is_left_to_units = || units.is_some_and(Units::any_began);
         let mut retries = self.retries.unwrap_or_default();
         loop {
             let (seen, done_before) = (watch::Sender::default(), self.rescue.changes());
             let command = self.program.run(self.program.as_given(), &seen);
-            let clear = signals.unless_stopped(self.rescue.clear_during_command(seen.subscribe(), is_left_to_units));
+            let clear = signals.unless_stopped(self.rescue.clear_during_command(
+                seen.subscribe(),
+                watches_clusters,
+                is_left_to_units,
+            ));
             let status = tokio::join!(command, clear).0.map_err(|error| self.unstartable(&error))?;
             let seen = seen.borrow().clone();
             if signals.any_came() || is_left_to_units() {

@@ -33,6 +33,8 @@ const GRACE: SignedDuration = SignedDuration::from_secs(60);
 struct Session<'a> {
     program: Program,
     rescue: Rescue<'a>,
+    /// Set if this run is one of Terragrunt's units.
+    parent: Option<Units>,
     retries: Option<u8>,
     patience: SignedDuration,
     /// Plans hold secrets, so only this user can enter it.
@@ -74,9 +76,12 @@ pub(crate) async fn run(app: &App, arguments: Run, terminal: &Terminal) -> Resul
         parent.write(&UnitOutcome::default()).map_err(unready)?;
     }
 
-    let mut session = Session { program, rescue, retries, patience: timeout, folder };
+    rescue.teardown.unit_plans = parent.as_ref().or(units.as_ref()).map(Units::plans);
+
+    let mut session = Session { program, rescue, parent: parent.clone(), retries, patience: timeout, folder };
     let ended = Box::pin(session.carry_out(invocation.as_ref(), units.as_ref())).await;
     let chains = std::mem::take(&mut session.rescue.teardown.chains);
+    let clusters = session.rescue.saved_clusters();
     let own = session.rescue.conclude(matches!(ended, Ok(0)));
     let mut report = Report::default();
     units.iter().flat_map(Units::outcomes).for_each(|unit| report.absorb(unit.report));
@@ -88,7 +93,9 @@ pub(crate) async fn run(app: &App, arguments: Run, terminal: &Terminal) -> Resul
         Err(Ended::WithoutPlan) => report.command_status = Some(1),
         Err(Ended::Broken(error)) => report.absorb(error.into()),
     }
-    if let Some(Err(error)) = parent.map(|parent| parent.write(&UnitOutcome { report: report.clone(), chains })) {
+    if let Some(Err(error)) =
+        parent.map(|parent| parent.write(&UnitOutcome { report: report.clone(), chains, clusters }))
+    {
         terminal.warn(&format!("this unit will be missing from the run's report: {error}"));
     }
     Ok(report)
@@ -105,10 +112,13 @@ impl Session<'_> {
             ended = self.run_command(None).await;
         }
         let (signals, deadline) = (self.program.signals.clone(), self.deadline());
-        if !signals.any_came() {
+        if !signals.any_came() && self.parent.is_none() {
             self.rescue.teardown.chains.extend(units.into_iter().flat_map(Units::outcomes).flat_map(|it| it.chains));
-            let says_all = !units.is_some_and(Units::any_began);
-            signals.unless_stopped(self.rescue.clear_after_clusters(deadline, says_all)).await?;
+            if let Some(units) = units.filter(|units| units.any_began()) {
+                let saved = units.outcomes().into_iter().map(|unit| unit.clusters).collect();
+                signals.unless_stopped(self.rescue.take_over_clusters(saved)).await?;
+            }
+            signals.unless_stopped(self.rescue.clear_after_clusters(deadline)).await?;
         }
         ended
     }

@@ -35,7 +35,6 @@ pub(super) struct Seen {
     pub failed_work_request: bool,
     /// Terraform has begun to change something.
     pub applying: bool,
-    pub awaits_lock: bool,
     pub cannot_save_plan: bool,
     pub ended: bool,
 }
@@ -160,7 +159,6 @@ fn read(text: &[u8], seen: &watch::Sender<Seen>) {
         add(&mut seen.undeleted, undeleted);
         seen.failed_work_request |= log.failed_work_request;
         seen.applying |= progress.iter().any(|phrase| text.contains(phrase));
-        seen.awaits_lock |= text.contains("Acquiring state lock");
         seen.cannot_save_plan |= text.contains("Saving a generated plan is currently not supported");
     });
 }

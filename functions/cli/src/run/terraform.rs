@@ -33,6 +33,9 @@ impl Session<'_> {
             Some(saved) => (self.read_plan(invocation, saved.into(), 0).await?, false),
             None => self.plan(invocation, &[], 0).await?,
         };
+        if let Some(parent) = &self.parent {
+            parent.share_plan(&first.json).map_err(|error| broken(Path::new(&first.json), &error))?;
+        }
         signals.unless_stopped(self.rescue.foresee(&first.plan, &first.json)).await?;
         signals.unless_stopped(self.rescue.list_unproven(&first.plan, &first.json)).await?;
         if needs_a_yes && !invocation.auto_approve && !signals.unless_stopped(confirm(terminal)).await? {

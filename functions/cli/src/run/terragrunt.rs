@@ -10,6 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use unsnag_app::SavedClusters;
 use unsnag_engine::{Environment, Report};
 
 use super::launcher::file_name;
@@ -29,6 +30,8 @@ pub(super) struct UnitOutcome {
     pub report: Report,
     /// They count against the cap of the units that follow.
     pub chains: BTreeSet<String>,
+    /// A later unit may manage what these leave, so they are cleared after all units.
+    pub clusters: SavedClusters,
 }
 
 impl Units {
@@ -44,6 +47,7 @@ impl Units {
         }
         let (units, environment) = (Self(folder.join("units")), program.launcher.environment(own));
         fs::create_dir(&units.0)?;
+        fs::create_dir(units.plans())?;
         let path = environment.get("PATH").unwrap_or_default();
         let stand_in = |place: &str, binary: &str| {
             let file = folder.join(place).join(file_name(binary));
@@ -100,6 +104,18 @@ done
 exec {binary} "$@"
 "#
         ))
+    }
+
+    /// The folder with each unit's plan, as JSON.
+    pub(super) fn plans(&self) -> PathBuf {
+        self.0.with_file_name("plans")
+    }
+
+    /// It appears whole, since other units may be reading the folder.
+    pub(super) fn share_plan(&self, json: &str) -> io::Result<()> {
+        let name = format!("{}.json", std::process::id());
+        fs::copy(json, self.0.with_file_name(&name))?;
+        fs::rename(self.0.with_file_name(&name), self.plans().join(&name))
     }
 
     /// Whether any unit has begun to run under unsnag.

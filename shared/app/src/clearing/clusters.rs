@@ -1,12 +1,13 @@
 //! Records a teardown's clusters while they live, and clears what those that went have left.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
-use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Step, Verdict};
+use serde::{Deserialize, Serialize};
+use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Scope, Step, Verdict};
 use unsnag_engine::{EngineError, Order, Report, Survey, Trigger};
 use unsnag_provider::ScopeSpec;
-use unsnag_terraform::{CloudId, Instance, place_of_arn};
+use unsnag_terraform::{Action, CloudId, Instance, place_of_arn};
 
 use super::teardown::{Teardown, held_back};
 use crate::config::ScopeSettings;
@@ -18,10 +19,30 @@ use crate::{Error, Job, Request, TerraformPlan};
 #[derive(Default)]
 pub struct RecordedClusters(Vec<(Job, Vec<Recorded>)>);
 
+/// What one of Terragrunt's units recorded, for the run round them all.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SavedClusters(Vec<(Scope, Vec<Recorded>)>);
+
+impl RecordedClusters {
+    pub fn saved(&self) -> SavedClusters {
+        SavedClusters(self.0.iter().map(|(job, all)| (job.engine.cloud.scope().clone(), all.clone())).collect())
+    }
+}
+
+/// What the confirmed plan does to a cluster. Where units differ, the last of these stands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Fate {
+    NoPlan,
+    Unplanned,
+    Deleted,
+    /// Its successor may take over what it left.
+    Replaced,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 struct Recorded {
     cluster: Cluster,
-    /// A confirmed plan deletes it.
-    is_planned: bool,
+    fate: Fate,
     /// If it is being deleted, that is this command's doing.
     is_awaited: bool,
     has_left_something: bool,
@@ -46,7 +67,9 @@ impl Teardown<'_> {
         if plan.is_some() && deleted.is_empty() {
             return (recorded, report);
         }
-        let planned = Vec::from_iter(deleted.into_iter().filter_map(cluster_id));
+        let planned = Vec::from_iter(deleted.iter().filter_map(|it| cluster_id(it)));
+        let replaced = deleted.iter().filter(|it| it.actions.contains(&Action::Create));
+        let replaced = Vec::from_iter(replaced.filter_map(|it| cluster_id(it)));
         let request = self.request(plan.map(|(_, file)| file));
         for scope in self.scopes_of(&planned, &request, &mut report).await {
             let jobs = self.app.jobs_of(&scope, &request, true).await;
@@ -60,8 +83,14 @@ impl Teardown<'_> {
                 };
                 let record = |cluster: &Cluster| {
                     let is_planned = planned.iter().any(|it| cluster.answers_to(&it.id));
+                    let fate = match plan {
+                        None => Fate::NoPlan,
+                        Some(_) if replaced.iter().any(|it| cluster.answers_to(&it.id)) => Fate::Replaced,
+                        Some(_) if is_planned => Fate::Deleted,
+                        Some(_) => Fate::Unplanned,
+                    };
                     let is_awaited = is_planned || plan.is_none() && cluster.state != ClusterState::Deleting;
-                    Recorded { cluster: cluster.clone(), is_planned, is_awaited, has_left_something: false }
+                    Recorded { cluster: cluster.clone(), fate, is_awaited, has_left_something: false }
                 };
                 let living = survey.inventory().clusters.iter().filter(|cluster| cluster.state.is_living());
                 let clusters = Vec::from_iter(living.map(record));
@@ -70,6 +99,45 @@ impl Teardown<'_> {
                 }
                 recorded.0.push((job, clusters));
             }
+        }
+        (recorded, report)
+    }
+
+    /// Joins the units' records, and opens their scopes afresh, so that all that any unit manages is spared.
+    pub async fn reopen(&self, saved: Vec<SavedClusters>) -> (RecordedClusters, Report) {
+        let mut by_scope: BTreeMap<Scope, Vec<Recorded>> = BTreeMap::new();
+        for (scope, clusters) in saved.into_iter().flat_map(|it| it.0) {
+            let known = by_scope.entry(scope).or_default();
+            for mut recorded in clusters {
+                if recorded.fate == Fate::NoPlan {
+                    (recorded.fate, recorded.is_awaited) = (Fate::Unplanned, false);
+                }
+                match known.iter().position(|it| it.cluster.id == recorded.cluster.id) {
+                    Some(at) if known[at].fate < recorded.fate => known[at] = recorded,
+                    Some(_) => {}
+                    None => known.push(recorded),
+                }
+            }
+        }
+        let (mut recorded, mut report, request) = (RecordedClusters::default(), Report::default(), self.request(None));
+        let mut scopes = self.app.scopes(&request).unwrap_or_default();
+        let named = Vec::from_iter(scopes.iter().map(|scope| scope.spec.cloud));
+        for scope in by_scope.keys().filter(|scope| !named.contains(&scope.cloud.as_str())) {
+            match spec_of(&scope.cloud, &scope.root, scope.region.as_deref()) {
+                Ok(place) => scopes.push(ScopeSettings::of(place.narrowed(&request))),
+                Err(error) => report.absorb(error.into()),
+            }
+        }
+        for scope in &scopes {
+            let jobs = self.app.jobs_of(scope, &request, true).await;
+            for job in jobs.map_err(|error| report.absorb(error.into())).unwrap_or_default() {
+                if let Some(clusters) = by_scope.remove(job.engine.cloud.scope()) {
+                    recorded.0.push((job, clusters));
+                }
+            }
+        }
+        for (scope, _) in by_scope.iter().filter(|(_, clusters)| clusters.iter().any(|it| it.is_awaited)) {
+            report.errors.push(format!("{scope} could not be opened, so what its clusters left was not looked for"));
         }
         (recorded, report)
     }
@@ -142,7 +210,7 @@ impl Teardown<'_> {
     async fn clear_left_by(
         &mut self,
         job: &Job,
-        Recorded { cluster, is_planned, .. }: &Recorded,
+        Recorded { cluster, fate, .. }: &Recorded,
         survey: &Survey,
         aftermath: &mut Aftermath,
     ) -> Result<(), EngineError> {
@@ -155,12 +223,20 @@ impl Teardown<'_> {
         let word = if CloudId::parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
         let order = Order {
             trigger: Trigger::ClusterDeleted { cluster: word.into(), accepted: None },
-            mode: if *is_planned { Mode::Fix } else { self.mode_without_plan(job).await },
+            mode: match fate {
+                Fate::Deleted => Mode::Fix,
+                Fate::Replaced => Mode::Report,
+                // Someone else may have deleted it, so the plan is no word on it.
+                Fate::Unplanned => job.order.mode,
+                Fate::NoPlan => self.mode_without_plan(job).await,
+            },
             ..job.order.clone()
         };
         let acts = order.mode == Mode::Fix;
         let mut report = job.handle_within(order, survey, is_allowed, &mut self.chains).await?;
-        report.stopped.extend((!acts && survey.granted().any(is_allowed)).then(|| held_back(job)));
+        report
+            .stopped
+            .extend((!acts && *fate == Fate::NoPlan && survey.granted().any(is_allowed)).then(|| held_back(job)));
         report.findings.retain(|finding| finding.resolved || shown.contains(&finding.id));
         let waiting = survey.plan().findings.iter().filter(|it| it.verdict == Verdict::Waiting && own.contains(&it.id));
         aftermath.due = waiting.filter_map(|it| it.until).filter(|_| acts).chain(aftermath.due).min();

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use unsnag_core::{Blockage, Mode, Step, Verdict};
@@ -17,11 +18,13 @@ pub struct Teardown<'a> {
     request: Request,
     /// Those that it has changed.
     pub chains: BTreeSet<String>,
+    /// The folder with the plans of Terragrunt's units. What any of them manages is spared.
+    pub unit_plans: Option<PathBuf>,
 }
 
 impl<'a> Teardown<'a> {
     pub fn new(app: &'a App, request: Request) -> Self {
-        Self { app, request, chains: BTreeSet::new() }
+        Self { app, request, chains: BTreeSet::new(), unit_plans: None }
     }
 
     /// Whether the flags or the configuration name any.
@@ -35,7 +38,13 @@ impl<'a> Teardown<'a> {
     }
 
     pub(super) fn request(&self, terraform_file: Option<&str>) -> Request {
-        Request { terraform: terraform_file.map(str::to_owned).into_iter().collect(), ..self.request.clone() }
+        let terraform = self.plans_of_units().into_iter().chain(terraform_file.map(str::to_owned)).collect();
+        Request { terraform, ..self.request.clone() }
+    }
+
+    pub fn plans_of_units(&self) -> Vec<String> {
+        let files = self.unit_plans.iter().filter_map(|folder| std::fs::read_dir(folder).ok()).flatten().flatten();
+        files.map(|file| file.path().to_string_lossy().into_owned()).collect()
     }
 
     /// Like [`Around::clear`], for a plan and the time at which it was confirmed. Without one only the orphaned go.

@@ -17,7 +17,8 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DescribeCluster", "name!", |region, input| Ok(shown(region.cluster(input)?))),
     (
         "CreateCluster",
-        "name! roleArn! resourcesVpcConfig! version tags deletionProtection bootstrapSelfManagedAddons clientRequestToken",
+        "name! roleArn! resourcesVpcConfig! version tags deletionProtection bootstrapSelfManagedAddons clientRequestToken \
+         accessConfig computeConfig kubernetesNetworkConfig logging storageConfig",
         Region::create_cluster,
     ),
     ("DeleteCluster", "name!", Region::delete_cluster),

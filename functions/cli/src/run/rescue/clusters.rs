@@ -1,7 +1,7 @@
 //! Records the clusters before the command, and clears what those that went have left.
 
 use jiff::Timestamp;
-use unsnag_app::Aftermath;
+use unsnag_app::{Aftermath, SavedClusters};
 
 use super::{Confirmed, PAUSE, Rescue};
 
@@ -14,12 +14,23 @@ impl Rescue<'_> {
         self.recorded = recorded;
     }
 
-    /// `says_all`: a cluster that left nothing is mentioned too.
-    pub(in crate::run) async fn clear_after_clusters(&mut self, deadline: Timestamp, says_all: bool) {
+    pub(in crate::run) fn saved_clusters(&self) -> SavedClusters {
+        self.recorded.saved()
+    }
+
+    /// Once all of Terragrunt's units have ended.
+    pub(in crate::run) async fn take_over_clusters(&mut self, mut of_units: Vec<SavedClusters>) {
+        of_units.push(self.recorded.saved());
+        let (recorded, report) = self.teardown.reopen(of_units).await;
+        self.note(report);
+        self.recorded = recorded;
+    }
+
+    pub(in crate::run) async fn clear_after_clusters(&mut self, deadline: Timestamp) {
         let (clock, mut waiting) = (&self.app.platform.clock, false);
         loop {
             let (began, changes) = (clock.now(), self.changes());
-            let Aftermath { deleting, unknown, due, .. } = self.look_at_clusters(says_all).await;
+            let Aftermath { deleting, unknown, due, .. } = self.look_at_clusters().await;
             let soon = clock.now() + self.pause_after(began, changes, PAUSE);
             let next = if deleting.is_empty() { due.map(|due| due.max(soon)) } else { Some(soon) };
             let Some(next) = next.filter(|next| *next <= deadline) else {
@@ -41,9 +52,9 @@ impl Rescue<'_> {
         }
     }
 
-    pub(super) async fn look_at_clusters(&mut self, says_all: bool) -> Aftermath {
+    pub(super) async fn look_at_clusters(&mut self) -> Aftermath {
         let mut aftermath = self.teardown.clear_after(&mut self.recorded).await;
-        for cluster in aftermath.left_nothing.iter().filter(|_| says_all) {
+        for cluster in &aftermath.left_nothing {
             self.terminal.say(&format!("unsnag: cluster {cluster} is gone, and no leftover of it was found."));
         }
         self.left = self.note(std::mem::take(&mut aftermath.report));

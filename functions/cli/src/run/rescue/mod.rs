@@ -123,7 +123,7 @@ impl<'a> Rescue<'a> {
 
     /// Keeps what was done, and gives back the rest.
     fn note(&mut self, mut seen: Report) -> Report {
-        for file in &self.temporary_files {
+        for file in self.temporary_files.iter().chain(&self.teardown.plans_of_units()) {
             let flag = format!(" {}", text::command(["--terraform", file]));
             let of_blocked = seen.blocked.iter_mut().map(|it| &mut it.command);
             let commands = of_blocked.chain(seen.findings.iter_mut().map(|it| &mut it.command)).flatten();

@@ -13,8 +13,6 @@ use unsnag_terraform::CloudId;
 use super::{Confirmed, PAUSE, Rescue};
 use crate::run::output::Seen;
 
-/// An apply whose plan is stale has failed by then, and one whose state is locked has said so.
-const SILENT_START: Duration = Duration::from_secs(5);
 /// Between looks for clusters that have gone, each of which reads the whole scope.
 const CLUSTER_PAUSE: Duration = Duration::from_secs(15);
 
@@ -58,12 +56,8 @@ impl Rescue<'_> {
         mut seen: watch::Receiver<Seen>,
     ) {
         let (around, clock) = (std::mem::take(&mut self.watched), &self.app.platform.clock);
-        let has_begun = |seen: &Seen| seen.applying || seen.ended;
-        tokio::select! {
-            _ = seen.wait_for(has_begun) => {}
-            () = clock.sleep(SILENT_START) => {}
-        }
-        let _ = seen.wait_for(|seen| has_begun(seen) || !seen.awaits_lock).await;
+        // An apply whose plan is stale, or whose state is locked, never gets this far.
+        let _ = seen.wait_for(|seen| seen.applying || !seen.refused.is_empty() || seen.ended).await;
         while !around.jobs.is_empty() && !seen.borrow().ended {
             let (began, changes) = (clock.now(), self.changes());
             let report = self.clear(&around, Some(confirmed)).await;
@@ -82,6 +76,7 @@ impl Rescue<'_> {
     pub(in crate::run) async fn clear_during_command(
         &mut self,
         mut seen: watch::Receiver<Seen>,
+        watches_clusters: bool,
         is_left_to_units: impl Fn() -> bool,
     ) {
         let clock = &self.app.platform.clock;
@@ -93,8 +88,8 @@ impl Rescue<'_> {
                 return;
             }
             let (began, changes) = (clock.now(), self.changes());
-            if began >= clusters_due {
-                self.look_at_clusters(true).await;
+            if watches_clusters && began >= clusters_due {
+                self.look_at_clusters().await;
                 clusters_due = clock.now() + self.pause_after(began, changes, CLUSTER_PAUSE);
             }
             let new = seen.borrow().undeleted[taken..].to_vec();

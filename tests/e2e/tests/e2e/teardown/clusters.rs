@@ -114,6 +114,38 @@ async fn a_plan_gives_the_scope_of_the_cluster_that_it_deletes_on_each_cloud() {
 }
 
 #[tokio::test]
+async fn a_plan_is_no_word_on_a_cluster_that_it_replaces_or_does_not_name() {
+    let mut replaced = deletion("oci_containerengine_cluster.shop", &ocid("cluster", "shop"));
+    replaced["change"]["actions"] = json!(["delete", "create"]);
+    for change in [replaced, deletion("oci_objectstorage_bucket.logs", "logs")] {
+        let rig = with_tofu(shop("ACTIVE"), &[plan(&[change])], HOLD).await;
+        let arguments = [&["run", "--oci", unsnag_sim::DEFAULT_COMPARTMENT], &DESTROY[1..]].concat();
+        let ran = during(&rig, &arguments, async || delete_on_oci(&rig, "DELETED")).await;
+        assert_says!(ran.stderr, "these remain");
+        assert!(rig.changes().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn what_a_later_terragrunt_unit_manages_outlives_the_cluster() {
+    let mut rig = with_tofu(shop("ACTIVE"), &[], &format!("[ -f holds ] && {{ {HOLD}; }}; exit 0")).await;
+    let mut managed = deletion("oci_load_balancer_load_balancer.edge", &ocid("loadbalancer", "aside"));
+    managed["change"]["actions"] = json!(["no-op"]);
+    let oke = deletion("oci_containerengine_cluster.shop", &ocid("cluster", "shop"));
+    for (unit, change) in [("cluster", oke), ("edge", managed)] {
+        std::fs::create_dir(rig.path(unit)).unwrap();
+        rig.write(&format!("{unit}/plan1"), plan(&[change]).to_string());
+    }
+    rig.write("cluster/holds", "");
+    script(&rig, "terragrunt", r#"for unit in cluster edge; do (cd $unit && "$TG_TF_PATH" "$@") || exit; done"#);
+    rig.set("TG_TF_PATH", "../tofu");
+    let arguments = ["run", "--", "./terragrunt", "apply", "-auto-approve"];
+    assert_eq!(during(&rig, &arguments, async || delete_on_oci(&rig, "DELETED")).await.status, 0);
+    assert_eq!(without(rig.difference(), &["clusters", "loadBalancers/aside"]), ["-loadBalancers/orphan"]);
+    assert!(rig.changes().iter().all(|change| !change.contains("aside")));
+}
+
+#[tokio::test]
 async fn a_deletion_that_outlasts_the_command_is_waited_for() {
     let rig = Rig::live(shop("ACTIVE"), &oci::config("fix", "")).await;
     let arguments = [&["run"], &HOLDING[..]].concat();

@@ -102,8 +102,8 @@ async fn an_ordering_that_was_foreseen_is_mended_without_a_refusal() {
 }
 
 #[tokio::test]
-async fn nothing_living_changes_while_the_apply_waits_for_the_states_lock() {
-    let rig = dropping_a_list("echo 'Acquiring state lock. This may take a few moments...'; sleep 8; exit 1").await;
+async fn nothing_changes_until_the_apply_shows_progress() {
+    let rig = dropping_a_list("sleep 8; echo 'Error: Saved plan is stale' >&2; exit 1").await;
     assert_eq!(rig.unsnag(&["run", "--", "./tofu", "apply", "-auto-approve"]).await.status, 1);
     rig.assert_untouched();
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use unsnag_app::{App, Around, Error};
+use unsnag_app::{App, Error, Located};
 use unsnag_engine::Report;
 use unsnag_terraform::{CloudId, Log, read_log};
 
@@ -15,16 +15,16 @@ const BARE_IDS: u64 = 1 << 16;
 /// `--offline` must work where the configuration or its secrets do not, so the app is made only when needed.
 pub(crate) async fn run(
     app: impl AsyncFnOnce() -> Result<App, Error>,
-    Explain { source, offline, around, specs }: Explain,
+    Explain { source, offline, located, specs }: Explain,
     terminal: &Terminal,
 ) -> Result<Report, Error> {
     let log = read(source.as_deref().unwrap_or("-"), terminal)?;
     let is_empty = log.failed.is_empty() && log.work_requests.is_empty() && log.quotas.is_empty();
     let app = if offline || is_empty { None } else { Some(app().await?) };
-    let request = around.request(specs);
+    let request = located.request(specs);
     let mut report = match &app {
         Some(app) => app.explain(&log, &request).await?,
-        None => Around::explain_offline(&log),
+        None => Located::explain_offline(&log),
     };
     let mut page = terminal.page();
     page.explanations(&report);
@@ -68,7 +68,7 @@ fn ids_or_log(mut source: Box<dyn Read>, terminal: &Terminal) -> io::Result<Log>
     if start.trim_ascii().is_empty() {
         terminal.warn("the text is empty; errors go to standard error, so a pipe or a redirection needs 2>&1");
     }
-    let whole = unsnag_engine::text::read(start.as_slice(), BARE_IDS - 1).unwrap_or_default();
+    let whole = unsnag_cloud::text::read(start.as_slice(), BARE_IDS - 1).unwrap_or_default();
     let ids: Option<Vec<_>> = console::strip_ansi_codes(&whole).split_whitespace().map(CloudId::parse).collect();
     match ids.filter(|ids| !ids.is_empty()) {
         Some(ids) => Ok(Log::of_ids(ids)),

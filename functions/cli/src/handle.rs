@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 use unsnag_app::{App, Error};
-use unsnag_engine::{Budget, Report, text};
+use unsnag_cloud::{Budget, text};
+use unsnag_engine::Report;
 
 use crate::args::{self, Handle};
 use crate::terminal::Terminal;

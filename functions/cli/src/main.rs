@@ -27,7 +27,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 use unsnag_app::{AllVaults, App, Error, Options};
-use unsnag_engine::{Platform, Report, describe_error};
+use unsnag_cloud::{Platform, describe_error};
+use unsnag_engine::Report;
 
 use args::{Cli, Verb};
 use terminal::Terminal;

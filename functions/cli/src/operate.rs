@@ -1,8 +1,9 @@
 //! `unsnag approve` and `unsnag restore`: each shows what it would do, unless that was named already.
 
 use unsnag_app::{Answering, App, Authority, Error};
-use unsnag_engine::text::count;
-use unsnag_engine::{Budget, Choice, Outcome, Report};
+use unsnag_cloud::Budget;
+use unsnag_cloud::text::count;
+use unsnag_engine::{Choice, Outcome, Report};
 
 use crate::args::{Approve, Restore};
 use crate::terminal::Terminal;

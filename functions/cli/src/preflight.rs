@@ -3,29 +3,29 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use unsnag_app::{App, Around, Error, Reach, Request, TerraformPlan};
+use unsnag_app::{App, Error, Located, Reach, Request, TerraformPlan};
+use unsnag_cloud::text::minute;
 use unsnag_core::Blockage;
-use unsnag_engine::text::minute;
 use unsnag_engine::{Clearance, Report};
 
 use crate::args::{Preflight, Specs};
 use crate::terminal::Terminal;
 
 pub(crate) async fn run(app: &App, arguments: Preflight, terminal: &Terminal) -> Result<Report, Error> {
-    let Preflight { plan: source, fix, around } = arguments;
+    let Preflight { plan: source, fix, located } = arguments;
     let plan = app.terraform_plan(&source).await?;
-    let request = Request { terraform: vec![source], ..around.request(Specs::default()) };
+    let request = Request { terraform: vec![source], ..located.request(Specs::default()) };
     let deletions = plan.deletions();
-    let mut around = app.around(&deletions, &request, if fix { Reach::WithinScopes } else { Reach::Anywhere }).await?;
+    let mut located = app.locate(&deletions, &request, if fix { Reach::WithinScopes } else { Reach::Anywhere }).await?;
     // Terraform has just seen these, so more likely than gone, they are hidden from unsnag's credentials.
-    for unseen in around.rest.blocked.iter_mut().filter(|it| it.status == Blockage::Gone) {
+    for unseen in located.rest.blocked.iter_mut().filter(|it| it.status == Blockage::Gone) {
         unseen.doubt("the cloud does not show it to these credentials");
     }
-    let mut report = around.trace().await;
+    let mut report = located.trace().await;
     plan.warnings(&report).iter().for_each(|warning| terminal.warn(warning));
     if fix {
-        let confirmed = time_of_intent(&plan, &around, &report, app.platform.clock.now(), terminal);
-        report = around.clear(&plan, confirmed).await;
+        let confirmed = time_of_intent(&plan, &located, &report, app.platform.clock.now(), terminal);
+        report = located.clear(&plan, confirmed).await;
     }
 
     let clearance = Clearance::of(&report, |blocked| plan.forecast(blocked).is_none());
@@ -44,7 +44,7 @@ pub(crate) async fn run(app: &App, arguments: Preflight, terminal: &Terminal) ->
 /// A plan that does not say when it was made may be of any age, so it is no intent.
 fn time_of_intent(
     plan: &TerraformPlan,
-    around: &Around,
+    located: &Located,
     report: &Report,
     now: Timestamp,
     terminal: &Terminal,
@@ -60,7 +60,7 @@ fn time_of_intent(
     };
     // A plan's time is cut to the second.
     let made = made.saturating_add(SignedDuration::from_secs(1)).unwrap_or(made);
-    if around.jobs.iter().any(|job| now.duration_since(made) >= job.engine.policy.intent_lifetime) {
+    if located.jobs.iter().any(|job| now.duration_since(made) >= job.engine.policy.intent_lifetime) {
         terminal
             .warn(&format!("the plan is from {}, too old to change a living resource by; plan again", minute(made)));
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use unsnag_engine::text::printable;
+use unsnag_cloud::text::printable;
 use unsnag_engine::{Listener, Progress as Event};
 
 #[derive(Clone)]

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use unsnag_app::{App, Error, Request};
+use unsnag_cloud::text;
 use unsnag_core::Mode;
-use unsnag_engine::{Report, SavedInventory, Survey, text};
+use unsnag_engine::{Report, SavedInventory, Survey};
 
 use crate::args::Scan;
 use crate::terminal::Terminal;

@@ -1,7 +1,7 @@
 //! Refuses a secret on the command line before the parser, an error or a suggested command can repeat it.
 
 use unsnag_app::Error;
-use unsnag_engine::{Environment, secret};
+use unsnag_cloud::{Environment, secret};
 
 /// Their values are two names with an equals sign between them.
 const PAIRS: [&str; 4] = ["--services", "--context", "--security-lists", "--successor"];

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
 use console::{Term, style};
+use unsnag_cloud::text::printable;
 use unsnag_engine::Report;
-use unsnag_engine::text::printable;
 
 use crate::progress::Progress;
 use crate::render::Page;

@@ -18,17 +18,17 @@ pub(crate) async fn run(app: &App, Wait { ids, timeout, scopes }: Wait, terminal
     let ids = ids.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     let (clock, mut pause) = (&app.platform.clock, FIRST_PAUSE);
     let deadline = clock.now() + timeout;
-    let around = app.around(&ids, &scopes.request(), Reach::Anywhere).await?;
-    if let Some(untraced) = around.rest.blocked.iter().find(|it| !it.is_clear()) {
-        return match around.rest.errors.is_empty() {
+    let located = app.locate(&ids, &scopes.request(), Reach::Anywhere).await?;
+    if let Some(untraced) = located.rest.blocked.iter().find(|it| !it.is_clear()) {
+        return match located.rest.errors.is_empty() {
             true => {
                 Err(Error::Usage(format!("unsnag cannot tell what holds {}: it does not trace that kind", untraced.id)))
             }
-            false => Ok(around.rest),
+            false => Ok(located.rest),
         };
     }
     loop {
-        let mut report = around.trace().await;
+        let mut report = located.trace().await;
         if report.errors.is_empty() && report.blocked.iter().all(BlockedReport::is_clear) {
             let report = Report { scopes: report.scopes, blocked: report.blocked, ..Report::default() };
             report.blocked.iter().for_each(|it| terminal.show(terminal.page().state_of(it).doubts(it)));

@@ -9,7 +9,7 @@ use hyper::body::Bytes;
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unsnag_engine::Platform;
+use unsnag_cloud::Platform;
 use unsnag_host::gate::{Callers, Gate, LARGEST_BODY};
 use unsnag_host::web::{Refusal, Reply};
 use unsnag_host::{OnlyAws, Secrets, Sqs};

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::{Value, json};
 use unsnag_app::{AllVaults, App, Options, Request, named_queue};
-use unsnag_engine::{Budget, Platform, describe_error};
+use unsnag_cloud::{Budget, Platform, describe_error};
 use unsnag_host::Secrets;
 
 #[tokio::main(flavor = "current_thread")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
 use serde_json::{Value, json};
 use unsnag_app::{App, Error, Options};
-use unsnag_engine::{Platform, describe_error};
+use unsnag_cloud::{Platform, describe_error};
 use unsnag_host::Sqs;
 
 #[tokio::main(flavor = "current_thread")]

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use unsnag_cloud::{Platform, secret};
 use unsnag_core::{Mode, Policy};
-use unsnag_engine::{Engine, Listener, Order, Platform, Store, secret};
+use unsnag_engine::{Engine, Listener, RunRequest, Store};
 use unsnag_host::Queue;
 use unsnag_provider::{Connection, SignIns};
 
@@ -40,7 +41,7 @@ pub struct Options {
 pub struct Job {
     pub engine: Engine,
     /// The request, with the scope's own mode.
-    pub order: Order,
+    pub order: RunRequest,
     pub(crate) connection: Arc<dyn Connection>,
 }
 

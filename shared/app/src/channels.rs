@@ -4,7 +4,8 @@
 
 use std::sync::Arc;
 
-use unsnag_engine::{Channel, Platform};
+use unsnag_cloud::Platform;
+use unsnag_engine::Channel;
 use unsnag_notify::{ChatWebhook, Dialect, SignedWebhook, SlackBot, WebhookUrl};
 
 use crate::Error;

@@ -7,15 +7,16 @@ mod teardown;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use unsnag_cloud::Budget;
 use unsnag_core::{Action, Mode, Step, Verdict};
-use unsnag_engine::{Budget, EngineError, Order, Report, Survey};
+use unsnag_engine::{EngineError, Report, RunRequest, Survey};
 
-use crate::{Around, Job, TerraformPlan};
+use crate::{Job, Located, TerraformPlan};
 pub use clusters::{Aftermath, RecordedClusters, SavedClusters};
 pub use networks::DoomedNetworks;
 pub use teardown::Teardown;
 
-impl Around {
+impl Located {
     /// Removes what is proven orphaned in the way. Given the time at which the plan was `confirmed`, it also makes
     /// the updates that the plan has in the wrong order, and the deletions that they were for.
     pub async fn clear(&self, plan: &TerraformPlan, confirmed: Option<Timestamp>) -> Report {
@@ -64,7 +65,7 @@ impl Job {
     /// Carries out those of the survey's steps that are `allowed`, if there are any.
     async fn take_steps(
         &self,
-        order: Order,
+        order: RunRequest,
         survey: &Survey,
         allowed: impl Fn(&Step) -> bool,
         chains: &mut BTreeSet<String>,
@@ -72,13 +73,13 @@ impl Job {
         if !survey.granted().any(|step| step.remedy.action != Action::Wait && allowed(step)) {
             return Ok(only_seen(survey));
         }
-        self.handle_within(Order { mode: Mode::Fix, ..order }, survey, allowed, chains).await
+        self.handle_within(RunRequest { mode: Mode::Fix, ..order }, survey, allowed, chains).await
     }
 
     /// `chains` are those that the run has changed so far, in any scope. They count against its cap.
     async fn handle_within(
         &self,
-        mut order: Order,
+        mut order: RunRequest,
         survey: &Survey,
         allowed: impl Fn(&Step) -> bool,
         chains: &mut BTreeSet<String>,
@@ -97,7 +98,7 @@ impl Job {
 
     /// Removes the stand-ins that nothing uses any more, and reports those that must stay for now.
     pub async fn remove_stand_ins(&self) -> Result<Report, EngineError> {
-        let order = Order { only_blockers: false, blocked: [].into(), ..self.order.clone() };
+        let order = RunRequest { only_blockers: false, blocked: [].into(), ..self.order.clone() };
         let survey = self.engine.survey(&order).await?;
         let stand_ins: Vec<_> = survey.stand_ins().collect();
         let is_removal = |step: &Step| stand_ins.contains(&&step.finding);

@@ -1,6 +1,7 @@
 //! What can keep a run from starting.
 
-use unsnag_engine::{CloudError, EngineError, Report, StoreError, describe_error};
+use unsnag_cloud::{CloudError, describe_error};
+use unsnag_engine::{EngineError, Report, StoreError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

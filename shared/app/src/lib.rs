@@ -1,21 +1,21 @@
 //! Configuration and wiring. The command and the functions all go through [`App`].
 
 mod app;
-mod around;
 mod channels;
 mod clearing;
 mod config;
 mod dispatch;
 mod doctor;
 mod error;
-mod foresight;
+mod forecast;
 mod kubernetes;
-mod later;
+mod locate;
 mod operate;
 mod overlap;
 mod payload;
 mod providers;
 mod request;
+mod requeue;
 mod scopes;
 mod services;
 mod storage;
@@ -23,12 +23,12 @@ mod terraform;
 mod terraform_plan;
 
 pub use app::{App, Job, Options};
-pub use around::{Around, Reach};
 pub use clearing::{Aftermath, DoomedNetworks, RecordedClusters, SavedClusters, Teardown};
 pub use dispatch::Answer;
 pub use doctor::doctor;
 pub use error::Error;
 pub use kubernetes::ClusterFlags;
+pub use locate::{Located, Reach};
 pub use operate::{Answering, Authority};
 pub use request::{Action, Request};
 pub use services::{AllVaults, named_queue};

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use unsnag_cloud::{Budget, Trigger};
 use unsnag_core::Scope;
-use unsnag_engine::{Budget, Choice, Decision, Report, Store, Trigger};
+use unsnag_engine::{Choice, Decision, Report, Store};
 
 use crate::config::ScopeSettings;
 use crate::providers::resource_id;

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use unsnag_engine::{Decoded, Trigger, secret};
+use unsnag_cloud::{Decoded, Trigger, secret};
 use unsnag_provider::Event;
 
-use crate::later::Errand;
 use crate::operate::Press;
+use crate::requeue::QueuedWork;
 use crate::{Action, Request, providers};
 
 /// A payload with any of these keys, or none at all, is a manual invoke.
@@ -21,7 +21,7 @@ const MOST_MALFORMED: usize = 100;
 pub(crate) enum Work {
     Event(Event),
     Manual(Box<Request>),
-    Errand(Errand),
+    QueuedWork(QueuedWork),
     Press(Press),
     Ignored(String),
     Malformed(String),
@@ -80,7 +80,7 @@ fn of_record(record: &Value, alone: bool) -> Work {
             Work::Manual(Box::new(Request { action: Some(Action::Sweep), ..Request::default() }))
         }
         // A record inside a batch comes from a log, and must never pass for an operator's word.
-        None if alone && fields.contains_key(Errand::KEY) => typed(&record[Errand::KEY], Work::Errand),
+        None if alone && fields.contains_key(QueuedWork::KEY) => typed(&record[QueuedWork::KEY], Work::QueuedWork),
         None if alone && fields.contains_key("slack_press") => typed(&record["slack_press"], Work::Press),
         None if alone && (fields.is_empty() || MANUAL_KEYS.iter().any(|key| fields.contains_key(*key))) => {
             match secret::find("", record, &secret::is_misplaced) {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
+use unsnag_cloud::{Trigger, text};
 use unsnag_core::{Mode, ResourceId, Selection};
-use unsnag_engine::{Order, Trigger, text};
+use unsnag_engine::RunRequest;
 
 use crate::ClusterFlags;
 use crate::config::{any_case, period};
@@ -87,8 +88,8 @@ pub enum Action {
 }
 
 impl Request {
-    pub fn order(&self, mode: Mode, now: Timestamp) -> Order {
-        let mut order = Order::new(Trigger::Manual, mode);
+    pub fn order(&self, mode: Mode, now: Timestamp) -> RunRequest {
+        let mut order = RunRequest::new(Trigger::Manual, mode);
         order.blocked = self.blocked.iter().map(|id| resource_id(id)).collect();
         order.only_blockers = self.only_blockers;
         order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();

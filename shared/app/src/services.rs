@@ -73,7 +73,7 @@ impl TopicChannel {
 }
 
 fn failed(error: CloudError) -> ChannelError {
-    ChannelError { message: error.to_string(), can_pass: error.can_pass(), retry_after: error.retry_after }
+    ChannelError { message: error.to_string(), is_transient: error.is_transient(), retry_after: error.retry_after }
 }
 
 #[async_trait]

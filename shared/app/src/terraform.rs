@@ -7,7 +7,7 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 use tokio_util::bytes::Bytes;
 use tokio_util::io::{StreamReader, SyncIoBridge};
-use unsnag_engine::{Platform, describe_error};
+use unsnag_cloud::{Platform, describe_error};
 use unsnag_terraform::Document;
 use url::Url;
 

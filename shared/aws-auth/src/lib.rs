@@ -12,5 +12,5 @@ pub use settings::Settings;
 use unsnag_cloud::{CloudError, ErrorKind};
 
 fn unusable(why: impl Into<String>) -> CloudError {
-    CloudError::new(ErrorKind::Credentials, why).with_mend("Run `aws login`, `aws sso login` or `aws configure`")
+    CloudError::new(ErrorKind::Credentials, why).with_hint("Run `aws login`, `aws sso login` or `aws configure`")
 }

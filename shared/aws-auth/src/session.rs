@@ -61,7 +61,7 @@ impl Session {
         let its_region = || settings.profiles.get_profile(last_resort?)?.get("region");
         let region = region.or(settings.region()).or_else(its_region).unwrap_or(USUAL_REGION).trim().to_owned();
         if region.is_empty() || !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
-            return Err(CloudError::new(ErrorKind::Lasting, "the AWS region is not written like us-east-1"));
+            return Err(CloudError::new(ErrorKind::Permanent, "the AWS region is not written like us-east-1"));
         }
         let provider = chain::new(platform, &settings, &region, last_resort);
         Ok(Self::new(platform, settings, region, provider))
@@ -107,13 +107,13 @@ impl Session {
         };
         // A refused signature is answered with the whole canonical request, session token included.
         let failed = unusable(format!("could not sign in to AWS: {}", why.lines().next().unwrap_or_default()));
-        let can_pass = ["Throttl", "Internal", "Unavailable"].iter().any(|word| code.contains(word));
+        let is_transient = ["Throttl", "Internal", "Unavailable"].iter().any(|word| code.contains(word));
         match &self.role {
             Some(arn) if code == "AccessDenied" => {
-                failed.with_mend(format!("Allow sts:AssumeRole on {arn}, and let that role trust unsnag's"))
+                failed.with_hint(format!("Allow sts:AssumeRole on {arn}, and let that role trust unsnag's"))
             }
-            _ if can_pass || causes.iter().any(|it| it.downcast_ref().is_some_and(ConnectorError::is_io)) => {
-                CloudError::new(ErrorKind::Passing, failed.message)
+            _ if is_transient || causes.iter().any(|it| it.downcast_ref().is_some_and(ConnectorError::is_io)) => {
+                CloudError::new(ErrorKind::Transient, failed.message)
             }
             _ => failed,
         }

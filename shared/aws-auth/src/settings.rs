@@ -59,7 +59,7 @@ impl Settings {
             names.into_iter().flatten().find(|it| uses_profile && profiles.get_profile(it.trim()).is_none())
         {
             let missing = CloudError::new(ErrorKind::Credentials, format!("there is no AWS profile {name:?}"));
-            return Err(missing.with_mend("`aws configure list-profiles` lists them"));
+            return Err(missing.with_hint("`aws configure list-profiles` lists them"));
         }
         let region = environment.get("AWS_REGION").or(environment.get("AWS_DEFAULT_REGION"));
         let region = region.or(profiles.get("region")).map(str::to_owned);
@@ -92,7 +92,7 @@ fn base_url(named: &str) -> Result<String, CloudError> {
             Ok(url.as_str().trim_end_matches('/').to_owned())
         }
         _ => Err(CloudError::new(
-            ErrorKind::Lasting,
+            ErrorKind::Permanent,
             "AWS_ENDPOINT_URL and its like must be base URLs, like https://HOST",
         )),
     }

@@ -3,7 +3,7 @@
 use unsnag_aws_auth::{Credentials, Session, Settings};
 use unsnag_cloud::{CloudError, Environment, Platform};
 
-use crate::Place;
+use crate::AccountRegion;
 use crate::wire::{Api, Client};
 
 pub(crate) struct Identity {
@@ -13,7 +13,7 @@ pub(crate) struct Identity {
 
 impl Identity {
     /// Reads the shared files, and calls nobody.
-    pub(crate) async fn find(platform: &Platform, place: &Place) -> Result<Self, CloudError> {
+    pub(crate) async fn find(platform: &Platform, place: &AccountRegion) -> Result<Self, CloudError> {
         let session =
             Session::of_scope(platform, place.region(), place.profile.as_deref(), place.role.as_ref()).await?;
         let endpoint = |api: Api| {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_cloud::{Cloud, CloudError, ErrorKind, Look, OperationState, Platform, Restorer, Skew, Snapshot};
+use unsnag_cloud::{Cloud, CloudError, ErrorKind, OperationState, Platform, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
@@ -18,7 +18,7 @@ use crate::marks::Marks;
 use crate::observe::{self, Recent, Target};
 use crate::place::is_account;
 use crate::wire::{Api, Client, Query, Tree};
-use crate::{CLOUD, Place};
+use crate::{AccountRegion, CLOUD};
 
 pub struct Aws {
     scope: Scope,
@@ -51,14 +51,14 @@ struct Caller {
 
 impl Aws {
     /// Asks whose the credentials are, since a cluster's absence from the wrong account would prove nothing.
-    pub async fn sign_in(platform: &Platform, place: &Place, settings: Settings) -> Result<Self, CloudError> {
+    pub async fn sign_in(platform: &Platform, place: &AccountRegion, settings: Settings) -> Result<Self, CloudError> {
         let Settings { kubernetes, arguments } = settings;
         let client = Client::new(platform, place.region(), Identity::find(platform, place).await?);
         let Caller { account, arn } = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
         if !is_account(&account) || place.account().is_some_and(|named| named != account) {
             let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());
             return Err(
-                CloudError::new(ErrorKind::Credentials, why).with_mend("Give the scope its profile or its role")
+                CloudError::new(ErrorKind::Credentials, why).with_hint("Give the scope its profile or its role")
             );
         }
         let (root, region) = (place.root().to_owned(), Some(place.region().to_owned()));
@@ -131,7 +131,7 @@ impl Cloud for Aws {
         &self.client.skew
     }
 
-    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {
+    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
         observe::observe(self, look).await
     }
 

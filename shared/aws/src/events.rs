@@ -7,7 +7,7 @@ use unsnag_provider::Event;
 
 use crate::CLOUD;
 use crate::kinds::Kind;
-use crate::place::Place;
+use crate::place::AccountRegion;
 use crate::record::{Life, could_be_eks};
 use crate::wire::text;
 
@@ -61,6 +61,6 @@ fn of_call(call: &Value, envelope: &Value) -> Result<Decoded<Event>, String> {
     };
     let account = call["recipientAccountId"].as_str().unwrap_or(text(&envelope["account"]));
     let region = call["awsRegion"].as_str().unwrap_or(text(&envelope["region"]));
-    let place = Place::new(&format!("{account}/{region}")).map_err(|_| "it names no account and region")?;
+    let place = AccountRegion::new(&format!("{account}/{region}")).map_err(|_| "it names no account and region")?;
     Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: place.root().to_owned(), resource: None }))
 }

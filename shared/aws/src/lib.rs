@@ -19,7 +19,7 @@ mod restore;
 mod wire;
 
 pub use cloud::Aws;
-pub use place::Place;
+pub use place::AccountRegion;
 pub use provider::AwsProvider;
 
 /// This cloud's name in reports, flags and configuration.

@@ -39,7 +39,7 @@ pub struct Marks {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Owner<'a> {
+pub(crate) enum TaggedOwner<'a> {
     Nobody,
     One(&'a str),
     /// It is marked as shared, or for more than one cluster.
@@ -101,14 +101,14 @@ impl Marks {
         self.workload = name.contains('/').then_some(WorkloadRef::Named(kind, name));
     }
 
-    pub(crate) fn owner(&self) -> Owner<'_> {
+    pub(crate) fn owner(&self) -> TaggedOwner<'_> {
         match self.owners.first() {
-            None if self.users.is_empty() => Owner::Nobody,
+            None if self.users.is_empty() => TaggedOwner::Nobody,
             // A name with a slash could pass for the id of a cluster on record.
             Some(one) if self.users.is_empty() && self.owners.iter().all(|it| it == one) && !one.contains('/') => {
-                if one.is_empty() { Owner::Nobody } else { Owner::One(one) }
+                if one.is_empty() { TaggedOwner::Nobody } else { TaggedOwner::One(one) }
             }
-            _ => Owner::Shared,
+            _ => TaggedOwner::Shared,
         }
     }
 
@@ -150,10 +150,10 @@ mod tests {
     #[test]
     fn one_cluster_must_own_it_alone() {
         let (owned, by_name) = (("kubernetes.io/cluster/prod", "owned"), ("elbv2.k8s.aws/cluster", "prod"));
-        assert_eq!(marks(&[owned, by_name]).owner(), Owner::One("prod"));
-        assert_eq!(marks(&[owned, ("elbv2.k8s.aws/cluster", "prod-2")]).owner(), Owner::Shared);
-        assert_eq!(marks(&[by_name, ("kubernetes.io/cluster/prod", "shared")]).owner(), Owner::Shared);
-        assert_eq!(marks(&[("kubernetes.io/cluster/prod", "")]).owner(), Owner::Shared);
-        assert_eq!(marks(&[("elbv2.k8s.aws/cluster", ""), ("Cluster", "prod")]).owner(), Owner::Nobody);
+        assert_eq!(marks(&[owned, by_name]).owner(), TaggedOwner::One("prod"));
+        assert_eq!(marks(&[owned, ("elbv2.k8s.aws/cluster", "prod-2")]).owner(), TaggedOwner::Shared);
+        assert_eq!(marks(&[by_name, ("kubernetes.io/cluster/prod", "shared")]).owner(), TaggedOwner::Shared);
+        assert_eq!(marks(&[("kubernetes.io/cluster/prod", "")]).owner(), TaggedOwner::Shared);
+        assert_eq!(marks(&[("elbv2.k8s.aws/cluster", ""), ("Cluster", "prod")]).owner(), TaggedOwner::Nobody);
     }
 }

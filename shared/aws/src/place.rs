@@ -3,14 +3,14 @@
 use unsnag_aws_auth::Role;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Place {
+pub struct AccountRegion {
     /// `REGION`, or `ACCOUNT/REGION`.
     root: String,
     pub profile: Option<String>,
     pub(crate) role: Option<Role>,
 }
 
-impl Place {
+impl AccountRegion {
     /// `written` is `REGION` or `ACCOUNT/REGION`.
     pub fn new(written: &str) -> Result<Self, String> {
         let place = Self { root: written.trim().to_ascii_lowercase(), profile: None, role: None };
@@ -81,19 +81,22 @@ mod tests {
     #[test]
     fn only_a_region_can_become_part_of_a_host_name() {
         for good in ["us-east-1", " US-GOV-WEST-1 ", "111122223333/ap-southeast-2"] {
-            assert!(Place::new(good).is_ok(), "{good}");
+            assert!(AccountRegion::new(good).is_ok(), "{good}");
         }
         for bad in
             ["", "us-east", "us-east-1a", "us-east-1.example.com", "prod/us-east-1", "111122223333", "a/b/us-east-1"]
         {
-            assert!(Place::new(bad).is_err(), "{bad}");
+            assert!(AccountRegion::new(bad).is_err(), "{bad}");
         }
     }
 
     #[test]
     fn a_role_names_the_account() {
         let role = "arn:aws:iam::444455556666:role/ops/unsnag";
-        assert_eq!(Place::new("eu-west-1").unwrap().assuming(role, None).unwrap().root(), "444455556666/eu-west-1");
-        assert!(Place::new("111122223333/eu-west-1").unwrap().assuming(role, None).is_err());
+        assert_eq!(
+            AccountRegion::new("eu-west-1").unwrap().assuming(role, None).unwrap().root(),
+            "444455556666/eu-west-1"
+        );
+        assert!(AccountRegion::new("111122223333/eu-west-1").unwrap().assuming(role, None).is_err());
     }
 }

@@ -11,13 +11,13 @@ use unsnag_provider::{Connection, Context, Error, Event, Overlap, Provider, Righ
 
 use crate::auth::usual_region;
 use crate::cloud::Settings;
-use crate::place::Place;
+use crate::place::AccountRegion;
 use crate::{Aws, CLOUD, doctor, events, kinds};
 
 pub struct AwsProvider;
 
-fn place(root: &str, options: &ScopeOptions) -> Result<Place, String> {
-    let mut place = Place::new(root)?;
+fn place(root: &str, options: &ScopeOptions) -> Result<AccountRegion, String> {
+    let mut place = AccountRegion::new(root)?;
     place.profile.clone_from(&options.profile);
     match &options.role {
         Some(role) => place.assuming(role, options.external_id.clone()),
@@ -83,7 +83,7 @@ impl Provider for AwsProvider {
         searched: &[ScopeSpec],
         context: &Context<'_>,
     ) -> Result<Option<ScopeSpec>, Error> {
-        let root = match Place::of_arn(id) {
+        let root = match AccountRegion::of_arn(id) {
             Some(place) if searched.iter().any(|known| known.root == place.root()) => return Ok(None),
             Some(place) => place.root().to_owned(),
             None if !searched.is_empty() => return Ok(None),

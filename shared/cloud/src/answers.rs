@@ -11,7 +11,7 @@ use crate::{CloudError, ErrorKind, describe_error};
 /// Names only the host, since the rest of a URL can be a secret.
 pub fn unanswered(error: reqwest::Error) -> CloudError {
     let host = error.url().and_then(|url| url.host_str()).unwrap_or("the cloud").to_owned();
-    CloudError::new(ErrorKind::Passing, format!("no answer from {host}: {}", describe_error(&error.without_url())))
+    CloudError::new(ErrorKind::Transient, format!("no answer from {host}: {}", describe_error(&error.without_url())))
 }
 
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
@@ -28,6 +28,6 @@ pub fn found<T>(result: Result<T, CloudError>) -> Result<Option<T>, CloudError> 
 
 pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, CloudError> {
     serde_path_to_error::deserialize(value).map_err(|error| {
-        CloudError::new(ErrorKind::Lasting, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
+        CloudError::new(ErrorKind::Permanent, format!("unexpected JSON at {}: {}", error.path(), error.inner()))
     })
 }

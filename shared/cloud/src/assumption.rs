@@ -28,7 +28,7 @@ pub struct Evidence {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum Support {
     Confirmed,
     Refuted,
     NotCheckable,
@@ -37,7 +37,7 @@ pub enum Standing {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AssumptionReport {
     pub id: String,
-    pub result: Standing,
+    pub result: Support,
 }
 
 impl Assumption {
@@ -75,19 +75,19 @@ impl Evidence {
         self.unread = self.unread.or(other.unread);
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn standing(&self) -> Support {
         match (self.agreeing, self.contrary) {
-            (_, 1..) => Standing::Refuted,
-            (1.., 0) => Standing::Confirmed,
-            (0, 0) => Standing::NotCheckable,
+            (_, 1..) => Support::Refuted,
+            (1.., 0) => Support::Confirmed,
+            (0, 0) => Support::NotCheckable,
         }
     }
 
     pub fn grounds(&self) -> String {
         let all = self.agreeing + self.contrary;
         match (self.standing(), self.unread) {
-            (Standing::Confirmed, _) => format!("It held in {all} of {all} cases"),
-            (Standing::Refuted, _) => format!("It failed in {} of {all} cases", self.contrary),
+            (Support::Confirmed, _) => format!("It held in {all} of {all} cases"),
+            (Support::Refuted, _) => format!("It failed in {} of {all} cases", self.contrary),
             (_, Some(ErrorKind::Forbidden | ErrorKind::NotFound)) => "A read that it needs was refused".to_owned(),
             (_, Some(_)) => "A read that it needs failed".to_owned(),
             (_, None) => format!("It needs {}", self.assumption.needs),
@@ -95,7 +95,7 @@ impl Evidence {
     }
 }
 
-impl Standing {
+impl Support {
     pub fn word(self) -> &'static str {
         match self {
             Self::Confirmed => "confirmed",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use unsnag_core::{Brief, Inventory, Memory, OperationId, PlanningInput, Policy, Remedy, ResourceId, Scope};
+use unsnag_core::{Inventory, Memory, OperationId, PlanRequest, PlanningInput, Policy, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
 use crate::{CloudError, Restorer, Skew};
@@ -17,7 +17,7 @@ pub trait Cloud: Send + Sync {
     fn skew(&self) -> &Skew;
 
     /// Reads resources first and their owners after. A failed read is a gap; only bad credentials are an error.
-    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError>;
+    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError>;
 
     /// Reads the full configuration of what the remedy changes.
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError>;
@@ -42,8 +42,8 @@ pub trait Cloud: Send + Sync {
 
 /// What to read. It never says what is there.
 #[derive(Clone, Copy)]
-pub struct Look<'a> {
-    pub brief: &'a Brief,
+pub struct ReadRequest<'a> {
+    pub brief: &'a PlanRequest,
     pub memory: &'a Memory,
     pub policy: &'a Policy,
     /// Set when reading again before a change. What cannot bear on this inventory's resources may be skipped.
@@ -52,7 +52,7 @@ pub struct Look<'a> {
     pub about: &'a BTreeSet<ResourceId>,
 }
 
-impl Look<'_> {
+impl ReadRequest<'_> {
     /// Which of the resources read so far are worth the calls that a cloud takes for only one at a time.
     pub fn candidates(&self, inventory: &Inventory, now: Timestamp) -> BTreeSet<ResourceId> {
         let Self { brief, memory, policy, .. } = *self;

@@ -13,14 +13,14 @@ pub struct CloudError {
     pub message: String,
     /// The cloud's own name for the refusal, where a caller needs more than the kind.
     pub code: Option<String>,
-    pub mend: Option<String>,
+    pub hint: Option<String>,
     pub retry_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// Throttling, a server's fault, or a lost connection.
-    Passing,
+    Transient,
     /// The resource changed or is in use: read it and judge again.
     Conflict,
     /// On some clouds this also means "forbidden".
@@ -28,32 +28,32 @@ pub enum ErrorKind {
     Forbidden,
     Credentials,
     /// The request itself is wrong.
-    Lasting,
+    Permanent,
 }
 
 impl CloudError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), code: None, mend: None, retry_after: None }
+        Self { kind, message: message.into(), code: None, hint: None, retry_after: None }
     }
 
     /// For a journalled change that another release wrote.
     pub fn unknown_change(summary: &str) -> Self {
-        Self::new(ErrorKind::Lasting, format!("this release of unsnag does not know how to {summary}"))
+        Self::new(ErrorKind::Permanent, format!("this release of unsnag does not know how to {summary}"))
     }
 
-    pub fn with_mend(self, mend: impl Into<String>) -> Self {
-        Self { mend: Some(mend.into()), ..self }
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
     }
 
     pub fn into_gap(self, what: impl Into<String>) -> Gap {
-        Gap { what: what.into(), error: self.message, mend: self.mend }
+        Gap { what: what.into(), error: self.message, hint: self.hint }
     }
 }
 
 impl fmt::Display for CloudError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.mend {
-            Some(mend) => write!(f, "{}. {mend}", self.message.trim_end_matches('.')),
+        match &self.hint {
+            Some(hint) => write!(f, "{}. {hint}", self.message.trim_end_matches('.')),
             None => f.write_str(&self.message),
         }
     }
@@ -62,8 +62,8 @@ impl fmt::Display for CloudError {
 impl std::error::Error for CloudError {}
 
 impl Retryable for CloudError {
-    fn can_pass(&self) -> bool {
-        self.kind == ErrorKind::Passing
+    fn is_transient(&self) -> bool {
+        self.kind == ErrorKind::Transient
     }
 
     fn retry_after(&self) -> Option<Duration> {

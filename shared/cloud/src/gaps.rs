@@ -35,8 +35,8 @@ impl Gaps {
 
     /// For gaps that were found elsewhere.
     pub fn extend(&self, gaps: impl IntoIterator<Item = Gap>) {
-        for Gap { what, error, mend } in gaps {
-            self.note(what, CloudError { mend, ..CloudError::new(ErrorKind::Lasting, error) });
+        for Gap { what, error, hint } in gaps {
+            self.note(what, CloudError { hint, ..CloudError::new(ErrorKind::Permanent, error) });
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use unsnag_core::{Action, OperationId, Remedy, Resource, ResourceId};
 use uuid::Uuid;
 
-use crate::{CloudError, ErrorKind, Gaps, Look, Restored, Reversal};
+use crate::{CloudError, ErrorKind, Gaps, ReadRequest, Restored, Reversal};
 
 /// A cloud's client, as its kinds see it.
 #[async_trait]
@@ -77,7 +77,7 @@ pub trait ResourceKind<Client: KindClient>: Sync {
         _saved: &Value,
         _token: Uuid,
     ) -> Result<Restored, CloudError> {
-        Err(CloudError::new(ErrorKind::Lasting, "it cannot come back"))
+        Err(CloudError::new(ErrorKind::Permanent, "it cannot come back"))
     }
 }
 
@@ -91,7 +91,7 @@ impl<Client: KindClient> Kinds<Client> {
     }
 
     /// Lists the kinds side by side. The reading before a change lists only its targets' kinds, and keeps only them.
-    pub async fn list(&self, client: &Client, look: Look<'_>, gaps: &Gaps) -> Vec<Described<Client::Marks>> {
+    pub async fn list(&self, client: &Client, look: ReadRequest<'_>, gaps: &Gaps) -> Vec<Described<Client::Marks>> {
         let is_wanted = |id: &ResourceId| look.earlier.is_none() || look.about.contains(id);
         let (mut plurals, mut lists) = (Vec::new(), Vec::new());
         for kind in self.0 {

@@ -23,7 +23,7 @@ mod trigger;
 pub use budget::Budget;
 pub use builder::InventoryBuilder;
 pub use clock::{Clock, SystemClock};
-pub use cloud::{Cloud, Look, OperationState, Snapshot};
+pub use cloud::{Cloud, OperationState, ReadRequest, Snapshot};
 pub use error::{CloudError, ErrorKind};
 pub use event::Decoded;
 pub use gaps::{Gaps, Listed};

@@ -58,7 +58,7 @@ impl Pacer {
 }
 
 pub trait Retryable {
-    fn can_pass(&self) -> bool;
+    fn is_transient(&self) -> bool;
     /// How long the server asked us to stay away.
     fn retry_after(&self) -> Option<Duration>;
 }
@@ -77,7 +77,11 @@ where
     Call: Future<Output = Result<T, E>>,
 {
     let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(retries);
-    call.retry(backoff.with_jitter()).sleep(OnClock(Arc::clone(clock))).when(E::can_pass).adjust(delay_after::<E>).await
+    call.retry(backoff.with_jitter())
+        .sleep(OnClock(Arc::clone(clock)))
+        .when(E::is_transient)
+        .adjust(delay_after::<E>)
+        .await
 }
 
 fn delay_after<E: Retryable>(error: &E, planned: Option<Duration>) -> Option<Duration> {

@@ -32,7 +32,7 @@ impl Pages {
         let read = self.seen.len() + 1;
         if read >= self.limit || !self.seen.insert(token.to_owned()) {
             let why = format!("the listing did not end within {}", text::count(read, "page"));
-            return Err(CloudError::new(ErrorKind::Lasting, why));
+            return Err(CloudError::new(ErrorKind::Permanent, why));
         }
         self.token = Some(token.to_owned());
         Ok(true)

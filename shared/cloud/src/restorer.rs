@@ -21,7 +21,7 @@ pub trait Restorer: Send + Sync {
 
     /// Undoes it, and returns once a read shows that. Ids of what has come back already are the new ones.
     ///
-    /// A repeat carries the same token. Only after an [`ErrorKind::Lasting`] failure does the next carry another, so
+    /// A repeat carries the same token. Only after an [`ErrorKind::Permanent`] failure does the next carry another, so
     /// that kind must mean that nothing usable was created.
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError>;
 
@@ -54,7 +54,7 @@ pub struct Restored {
     pub losses: Vec<String>,
 }
 
-/// Asks until the answer is there. A failure to ask is never [`ErrorKind::Lasting`], since the work may yet succeed.
+/// Asks until the answer is there. A failure to ask is never [`ErrorKind::Permanent`], since the work may yet succeed.
 pub async fn await_restored<T, Ask>(clock: &Arc<dyn Clock>, mut ask: impl FnMut() -> Ask) -> Result<T, CloudError>
 where
     Ask: Future<Output = Result<Option<T>, CloudError>>,
@@ -71,5 +71,5 @@ where
 
 /// For a failure after something was created, which a repeat must find instead of creating another.
 pub fn half_restored(error: CloudError) -> CloudError {
-    CloudError { kind: if error.kind == ErrorKind::Lasting { ErrorKind::Conflict } else { error.kind }, ..error }
+    CloudError { kind: if error.kind == ErrorKind::Permanent { ErrorKind::Conflict } else { error.kind }, ..error }
 }

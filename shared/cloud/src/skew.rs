@@ -29,7 +29,7 @@ impl Skew {
         (skew.abs() > TOLERATED).then(|| Gap {
             what: "the time".to_owned(),
             error: format!("this machine's clock is {} minutes {side} the cloud's", skew.abs().as_mins()),
-            mend: Some("Set the clock; until then nothing is changed or recorded".to_owned()),
+            hint: Some("Set the clock; until then nothing is changed or recorded".to_owned()),
         })
     }
 }

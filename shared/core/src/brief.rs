@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ClusterId, ResourceId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Brief {
+pub struct PlanRequest {
     pub focus: Focus,
     /// Resources that someone tried to delete.
     pub blocked: BTreeSet<ResourceId>,

@@ -95,5 +95,6 @@ pub struct Release {
 pub struct Gap {
     pub what: String,
     pub error: String,
-    pub mend: Option<String>,
+    #[serde(rename = "mend")]
+    pub hint: Option<String>,
 }

@@ -1,6 +1,6 @@
 //! unsnag's model, planner and safety policy: no I/O, no clock, and no cloud's name.
 //!
-//! An [`Inventory`] says what is there, [`Memory`] what earlier runs saw, and a [`Brief`] what was asked.
+//! An [`Inventory`] says what is there, [`Memory`] what earlier runs saw, and a [`PlanRequest`] what was asked.
 //! [`plan`] turns them into verdicts and steps, and [`permit`] says which steps may run.
 
 mod blocked;
@@ -24,7 +24,7 @@ mod tests;
 mod usage;
 
 pub use blocked::*;
-pub use brief::{Brief, DoomedNetwork, Focus, Intent, Selection, Source};
+pub use brief::{DoomedNetwork, Focus, Intent, PlanRequest, Selection, Source};
 pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};

@@ -12,7 +12,7 @@ use crate::client::Api;
 use crate::error::{Cause, needing};
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::{Link, Place, is_segment};
+use crate::link::{Link, Location, is_segment};
 
 pub(crate) struct Deletion {
     kind: Kind,
@@ -41,9 +41,9 @@ pub(crate) fn offer(item: &Item) -> Option<Remedy> {
     let Link { project, place, name, .. } = &item.link;
     let place = match place {
         _ if item.kind.is_only_global() => vec![],
-        Place::Global => vec!["--global"],
-        Place::Region(region) => vec!["--region", region],
-        Place::Zone(zone) => vec!["--zone", zone],
+        Location::Global => vec!["--global"],
+        Location::Region(region) => vec!["--region", region],
+        Location::Zone(zone) => vec!["--zone", zone],
     };
     let words = ["gcloud", "compute"].into_iter().chain(item.kind.gcloud_group()?.split(' '));
     Some(Remedy {
@@ -78,7 +78,7 @@ impl Deletion {
         let permission = self.kind.permission(&self.link.place, "delete");
         let operation: Operation = client.delete(&target.to_string(), token).await.map_err(needing(&permission))?;
         if !is_segment(&operation.name) {
-            return Err(CloudError::new(ErrorKind::Passing, "Google's answer names no operation"));
+            return Err(CloudError::new(ErrorKind::Transient, "Google's answer names no operation"));
         }
         Ok(self.link.sibling("operations", &operation.name).to_string().into())
     }
@@ -93,7 +93,7 @@ impl Deletion {
         let json: Value = client.get(Api::Compute, &self.link.to_string()).await.map_err(needing(&permission))?;
         match (json["id"].as_str(), &self.id) {
             (None, _) => {
-                Err(CloudError::new(ErrorKind::Passing, format!("Google's answer on {} has no id", self.link)))
+                Err(CloudError::new(ErrorKind::Transient, format!("Google's answer on {} has no id", self.link)))
             }
             (Some(found), Some(id)) if found != id => {
                 Err(CloudError::new(ErrorKind::NotFound, format!("{} has been replaced by a namesake", self.link)))

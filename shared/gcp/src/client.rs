@@ -125,10 +125,10 @@ impl Client {
         if !status.is_success() {
             let error = refusal(status.as_u16(), &headers, &body);
             let refused = error.kind == ErrorKind::Credentials;
-            return Err(if refused { error.with_mend(self.credentials.if_refused()) } else { error });
+            return Err(if refused { error.with_hint(self.credentials.if_refused()) } else { error });
         }
         let answer = serde_json::from_slice(&body).ok().filter(Value::is_object);
-        answer.ok_or_else(|| CloudError::new(ErrorKind::Passing, "Google's answer is not a JSON object"))
+        answer.ok_or_else(|| CloudError::new(ErrorKind::Transient, "Google's answer is not a JSON object"))
     }
 }
 
@@ -138,6 +138,6 @@ pub(crate) fn base_url(environment: &Environment, variable: &str) -> Result<Opti
         Ok(url) if matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none() => {
             Ok(Some(url.as_str().trim_end_matches('/').to_owned()))
         }
-        _ => Err(CloudError::new(ErrorKind::Lasting, format!("{variable} must be a base URL, like https://HOST"))),
+        _ => Err(CloudError::new(ErrorKind::Permanent, format!("{variable} must be a base URL, like https://HOST"))),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use unsnag_cloud::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
+use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
@@ -52,7 +52,7 @@ impl Cloud for Gcp {
         &self.client.skew
     }
 
-    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {
+    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
         observe::observe(self, look).await
     }
 

@@ -30,19 +30,19 @@ impl Cause {
         let reason = self.reason.replace('_', "").to_ascii_lowercase();
         let kind = match (status, reason.as_str()) {
             (_, "resourceinusebyanotherresource") | (409 | 412, _) => ErrorKind::Conflict,
-            (_, "resourcenotready" | "internalerror") | (408 | 429 | 500 | 502..=504, _) => ErrorKind::Passing,
+            (_, "resourcenotready" | "internalerror") | (408 | 429 | 500 | 502..=504, _) => ErrorKind::Transient,
             (_, reason) if reason.ends_with("ratelimitexceeded") || reason.ends_with("rateexceeded") => {
-                ErrorKind::Passing
+                ErrorKind::Transient
             }
             (_, "resourcenotfound") | (404, _) => ErrorKind::NotFound,
             (401, _) => ErrorKind::Credentials,
             (403, _) => ErrorKind::Forbidden,
-            _ => ErrorKind::Lasting,
+            _ => ErrorKind::Permanent,
         };
         let words = format!("Google answered {status} {}: {}", self.reason, self.message);
         let error = CloudError::new(kind, words.trim_end_matches([':', ' ']));
         match reason.as_str() {
-            "accessnotconfigured" | "servicedisabled" => error.with_mend("Enable the API in the project"),
+            "accessnotconfigured" | "servicedisabled" => error.with_hint("Enable the API in the project"),
             _ => error,
         }
     }
@@ -51,7 +51,7 @@ impl Cause {
 /// Adds the permission that a refused call most likely lacks.
 pub(crate) fn needing(permission: &str) -> impl Fn(CloudError) -> CloudError {
     move |error| match error.kind {
-        ErrorKind::Forbidden if error.mend.is_none() => error.with_mend(format!("Grant unsnag {permission}")),
+        ErrorKind::Forbidden if error.hint.is_none() => error.with_hint(format!("Grant unsnag {permission}")),
         _ => error,
     }
 }
@@ -69,16 +69,16 @@ mod tests {
 
     #[test]
     fn the_reason_tells_apart_refusals_with_one_status() {
-        assert_eq!(kind(403, "rateLimitExceeded"), ErrorKind::Passing);
+        assert_eq!(kind(403, "rateLimitExceeded"), ErrorKind::Transient);
         assert_eq!(kind(403, "forbidden"), ErrorKind::Forbidden);
-        assert_eq!(kind(400, "resourceNotReady"), ErrorKind::Passing);
+        assert_eq!(kind(400, "resourceNotReady"), ErrorKind::Transient);
         assert_eq!(kind(400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE"), ErrorKind::Conflict);
-        assert_eq!(kind(400, "invalid"), ErrorKind::Lasting);
+        assert_eq!(kind(400, "invalid"), ErrorKind::Permanent);
     }
 
     #[test]
     fn a_body_that_is_not_json_is_sorted_by_its_status() {
         let error = refusal(502, &HeaderMap::new(), b"<html>Bad Gateway</html>");
-        assert_eq!((error.kind, error.message.as_str()), (ErrorKind::Passing, "Google answered 502"));
+        assert_eq!((error.kind, error.message.as_str()), (ErrorKind::Transient, "Google answered 502"));
     }
 }

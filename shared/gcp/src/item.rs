@@ -83,7 +83,7 @@ impl Item {
         let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
         match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
             Some(link) => Ok(Self { kind, id: link.id(), link, uses: uses.into_iter().collect(), fields }),
-            None => Err(CloudError::new(ErrorKind::Lasting, format!("a {} lacks its id or selfLink", kind.word()))),
+            None => Err(CloudError::new(ErrorKind::Permanent, format!("a {} lacks its id or selfLink", kind.word()))),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The kinds of resource that unsnag reads, and what differs between them.
 
-use crate::link::Place;
+use crate::link::Location;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
@@ -134,13 +134,13 @@ impl Kind {
         }
     }
 
-    pub(crate) fn permission(self, place: &Place, verb: &str) -> String {
+    pub(crate) fn permission(self, place: &Location, verb: &str) -> String {
         let collection = self.collection();
         let prefix = match (self, place) {
-            (ForwardingRule | Address, Place::Global) => "global",
+            (ForwardingRule | Address, Location::Global) => "global",
             (
                 BackendService | HttpProxy | HttpsProxy | TcpProxy | UrlMap | Certificate | HealthCheck,
-                Place::Region(_),
+                Location::Region(_),
             ) => "region",
             _ => return format!("compute.{collection}.{verb}"),
         };
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn a_permission_depends_on_the_place() {
-        assert_eq!(ForwardingRule.permission(&Place::Global, "delete"), "compute.globalForwardingRules.delete");
-        assert_eq!(UrlMap.permission(&Place::Region("us-east1".into()), "get"), "compute.regionUrlMaps.get");
+        assert_eq!(ForwardingRule.permission(&Location::Global, "delete"), "compute.globalForwardingRules.delete");
+        assert_eq!(UrlMap.permission(&Location::Region("us-east1".into()), "get"), "compute.regionUrlMaps.get");
     }
 }

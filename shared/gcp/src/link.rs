@@ -7,7 +7,7 @@ use unsnag_core::ResourceId;
 use crate::kind::Kind;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     Global,
     Region(String),
     Zone(String),
@@ -16,12 +16,12 @@ pub(crate) enum Place {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Link {
     pub project: String,
-    pub place: Place,
+    pub place: Location,
     pub collection: String,
     pub name: String,
 }
 
-impl Place {
+impl Location {
     /// Reads `global`, a region's or a zone's name, or any path that ends in one.
     pub(crate) fn named(text: &str) -> Option<Self> {
         let name = text.rsplit('/').next().filter(|name| is_segment(name))?;
@@ -53,9 +53,11 @@ impl Link {
         let segments: Vec<&str> = path.split('/').collect();
         let (project, place, collection, name) = match segments[..] {
             _ if !segments.iter().all(|segment| is_segment(segment)) => return None,
-            [project, "global", collection, name] => (project, Place::Global, collection, name),
-            [project, "regions", region, collection, name] => (project, Place::Region(region.into()), collection, name),
-            [project, "zones", zone, collection, name] => (project, Place::Zone(zone.into()), collection, name),
+            [project, "global", collection, name] => (project, Location::Global, collection, name),
+            [project, "regions", region, collection, name] => {
+                (project, Location::Region(region.into()), collection, name)
+            }
+            [project, "zones", zone, collection, name] => (project, Location::Zone(zone.into()), collection, name),
             _ => return None,
         };
         Some(Self { project: project.into(), place, collection: collection.into(), name: name.into() })
@@ -75,7 +77,7 @@ impl Link {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Global => f.write_str("global"),

@@ -49,7 +49,7 @@ impl Restorer for Client {
     }
 
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let unusable = || CloudError::new(ErrorKind::Lasting, "the backup does not hold it");
+        let unusable = || CloudError::new(ErrorKind::Permanent, "the backup does not hold it");
         let link = Link::parse(remedy.target.as_str()).ok_or_else(unusable)?;
         let (kind, mut body) = link.kind().zip(saved.as_object().cloned()).ok_or_else(unusable)?;
         body.retain(|name, _| OUTPUT_ONLY.split_whitespace().chain(SECURITY_POLICIES).all(|field| field != name));
@@ -74,7 +74,7 @@ impl Restorer for Client {
         let ended =
             || async { Ok(Some(follow(self, &operation).await?).filter(|it| !matches!(it, OperationState::Running))) };
         if let OperationState::Failed(error) = await_restored(&self.platform.clock, ended).await? {
-            return Err(CloudError { kind: ErrorKind::Lasting, ..error });
+            return Err(CloudError { kind: ErrorKind::Permanent, ..error });
         }
         self.get::<Value>(Api::Compute, &link.to_string()).await?;
         Ok(Restored { created: Some(link.id()), losses, ..Restored::default() })

@@ -8,7 +8,7 @@ use unsnag_cloud::{CloudError, ErrorKind, with_retries};
 use crate::client::Api;
 use crate::error::needing;
 use crate::kind::Kind;
-use crate::link::{Place, is_segment};
+use crate::link::{Location, is_segment};
 use crate::{Client, Gcp};
 
 /// Deleting an internal address takes the first, and deleting a firewall rule or a route takes the second too.
@@ -18,9 +18,10 @@ fn checked<'a>(name: &'a str, collection: &str) -> Result<&'a str, CloudError> {
     let segments: Vec<&str> = name.split('/').collect();
     match segments[..] {
         ["projects", _, word, _, ..] if word == collection && segments.iter().all(|it| is_segment(it)) => Ok(name),
-        _ => {
-            Err(CloudError::new(ErrorKind::Lasting, format!("it is not written as projects/PROJECT/{collection}/NAME")))
-        }
+        _ => Err(CloudError::new(
+            ErrorKind::Permanent,
+            format!("it is not written as projects/PROJECT/{collection}/NAME"),
+        )),
     }
 }
 
@@ -31,7 +32,7 @@ impl Client {
         let answer = self.get::<Value>(Api::SecretManager, &format!("{name}{version}:access")).await;
         let answer = answer.map_err(needing("secretmanager.versions.access"))?;
         let data = answer["payload"]["data"].as_str().and_then(|data| BASE64_STANDARD.decode(data).ok());
-        data.ok_or_else(|| CloudError::new(ErrorKind::Lasting, "the secret's version has no data"))
+        data.ok_or_else(|| CloudError::new(ErrorKind::Permanent, "the secret's version has no data"))
     }
 
     /// Pub/Sub cannot delay a message, so the attribute `due` tells its receiver when to take it.
@@ -46,7 +47,7 @@ impl Client {
 impl Gcp {
     /// The rights to delete that are lacking, each with its project. It changes nothing.
     pub async fn lacking_rights(&self) -> Result<Vec<String>, CloudError> {
-        let places = [Place::Global, Place::Region(String::new())];
+        let places = [Location::Global, Location::Region(String::new())];
         let deletes =
             Kind::deletable().flat_map(|kind| places.iter().map(move |place| kind.permission(place, "delete")));
         let wanted: std::collections::BTreeSet<String> = deletes.chain(FURTHER_RIGHTS.map(str::to_owned)).collect();

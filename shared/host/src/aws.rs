@@ -44,7 +44,7 @@ impl Service {
 
     async fn signed(&self, session: &Session, operation: &str, input: &Value) -> Result<reqwest::Request, CloudError> {
         let keys = session.signing_keys().await?;
-        let unsigned = |error: &dyn std::error::Error| CloudError::new(ErrorKind::Lasting, describe_error(error));
+        let unsigned = |error: &dyn std::error::Error| CloudError::new(ErrorKind::Permanent, describe_error(error));
         let body = input.to_string();
         let request = http::Request::post(self.endpoint(session)?)
             .header("content-type", self.content_type)
@@ -69,11 +69,11 @@ impl Service {
         let message = message.lines().next().unwrap_or_default();
         let error = |kind| CloudError::new(kind, format!("AWS answered {status} {code}: {message}"));
         if status >= 500 || status == 429 || code.contains("Throttl") {
-            error(ErrorKind::Passing)
+            error(ErrorKind::Transient)
         } else if code.contains("AccessDenied") {
-            error(ErrorKind::Forbidden).with_mend(format!("Allow {}:{operation} on it", self.name))
+            error(ErrorKind::Forbidden).with_hint(format!("Allow {}:{operation} on it", self.name))
         } else {
-            error(ErrorKind::Lasting)
+            error(ErrorKind::Permanent)
         }
     }
 }

@@ -61,7 +61,7 @@ pub struct OnlyAws;
 #[async_trait]
 impl Vaults for OnlyAws {
     async fn read(&self, platform: &Platform, reference: Reference<'_>) -> Result<Vec<u8>, CloudError> {
-        let lasting = |why| CloudError::new(ErrorKind::Lasting, why);
+        let lasting = |why| CloudError::new(ErrorKind::Permanent, why);
         let (service, region, operation, input, field) = match reference {
             Reference::SecretsManager { arn, region } => {
                 (aws::SECRETS_MANAGER, region, "GetSecretValue", json!({"SecretId": arn}), "/SecretString")
@@ -126,7 +126,7 @@ pub async fn resolve(platform: &Platform, vaults: &dyn Vaults) -> Resolved {
 async fn read_text(platform: &Platform, vaults: &dyn Vaults, reference: Reference<'_>) -> Result<String, CloudError> {
     let secret = text::read(&vaults.read(platform, reference).await?[..], LARGEST).ok();
     let secret = secret.filter(|secret| !secret.trim().is_empty());
-    secret.ok_or_else(|| CloudError::new(ErrorKind::Lasting, "the secret is empty, or is not text"))
+    secret.ok_or_else(|| CloudError::new(ErrorKind::Permanent, "the secret is empty, or is not text"))
 }
 
 async fn read_bundle(
@@ -134,7 +134,7 @@ async fn read_bundle(
     vaults: &dyn Vaults,
     written: &str,
 ) -> Result<BTreeMap<String, String>, CloudError> {
-    let wrong = |why: String, mend: &str| CloudError::new(ErrorKind::Lasting, why).with_mend(mend);
+    let wrong = |why: String, hint: &str| CloudError::new(ErrorKind::Permanent, why).with_hint(hint);
     let forms = "Give a secret's ARN, its OCID, or projects/PROJECT/secrets/NAME";
     let reference = Reference::parse(written).ok_or_else(|| wrong("it is no reference to a secret".into(), forms))?;
     // The parser's own words may quote the secret.

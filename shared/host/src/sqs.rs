@@ -18,7 +18,7 @@ pub struct Sqs {
 impl Sqs {
     /// The queue that the environment names.
     pub fn named(platform: &Platform) -> Result<Self, CloudError> {
-        let wrong = |why: &str| CloudError::new(ErrorKind::Lasting, format!("{QUEUE_VARIABLE} {why}"));
+        let wrong = |why: &str| CloudError::new(ErrorKind::Permanent, format!("{QUEUE_VARIABLE} {why}"));
         let url = platform.environment.get(QUEUE_VARIABLE).ok_or_else(|| wrong("is not set"))?;
         let url = Url::parse(url).map_err(|_| wrong("is neither an SQS queue's URL nor a Pub/Sub topic's name"))?;
         Ok(Self { platform: platform.clone(), url, session: OnceCell::new() })

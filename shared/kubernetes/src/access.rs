@@ -93,5 +93,5 @@ pub(crate) fn certificates(pem: &[u8]) -> Option<Vec<Vec<u8>>> {
 }
 
 fn unusable(why: &str) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, why)
+    CloudError::new(ErrorKind::Permanent, why)
 }

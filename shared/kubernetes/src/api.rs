@@ -145,7 +145,7 @@ impl Api<'_> {
         let body =
             Limited::new(body, PAGE_LIMIT).collect().await.map_err(|error| match error.is::<LengthLimitError>() {
                 true => lasting(format!("a page is larger than the limit of {} MiB", PAGE_LIMIT >> 20)),
-                false => CloudError::new(ErrorKind::Passing, format!("the answer broke off: {error}")),
+                false => CloudError::new(ErrorKind::Transient, format!("the answer broke off: {error}")),
             });
         let body = body?.to_bytes();
         if head.status != StatusCode::OK {
@@ -161,12 +161,12 @@ fn refusal(status: StatusCode, body: &[u8]) -> CloudError {
     let message = format!("{status}{}{}", if said.is_empty() { "" } else { ": " }, text::printable(&said));
     match status.as_u16() {
         401 => {
-            CloudError::new(ErrorKind::Credentials, message).with_mend("Check that this identity may use the cluster")
+            CloudError::new(ErrorKind::Credentials, message).with_hint("Check that this identity may use the cluster")
         }
-        403 => CloudError::new(ErrorKind::Forbidden, message).with_mend(GRANT),
+        403 => CloudError::new(ErrorKind::Forbidden, message).with_hint(GRANT),
         404 => CloudError::new(ErrorKind::NotFound, message),
         410 => CloudError::new(ErrorKind::Conflict, message),
-        429 | 500.. => CloudError::new(ErrorKind::Passing, message),
+        429 | 500.. => CloudError::new(ErrorKind::Transient, message),
         _ => lasting(message),
     }
 }
@@ -174,12 +174,12 @@ fn refusal(status: StatusCode, body: &[u8]) -> CloudError {
 /// A connection that broke is tried again. One that could not be made is not: a private cluster stays private.
 fn unanswered(error: kube::Error) -> CloudError {
     let kube::Error::Service(cause) = &error else {
-        return CloudError::new(ErrorKind::Passing, describe_error(&error));
+        return CloudError::new(ErrorKind::Transient, describe_error(&error));
     };
     let root = std::iter::successors(Some(&**cause as &dyn std::error::Error), |it| it.source()).last();
     let root = root.map(ToString::to_string).unwrap_or_default();
     if !cause.downcast_ref().is_some_and(hyper_util::client::legacy::Error::is_connect) {
-        CloudError::new(ErrorKind::Passing, format!("the connection broke: {root}"))
+        CloudError::new(ErrorKind::Transient, format!("the connection broke: {root}"))
     } else if root.contains("peer certificate") {
         problem(format!("what answers there is not this cluster: {root}"), REACH)
     } else {
@@ -188,5 +188,5 @@ fn unanswered(error: kube::Error) -> CloudError {
 }
 
 fn lasting(message: impl Into<String>) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, message)
+    CloudError::new(ErrorKind::Permanent, message)
 }

@@ -26,6 +26,6 @@ pub use settings::Settings;
 use unsnag_cloud::{CloudError, ErrorKind};
 
 /// A failure that trying again will not mend.
-fn problem(message: impl Into<String>, mend: impl Into<String>) -> CloudError {
-    CloudError::new(ErrorKind::Lasting, message).with_mend(mend)
+fn problem(message: impl Into<String>, hint: impl Into<String>) -> CloudError {
+    CloudError::new(ErrorKind::Permanent, message).with_hint(hint)
 }

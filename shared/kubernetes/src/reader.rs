@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::{StreamExt, stream};
-use unsnag_cloud::{CloudError, Look, Platform, text};
+use unsnag_cloud::{CloudError, Platform, ReadRequest, text};
 use unsnag_core::{ClusterId, ClusterState, Gap, Resource, Workloads};
 
 use crate::api::Connection;
@@ -86,7 +86,7 @@ impl Kubernetes {
     /// One reading for each target, in their order. `targets` are all the living clusters of one scope.
     ///
     /// Call it after `resources` were read, with their claims as far as those are known: they tell whose a list is.
-    pub async fn read(&self, targets: &[Target<'_>], resources: &[Resource], look: Look<'_>) -> Vec<Reading> {
+    pub async fn read(&self, targets: &[Target<'_>], resources: &[Resource], look: ReadRequest<'_>) -> Vec<Reading> {
         let evidence = Evidence::new(targets, resources, look.memory);
         for word in self.saved.keys().chain(self.settings.contexts.keys()) {
             for target in targets.iter().filter(|target| target.answers_to(word)) {
@@ -131,7 +131,7 @@ impl Kubernetes {
         self.check_word(word).map(|()| Some(by_name))
     }
 
-    async fn read_one(&self, target: &Target<'_>, evidence: &Evidence<'_>, look: Look<'_>) -> Reading {
+    async fn read_one(&self, target: &Target<'_>, evidence: &Evidence<'_>, look: ReadRequest<'_>) -> Reading {
         if !target.wanted {
             return Reading::unread("nothing here depends on them");
         }
@@ -181,7 +181,7 @@ impl Kubernetes {
     ) -> Result<Listing, CloudError> {
         let worked = self.notes().worked.get(&target.id).cloned();
         ways.sort_by_key(|way| Some(way.label()) != worked);
-        let (mut failures, mut mend) = (Vec::new(), None);
+        let (mut failures, mut hint) = (Vec::new(), None);
         for way in ways {
             match self.follow(&way, target, evidence).await {
                 Ok(listing) => {
@@ -190,11 +190,11 @@ impl Kubernetes {
                 }
                 Err(error) => {
                     failures.push(format!("{}: {}", way.label(), error.message));
-                    mend = mend.or(error.mend);
+                    hint = hint.or(error.hint);
                 }
             }
         }
-        Err(CloudError { mend, ..problem(failures.join("; "), "") })
+        Err(CloudError { hint, ..problem(failures.join("; "), "") })
     }
 
     async fn follow(&self, way: &Way<'_>, target: &Target<'_>, evidence: &Evidence<'_>) -> Result<Listing, CloudError> {

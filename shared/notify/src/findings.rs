@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unsnag_cloud::text::{command, count, money};
 use unsnag_core::{ResourceId, Verdict};
 use unsnag_engine::grouping::{Chain, Group, groups};
-use unsnag_engine::text::{command, count, money};
 use unsnag_engine::{Outcome, Report, StepReport, Tally};
 
 use crate::message::{Section, shortened};

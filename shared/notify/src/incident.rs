@@ -1,7 +1,7 @@
 //! Puts an incident's notice into words.
 
+use unsnag_cloud::text::{command, count, minute, money};
 use unsnag_core::{Blockage, Mode};
-use unsnag_engine::text::{command, count, minute, money};
 use unsnag_engine::{ApprovalReport, BlockedReport, Clearance, Conclusion, Limit, Notice, Outcome, Report};
 
 use crate::findings;
@@ -33,7 +33,7 @@ pub(crate) fn message(notice: &Notice) -> Message {
     sections.extend(report.approvals.iter().take(PLANS_SHOWN).map(plan));
     sections.extend(more(report.approvals.len(), PLANS_SHOWN));
 
-    let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.mend.as_deref().unwrap_or("")));
+    let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.hint.as_deref().unwrap_or("")));
     sections.extend(listed("So far", notice.history.clone()));
     let quotas: Vec<_> = report.quotas.iter().filter(|quota| quota.matters()).collect();
     sections.extend(listed("Quota", shortened(quotas.iter().map(ToString::to_string))));

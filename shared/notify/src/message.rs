@@ -1,6 +1,6 @@
 //! A message in words, for any channel, and how it is cut to a channel's size.
 
-use unsnag_engine::text::printable;
+use unsnag_cloud::text::printable;
 use unsnag_engine::{Post, Topic};
 
 const LINES_SHOWN: usize = 6;

@@ -4,7 +4,8 @@ use async_trait::async_trait;
 use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::json;
-use unsnag_engine::{Channel, ChannelError, Platform, Post, Topic};
+use unsnag_cloud::Platform;
+use unsnag_engine::{Channel, ChannelError, Post, Topic};
 
 use crate::message::plain_text;
 use crate::webhook::{UNTRIED, WebhookUrl, send};

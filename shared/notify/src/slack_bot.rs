@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use unsnag_engine::{Channel, ChannelError, Pacer, Platform, Post, Tone, Topic};
+use unsnag_cloud::{Pacer, Platform};
+use unsnag_engine::{Channel, ChannelError, Post, Tone, Topic};
 
 use crate::message::Message;
 use crate::webhook::send;
@@ -68,7 +69,7 @@ impl SlackBot {
 
 fn refusal(answer: &Value) -> ChannelError {
     let code = answer["error"].as_str().filter(|code| code.len() < 60).unwrap_or("unreadable_answer");
-    ChannelError { can_pass: PASSING.contains(&code), ..ChannelError::lasting(code) }
+    ChannelError { is_transient: PASSING.contains(&code), ..ChannelError::lasting(code) }
 }
 
 #[async_trait]
@@ -107,7 +108,7 @@ mod tests {
 
     #[test]
     fn too_many_messages_can_pass_and_a_wrong_channel_cannot() {
-        let can_pass = |code| refusal(&json!({"ok": false, "error": code})).can_pass;
-        assert_eq!(["rate_limited", "ratelimited", "channel_not_found"].map(can_pass), [true, true, false]);
+        let is_transient = |code| refusal(&json!({"ok": false, "error": code})).is_transient;
+        assert_eq!(["rate_limited", "ratelimited", "channel_not_found"].map(is_transient), [true, true, false]);
     }
 }

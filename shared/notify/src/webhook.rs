@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use reqwest::{RequestBuilder, StatusCode};
-use unsnag_engine::answers::retry_after;
-use unsnag_engine::{Channel, ChannelError, Pacer, Platform, Post, describe_error};
+use unsnag_cloud::answers::retry_after;
+use unsnag_cloud::{Pacer, Platform, describe_error};
+use unsnag_engine::{Channel, ChannelError, Post};
 use url::{Host, Url};
 
 use crate::message::Message;
@@ -97,7 +98,7 @@ impl Channel for ChatWebhook {
 /// Makes one attempt, and gives the answer's body.
 pub(crate) async fn send(request: RequestBuilder) -> Result<Vec<u8>, ChannelError> {
     let response = request.timeout(TIMEOUT).send().await.map_err(|error| ChannelError {
-        can_pass: true,
+        is_transient: true,
         ..ChannelError::lasting(describe_error(&error.without_url()))
     })?;
     let status = response.status();
@@ -110,7 +111,7 @@ pub(crate) async fn send(request: RequestBuilder) -> Result<Vec<u8>, ChannelErro
     let code = str::from_utf8(&body).ok().filter(|text| text.len() < 60 && !text.contains('/'));
     Err(ChannelError {
         message: format!("the channel answered {status} {}", code.unwrap_or_default()),
-        can_pass: status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error(),
+        is_transient: status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error(),
         retry_after,
     })
 }

@@ -114,7 +114,7 @@ pub(crate) async fn changes(
 ) -> Result<Vec<Record>, CloudError> {
     let whole_minute = |time: Timestamp, mode| {
         let rounded = time.round(TimestampRound::new().smallest(Unit::Minute).mode(mode));
-        rounded.map(|time| time.to_string()).map_err(|error| CloudError::new(ErrorKind::Lasting, error.to_string()))
+        rounded.map(|time| time.to_string()).map_err(|error| CloudError::new(ErrorKind::Permanent, error.to_string()))
     };
     let end = to.checked_add(jiff::SignedDuration::from_secs(1)).unwrap_or(to);
     let (start, end) = (whole_minute(from.min(to), RoundMode::Floor)?, whole_minute(end, RoundMode::Ceil)?);

@@ -65,7 +65,7 @@ impl Objects for Bucket {
                 Err(error) if error.code.as_deref() == Some("IfNoneMatchFailed") => Ok(false),
                 // Another write of this name is under way, and may yet fail.
                 Err(error) if error.kind == ErrorKind::Conflict => {
-                    Err(CloudError { kind: ErrorKind::Passing, ..error })
+                    Err(CloudError { kind: ErrorKind::Transient, ..error })
                 }
                 result => result.map(|_| true),
             }

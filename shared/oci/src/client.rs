@@ -65,7 +65,7 @@ pub(crate) struct Conditions<'a> {
 impl Client {
     pub fn new(platform: &Platform, credentials: Arc<Credentials>, region: &str) -> Result<Self, CloudError> {
         let endpoints = Endpoints::new(&credentials.tenancy, region, platform.environment.get(Endpoints::OVERRIDE))
-            .map_err(|why| CloudError::new(ErrorKind::Lasting, why))?;
+            .map_err(|why| CloudError::new(ErrorKind::Permanent, why))?;
         let pacer = |rate| Pacer::per_second(platform, rate);
         let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
         Ok(Self { platform: platform.clone(), credentials, endpoints, reads, changes, skew: Skew::default() })
@@ -172,7 +172,7 @@ impl Client {
     fn request(&self, method: Method, route: &Route) -> Result<reqwest::RequestBuilder, CloudError> {
         // A URL parser would resolve these, and so aim the call at the parent resource.
         if route.path.split('/').skip(1).any(|segment| matches!(segment, "" | "." | "..")) {
-            return Err(CloudError::new(ErrorKind::Lasting, format!("{} is not a resource's path", route.path)));
+            return Err(CloudError::new(ErrorKind::Permanent, format!("{} is not a resource's path", route.path)));
         }
         Ok(self.platform.http.request(method, self.endpoints.base(route.service) + &route.path))
     }
@@ -183,7 +183,7 @@ impl Client {
         let sent = self.platform.clock.now();
         signer.sign(&mut request, sent)?;
         let reply = send(&self.platform.http, request).await.map_err(|error| match error.kind {
-            ErrorKind::Credentials => error.with_mend(signer.if_refused),
+            ErrorKind::Credentials => error.with_hint(signer.if_refused),
             _ => error,
         })?;
         self.skew.note(&reply.headers, sent, self.platform.clock.now());
@@ -204,7 +204,8 @@ impl Reply {
     }
 
     pub(crate) fn json(&self) -> Result<Value, CloudError> {
-        serde_json::from_slice(&self.body).map_err(|_| CloudError::new(ErrorKind::Passing, "OCI's answer is not JSON"))
+        serde_json::from_slice(&self.body)
+            .map_err(|_| CloudError::new(ErrorKind::Transient, "OCI's answer is not JSON"))
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, CloudError> {

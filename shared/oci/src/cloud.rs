@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{Cloud, CloudError, Look, OperationState, Restorer, Skew, Snapshot};
+use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 use uuid::Uuid;
@@ -17,13 +17,13 @@ use crate::endpoint::Service;
 use crate::kind::{COMPARTMENT, Kind};
 use crate::model::Item;
 use crate::work_request::WorkRequest;
-use crate::{CLOUD, Client, Wishes, observe};
+use crate::{CLOUD, Client, DesiredResources, observe};
 
 /// Lives for one run: it remembers the compartments, and what Audit said of each work request.
 pub struct Oci {
     scope: Scope,
     pub(crate) client: Client,
-    pub(crate) wishes: Wishes,
+    pub(crate) desired_state: DesiredResources,
     pub(crate) kubernetes: Arc<Kubernetes>,
     /// The command-line words that gave the wishes and the profile, for suggested commands.
     pub(crate) arguments: Vec<String>,
@@ -38,14 +38,14 @@ impl Oci {
     pub fn new(
         client: Client,
         compartment: &str,
-        wishes: Wishes,
+        desired_state: DesiredResources,
         kubernetes: Arc<Kubernetes>,
         arguments: Vec<String>,
     ) -> Self {
         let (account, region) = (client.credentials.tenancy.clone(), Some(client.endpoints.region.clone()));
         let scope = Scope { cloud: CLOUD.to_owned(), account, root: compartment.to_owned(), region };
         let (in_scope, in_tenancy, requests, api_servers) = Default::default();
-        Self { scope, client, wishes, kubernetes, arguments, in_scope, in_tenancy, requests, api_servers }
+        Self { scope, client, desired_state, kubernetes, arguments, in_scope, in_tenancy, requests, api_servers }
     }
 
     pub async fn contains(&self, compartment: &str) -> Result<bool, CloudError> {
@@ -72,7 +72,7 @@ impl Oci {
 
     /// The load balancers whose listeners the operator's files and flags name.
     pub fn listener_hosts(&self) -> impl Iterator<Item = &str> {
-        self.wishes.listener_hosts()
+        self.desired_state.listener_hosts()
     }
 
     /// How a work request stands, in OCI's words, and its load balancer.
@@ -116,7 +116,7 @@ impl Cloud for Oci {
         &self.client.skew
     }
 
-    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {
+    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
         observe::observe(self, look).await
     }
 

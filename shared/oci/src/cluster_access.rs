@@ -63,7 +63,7 @@ impl Access for ClusterAccess<'_> {
             "https://containerengine.{}.oraclecloud.com/cluster_request/{}",
             client.endpoints.region, self.id
         ));
-        let mut url = url.map_err(|error| CloudError::new(ErrorKind::Lasting, error.to_string()))?;
+        let mut url = url.map_err(|error| CloudError::new(ErrorKind::Permanent, error.to_string()))?;
         let mut request = Request::new(Method::GET, url.clone());
         client.credentials.signer().await?.sign(&mut request, client.platform.clock.now())?;
         let header = |name| Some((name, request.headers().get(name)?.to_str().ok()?));

@@ -20,8 +20,8 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
         403 => ErrorKind::Forbidden,
         404 => ErrorKind::NotFound,
         409 | 412 => ErrorKind::Conflict,
-        429 | 500 | 502..=504 => ErrorKind::Passing,
-        _ => ErrorKind::Lasting,
+        429 | 500 | 502..=504 => ErrorKind::Transient,
+        _ => ErrorKind::Permanent,
     };
     let words = format!("OCI answered {} {code}: {message}", status.as_u16());
     CloudError {
@@ -35,7 +35,7 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
 pub(crate) fn needing(grant: &str) -> impl Fn(CloudError) -> CloudError {
     move |error| match error.kind {
         ErrorKind::Forbidden | ErrorKind::NotFound => {
-            error.with_mend(format!("Check that a policy lets unsnag `{grant}`"))
+            error.with_hint(format!("Check that a policy lets unsnag `{grant}`"))
         }
         _ => error,
     }

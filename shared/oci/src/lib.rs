@@ -8,6 +8,7 @@ mod change;
 mod client;
 mod cloud;
 mod cluster_access;
+mod desired_state;
 mod doctor;
 mod endpoint;
 mod error;
@@ -20,18 +21,17 @@ mod observe;
 mod provider;
 mod restore;
 mod services;
-mod wishes;
 mod work_request;
 
 pub use auth::{Credentials, SignIn};
 pub use bucket::Bucket;
 pub use client::Client;
 pub use cloud::Oci;
+pub use desired_state::DesiredResources;
 pub use kind::{is_compartment, is_traced, region_of};
 pub use listener_spec::ListenerSpec;
 pub use provider::OciProvider;
 pub use services::OwnServices;
-pub use wishes::Wishes;
 
 /// This cloud's name in reports, flags and configuration.
 pub const CLOUD: &str = "oci";

@@ -17,7 +17,7 @@ use unsnag_provider::{
 use uuid::Uuid;
 
 use crate::kind::{is_compartment, is_traced, region_of};
-use crate::{CLOUD, Client, Credentials, ListenerSpec, Oci, OwnServices, SignIn, Wishes, bucket, events};
+use crate::{CLOUD, Client, Credentials, DesiredResources, ListenerSpec, Oci, OwnServices, SignIn, bucket, events};
 
 const TEST_EVENT: &str = "com.oraclecloud.unsnag.test";
 
@@ -146,23 +146,23 @@ async fn open(scope: &ScopeSpec, region: Option<&str>, context: &Context<'_>) ->
     let region = region.or(credentials.default_region()).ok_or_else(no_region)?.to_owned();
     let (client, desired) = (Client::new(context.platform, credentials, &region)?, &context.desired);
     let arguments = [arguments(&scope.options, desired), context.arguments.clone()].concat();
-    Ok(Oci::new(client, &scope.root, wishes(desired)?, Arc::clone(&context.kubernetes), arguments))
+    Ok(Oci::new(client, &scope.root, desired_state(desired)?, Arc::clone(&context.kubernetes), arguments))
 }
 
-fn wishes(desired: &DesiredState<'_>) -> Result<Wishes, Error> {
-    let mut wishes = Wishes::default();
+fn desired_state(desired: &DesiredState<'_>) -> Result<DesiredResources, Error> {
+    let mut desired_state = DesiredResources::default();
     for attributes in &desired.configured_listeners {
-        wishes.want_listener(ListenerSpec::from_attributes(attributes, false).map_err(Error::Setup)?);
+        desired_state.want_listener(ListenerSpec::from_attributes(attributes, false).map_err(Error::Setup)?);
     }
     for (name, document) in desired.terraform {
-        wishes.learn_from(document).map_err(|why| Error::Setup(format!("{name}: {why}")))?;
+        desired_state.learn_from(document).map_err(|why| Error::Setup(format!("{name}: {why}")))?;
     }
     for attributes in desired.listeners {
-        wishes.want_listener(ListenerSpec::from_attributes(attributes, true).map_err(Error::Usage)?);
+        desired_state.want_listener(ListenerSpec::from_attributes(attributes, true).map_err(Error::Usage)?);
     }
-    wishes.security_lists.extend(desired.security_lists.clone());
-    wishes.successors.extend(desired.successors.clone());
-    Ok(wishes)
+    desired_state.security_lists.extend(desired.security_lists.clone());
+    desired_state.successors.extend(desired.successors.clone());
+    Ok(desired_state)
 }
 
 /// The flags that give a suggested command the same profile and desired state.

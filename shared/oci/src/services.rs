@@ -35,7 +35,8 @@ impl OwnServices {
         let sign_in = || async {
             let credentials = Arc::new(Credentials::own(&self.platform, self.profile.as_deref()).await?);
             let region = self.region.as_deref().or(credentials.default_region());
-            let region = region.ok_or_else(|| CloudError::new(ErrorKind::Lasting, "the OCI profile has no region"))?;
+            let region =
+                region.ok_or_else(|| CloudError::new(ErrorKind::Permanent, "the OCI profile has no region"))?;
             Client::new(&self.platform, Arc::clone(&credentials), region)
         };
         self.client.get_or_try_init(sign_in).await
@@ -45,7 +46,7 @@ impl OwnServices {
         let route = Route::new(Service::Secrets, "secretbundles").join(id);
         let bundle: Value = self.client().await?.get(&route).await.map_err(needing("read secret-bundles"))?;
         let content = bundle["secretBundleContent"]["content"].as_str().and_then(|it| BASE64_STANDARD.decode(it).ok());
-        content.ok_or_else(|| CloudError::new(ErrorKind::Lasting, "the secret's bundle has no content"))
+        content.ok_or_else(|| CloudError::new(ErrorKind::Permanent, "the secret's bundle has no content"))
     }
 
     pub async fn topic_name(&self, topic: &str) -> Result<String, CloudError> {

@@ -76,7 +76,7 @@ pub trait Provider: Sync {
     }
 
     async fn secret(&self, _platform: &Platform, _name: &str) -> Result<Vec<u8>, CloudError> {
-        Err(CloudError::new(ErrorKind::Lasting, format!("unsnag reads no secrets of {}", self.name())))
+        Err(CloudError::new(ErrorKind::Permanent, format!("unsnag reads no secrets of {}", self.name())))
     }
 
     async fn bucket(&self, _platform: &Platform, _url: &BucketUrl) -> Result<Bucket, String> {

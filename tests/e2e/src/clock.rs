@@ -25,7 +25,7 @@ impl VirtualClock {
     }
 }
 
-impl unsnag_engine::Clock for VirtualClock {
+impl unsnag_cloud::Clock for VirtualClock {
     fn now(&self) -> Timestamp {
         self.sim.clock().now()
     }

@@ -11,7 +11,8 @@ use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 use serde_json::{Value, json};
 use unsnag_app::{Answer, App, Options, Request};
-use unsnag_engine::{Budget, Listener, Platform, Report, Store, SystemClock};
+use unsnag_cloud::{Budget, Platform, SystemClock};
+use unsnag_engine::{Listener, Report, Store};
 use unsnag_sim::{Call, Service, Sim};
 
 use crate::clock::VirtualClock;
@@ -41,7 +42,7 @@ pub struct Rig {
     pub patience: SignedDuration,
     /// Hears of each stage of a run in this process.
     pub listener: Option<Listener>,
-    pub(crate) clock: Arc<dyn unsnag_engine::Clock>,
+    pub(crate) clock: Arc<dyn unsnag_cloud::Clock>,
     objects: Arc<InMemory>,
     pub(crate) folder: tempfile::TempDir,
     baseline: Value,
@@ -70,7 +71,7 @@ impl Rig {
         rig
     }
 
-    fn around(sim: Sim, clock: Arc<dyn unsnag_engine::Clock>, config: &str) -> Self {
+    fn around(sim: Sim, clock: Arc<dyn unsnag_cloud::Clock>, config: &str) -> Self {
         let http = Platform::http_builder().tls_certs_only([]).no_proxy().build().expect("a client");
         let mut rig = Self {
             environment: sim.environment().into_iter().collect(),

@@ -99,8 +99,9 @@ class Account:
     def create_balancer(self, name: str, network: Network, marks: dict[str, str], protocol: str, **more: object) -> str:
         tagging = {"Tags": tags(marks)} if marks else {}
         created = self.elbv2.create_load_balancer(Name=name, Subnets=network.subnets, **tagging, **more)
+        group = f"k8s-shop-web-{uuid.uuid5(uuid.NAMESPACE_URL, name).hex[:10]}"
         targets = self.elbv2.create_target_group(
-            Name=f"k8s-{name[-28:]}", Protocol=protocol, Port=30080, VpcId=network.vpc, **tagging
+            Name=group, Protocol=protocol, Port=30080, VpcId=network.vpc, **tagging
         )
         arn = str(created["LoadBalancers"][0]["LoadBalancerArn"])
         forward = {"Type": "forward", "TargetGroupArn": targets["TargetGroups"][0]["TargetGroupArn"]}

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use jiff::SignedDuration;
+use unsnag_cloud::text;
 use unsnag_core::Mode;
-use unsnag_engine::text;
 
 pub(crate) use doctor::Doctor;
 pub(crate) use request::{Scopes, Specs, What, request};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use jiff::SignedDuration;
 use unsnag_app::{App, ClusterFlags, Request};
-use unsnag_engine::text;
+use unsnag_cloud::text;
 
 #[derive(Args)]
 pub(crate) struct What {

@@ -3,7 +3,7 @@
 use clap::Args;
 use jiff::SignedDuration;
 use unsnag_app::Request;
-use unsnag_engine::text;
+use unsnag_cloud::text;
 
 use super::{Scopes, Specs};
 
@@ -38,7 +38,7 @@ pub(crate) struct Explain {
     #[arg(long)]
     pub offline: bool,
     #[command(flatten)]
-    pub around: Around,
+    pub located: Located,
     #[command(flatten)]
     pub specs: Specs,
 }
@@ -52,7 +52,7 @@ pub(crate) struct Preflight {
     #[arg(long)]
     pub fix: bool,
     #[command(flatten)]
-    pub around: Around,
+    pub located: Located,
 }
 
 #[derive(Args)]
@@ -64,7 +64,7 @@ pub(crate) struct Run {
     #[arg(long, value_name = "PERIOD", value_parser = text::period, default_value = "10m")]
     pub timeout: SignedDuration,
     #[command(flatten)]
-    pub around: Around,
+    pub located: Located,
     /// Any command. Terraform, OpenTofu and Terragrunt get a plan and a confirmation first
     #[arg(value_name = "COMMAND", last = true, required = true, help_heading = None)]
     pub command: Vec<String>,
@@ -82,7 +82,7 @@ pub(crate) struct Wait {
 }
 
 #[derive(Args)]
-pub(crate) struct Around {
+pub(crate) struct Located {
     /// Vouch that this cluster is gone
     #[arg(long, value_name = "CLUSTER")]
     gone: Vec<String>,
@@ -94,7 +94,7 @@ pub(crate) struct Around {
     scopes: Scopes,
 }
 
-impl Around {
+impl Located {
     pub(crate) fn request(self, specs: Specs) -> Request {
         Request { gone: self.gone, grace: self.grace, ..super::request(self.scopes, specs) }
     }

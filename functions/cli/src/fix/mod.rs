@@ -6,9 +6,9 @@ mod question;
 use std::collections::{HashMap, HashSet};
 
 use unsnag_app::{App, Error, Job};
+use unsnag_cloud::text::{count, minute_up, to_wait};
 use unsnag_core::{Mode, Verdict};
-use unsnag_engine::text::{count, minute_up, to_wait};
-use unsnag_engine::{FindingReport, Order, Preview, Report, chains_in, grouping};
+use unsnag_engine::{FindingReport, Preview, Report, RunRequest, chains_in, grouping};
 
 use crate::args::Fix;
 use crate::terminal::Terminal;
@@ -153,7 +153,8 @@ impl Session<'_> {
     async fn carry_out(&mut self, reading: Reading, past_caps: bool) -> Report {
         let Reading { previews, problems: mut report, plan, chains } = reading;
         for (job, seen) in self.jobs.iter().zip(previews).filter_map(|(job, preview)| Some((job, preview?))) {
-            let order = Order { confirmed: Some(seen.survey.steps()), past_caps, ..job.counting(chains, Some(&seen)) };
+            let order =
+                RunRequest { confirmed: Some(seen.survey.steps()), past_caps, ..job.counting(chains, Some(&seen)) };
             let ran = job.engine.carry_out(&order, job.patient(), Some(seen)).await;
             report.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
         }

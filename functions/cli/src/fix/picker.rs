@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use console::{Term, truncate_str};
 use dialoguer::MultiSelect;
 use jiff::Timestamp;
+use unsnag_cloud::text::{count, printable};
 use unsnag_core::{ResourceId, Verdict};
 use unsnag_engine::grouping::{Chain, Group, chains, groups};
-use unsnag_engine::text::{count, printable};
-use unsnag_engine::{FindingReport, Order, Report};
+use unsnag_engine::{FindingReport, Report, RunRequest};
 
 use crate::terminal::Terminal;
 
@@ -25,7 +25,7 @@ pub(super) struct Picked {
 }
 
 impl Picked {
-    pub(super) fn narrow(&self, order: &mut Order, now: Timestamp) {
+    pub(super) fn narrow(&self, order: &mut RunRequest, now: Timestamp) {
         order.selection.only.clone_from(&self.heads);
         self.suspects.iter().for_each(|suspect| order.approve(suspect.clone(), now));
     }

@@ -1,6 +1,6 @@
 //! The question that `fix` asks about a plan.
 
-use unsnag_engine::text::count;
+use unsnag_cloud::text::count;
 
 use crate::terminal::Terminal;
 

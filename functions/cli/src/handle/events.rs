@@ -6,7 +6,7 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 use serde_json::Value;
-use unsnag_engine::text;
+use unsnag_cloud::text;
 
 /// Above the largest batch that a function is sent, which is 6 MB. It counts after unzipping.
 const LIMIT: u64 = 64 << 20;

@@ -5,8 +5,8 @@ mod log;
 use std::collections::BTreeSet;
 
 use console::style;
+use unsnag_cloud::text::count;
 use unsnag_core::{Blockage, Verdict};
-use unsnag_engine::text::count;
 use unsnag_engine::{BlockedReport, Clearance, Outlook, Report};
 
 use super::Page;
@@ -60,8 +60,8 @@ impl Page {
                 );
                 self.line("    ", command);
             }
-            for mend in blocked.forecast.iter().flat_map(|forecast| &forecast.mends) {
-                self.paragraph("  ", &format!("To end this for good: {mend}."));
+            for hint in blocked.forecast.iter().flat_map(|forecast| &forecast.mends) {
+                self.paragraph("  ", &format!("To end this for good: {hint}."));
             }
             self.text.push('\n');
         }

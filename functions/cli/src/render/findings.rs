@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use comfy_table::{CellAlignment, ColumnConstraint, Table, presets};
 use console::measure_text_width;
+use unsnag_cloud::text::{count, money, printable};
 use unsnag_core::{ResourceId, Verdict};
 use unsnag_engine::grouping::{Batch, Chain, Group, groups, monthly_usd};
-use unsnag_engine::text::{count, money, printable};
 use unsnag_engine::{FindingReport, Report, Suggestion, Tally};
 
 use super::Page;

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use unsnag_cloud::text::{count, printable};
 use unsnag_core::{ResourceId, Verdict};
 use unsnag_engine::grouping::{Chain, groups};
-use unsnag_engine::text::{count, printable};
 use unsnag_engine::{BlockedReport, Outlook, Report, Tally};
 
 use super::mermaid;

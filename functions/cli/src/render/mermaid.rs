@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use unsnag_cloud::text::printable;
 use unsnag_core::Verdict;
 use unsnag_engine::BlockedReport;
-use unsnag_engine::text::printable;
 
 /// More cannot be read in a picture.
 const MOST_HOLDERS: usize = 30;

@@ -11,7 +11,7 @@ mod summary;
 use std::fmt;
 
 use console::style;
-use unsnag_engine::text::{is_command, printable};
+use unsnag_cloud::text::{is_command, printable};
 
 const UNBREAKABLE: char = '\u{a0}';
 

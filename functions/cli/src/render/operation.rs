@@ -1,8 +1,8 @@
 //! What the verbs for operating unsnag report: incidents, plans to approve, restores, the digest and checks.
 
 use console::style;
-use unsnag_engine::assumption::Standing;
-use unsnag_engine::text::{count, minute, printable};
+use unsnag_cloud::assumption::Support;
+use unsnag_cloud::text::{count, minute, printable};
 use unsnag_engine::{CheckReport, Digest, IncidentReport, Outcome, Report};
 
 use super::Page;
@@ -87,15 +87,15 @@ impl Page {
 
     fn check(&mut self, check: &CheckReport) {
         let mark = match check.assumption.as_ref().map(|it| it.result) {
-            Some(result @ Standing::Confirmed) => style(result.word()).green(),
-            Some(result @ Standing::Refuted) => style(result.word()).red().bold(),
-            Some(result @ Standing::NotCheckable) => style(result.word()).dim(),
+            Some(result @ Support::Confirmed) => style(result.word()).green(),
+            Some(result @ Support::Refuted) => style(result.word()).red().bold(),
+            Some(result @ Support::NotCheckable) => style(result.word()).dim(),
             None if check.ok => style("ok    ").green(),
             None => style("FAILED").red().bold(),
         };
         let title = check.assumption.as_ref().map_or(&check.what, |it| &it.id);
         self.text += &format!("{mark}  {}\n", printable(title));
         check.assumption.iter().for_each(|_| self.paragraph("        ", &check.what));
-        [&check.found].into_iter().chain(&check.mend).for_each(|text| self.paragraph("        ", text));
+        [&check.found].into_iter().chain(&check.hint).for_each(|text| self.paragraph("        ", text));
     }
 }

@@ -1,7 +1,7 @@
 //! What a report comes to: the count, the money, what to run, and what was not seen.
 
 use jiff::SignedDuration;
-use unsnag_engine::text::{count, to_wait};
+use unsnag_cloud::text::{count, to_wait};
 use unsnag_engine::{Report, Suggestion};
 
 use super::Page;
@@ -61,7 +61,7 @@ impl Page {
             self.heading("Could not read (what depends on it is left alone)");
             for gap in &report.gaps {
                 self.paragraph("  ", &format!("{}: {}", gap.what, gap.error));
-                gap.mend.iter().for_each(|mend| self.paragraph("    ", mend));
+                gap.hint.iter().for_each(|hint| self.paragraph("    ", hint));
             }
             self.text.push('\n');
         }

@@ -1,6 +1,6 @@
 //! Splits `terraform apply` or `destroy` into a plan and the apply of that plan, so that the plan is known first.
 
-use unsnag_engine::Environment;
+use unsnag_cloud::Environment;
 
 use super::launcher::file_name;
 

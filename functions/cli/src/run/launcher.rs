@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::process::Command;
-use unsnag_engine::Environment;
+use unsnag_cloud::Environment;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Launcher {

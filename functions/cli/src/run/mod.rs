@@ -49,12 +49,12 @@ enum Ended {
 }
 
 pub(crate) async fn run(app: &App, arguments: Run, terminal: &Terminal) -> Result<Report, Error> {
-    let Run { retries, timeout, around, command } = arguments;
+    let Run { retries, timeout, located, command } = arguments;
     let environment = &app.platform.environment;
     let (launcher, words) = Launcher::split(&command);
     let (name, arguments) = words.split_first().ok_or(Error::Usage("run needs a command after --".to_owned()))?;
     let invocation = Invocation::parse(name, arguments, &launcher.environment(environment)).map_err(Error::Usage)?;
-    let mut request = around.request(Specs::default());
+    let mut request = located.request(Specs::default());
     request.check_scopes()?;
     request.grace.get_or_insert(GRACE);
 

@@ -62,7 +62,7 @@ impl Session<'_> {
                 return Ok(status);
             }
             let seen = seen.borrow().clone();
-            if !signals.unless_stopped(self.mend(invocation, confirmed, status, seen)).await? {
+            if !signals.unless_stopped(self.hint(invocation, confirmed, status, seen)).await? {
                 if status == 0 {
                     signals.unless_stopped(self.rescue.remove_stand_ins()).await?;
                 }
@@ -89,7 +89,7 @@ impl Session<'_> {
     }
 
     /// Deals with what went wrong, and says whether applying again will get further.
-    async fn mend(&mut self, invocation: &Invocation, applied: Confirmed<'_>, status: u8, mut seen: Seen) -> bool {
+    async fn hint(&mut self, invocation: &Invocation, applied: Confirmed<'_>, status: u8, mut seen: Seen) -> bool {
         seen.refused.retain(|refused| applied.plan.deletes(&refused.id));
         if status != 0 && !seen.refused.is_empty() {
             return self.rescue.clear_refused(&seen.refused, Some(applied), self.deadline()).await;

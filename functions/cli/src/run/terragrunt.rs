@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use unsnag_app::SavedClusters;
-use unsnag_engine::{Environment, Report};
+use unsnag_cloud::Environment;
+use unsnag_engine::Report;
 
 use super::launcher::file_name;
 use super::program::Program;

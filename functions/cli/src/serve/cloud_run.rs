@@ -8,7 +8,7 @@ use http::{Method, Request, StatusCode};
 use hyper::body::Incoming;
 use jiff::Timestamp;
 use serde_json::json;
-use unsnag_engine::describe_error;
+use unsnag_cloud::describe_error;
 use unsnag_host::QUEUE_VARIABLE;
 use unsnag_host::gate::{Gate, PUSH_ACCOUNTS, Push};
 use unsnag_host::web::{self, Refusal, Reply};

@@ -38,7 +38,7 @@ async fn answer(host: Rc<Host>, request: Request<Incoming>) -> Reply {
         // The one status by which a function says that it failed.
         *reply.status_mut() = StatusCode::BAD_GATEWAY;
     }
-    reply.headers_mut().insert("fn-fdk-version", HeaderValue::from_static(unsnag_engine::USER_AGENT));
+    reply.headers_mut().insert("fn-fdk-version", HeaderValue::from_static(unsnag_cloud::USER_AGENT));
     reply
 }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::Trigger;
 use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Scope, Step, Verdict};
-use unsnag_engine::{EngineError, Order, Report, Survey, Trigger};
+use unsnag_engine::{EngineError, Report, RunRequest, Survey};
 use unsnag_provider::ScopeSpec;
 use unsnag_terraform::{Action, CloudId, Instance, place_of_arn};
 
@@ -124,7 +125,7 @@ impl Teardown<'_> {
         let named = Vec::from_iter(scopes.iter().map(|scope| scope.spec.cloud));
         for scope in by_scope.keys().filter(|scope| !named.contains(&scope.cloud.as_str())) {
             match spec_of(&scope.cloud, &scope.root, scope.region.as_deref()) {
-                Ok(place) => scopes.push(ScopeSettings::of(place.narrowed(&request))),
+                Ok(spec) => scopes.push(ScopeSettings::of(request.apply_to(&spec))),
                 Err(error) => report.absorb(error.into()),
             }
         }
@@ -221,7 +222,7 @@ impl Teardown<'_> {
         let is_allowed = |step: &Step| step.verdict == Verdict::Orphaned && own.contains(&step.finding);
         // Events give a cluster's id where the cloud's own calls take that, and its name elsewhere.
         let word = if CloudId::parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
-        let order = Order {
+        let order = RunRequest {
             trigger: Trigger::ClusterDeleted { cluster: word.into(), accepted: None },
             mode: match fate {
                 Fate::Deleted => Mode::Fix,

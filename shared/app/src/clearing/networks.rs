@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use unsnag_core::{DoomedNetwork, Finding, Reason, Step, Verdict};
-use unsnag_engine::{EngineError, Order, Report};
+use unsnag_engine::{EngineError, Report, RunRequest};
 use unsnag_terraform::Action;
 
 use super::Teardown;
@@ -33,8 +33,8 @@ impl Teardown<'_> {
         };
         let ids = Vec::from_iter(plan.deletions().into_iter().filter(|it| goes_for_good(&it.id)));
         let mut doomed = DoomedNetworks::default();
-        for job in self.around(&ids, Some(file)).await.jobs {
-            let Ok(survey) = job.engine.survey(&Order { only_blockers: false, ..job.order.clone() }).await else {
+        for job in self.locate(&ids, Some(file)).await.jobs {
+            let Ok(survey) = job.engine.survey(&RunRequest { only_blockers: false, ..job.order.clone() }).await else {
                 continue;
             };
             let mut networks = Vec::new();
@@ -55,13 +55,13 @@ impl Teardown<'_> {
         for (job, networks) in &doomed.0 {
             let networks = networks.iter().map(|(network, _)| DoomedNetwork { confirmed: at, ..network.clone() });
             let networks = networks.filter(|network| plan.deletes(network.id.as_str())).collect();
-            let cleared = self.clear_networks_of(job, Order { doomed: networks, ..job.order.clone() }).await;
+            let cleared = self.clear_networks_of(job, RunRequest { doomed: networks, ..job.order.clone() }).await;
             report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
         }
         report
     }
 
-    async fn clear_networks_of(&mut self, job: &Job, order: Order) -> Result<Report, EngineError> {
+    async fn clear_networks_of(&mut self, job: &Job, order: RunRequest) -> Result<Report, EngineError> {
         let survey = job.engine.survey(&order).await?;
         let findings = survey.plan().findings.iter().filter(|it| matches!(it.reason, Reason::NetworkDoomed { .. }));
         let stuck: HashSet<_> = findings.map(|finding| &finding.id).collect();

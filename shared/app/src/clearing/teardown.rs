@@ -5,13 +5,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use unsnag_cloud::{Trigger, describe_error};
 use unsnag_core::{Blockage, Mode, Step, Verdict};
-use unsnag_engine::{EngineError, Order, Report, Trigger, describe_error};
+use unsnag_engine::{EngineError, Report, RunRequest};
 use unsnag_provider::Overlap;
 use unsnag_terraform::CloudId;
 
 use super::only_seen;
-use crate::{App, Around, Job, Reach, Request, TerraformPlan};
+use crate::{App, Job, Located, Reach, Request, TerraformPlan};
 
 pub struct Teardown<'a> {
     pub(super) app: &'a App,
@@ -32,9 +33,9 @@ impl<'a> Teardown<'a> {
         self.app.scopes(&self.request).is_ok_and(|scopes| !scopes.is_empty())
     }
 
-    pub async fn around(&self, ids: &[CloudId], terraform_file: Option<&str>) -> Around {
-        let around = self.app.around(ids, &self.request(terraform_file), Reach::WithinScopes).await;
-        around.unwrap_or_else(|error| Around { rest: Report::of_error(describe_error(&error)), jobs: Vec::new() })
+    pub async fn locate(&self, ids: &[CloudId], terraform_file: Option<&str>) -> Located {
+        let located = self.app.locate(ids, &self.request(terraform_file), Reach::WithinScopes).await;
+        located.unwrap_or_else(|error| Located { rest: Report::of_error(describe_error(&error)), jobs: Vec::new() })
     }
 
     pub(super) fn request(&self, terraform_file: Option<&str>) -> Request {
@@ -47,10 +48,10 @@ impl<'a> Teardown<'a> {
         files.map(|file| file.path().to_string_lossy().into_owned()).collect()
     }
 
-    /// Like [`Around::clear`], for a plan and the time at which it was confirmed. Without one only the orphaned go.
-    pub async fn clear(&mut self, around: &Around, confirmed: Option<(&TerraformPlan, Timestamp)>) -> Report {
-        let mut report = around.rest.clone();
-        for job in &around.jobs {
+    /// Like [`Located::clear`], for a plan and the time at which it was confirmed. Without one only the orphaned go.
+    pub async fn clear(&mut self, located: &Located, confirmed: Option<(&TerraformPlan, Timestamp)>) -> Report {
+        let mut report = located.rest.clone();
+        for job in &located.jobs {
             let cleared = match confirmed {
                 Some((plan, at)) => job.clear_for(plan, Some(at), &mut self.chains).await,
                 None => self.clear_orphans(job).await,
@@ -101,18 +102,18 @@ impl<'a> Teardown<'a> {
 
     /// Opens an incident for what is still held, so that chat gets its tree and a request for approval. It changes
     /// nothing. A resource whose holders have all been told of with another gets no message of its own.
-    pub async fn tell_blocked(&self, around: &Around, seen: &Report) -> Report {
+    pub async fn tell_blocked(&self, located: &Located, seen: &Report) -> Report {
         let mut held = Vec::from_iter(seen.blocked.iter().filter(|it| it.status != Blockage::Clearing));
         held.sort_by_key(|blocked| Reverse(blocked.holders.len()));
         let (mut report, mut told) = (Report::default(), HashSet::new());
         for blocked in held {
-            let job = around.jobs.iter().find(|job| job.order.blocked.contains(&blocked.id));
+            let job = located.jobs.iter().find(|job| job.order.blocked.contains(&blocked.id));
             let Some(job) = job.filter(|job| !job.engine.channels.is_empty()) else { continue };
             if !blocked.holders.is_empty() && blocked.holders.iter().all(|holder| told.contains(&holder.id)) {
                 continue;
             }
             told.extend(blocked.holders.iter().map(|holder| &holder.id));
-            let order = Order {
+            let order = RunRequest {
                 // A line of output is not the cloud's record of a request, so it must never count as a fresh one.
                 trigger: Trigger::DeletionRefused { resource: blocked.id.clone(), at: Timestamp::UNIX_EPOCH },
                 mode: self.mode_without_plan(job).await.min(Mode::Ask),

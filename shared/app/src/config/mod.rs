@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use jiff::SignedDuration;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
+use unsnag_cloud::{Environment, secret, text};
 use unsnag_core::{Caps, Mode, Policy, Rule};
-use unsnag_engine::{Environment, secret, text};
 
 pub(crate) use scope::ScopeSettings;
 pub(crate) use source::Source;

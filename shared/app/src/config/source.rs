@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use unsnag_engine::{Environment, Platform, text};
+use unsnag_cloud::{Environment, Platform, text};
 use unsnag_host::{Reference, Vaults};
 
 use crate::{AllVaults, Error, storage};

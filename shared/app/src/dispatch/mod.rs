@@ -4,7 +4,8 @@ mod regions;
 mod scopes;
 
 use serde_json::Value;
-use unsnag_engine::{Budget, Choice, Order, Outcome, Report, describe_error};
+use unsnag_cloud::{Budget, describe_error};
+use unsnag_engine::{Choice, Outcome, Report, RunRequest};
 use unsnag_provider::Event;
 
 use crate::config::ScopeSettings;
@@ -73,7 +74,7 @@ impl App {
                     }
                 },
                 Work::Manual(request) => self.on_request(*request, flags, budget).await,
-                Work::Errand(errand) => self.on_errand(&errand, budget).await,
+                Work::QueuedWork(queued) => self.on_queued(&queued, budget).await,
                 Work::Press(press) => self.on_press(&press, budget).await,
                 Work::Ignored(why) => {
                     ignored.push(why);
@@ -147,7 +148,7 @@ impl App {
             let lost = || Error::Setup("the event's scope could not be opened again".to_owned());
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;
         }
-        self.run(&job, &Order::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
+        self.run(&job, &RunRequest::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
     }
 
     /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use unsnag_engine::{Order, RegionsLeftOut, Trigger};
+use unsnag_cloud::Trigger;
+use unsnag_engine::{RegionsLeftOut, RunRequest};
 
 use crate::{App, Job};
 
@@ -32,6 +33,6 @@ impl App {
     }
 }
 
-fn is_whole(order: &Order) -> bool {
+fn is_whole(order: &RunRequest) -> bool {
     order.trigger == Trigger::Manual && order.selection.only.is_empty() && !order.only_blockers
 }

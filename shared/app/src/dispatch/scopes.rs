@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use unsnag_cloud::{Budget, Trigger};
 use unsnag_core::{Mode, Policy};
-use unsnag_engine::{Budget, Order, Preview, Report, Survey, Trigger, chains_in, check_words};
+use unsnag_engine::{Preview, Report, RunRequest, Survey, chains_in, check_words};
 
 use crate::{App, Error, Job, Request, terraform};
 
@@ -104,7 +105,7 @@ impl App {
         report
             .warnings
             .extend(request.has_words().then(|| "`gone` and `include` have no effect on a sweep".to_owned()));
-        jobs.iter_mut().for_each(|job| job.order = Order::new(Trigger::Sweep, job.order.mode));
+        jobs.iter_mut().for_each(|job| job.order = RunRequest::new(Trigger::Sweep, job.order.mode));
         let read = read_ahead(&jobs, false, &mut report).await;
         let chains = acting_chains(&read);
         for (job, preview) in read {
@@ -112,7 +113,7 @@ impl App {
             let work = async {
                 for trigger in job.alerting(&order, job.engine.unfinished().await.map_err(Into::into)).await? {
                     if trigger != Trigger::Sweep {
-                        report.absorb(self.run(job, &Order { trigger, ..order.clone() }, budget, None).await?);
+                        report.absorb(self.run(job, &RunRequest { trigger, ..order.clone() }, budget, None).await?);
                     }
                 }
                 self.run(job, &order, budget, preview).await
@@ -126,9 +127,9 @@ impl App {
 
 impl Job {
     /// Its order, with those of the run's chains that are not this scope's own.
-    pub fn counting(&self, chains_of_run: usize, own: Option<&Preview>) -> Order {
+    pub fn counting(&self, chains_of_run: usize, own: Option<&Preview>) -> RunRequest {
         let elsewhere = |own: &Preview| chains_of_run.saturating_sub(chains_in([&own.survey]));
-        Order {
+        RunRequest {
             chains_elsewhere: own.filter(|_| self.order.mode == Mode::Fix).map_or(0, elsewhere),
             ..self.order.clone()
         }

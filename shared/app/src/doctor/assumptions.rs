@@ -1,7 +1,7 @@
 //! `doctor --live`: what the accounts show of each row of `docs/assumptions.md`.
 
+use unsnag_cloud::assumption::{Assumption, AssumptionReport, Evidence, Support};
 use unsnag_core::Gap;
-use unsnag_engine::assumption::{Assumption, AssumptionReport, Evidence, Standing};
 use unsnag_engine::{CheckReport, Survey};
 
 use super::scope::planned;
@@ -47,9 +47,9 @@ pub(super) async fn of_scope(job: &Job, survey: &Survey) -> Vec<Evidence> {
 }
 
 fn asks_for_a_grant(gap: &Gap) -> bool {
-    gap.mend
+    gap.hint
         .as_ref()
-        .is_some_and(|mend| ["Allow ", "Grant ", "Check that a policy"].iter().any(|it| mend.starts_with(it)))
+        .is_some_and(|hint| ["Allow ", "Grant ", "Check that a policy"].iter().any(|it| hint.starts_with(it)))
 }
 
 impl App {
@@ -74,12 +74,12 @@ pub(super) fn checks(all: Vec<Evidence>) -> Vec<CheckReport> {
     }
     let check = |evidence: Evidence| {
         let (Assumption { id, claim, .. }, result) = (evidence.assumption, evidence.standing());
-        let mend = format!("docs/assumptions.md says under {id} what follows from that. Please report it");
+        let hint = format!("docs/assumptions.md says under {id} what follows from that. Please report it");
         CheckReport {
             what: claim.to_owned(),
-            ok: result != Standing::Refuted,
+            ok: result != Support::Refuted,
             found: evidence.grounds(),
-            mend: (result == Standing::Refuted).then_some(mend),
+            hint: (result == Support::Refuted).then_some(hint),
             assumption: Some(AssumptionReport { id: id.to_owned(), result }),
         }
     };

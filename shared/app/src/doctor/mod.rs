@@ -5,18 +5,19 @@ mod scope;
 mod store;
 mod test_event;
 
-use unsnag_engine::text::count;
-use unsnag_engine::{CheckReport, Report, describe_error};
+use unsnag_cloud::describe_error;
+use unsnag_cloud::text::count;
+use unsnag_engine::{CheckReport, Report};
 use unsnag_host::Resolved;
 
 use crate::{App, Options, Request};
 
 fn passed(what: impl Into<String>, found: impl Into<String>) -> CheckReport {
-    CheckReport { what: what.into(), ok: true, found: found.into(), mend: None, assumption: None }
+    CheckReport { what: what.into(), ok: true, found: found.into(), hint: None, assumption: None }
 }
 
-fn failed(what: impl Into<String>, found: impl Into<String>, mend: Option<String>) -> CheckReport {
-    CheckReport { ok: false, mend, ..passed(what, found) }
+fn failed(what: impl Into<String>, found: impl Into<String>, hint: Option<String>) -> CheckReport {
+    CheckReport { ok: false, hint, ..passed(what, found) }
 }
 
 /// A secret or a configuration that cannot be read is a failed check here, where any other verb stops.
@@ -27,9 +28,9 @@ pub async fn doctor(
     request: &Request,
     live: bool,
 ) -> Report {
-    let secret = |(name, read): (String, Result<(), unsnag_engine::CloudError>)| match read {
+    let secret = |(name, read): (String, Result<(), unsnag_cloud::CloudError>)| match read {
         Ok(()) => passed(format!("secret {name}"), "it can be read"),
-        Err(error) => failed(format!("secret {name}"), error.message, error.mend),
+        Err(error) => failed(format!("secret {name}"), error.message, error.hint),
     };
     let mut checks: Vec<CheckReport> = variables.into_iter().map(secret).collect();
     match App::load(platform, options).await {
@@ -93,8 +94,8 @@ impl App {
         }
         let routed = self.config.scopes.iter().flat_map(|scope| scope.channels.iter().flatten());
         for name in routed.filter(|name| self.channels.lacks(name)) {
-            let mend = "Set its variable: UNSNAG_SLACK_WEBHOOK_OPS gives the channel slack-ops".to_owned();
-            checks.push(failed(format!("channel {name}"), "a scope names it, and no variable gives it", Some(mend)));
+            let hint = "Set its variable: UNSNAG_SLACK_WEBHOOK_OPS gives the channel slack-ops".to_owned();
+            checks.push(failed(format!("channel {name}"), "a scope names it, and no variable gives it", Some(hint)));
         }
         if checks.is_empty() {
             checks.push(passed("channels", "none is set, so nobody is told; UNSNAG_SLACK_WEBHOOK gives one"));

@@ -1,6 +1,7 @@
 //! Checks the store, and what is in it.
 
-use unsnag_engine::{CheckReport, Store, describe_error};
+use unsnag_cloud::describe_error;
+use unsnag_engine::{CheckReport, Store};
 
 use super::{failed, passed};
 use crate::App;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use unsnag_engine::{CheckReport, describe_error};
+use unsnag_cloud::describe_error;
+use unsnag_engine::CheckReport;
 use unsnag_host::{Letter, QUEUE_VARIABLE};
 use uuid::Uuid;
 
@@ -43,7 +44,7 @@ impl App {
     }
 
     async fn check_path(&self, path: Path<'_>) -> CheckReport {
-        let (what, mend) = match path {
+        let (what, hint) = match path {
             Path::Queue => ("the queue".to_owned(), "Check that the queue triggers the function"),
             Path::Topic(topic) => {
                 (format!("topic {topic}"), "Check that its subscription is active, and the gate's log")
@@ -53,8 +54,8 @@ impl App {
         match self.round_trip(path).await {
             Ok(true) => passed(what, "it reached a function that shares this store"),
             Ok(false) => {
-                let mend = format!("{mend}, and that the function uses this store");
-                failed(what, format!("it did not arrive within {PATIENCE_SECONDS} seconds"), Some(mend))
+                let hint = format!("{hint}, and that the function uses this store");
+                failed(what, format!("it did not arrive within {PATIENCE_SECONDS} seconds"), Some(hint))
             }
             Err(error) => failed(what, describe_error(&error), None),
         }

@@ -8,7 +8,8 @@ use async_trait::async_trait;
 use object_store::ObjectStore;
 use object_store::limit::LimitStore;
 use object_store::local::LocalFileSystem;
-use unsnag_engine::{ObjectError, Objects, Store};
+use unsnag_cloud::{ObjectError, Objects};
+use unsnag_engine::Store;
 
 struct Folder {
     root: PathBuf,

@@ -11,7 +11,8 @@ use object_store::ObjectStore;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use tokio::sync::OnceCell;
-use unsnag_engine::{Environment, ObjectError, Objects, Platform, Store, describe_error};
+use unsnag_cloud::{Environment, ObjectError, Objects, Platform, describe_error};
+use unsnag_engine::Store;
 use unsnag_provider::Bucket;
 
 use crate::Error;

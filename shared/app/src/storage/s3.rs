@@ -5,7 +5,7 @@ use std::sync::Arc;
 use object_store::ObjectStore;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use unsnag_aws_auth::Session;
-use unsnag_engine::{CloudError, Platform, describe_error};
+use unsnag_cloud::{CloudError, Platform, describe_error};
 use unsnag_provider::BucketUrl;
 
 pub(super) async fn open(platform: &Platform, location: &BucketUrl) -> Result<Arc<dyn ObjectStore>, String> {

@@ -45,7 +45,7 @@ impl Aws {
             return Err(error);
         }
         let message = format!("{}. These rules named it, and are gone: {}", error.message, lost.join("; "));
-        Err(CloudError::new(ErrorKind::Lasting, message).with_mend("`unsnag restore` puts them back"))
+        Err(CloudError::new(ErrorKind::Permanent, message).with_hint("`unsnag restore` puts them back"))
     }
 
     /// Returns those that are still missing, each with why.

@@ -66,7 +66,7 @@ impl Aws {
             ("implicitDeny" | "explicitDeny", None) => Ok(Some(action)),
             (_, key) => {
                 let why = format!("{action} depends on {}", key.unwrap_or("more than IAM's simulator knows"));
-                Err(CloudError::new(ErrorKind::Lasting, why))
+                Err(CloudError::new(ErrorKind::Permanent, why))
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
 use crate::marks::Marks;
-use crate::restore::{Revival, Revived, made};
+use crate::restore::{Recreated, Recreation, made};
 use crate::wire::{Api, text};
 
 /// us-east-1's list price for a month.
@@ -61,8 +61,8 @@ impl ResourceKind<Aws> for Addresses {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let revival = Revival::new(aws, remedy, saved, token);
-        revival.confirm(revival.address().await?).await
+        let recreating = Recreation::new(aws, remedy, saved, token);
+        recreating.confirm(recreating.address().await?).await
     }
 }
 
@@ -107,9 +107,9 @@ fn describe(aws: &Aws, address: &Address) -> Resource {
     resource
 }
 
-impl Revival<'_> {
+impl Recreation<'_> {
     /// AWS gives a released address back for as long as no other account has had it.
-    async fn address(&self) -> Revived {
+    async fn address(&self) -> Recreated {
         let (old, number) = (self.resource(), text(&self.resource()["publicIp"]));
         let present = self.aws.trees_matching(Kind::Address.listing(), "public-ip", &[number]).await?;
         let address = match present.into_iter().find(|address| address["publicIp"] == number) {

@@ -13,7 +13,7 @@ use super::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::elb_path;
 use crate::marks::Marks;
-use crate::restore::Revival;
+use crate::restore::Recreation;
 use crate::wire::{Api, items, text};
 
 pub(super) struct Balancers;
@@ -61,8 +61,8 @@ impl ResourceKind<Aws> for Balancers {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let revival = Revival::new(aws, remedy, saved, token);
-        revival.confirm(revival.balancer().await?).await
+        let recreating = Recreation::new(aws, remedy, saved, token);
+        recreating.confirm(recreating.balancer().await?).await
     }
 }
 

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::{elb_path, tail};
-use crate::restore::Revival;
+use crate::restore::Recreation;
 use crate::wire::{Api, Tree, text};
 
 pub(super) struct ClassicBalancers;
@@ -58,7 +58,7 @@ impl ResourceKind<Aws> for ClassicBalancers {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let revival = Revival::new(aws, remedy, saved, token);
-        revival.confirm(revival.classic().await?).await
+        let recreating = Recreation::new(aws, remedy, saved, token);
+        recreating.confirm(recreating.classic().await?).await
     }
 }

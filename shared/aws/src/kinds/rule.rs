@@ -10,7 +10,7 @@ use super::{Calls, Spec, paged, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
-use crate::restore::Revival;
+use crate::restore::Recreation;
 
 pub(super) struct Rules;
 
@@ -42,6 +42,6 @@ impl ResourceKind<Aws> for Rules {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        Revival::new(aws, remedy, saved, token).rule().await
+        Recreation::new(aws, remedy, saved, token).rule().await
     }
 }

@@ -16,7 +16,7 @@ use crate::change::Detail;
 use crate::id::ec2_prefix;
 use crate::marks::Marks;
 use crate::model::Group;
-use crate::restore::Revival;
+use crate::restore::Recreation;
 use crate::wire::text;
 
 pub(super) struct SecurityGroups;
@@ -55,8 +55,8 @@ impl ResourceKind<Aws> for SecurityGroups {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let revival = Revival::new(aws, remedy, saved, token);
-        revival.confirm(revival.group().await?).await
+        let recreating = Recreation::new(aws, remedy, saved, token);
+        recreating.confirm(recreating.group().await?).await
     }
 }
 

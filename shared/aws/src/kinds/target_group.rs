@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::elb_path;
-use crate::restore::Revival;
+use crate::restore::Recreation;
 use crate::wire::{Api, text};
 
 pub(super) struct TargetGroups;
@@ -51,7 +51,7 @@ impl ResourceKind<Aws> for TargetGroups {
     }
 
     async fn restore(&self, aws: &Aws, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let revival = Revival::new(aws, remedy, saved, token);
-        revival.confirm(revival.target_group().await?).await
+        let recreating = Recreation::new(aws, remedy, saved, token);
+        recreating.confirm(recreating.target_group().await?).await
     }
 }

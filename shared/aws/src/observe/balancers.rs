@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
 
 use super::draft::{Draft, any};
-use super::holdings::Tagging;
-use super::{Scene, Target, prices, targets};
+use super::listings::Tagging;
+use super::{Reading, Target, prices, targets};
 use crate::change::Detail;
 use crate::id::tail;
 use crate::kinds::Kind;
@@ -28,30 +28,30 @@ pub(super) fn outline(balancer: &Balancer) -> Resource {
     }
 }
 
-pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
-    let holdings = scene.holdings;
+pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
+    let listings = reading.listings;
     let mut interfaces: HashMap<&str, Vec<&str>> = HashMap::new();
-    for interface in &holdings.interfaces.all {
+    for interface in &listings.interfaces.all {
         interface.balancer().into_iter().for_each(|tail| interfaces.entry(tail).or_default().push(&interface.id));
     }
-    for balancer in holdings.balancers() {
+    for balancer in listings.balancers() {
         let interfaces = interfaces.remove(tail(&balancer.id)).unwrap_or_default();
         let used = || balancer.security_groups.item.iter().map(String::as_str).chain(balancer.subnets());
-        if holdings.judges(&balancer.id) || used().any(|id| draft.traces(id)) {
-            draft.add(of_balancer(scene, balancer, &interfaces));
-            let gateways = scene.blocked.gateways_of(&balancer.vpc).filter(|_| balancer.is_public());
+        if listings.judges(&balancer.id) || used().any(|id| draft.traces(id)) {
+            draft.add(of_balancer(reading, balancer, &interfaces));
+            let gateways = reading.blocked.gateways_of(&balancer.vpc).filter(|_| balancer.is_public());
             used().chain(balancer.addresses()).chain(gateways).for_each(|id| draft.blocks(&balancer.id, id));
         }
     }
-    for service in scene.vitals.endpoint_services.iter().flat_map(|listed| &listed.all) {
-        for balancer in service.balancers.item.iter().filter(|id| scene.vitals.has(id)) {
+    for service in reading.health.endpoint_services.iter().flat_map(|listed| &listed.all) {
+        for balancer in service.balancers.item.iter().filter(|id| reading.health.has(id)) {
             draft.add(Resource::new(service.id.as_str(), "endpoint-service", &service.id, Role::Other));
             draft.blocks(&service.id, balancer);
         }
     }
 
-    for group in holdings.target_groups.all.iter().filter(|group| holdings.judges(&group.id)) {
-        let Some(resource) = of_target_group(scene, group) else { continue };
+    for group in listings.target_groups.all.iter().filter(|group| listings.judges(&group.id)) {
+        let Some(resource) = of_target_group(reading, group) else { continue };
         draft.add(resource);
         for user in &group.balancers.item {
             let name = tail(user).split('/').nth(1).unwrap_or(user);
@@ -61,68 +61,69 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     }
 }
 
-fn of_balancer(scene: &Scene<'_>, balancer: &Balancer, interfaces: &[&str]) -> Resource {
-    let (kind, holdings) = (balancer.kind(), scene.holdings);
-    let mut resource = claimed(scene, kind, outline(balancer));
-    let vital = match scene.vitals.of(&balancer.id) {
-        Some(Ok(vital)) => vital,
+fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&str]) -> Resource {
+    let (kind, listings) = (balancer.kind(), reading.listings);
+    let mut resource = claimed(reading, kind, outline(balancer));
+    let health_read = match reading.health.of(&balancer.id) {
+        Some(Ok(health_read)) => health_read,
         Some(Err(why)) => return Resource { unread: resource.unread.or(Some(why.clone())), ..resource },
         None => return resource,
     };
     let services =
-        scene.vitals.endpoint_services.as_ref().filter(|_| balancer.is_network()).and_then(|it| it.hole.clone());
-    let targets = holdings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
+        reading.health.endpoint_services.as_ref().filter(|_| balancer.is_network()).and_then(|it| it.hole.clone());
+    let targets = listings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
     resource.unread =
-        any([&resource.unread, &targets, &services, &holdings.interfaces.hole, &scene.vitals.instances.hole]);
-    resource.usage.backends = backends(scene, &balancer.id, &balancer.vpc, &vital.targets);
-    resource.protection = resource.protection.or(vital.protected.then_some(Protection::Cloud));
-    scene.apply_marks_of_parts(&mut resource);
+        any([&resource.unread, &targets, &services, &listings.interfaces.hole, &reading.health.instances.hole]);
+    resource.usage.backends = backends(reading, &balancer.id, &balancer.vpc, &health_read.targets);
+    resource.protection = resource.protection.or(health_read.protected.then_some(Protection::Cloud));
+    reading.apply_marks_of_parts(&mut resource);
     resource.attachments =
         interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
-    resource.removal = scene.aws.offer(&resource, Detail::default());
-    resource.link = console(scene, &format!("LoadBalancers:search={}", balancer.name));
+    resource.removal = reading.aws.offer(&resource, Detail::default());
+    resource.link = console(reading, &format!("LoadBalancers:search={}", balancer.name));
     resource
 }
 
-fn of_target_group(scene: &Scene<'_>, group: &TargetGroup) -> Option<Resource> {
+fn of_target_group(reading: &Reading<'_>, group: &TargetGroup) -> Option<Resource> {
     let plain = Resource::new(group.id.as_str(), Kind::TargetGroup.word(), &group.name, Role::Other);
-    let mut resource = Resource { dated_by_user: true, ..claimed(scene, Kind::TargetGroup, plain) };
-    if scene.candidates.contains(&resource.id) {
-        resource.unread = any([&resource.unread, &scene.holdings.modern.hole]);
-        match scene.vitals.of(&group.id) {
-            Some(Ok(vital)) => {
-                resource.usage.backends = backends(scene, &group.id, &group.vpc, &vital.targets);
-                resource.unread = any([&resource.unread, &scene.vitals.instances.hole]);
+    let mut resource = Resource { dated_by_user: true, ..claimed(reading, Kind::TargetGroup, plain) };
+    if reading.candidates.contains(&resource.id) {
+        resource.unread = any([&resource.unread, &reading.listings.modern.hole]);
+        match reading.health.of(&group.id) {
+            Some(Ok(health_read)) => {
+                resource.usage.backends = backends(reading, &group.id, &group.vpc, &health_read.targets);
+                resource.unread = any([&resource.unread, &reading.health.instances.hole]);
             }
             Some(Err(why)) => resource.unread = Some(why.clone()),
             None => {}
         }
-        resource.removal = scene.aws.offer(&resource, Detail::default());
-        resource.link = console(scene, &format!("TargetGroup:targetGroupArn={}", group.id));
+        resource.removal = reading.aws.offer(&resource, Detail::default());
+        resource.link = console(reading, &format!("TargetGroup:targetGroupArn={}", group.id));
     }
-    (resource.claim != Claim::Foreign || scene.look.brief.blocked.contains(&resource.id)).then_some(resource)
+    (resource.claim != Claim::Foreign || reading.look.brief.blocked.contains(&resource.id)).then_some(resource)
 }
 
-fn backends(scene: &Scene<'_>, id: &str, vpc: &str, targets: &[Target]) -> Vec<Backends> {
-    let owner = scene.ties.of(id).and_then(|tie| tie.cluster());
+fn backends(reading: &Reading<'_>, id: &str, vpc: &str, targets: &[Target]) -> Vec<Backends> {
+    let owner = reading.ownership.of(id).and_then(|attribution| attribution.cluster());
     targets::backends(targets, |target| {
-        scene
-            .vitals
+        reading
+            .health
             .instance_of(vpc, target)
-            .map_or(Hosts::Unknown, |instance| scene.roster.hosts(&instance.marks, owner))
+            .map_or(Hosts::Unknown, |instance| reading.cluster_index.hosts(&instance.marks, owner))
     })
 }
 
 /// With what its tags say.
-fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource) -> Resource {
-    let tie = scene.ties.of(plain.id.as_str());
-    let resource = match scene.holdings.tagging(kind, plain.id.as_str()) {
+fn claimed(reading: &Reading<'_>, kind: Kind, plain: Resource) -> Resource {
+    let attribution = reading.ownership.of(plain.id.as_str());
+    let resource = match reading.listings.tagging(kind, plain.id.as_str()) {
         Tagging::Read(marks) => {
             // A controller's cluster name is a free setting, so a neighbour may be using a living cluster's.
-            let name_is_taken = tie.and_then(|tie| scene.roster.eks(tie.cluster()?)).is_some();
+            let name_is_taken =
+                attribution.and_then(|attribution| reading.cluster_index.eks(attribution.cluster()?)).is_some();
             let usage = Usage {
                 managed_by: marks.managed_by(),
-                custom_name: tie.is_some() && !is_generated(&plain.name),
+                custom_name: attribution.is_some() && !is_generated(&plain.name),
                 adoptable: plain.role == Role::Balancer && (marks.has_stack || name_is_taken),
                 ..plain.usage
             };
@@ -139,8 +140,8 @@ fn claimed(scene: &Scene<'_>, kind: Kind, plain: Resource) -> Resource {
         Tagging::Vanished => Resource { presence: Presence::Leaving { since: None }, ..plain },
         Tagging::NotAsked => plain,
     };
-    match tie {
-        Some(tie) => scene.roster.claim(tie, resource),
+    match attribution {
+        Some(attribution) => reading.cluster_index.claim(attribution, resource),
         None => resource,
     }
 }
@@ -153,8 +154,8 @@ fn presence(balancer: &Balancer) -> Presence {
     }
 }
 
-pub(super) fn console(scene: &Scene<'_>, page: &str) -> Option<String> {
-    let region = scene.aws.region();
-    (scene.aws.partition == "aws")
+pub(super) fn console(reading: &Reading<'_>, page: &str) -> Option<String> {
+    let region = reading.aws.region();
+    (reading.aws.partition == "aws")
         .then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}"))
 }

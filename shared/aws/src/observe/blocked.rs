@@ -7,10 +7,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use futures::future::join_all;
 use futures::join;
 use serde::Deserialize;
-use unsnag_cloud::{CloudError, Gaps, Look};
+use unsnag_cloud::{CloudError, Gaps, ReadRequest};
 use unsnag_core::{Claim, Focus, Resource, Role};
 
-use super::Scene;
+use super::Reading;
 use super::draft::{Draft, any};
 use crate::Aws;
 use crate::kinds::{Kind, is_traced};
@@ -112,7 +112,7 @@ pub(super) struct Blocked {
 
 impl Blocked {
     /// No step rests on these, so they are read only once.
-    pub(super) async fn read(aws: &Aws, look: Look<'_>, gaps: &Gaps) -> Self {
+    pub(super) async fn read(aws: &Aws, look: ReadRequest<'_>, gaps: &Gaps) -> Self {
         if look.earlier.is_some() {
             return Self::default();
         }
@@ -194,9 +194,9 @@ async fn endpoints(aws: &Aws, wanted: bool) -> HashMap<String, Item> {
     all.into_iter().map(|endpoint| (endpoint.id().to_owned(), endpoint)).collect()
 }
 
-pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
-    let (blocked, holdings) = (scene.blocked, scene.holdings);
-    let users = any([&holdings.interfaces.hole, &holdings.classic.hole, &holdings.modern.hole]);
+pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
+    let (blocked, listings) = (reading.blocked, reading.listings);
+    let users = any([&listings.interfaces.hole, &listings.classic.hole, &listings.modern.hole]);
     for (kind, item) in &blocked.items {
         let holds_vpc = item.id.is_some() && blocked.has(item.vpc()) && item.holds_its_vpc();
         if holds_vpc {
@@ -209,7 +209,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
             let network = Some(item.vpc().to_owned()).filter(|vpc| !vpc.is_empty());
             let mut resource = Resource { unread: users.clone(), network, ..item.resource(kind) };
             if item.id.is_none() {
-                resource.unread = any([&users, &blocked.hole, &holdings.groups.hole, &blocked.connections.hole]);
+                resource.unread = any([&users, &blocked.hole, &listings.groups.hole, &blocked.connections.hole]);
                 resource.omissions.clone_from(&blocked.connections.omissions);
             }
             draft.add(resource);
@@ -223,7 +223,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         let unread = Some("unsnag does not trace what holds this kind".to_owned());
         draft.add(Resource { unread, ..Resource::new(id.as_str(), "resource", id, Role::Other) });
     }
-    if let Focus::Cluster(name) = &scene.look.brief.focus {
+    if let Focus::Cluster(name) = &reading.look.brief.focus {
         for subnet in &blocked.shared {
             draft.add(Resource { claim: Claim::Shared { with: name.clone() }, ..subnet.resource(Kind::Subnet.word()) });
         }

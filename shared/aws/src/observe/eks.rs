@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, Gaps, Look, Pages};
+use unsnag_cloud::{CloudError, Gaps, Pages, ReadRequest};
 use unsnag_core::{Claim, ClusterState, Resource, Role, Workloads};
 use unsnag_kubernetes::{Access, Endpoint, Target};
 use url::form_urlencoded::byte_serialize;
 
-use super::holdings::Holdings;
-use super::ties::{Tie, Ties};
+use super::listings::Listings;
+use super::ownership::{Attribution, Ownership};
 use crate::Aws;
 use crate::model::Balancer;
 use crate::record::{Life, could_be_eks};
@@ -54,8 +54,15 @@ struct Door<'a>(&'a Aws, &'a EksCluster);
 
 impl Living {
     /// Every name on a resource is asked for as well, since only a fresh 404 says that it is free.
-    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, ties: &Ties<'_>, look: Look<'_>, gaps: &Gaps) -> Self {
-        let was_asked = holdings.is_whole() || ties.all().next().is_some() || holdings.addresses().next().is_some();
+    pub(super) async fn read(
+        aws: &Aws,
+        listings: &Listings<'_>,
+        ownership: &Ownership<'_>,
+        look: ReadRequest<'_>,
+        gaps: &Gaps,
+    ) -> Self {
+        let was_asked =
+            listings.is_whole() || ownership.all().next().is_some() || listings.addresses().next().is_some();
         let mut living = Self { was_asked, ..Self::default() };
         if !was_asked {
             return living;
@@ -63,7 +70,7 @@ impl Living {
         // Those that lived a moment ago will be listed, and need not wait for the list.
         let lived = look.earlier.iter().flat_map(|earlier| &earlier.clusters);
         let lived = lived.filter(|it| matches!(it.state, ClusterState::Alive(_))).map(|it| it.name.as_str());
-        let marked: BTreeSet<String> = ties.clusters().chain(lived).map(str::to_owned).collect();
+        let marked: BTreeSet<String> = ownership.clusters().chain(lived).map(str::to_owned).collect();
         let (listed, mut described) = join!(list(aws), describe(aws, marked.clone()));
         let listed = gaps.list("the EKS clusters", listed);
         let is_404 = |name: &String| described.iter().any(|(it, answer)| it == name && matches!(answer, Ok(None)));
@@ -102,18 +109,21 @@ impl Living {
     pub(super) async fn read_workloads(
         &self,
         aws: &Aws,
-        holdings: &Holdings<'_>,
-        ties: &Ties<'_>,
-        look: Look<'_>,
+        listings: &Listings<'_>,
+        ownership: &Ownership<'_>,
+        look: ReadRequest<'_>,
         gaps: &Gaps,
     ) -> Vec<Workloads> {
-        let answering = |tie: &Tie<'_>| self.clusters.get(tie.cluster()?).filter(|cluster| cluster.answers_for(tie));
+        let answering = |attribution: &Attribution<'_>| {
+            self.clusters.get(attribution.cluster()?).filter(|cluster| cluster.answers_for(attribution))
+        };
         let owners: HashSet<&str> =
-            ties.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
-        let idle_address = holdings.addresses().any(|it| matches!(it.role, Role::Address { in_use: false, .. }));
+            ownership.all().filter_map(answering).map(|cluster| cluster.life.name.as_str()).collect();
+        let idle_address = listings.addresses().any(|it| matches!(it.role, Role::Address { in_use: false, .. }));
         let is_needed = |cluster: &EksCluster| idle_address || owners.contains(cluster.life.name.as_str());
         // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
-        let vpcs: HashSet<&str> = holdings.balancers().filter_map(|it| ties.of(&it.id)).map(|tie| tie.vpc).collect();
+        let vpcs: HashSet<&str> =
+            listings.balancers().filter_map(|it| ownership.of(&it.id)).map(|attribution| attribution.vpc).collect();
         let target = |cluster| Target {
             wanted: (is_needed(cluster) || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc)))
                 && !cluster.is_deleting(),
@@ -126,11 +136,14 @@ impl Living {
         };
         let targets: Vec<Target<'_>> = self.clusters.values().map(target).collect();
         let sketch = |balancer: &Balancer| {
-            let tie = ties.of(&balancer.id)?;
-            let claim = Claim::Controller { cluster: Some(answering(tie)?.life.id()), workload: tie.workload.clone() };
+            let attribution = ownership.of(&balancer.id)?;
+            let claim = Claim::Controller {
+                cluster: Some(answering(attribution)?.life.id()),
+                workload: attribution.workload.clone(),
+            };
             Some(Resource { claim, ..super::balancers::outline(balancer) })
         };
-        let sketches: Vec<Resource> = holdings.balancers().filter_map(sketch).collect();
+        let sketches: Vec<Resource> = listings.balancers().filter_map(sketch).collect();
         let evidence = look.earlier.map_or(&sketches, |earlier| &earlier.resources);
         let readings = aws.kubernetes.read(&targets, evidence, look).await;
         let mut all = Vec::new();
@@ -161,12 +174,15 @@ impl EksCluster {
     }
 
     /// Whether its list of workloads speaks for a resource with its name. What may be a namesake's is left alone.
-    pub(super) fn answers_for(&self, tie: &Tie<'_>) -> bool {
-        tie.workload.is_some()
-            && self.life.may_be_in(tie.vpc)
-            && match tie.born {
+    pub(super) fn answers_for(&self, attribution: &Attribution<'_>) -> bool {
+        attribution.workload.is_some()
+            && self.life.may_be_in(attribution.vpc)
+            && match attribution.born {
                 Some(born) => born >= self.life.created,
-                None => tie.abandoned.is_some_and(|at| at >= self.life.created) || tie.recorded_in == [&self.life.id()],
+                None => {
+                    attribution.abandoned.is_some_and(|at| at >= self.life.created)
+                        || attribution.recorded_in == [&self.life.id()]
+                }
             }
     }
 }

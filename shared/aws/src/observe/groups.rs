@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role};
 
-use super::Scene;
+use super::Reading;
 use super::balancers::console;
 use super::draft::{Draft, any, edge, plain};
 use crate::change::{Detail, RuleRef};
@@ -12,11 +12,11 @@ use crate::kinds::Kind;
 use crate::model::{Group, Rule};
 use crate::naming::is_generated;
 
-pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
-    let holdings = scene.holdings;
-    let by_id: HashMap<&str, &Group> = holdings.groups.all.iter().map(|group| (group.id.as_str(), group)).collect();
+pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
+    let listings = reading.listings;
+    let by_id: HashMap<&str, &Group> = listings.groups.all.iter().map(|group| (group.id.as_str(), group)).collect();
     let mut naming: HashMap<&str, Vec<&Rule>> = HashMap::new();
-    for rule in &holdings.rules.all {
+    for rule in &listings.rules.all {
         rule.named_group()
             .filter(|id| *id != rule.group)
             .into_iter()
@@ -24,21 +24,21 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
     }
 
     let mut holding = Vec::new();
-    for group in &holdings.groups.all {
+    for group in &listings.groups.all {
         let holds_vpc = draft.traces(&group.vpc) && group.name != "default";
-        let is_asked_about = scene.blocked.has(&group.id);
-        if scene.ties.of(&group.id).is_none() && !holds_vpc && !is_asked_about {
+        let is_asked_about = reading.blocked.has(&group.id);
+        if reading.ownership.of(&group.id).is_none() && !holds_vpc && !is_asked_about {
             continue;
         }
         let rules = naming.remove(group.id.as_str()).unwrap_or_default();
-        let resource = of_group(scene, group, &rules);
+        let resource = of_group(reading, group, &rules);
         if resource.removal.is_some() || is_asked_about {
             draft.trace(&group.id);
         }
         for (rule, host) in rules.into_iter().filter_map(|rule| Some((rule, *by_id.get(rule.group.as_str())?))) {
             // A group that is kept is never changed, so what its rules name must stay too.
             let stays =
-                if resource.removal.is_some() { protection(scene, host, rule).is_some() } else { is_asked_about };
+                if resource.removal.is_some() { protection(reading, host, rule).is_some() } else { is_asked_about };
             holding.extend(stays.then_some((rule, host, group)));
         }
         draft.add(resource);
@@ -47,9 +47,9 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         }
     }
     for (rule, host, named) in holding {
-        let protection = protection(scene, host, rule);
+        let protection = protection(reading, host, rule);
         // A controller's group may go, and take its rules along.
-        if protection.is_none() && scene.ties.of(&host.id).is_some() {
+        if protection.is_none() && reading.ownership.of(&host.id).is_some() {
             draft.blocks(&host.id, &named.id);
             continue;
         }
@@ -58,77 +58,78 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         draft.add(Resource { protection, part_of: Some(host.id.as_str().into()), ..plain });
         draft.blocks(&rule.id, &named.id);
     }
-    describe_rules(scene, &by_id, draft);
+    describe_rules(reading, &by_id, draft);
 }
 
-fn of_group(scene: &Scene<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
-    let holdings = scene.holdings;
-    let users_unread = any([&holdings.classic.hole, &holdings.modern.hole, &holdings.interfaces.hole]);
+fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resource {
+    let listings = reading.listings;
+    let users_unread = any([&listings.classic.hole, &listings.modern.hole, &listings.interfaces.hole]);
     let resource = Resource {
         name: group.name.clone(),
         aliases: Vec::from_iter(group.marks.name.clone()),
-        unread: any([&users_unread, &holdings.rules.hole]),
+        unread: any([&users_unread, &listings.rules.hole]),
         ..plain(Kind::Group, &group.id, &group.marks)
     };
-    let Some(tie) = scene.ties.of(&group.id) else { return resource };
-    let mut resource = scene.roster.claim(tie, resource);
+    let Some(attribution) = reading.ownership.of(&group.id) else { return resource };
+    let mut resource = reading.cluster_index.claim(attribution, resource);
     if group.is_clusters_own() {
-        resource.created = scene.roster.birth(tie);
+        resource.created = reading.cluster_index.birth(attribution);
     } else {
         (resource.dated_by_user, resource.usage.custom_name) = (true, !is_generated(&group.name));
     }
-    if scene.candidates.contains(&resource.id) {
-        scene.apply_marks_of_parts(&mut resource);
+    if reading.candidates.contains(&resource.id) {
+        reading.apply_marks_of_parts(&mut resource);
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
-        resource.removal = scene.aws.offer(&resource, Detail { rules, ..Detail::default() });
-        resource.link = console(scene, &format!("SecurityGroup:groupId={}", group.id));
+        resource.removal = reading.aws.offer(&resource, Detail { rules, ..Detail::default() });
+        resource.link = console(reading, &format!("SecurityGroup:groupId={}", group.id));
     }
     resource
 }
 
-fn protection(scene: &Scene<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
+fn protection(reading: &Reading<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
     let is_listed =
-        scene.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
-    let is_managed = scene.look.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
+        reading.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
+    let is_managed = reading.look.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
     let marked = host.marks.protection().or(rule.marks.protection());
     marked.or(is_listed.then_some(Protection::KeepList)).or(is_managed.then_some(Protection::Managed))
 }
 
-fn describe_rules(scene: &Scene<'_>, groups: &HashMap<&str, &Group>, draft: &mut Draft) {
-    let holdings = scene.holdings;
-    let rules: Vec<_> = holdings.rules.all.iter().filter_map(|rule| Some((rule, scene.ties.of(&rule.id)?))).collect();
+fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: &mut Draft) {
+    let listings = reading.listings;
+    let rules: Vec<_> =
+        listings.rules.all.iter().filter_map(|rule| Some((rule, reading.ownership.of(&rule.id)?))).collect();
     if rules.is_empty() {
         return;
     }
-    let by_name: HashMap<&str, &str> = holdings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
+    let by_name: HashMap<&str, &str> = listings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
     // EC2 takes no rule twice, so one that is described for one load balancer may let in another's traffic too.
     let mut by_port: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
-    for group in &holdings.target_groups.all {
+    for group in &listings.target_groups.all {
         for port in [&group.port, &group.health_check_port].into_iter().flatten() {
             by_port.entry((&group.vpc, port)).or_default().extend(group.balancers.item.iter().map(String::as_str));
         }
     }
-    for (rule, tie) in rules {
+    for (rule, attribution) in rules {
         let Some(host) = groups.get(rule.group.as_str()) else { continue };
-        let may_go = scene.candidates.contains(&rule.id.as_str().into());
+        let may_go = reading.candidates.contains(&rule.id.as_str().into());
         let (balancer, port) = (rule.balancer().unwrap_or_default(), rule.from_port.as_deref().unwrap_or_default());
         let plain = Resource {
-            protection: protection(scene, host, rule),
+            protection: protection(reading, host, rule),
             dated_by_user: true,
-            unread: any([&holdings.modern.hole, &holdings.target_groups.hole]),
+            unread: any([&listings.modern.hole, &listings.target_groups.hole]),
             ..Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{balancer}:{port}"), Role::Other)
         };
-        let mut resource = scene.roster.claim(tie, plain);
+        let mut resource = reading.cluster_index.claim(attribution, plain);
         // A target may be registered with a port of its own, so only a Service shows that the port is in use.
         let ports = port.parse().into_iter().collect();
         resource.usage.backends = vec![Backends { health: Health::Failing, ports, ..Backends::serving() }];
-        let sharers = by_port.get(&(tie.vpc, port)).filter(|_| may_go).into_iter().flatten();
+        let sharers = by_port.get(&(attribution.vpc, port)).filter(|_| may_go).into_iter().flatten();
         for user in by_name.get(balancer).into_iter().chain(sharers) {
             draft.link(edge(user, Relation::Needs, &rule.id));
         }
         if may_go {
-            resource.removal = scene.aws.offer(&resource, Detail { rules: vec![rule.into()], ..Detail::default() });
-            if scene.ties.of(&host.id).is_some() && draft.traces(&host.id) {
+            resource.removal = reading.aws.offer(&resource, Detail { rules: vec![rule.into()], ..Detail::default() });
+            if reading.ownership.of(&host.id).is_some() && draft.traces(&host.id) {
                 draft.link(edge(&rule.id, Relation::Precedes, &host.id));
             }
         }

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unsnag_cloud::{CloudError, Decoded, Gaps, Look, Trigger, text};
+use unsnag_cloud::{CloudError, Decoded, Gaps, ReadRequest, Trigger, text};
 use unsnag_core::{Memory, Proof};
 
-use super::ties::Tie;
+use super::ownership::Attribution;
 use crate::Aws;
 use crate::events::decode;
 use crate::record::{Life, could_be_eks};
@@ -57,35 +57,47 @@ impl Records {
     }
 
     /// The last cluster of its name in its VPC.
-    pub(super) fn of(&self, tie: &Tie<'_>) -> Option<&Record> {
-        let records = self.0.get(tie.cluster()?)?.iter().filter(|record| record.life.may_be_in(tie.vpc));
+    pub(super) fn of(&self, attribution: &Attribution<'_>) -> Option<&Record> {
+        let records =
+            self.0.get(attribution.cluster()?)?.iter().filter(|record| record.life.may_be_in(attribution.vpc));
         records.max_by_key(|record| record.life.created)
     }
 
     /// Asks CloudTrail about the ties that no record accounts for. It only adds proof, so a failure holds nothing back.
-    pub(super) async fn look_up(&mut self, aws: &Aws, mut ties: Vec<&Tie<'_>>, look: Look<'_>, gaps: &Gaps) {
+    pub(super) async fn look_up(
+        &mut self,
+        aws: &Aws,
+        mut ownership: Vec<&Attribution<'_>>,
+        look: ReadRequest<'_>,
+        gaps: &Gaps,
+    ) {
         let is_vouched =
             |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
-        let could_help = |tie: &Tie<'_>, name| could_be_eks(name) && (!is_vouched(name) || self.of(tie).is_some());
-        ties.retain(|tie| look.earlier.is_none() && tie.cluster().is_some_and(|name| could_help(tie, name)));
-        let is_needed = ties.iter().any(|tie| self.of(tie).is_none());
-        if let Err(error) = self.page_through(aws, ties).await
+        let could_help = |attribution: &Attribution<'_>, name| {
+            could_be_eks(name) && (!is_vouched(name) || self.of(attribution).is_some())
+        };
+        ownership.retain(|attribution| {
+            look.earlier.is_none() && attribution.cluster().is_some_and(|name| could_help(attribution, name))
+        });
+        let is_needed = ownership.iter().any(|attribution| self.of(attribution).is_none());
+        if let Err(error) = self.page_through(aws, ownership).await
             && is_needed
         {
             gaps.note("CloudTrail's history of deleted clusters", error);
         }
     }
 
-    async fn page_through(&mut self, aws: &Aws, mut ties: Vec<&Tie<'_>>) -> Result<(), CloudError> {
+    async fn page_through(&mut self, aws: &Aws, mut ownership: Vec<&Attribution<'_>>) -> Result<(), CloudError> {
         let by_name = json!([{"AttributeKey": "EventName", "AttributeValue": "DeleteCluster"}]);
         let mut input = json!({"LookupAttributes": by_name, "MaxResults": 50});
         for _ in 0..MOST_PAGES {
             // What is younger than the last known deletion may be from a later life of that name, so an undated
             // deletion is looked up too.
-            ties.retain(|tie| {
-                self.of(tie).is_none_or(|it| tie.born.is_some_and(|born| it.proof.at.is_none_or(|end| born > end)))
+            ownership.retain(|attribution| {
+                self.of(attribution)
+                    .is_none_or(|it| attribution.born.is_some_and(|born| it.proof.at.is_none_or(|end| born > end)))
             });
-            if ties.is_empty() {
+            if ownership.is_empty() {
                 break;
             }
             let page: Page = aws.client.look_up_events(&input).await?;

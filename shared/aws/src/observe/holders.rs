@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use unsnag_core::{Claim, Edge, Presence, Relation, Resource, Role};
 
-use super::Scene;
+use super::Reading;
 use super::draft::{Draft, edge, plain};
 use crate::id::tail;
 use crate::kinds::Kind;
@@ -22,13 +22,14 @@ const SERVICES: [(&str, &str); 7] = [
     ("ElastiCache ", "elasticache-interface"),
 ];
 
-pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
-    let balancers: HashMap<&str, &str> = scene.holdings.balancers().map(|it| (tail(&it.id), it.id.as_str())).collect();
-    rules_between_groups(scene, draft);
-    for interface in &scene.holdings.interfaces.all {
-        let gateways = scene.blocked.gateways_of(&interface.vpc).filter(|_| interface.is_public());
+pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
+    let balancers: HashMap<&str, &str> =
+        reading.listings.balancers().map(|it| (tail(&it.id), it.id.as_str())).collect();
+    rules_between_groups(reading, draft);
+    for interface in &reading.listings.interfaces.all {
+        let gateways = reading.blocked.gateways_of(&interface.vpc).filter(|_| interface.is_public());
         // Every group of a blocked VPC has to go, so what is in one counts too.
-        let counts = |id: &&str| draft.traces(id) || scene.blocked.has(&interface.vpc);
+        let counts = |id: &&str| draft.traces(id) || reading.blocked.has(&interface.vpc);
         let held: Vec<&str> = interface.groups().chain([&*interface.subnet]).chain(gateways).filter(counts).collect();
         if held.is_empty() {
             continue;
@@ -36,7 +37,7 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
         let user = match interface.balancer().and_then(|tail| balancers.get(tail)) {
             Some(&balancer) => balancer.to_owned(),
             None => {
-                let holder = holder(scene, interface);
+                let holder = holder(reading, interface);
                 let id = holder.id.to_string();
                 draft.add(holder);
                 id
@@ -48,10 +49,10 @@ pub(super) fn describe(scene: &Scene<'_>, draft: &mut Draft) {
 }
 
 /// For the groups that only a blocked VPC brings in. Those that are traced have their rules already.
-fn rules_between_groups(scene: &Scene<'_>, draft: &mut Draft) {
-    let groups = scene.holdings.groups.all.iter().filter(|group| group.name != "default");
+fn rules_between_groups(reading: &Reading<'_>, draft: &mut Draft) {
+    let groups = reading.listings.groups.all.iter().filter(|group| group.name != "default");
     let goes: HashSet<&str> = groups.map(|group| group.id.as_str()).filter(|id| !draft.traces(id)).collect();
-    for rule in scene.blocked.rules() {
+    for rule in reading.blocked.rules() {
         let Some(named) = rule.named_group().filter(|named| *named != rule.group && goes.contains(named)) else {
             continue;
         };
@@ -62,27 +63,27 @@ fn rules_between_groups(scene: &Scene<'_>, draft: &mut Draft) {
     }
 }
 
-fn holder(scene: &Scene<'_>, interface: &Interface) -> Resource {
+fn holder(reading: &Reading<'_>, interface: &Interface) -> Resource {
     let (description, leaving) = (interface.description.as_str(), Presence::Leaving { since: None });
     let mut itself = plain(Kind::Interface, &interface.id, &interface.marks);
     if interface.marks.name.is_none() && !description.is_empty() {
         description.clone_into(&mut itself.name);
     }
     if interface.balancer().is_some() {
-        let was_listed = scene.holdings.classic.hole.is_none() && scene.holdings.modern.hole.is_none();
+        let was_listed = reading.listings.classic.hole.is_none() && reading.listings.modern.hole.is_none();
         // AWS removes it some minutes after its load balancer. Another account's, in a shared VPC, is just not listed.
-        let is_leaving = was_listed && (interface.owner_id.is_empty() || interface.owner_id == scene.aws.account());
+        let is_leaving = was_listed && (interface.owner_id.is_empty() || interface.owner_id == reading.aws.account());
         return if is_leaving { Resource { presence: leaving, ..itself } } else { itself };
     }
-    if let Some(eks) = description.strip_prefix("Amazon EKS ").and_then(|name| scene.roster.eks(name)) {
+    if let Some(eks) = description.strip_prefix("Amazon EKS ").and_then(|name| reading.cluster_index.eks(name)) {
         let claim = Claim::Controller { cluster: Some(eks.life.id()), workload: None };
         return Resource {
             claim,
-            ..Resource::new(scene.aws.cluster_arn(&eks.life.name), "cluster", &eks.life.name, Role::Other)
+            ..Resource::new(reading.aws.cluster_arn(&eks.life.name), "cluster", &eks.life.name, Role::Other)
         };
     }
     if let Some(id) = interface.instance() {
-        let Some(instance) = scene.instances.get(id) else { return plain(Kind::Instance, id, &Marks::default()) };
+        let Some(instance) = reading.instances.get(id) else { return plain(Kind::Instance, id, &Marks::default()) };
         return Resource {
             presence: if instance.is_leaving() { leaving } else { Presence::Settled },
             part_of: instance.marks.clusters().next().map(Into::into),
@@ -91,7 +92,7 @@ fn holder(scene: &Scene<'_>, interface: &Interface) -> Resource {
     }
     match SERVICES.iter().find_map(|(start, kind)| Some((description.strip_prefix(start)?, *kind))) {
         Some((id, kind)) if ["nat-", "vpce-", "tgw-attach-"].iter().any(|prefix| id.starts_with(prefix)) => {
-            scene.blocked.endpoint(id).unwrap_or_else(|| Resource::new(id, kind, id, Role::Other))
+            reading.blocked.endpoint(id).unwrap_or_else(|| Resource::new(id, kind, id, Role::Other))
         }
         Some((_, kind)) => Resource { kind: kind.to_owned(), ..itself },
         None => itself,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use unsnag_cloud::Gaps;
 
 use super::blocked::Blocked;
-use super::holdings::Holdings;
+use super::listings::Listings;
 use crate::Aws;
 use crate::kinds::Kind;
 use crate::model::{Instance, Interface, Reservation};
@@ -51,8 +51,8 @@ pub(super) struct Instances {
 }
 
 impl Instances {
-    pub(super) async fn read(aws: &Aws, holdings: &Holdings<'_>, blocked: &Blocked, gaps: &Gaps) -> Self {
-        let interfaces = || holdings.interfaces.all.iter();
+    pub(super) async fn read(aws: &Aws, listings: &Listings<'_>, blocked: &Blocked, gaps: &Gaps) -> Self {
+        let interfaces = || listings.interfaces.all.iter();
         let holding = interfaces().filter(|it| blocked.is_held_by(it)).filter_map(Interface::instance);
         let ids = interfaces().filter_map(Interface::left_by).chain(holding).collect();
         Self::with_ids(aws, ids, gaps).await

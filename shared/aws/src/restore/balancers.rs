@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use unsnag_cloud::CloudError;
 use unsnag_cloud::answers::found;
 
-use super::{Revival, Revived, made};
+use super::{Recreated, Recreation, made};
 use crate::wire::{Api, Query, items, text};
 
 const OF_A_TARGET_GROUP: &str = "Protocol ProtocolVersion Port VpcId TargetType IpAddressType Matcher HealthCheckEnabled \
@@ -15,8 +15,8 @@ fn ask(action: &'static str) -> Query {
     Api::ElbV2.ask(action)
 }
 
-impl Revival<'_> {
-    pub(crate) async fn target_group(&self) -> Revived {
+impl Recreation<'_> {
+    pub(crate) async fn target_group(&self) -> Recreated {
         let (name, mut losses) = (text(&self.resource()["TargetGroupName"]), Vec::new());
         let create = ask("CreateTargetGroup").copy(self.resource(), OF_A_TARGET_GROUP);
         let id = self.find_or_make(name, "DescribeTargetGroups", create, "TargetGroups", "TargetGroupArn").await?;
@@ -26,7 +26,7 @@ impl Revival<'_> {
         Ok((id, losses))
     }
 
-    pub(crate) async fn balancer(&self) -> Revived {
+    pub(crate) async fn balancer(&self) -> Recreated {
         let (old, mut losses) = (self.resource(), Vec::new());
         let mapping = |zone: &Value| {
             let address = &zone["LoadBalancerAddresses"][0];

@@ -3,12 +3,12 @@
 use serde_json::Value;
 use unsnag_cloud::answers::found;
 
-use super::{Revival, Revived};
+use super::{Recreated, Recreation};
 use crate::id::tail;
 use crate::wire::{Api, items, text};
 
-impl Revival<'_> {
-    pub(crate) async fn classic(&self) -> Revived {
+impl Recreation<'_> {
+    pub(crate) async fn classic(&self) -> Recreated {
         let (old, name, mut losses) = (self.resource(), tail(self.old), Vec::new());
         let ask = |action| Api::Elb.ask(action).with("LoadBalancerName", name);
         let listeners = items(&old["ListenerDescriptions"]);

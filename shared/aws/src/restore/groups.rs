@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use unsnag_cloud::{CloudError, ErrorKind, Restored, await_restored};
 
-use super::{Revival, Revived, made};
+use super::{Recreated, Recreation, made};
 use crate::kinds::Kind;
 use crate::wire::{Api, Query, items, text};
 
@@ -19,8 +19,8 @@ const IDENTITY: [&str; 8] = [
     "/referencedGroupInfo/groupId",
 ];
 
-impl Revival<'_> {
-    pub(crate) async fn group(&self) -> Revived {
+impl Recreation<'_> {
+    pub(crate) async fn group(&self) -> Recreated {
         let (old, mut losses) = (self.resource(), Vec::new());
         let (name, vpc) = (text(&old["groupName"]), text(&old["vpcId"]));
         let present =

@@ -22,7 +22,7 @@ pub(crate) use groups::authorization;
 const TOKEN_TAG: &str = "unsnag-restored";
 
 /// One resource on its way back.
-pub(crate) struct Revival<'a> {
+pub(crate) struct Recreation<'a> {
     pub aws: &'a Aws,
     old: &'a str,
     saved: &'a Value,
@@ -69,9 +69,9 @@ impl Restorer for Aws {
 }
 
 /// The new id, and what could not be brought back.
-pub(crate) type Revived = Result<(String, Vec<String>), CloudError>;
+pub(crate) type Recreated = Result<(String, Vec<String>), CloudError>;
 
-impl<'a> Revival<'a> {
+impl<'a> Recreation<'a> {
     pub(crate) fn new(aws: &'a Aws, remedy: &'a Remedy, saved: &'a Value, token: Uuid) -> Self {
         Self { aws, old: remedy.target.as_str(), saved, token: token.to_string() }
     }
@@ -100,7 +100,7 @@ impl<'a> Revival<'a> {
             return Ok(());
         }
         Err(CloudError::new(
-            ErrorKind::Lasting,
+            ErrorKind::Permanent,
             format!("something else has the name {name} now, and is left as it is"),
         ))
     }
@@ -116,7 +116,7 @@ impl<'a> Revival<'a> {
             Ok(answer) => Ok(Some(answer)),
             // An earlier attempt added it.
             Err(error) if error.kind == ErrorKind::Conflict => Ok(None),
-            Err(error) if matches!(error.kind, ErrorKind::Lasting | ErrorKind::NotFound) => {
+            Err(error) if matches!(error.kind, ErrorKind::Permanent | ErrorKind::NotFound) => {
                 losses.push(format!("{what}: {error}"));
                 Ok(None)
             }
@@ -134,5 +134,5 @@ fn pair(tag: &Value) -> (&str, &str) {
 pub(crate) fn made(id: &Value) -> Result<String, CloudError> {
     id.as_str()
         .map(str::to_owned)
-        .ok_or_else(|| CloudError::new(ErrorKind::Passing, "AWS's answer names nothing that was made"))
+        .ok_or_else(|| CloudError::new(ErrorKind::Transient, "AWS's answer names nothing that was made"))
 }

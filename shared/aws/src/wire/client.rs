@@ -130,7 +130,7 @@ impl Client {
         request: http::Result<Request<String>>,
     ) -> Result<T, CloudError> {
         serde_json::from_str(&self.call(api, action, request, self.keys().await?).await?).map_err(|error| {
-            CloudError::new(ErrorKind::Passing, format!("AWS's answer to {action} is not readable: {error}"))
+            CloudError::new(ErrorKind::Transient, format!("AWS's answer to {action} is not readable: {error}"))
         })
     }
 

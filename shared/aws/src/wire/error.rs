@@ -25,9 +25,9 @@ pub(super) fn refusal(api: Api, action: &str, status: u16, headers: &HeaderMap, 
         format!("AWS answered {action} with {status} {code}: {message}").trim_end_matches([':', ' ']),
     );
     match kind {
-        ErrorKind::Forbidden => error.with_mend(format!("Allow {}:{action}", api.name())),
+        ErrorKind::Forbidden => error.with_hint(format!("Allow {}:{action}", api.name())),
         ErrorKind::Credentials => {
-            error.with_mend("Check them with `aws sts get-caller-identity`, and that the region is enabled")
+            error.with_hint("Check them with `aws sts get-caller-identity`, and that the region is enabled")
         }
         _ => error,
     }
@@ -45,8 +45,8 @@ fn words(headers: &HeaderMap, body: &str) -> Words {
 
 fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
     match code {
-        _ if code.contains("Throttl") => ErrorKind::Passing,
-        "RequestLimitExceeded" | "TooManyRequestsException" | "SlowDown" | "RequestTimeout" => ErrorKind::Passing,
+        _ if code.contains("Throttl") => ErrorKind::Transient,
+        "RequestLimitExceeded" | "TooManyRequestsException" | "SlowDown" | "RequestTimeout" => ErrorKind::Transient,
         "InvalidClientTokenId"
         | "UnrecognizedClientException"
         | "AuthFailure"
@@ -63,8 +63,8 @@ fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
         _ if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || status == 403 => {
             ErrorKind::Forbidden
         }
-        _ if matches!(status, 408 | 429 | 500 | 502..=504) => ErrorKind::Passing,
-        _ => ErrorKind::Lasting,
+        _ if matches!(status, 408 | 429 | 500 | 502..=504) => ErrorKind::Transient,
+        _ => ErrorKind::Permanent,
     }
 }
 
@@ -85,15 +85,15 @@ mod tests {
 
     #[test]
     fn the_code_tells_apart_refusals_with_one_status() {
-        assert_eq!(error(400, "Throttling", "").kind, ErrorKind::Passing);
+        assert_eq!(error(400, "Throttling", "").kind, ErrorKind::Transient);
         assert_eq!(error(400, "InvalidGroup.NotFound", "").kind, ErrorKind::NotFound);
         assert_eq!(error(400, "InvalidParameterValue", "eni-1 is currently in use.").kind, ErrorKind::Conflict);
-        assert_eq!(error(400, "OperationNotPermitted", "").kind, ErrorKind::Lasting);
+        assert_eq!(error(400, "OperationNotPermitted", "").kind, ErrorKind::Permanent);
     }
 
     #[test]
     fn a_404_without_a_code_is_not_absence() {
-        assert_eq!(refusal(Api::Eks, "DescribeCluster", 404, &HeaderMap::new(), "<html/>").kind, ErrorKind::Lasting);
+        assert_eq!(refusal(Api::Eks, "DescribeCluster", 404, &HeaderMap::new(), "<html/>").kind, ErrorKind::Permanent);
     }
 
     #[test]

@@ -45,7 +45,7 @@ impl Client {
         };
         attempt().map_err(|error| {
             CloudError::new(
-                ErrorKind::Lasting,
+                ErrorKind::Permanent,
                 format!("a call could not be signed: {}", describe_error(error.as_ref())),
             )
         })

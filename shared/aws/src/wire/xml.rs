@@ -96,7 +96,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Page<T> {
 /// Some other page with a 200, such as a proxy's, must not pass for an empty list.
 pub(super) fn read<T: DeserializeOwned>(query: &Query, answer: &str) -> Result<T, CloudError> {
     let wrapper = format!("{}{}", query.action, if query.api == Api::Ec2 { "Response" } else { "Result" });
-    let odd = |why: String| CloudError::new(ErrorKind::Passing, format!("AWS's answer to {} {why}", query.action));
+    let odd = |why: String| CloudError::new(ErrorKind::Transient, format!("AWS's answer to {} {why}", query.action));
     let start = position_of(&wrapper, answer).ok_or_else(|| odd(format!("has no {wrapper}")))?;
     quick_xml::de::from_str(&answer[start..]).map_err(|error| odd(format!("is not readable: {error}")))
 }

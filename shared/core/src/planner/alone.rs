@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::ownership::Owners;
 use super::signs::{self, Seen, Signs};
-use super::{Judgement, Situation, Treatment, failures};
+use super::{Judgement, PlanningContext, Treatment, failures};
 use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
 
 pub(super) fn judge_all<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     owners: &Owners<'a>,
     signs: &Signs<'a>,
     seen: &[Seen],
@@ -24,7 +24,7 @@ pub(super) fn judge_all<'a>(
 }
 
 fn judge<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     owners: &Owners<'a>,
     signs: &Signs<'a>,
     resource: &'a Resource,
@@ -67,7 +67,7 @@ fn judge<'a>(
 }
 
 /// The checks that every removal passes, whatever argued for it: safety rules 1, 4, 6 and 9.
-pub(super) fn guard(situation: Situation<'_>, resource: &Resource, judgement: &mut Judgement) {
+pub(super) fn guard(situation: PlanningContext<'_>, resource: &Resource, judgement: &mut Judgement) {
     if resource.unread.is_some() {
         // What a failed run saw starts no clock.
         judgement.watches.clear();
@@ -113,7 +113,7 @@ pub(super) fn too_young(of_age: jiff::Timestamp, judgement: &mut Judgement) {
 }
 
 fn leaving(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     resource: &Resource,
     since: Option<jiff::Timestamp>,
     by_owner: Judgement,
@@ -133,7 +133,7 @@ fn leaving(
 }
 
 /// Safety rule 5: reserved addresses cannot be had back.
-fn weigh_address(situation: Situation<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
+fn weigh_address(situation: PlanningContext<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
     let Role::Address { known_as, in_use, opted_in } = &resource.role else { return };
     if let Some(workload) = owners.naming_address(known_as) {
         return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload }));
@@ -153,7 +153,7 @@ fn weigh_address(situation: Situation<'_>, owners: &Owners<'_>, resource: &Resou
     }
 }
 
-fn idle(situation: Situation<'_>, address: &Resource, opted_in: bool) -> Judgement {
+fn idle(situation: PlanningContext<'_>, address: &Resource, opted_in: bool) -> Judgement {
     let idle_since = situation.seen_since(Watch::Idle, address);
     let idle_long_enough = situation.running_until(idle_since, Policy::IDLE_BEFORE_RELEASE).is_none();
     if opted_in && idle_long_enough {

@@ -7,14 +7,14 @@ use std::collections::HashMap;
 use super::graph::Graph;
 use super::intents::Intents;
 use super::ownership::Owners;
-use super::{Judgement, Situation, alone, goes};
+use super::{Judgement, PlanningContext, alone, goes};
 use crate::{
     Action, Blockage, Blocked, Claim, Edge, Presence, Protection, Reason, Resource, Role, Rule, Source, Step, Verdict,
 };
 use way::Way;
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
-pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize> {
+pub(super) fn targets(situation: PlanningContext<'_>, graph: &Graph<'_>) -> Vec<usize> {
     let refused = situation.brief.blocked.iter().filter_map(|id| graph.position(id));
     let named = situation.brief.intents.iter().filter_map(|intent| graph.position(&intent.resource)).filter(|&at| {
         let resource = &situation.inventory.resources[at];
@@ -28,7 +28,7 @@ pub(super) fn targets(situation: Situation<'_>, graph: &Graph<'_>) -> Vec<usize>
 
 /// Judges a blocked resource that is not Kubernetes', once its users are judged.
 pub(super) fn judge(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     at: usize,
@@ -63,13 +63,13 @@ pub(super) fn judge(
     Judgement { blocks: true, ..judgement }
 }
 
-fn can_release(situation: Situation<'_>, user: &Resource, edge: &Edge) -> bool {
+fn can_release(situation: PlanningContext<'_>, user: &Resource, edge: &Edge) -> bool {
     edge.release.is_some() && situation.untouchable(user).is_none() && user.unread.is_none()
 }
 
 /// Whose word there is for deleting the resource, with or without changing its users.
 fn intent(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     at: usize,
@@ -89,7 +89,7 @@ fn intent(
 
 /// `freeing` gives, for each resource, the steps after which its users are gone or have let go.
 pub(super) fn describe<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     targets: &[usize],

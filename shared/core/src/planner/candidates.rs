@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::ownership::Owners;
 use super::signs::Signs;
-use super::{PlanningInput, Situation, Treatment};
+use super::{PlanningContext, PlanningInput, Treatment};
 use crate::{Claim, KeepList, Presence, Resource, ResourceId, Sign};
 
 /// The controllers' resources that a plan could delete, now or later, asked or unasked.
@@ -17,7 +17,7 @@ pub fn candidates(input: PlanningInput<'_>) -> BTreeSet<ResourceId> {
     let PlanningInput { inventory, memory, policy, brief, now } = input;
     let (mut memory, keep) = (memory.clone(), &KeepList::new(policy, memory));
     memory.learn(inventory, now);
-    let situation = Situation { inventory, memory: &memory, policy, brief, now, keep };
+    let situation = PlanningContext { inventory, memory: &memory, policy, brief, now, keep };
     let owners = Owners::new(situation);
     let signs = Signs::new(situation, &owners);
     let failed: HashSet<&ResourceId> = situation.inventory.failures.iter().map(|failure| &failure.subject).collect();

@@ -1,7 +1,7 @@
 //! Which chain each resource is in: a load balancer with its parts, or a part that is left without one.
 
 use super::graph::Graph;
-use super::{Judgement, Situation};
+use super::{Judgement, PlanningContext};
 use crate::{Claim, Relation, Role, Verdict};
 
 pub(super) struct Chains {
@@ -11,7 +11,7 @@ pub(super) struct Chains {
 }
 
 impl Chains {
-    pub(super) fn new(situation: Situation<'_>, graph: &Graph<'_>, judgements: &[Judgement]) -> Self {
+    pub(super) fn new(situation: PlanningContext<'_>, graph: &Graph<'_>, judgements: &[Judgement]) -> Self {
         let resources = &situation.inventory.resources;
         let mut chains = Self { head: (0..resources.len()).collect(), is_shared: vec![false; resources.len()] };
         for &at in &graph.order {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::graph::Graph;
 use super::intents::unchanged_since;
-use super::{Judgement, Situation, focus};
+use super::{Judgement, PlanningContext, focus};
 use crate::{
     Claim, ClusterState, DoomedNetwork, Finding, Plan, Presence, Reason, Relation, Resource, ResourceId, Role,
     SignKind, Verdict,
@@ -24,7 +24,7 @@ const MACHINES: [&str; 9] = [
 ];
 
 /// Makes the listed leftovers `stuck`, once nothing is left in their network that could own them.
-pub(super) fn weigh(situation: Situation<'_>, graph: &Graph<'_>, judgements: &mut [Judgement]) {
+pub(super) fn weigh(situation: PlanningContext<'_>, graph: &Graph<'_>, judgements: &mut [Judgement]) {
     let resources = &situation.inventory.resources;
     for doomed in situation.brief.doomed.iter().filter(|doomed| situation.is_fresh(doomed.confirmed)) {
         let Some(network) = graph.position(&doomed.id) else { continue };
@@ -53,7 +53,7 @@ fn is_as_listed(resource: &Resource, doomed: &DoomedNetwork) -> bool {
 }
 
 /// Whether all of the network was read, and it has no cluster and no machine.
-fn is_deserted(situation: Situation<'_>, graph: &Graph<'_>, network: usize, holds: &[bool]) -> bool {
+fn is_deserted(situation: PlanningContext<'_>, graph: &Graph<'_>, network: usize, holds: &[bool]) -> bool {
     let inventory = situation.inventory;
     let id = inventory.resources[network].id.as_str();
     let may_live = |state: &ClusterState| state.is_living() || matches!(state, ClusterState::Unread { .. });

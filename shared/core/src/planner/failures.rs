@@ -3,11 +3,11 @@
 use super::graph::Graph;
 use super::intents::{Intents, unchanged_since};
 use super::ownership::Owners;
-use super::{Judgement, Situation, Treatment, alone, findings, goes, selection};
+use super::{Judgement, PlanningContext, Treatment, alone, findings, goes, selection};
 use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
-fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
+fn judge(situation: PlanningContext<'_>, failure: &Failure) -> Option<Judgement> {
     let account = failure.account.clone();
     let wanted = situation.policy.rules.contains(&Rule::RetryFailedRequests)
         && failure.at.is_some_and(|at| situation.is_fresh(at));
@@ -29,7 +29,7 @@ fn judge(situation: Situation<'_>, failure: &Failure) -> Option<Judgement> {
 
 /// Adds a failed deletion of the resource itself to what its owner's state says.
 pub(super) fn weigh_failed_deletion(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     resource: &Resource,
     failure: &Failure,
     by_owner: &mut Judgement,
@@ -59,7 +59,7 @@ pub(super) fn weigh_failed_deletion(
 
 /// Adds the findings and steps for failed work on the parts of resources that stay.
 pub(super) fn add_for_parts<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     intents: &Intents<'_>,
@@ -111,7 +111,7 @@ pub(super) fn add_for_parts<'a>(
     }
 }
 
-fn guard(situation: Situation<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
+fn guard(situation: PlanningContext<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
     let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
     let listed = situation.keep.fits([failure.subject.as_str(), &failure.name]);
     // A part is no older than its host.

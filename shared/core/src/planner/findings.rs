@@ -1,10 +1,15 @@
 //! Puts the final judgements into the words and figures that reports show.
 
 use super::ownership::Owners;
-use super::{Judgement, Situation};
+use super::{Judgement, PlanningContext};
 use crate::{Claim, Finding, Resource, Role, Verdict};
 
-pub(super) fn is_listed(situation: Situation<'_>, resource: &Resource, judgement: &Judgement, in_focus: bool) -> bool {
+pub(super) fn is_listed(
+    situation: PlanningContext<'_>,
+    resource: &Resource,
+    judgement: &Judgement,
+    in_focus: bool,
+) -> bool {
     let kept = judgement.verdict == Verdict::Kept;
     match resource.role {
         Role::Balancer => in_focus || kept && situation.brief.selection.is_empty(),

@@ -1,13 +1,13 @@
 //! Narrows a run to the resources that its trigger is about.
 
-use super::Situation;
+use super::PlanningContext;
 use super::graph::Graph;
 use super::ownership::Owners;
 use crate::{Claim, Focus, Role};
 
 /// For each resource, whether this run may report and change it.
 pub(super) fn select<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     targets: &[usize],
@@ -30,7 +30,7 @@ pub(super) fn select<'a>(
 }
 
 /// A resource brings its parts and its addresses.
-pub(super) fn with_parts(situation: Situation<'_>, graph: &Graph<'_>, mut selected: Vec<bool>) -> Vec<bool> {
+pub(super) fn with_parts(situation: PlanningContext<'_>, graph: &Graph<'_>, mut selected: Vec<bool>) -> Vec<bool> {
     let resources = &situation.inventory.resources;
     for &user in &graph.order {
         for &part in &graph.used[user] {

@@ -2,12 +2,12 @@
 
 use super::graph::Graph;
 use super::intents::Intents;
-use super::{Judgement, Situation, Treatment, blocked, focus, goes};
+use super::{Judgement, PlanningContext, Treatment, blocked, focus, goes};
 use crate::{Reason, Relation, Role, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.
 pub(super) fn settle(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     targets: &[usize],

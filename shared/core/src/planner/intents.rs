@@ -4,19 +4,19 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::Situation;
+use super::PlanningContext;
 use super::graph::Graph;
 use crate::{Resource, Source};
 
 /// The time of the latest intent that has not lapsed, by the name that it gives.
 pub(super) struct Intents<'a> {
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     approvals: HashMap<&'a str, Timestamp>,
     requests: HashMap<&'a str, Timestamp>,
 }
 
 impl<'a> Intents<'a> {
-    pub(super) fn new(situation: Situation<'a>) -> Self {
+    pub(super) fn new(situation: PlanningContext<'a>) -> Self {
         let (mut approvals, mut requests) = (HashMap::new(), HashMap::new());
         for intent in situation.brief.intents.iter().filter(|intent| situation.is_fresh(intent.at)) {
             let by_name = match intent.source {

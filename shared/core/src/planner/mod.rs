@@ -25,7 +25,7 @@ mod tidy;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Brief, Finding, Inventory, KeepList, Memory, Plan, Policy, Protection, Resource, StepKey, Watch};
+use crate::{Finding, Inventory, KeepList, Memory, Plan, PlanRequest, Policy, Protection, Resource, StepKey, Watch};
 pub use candidates::candidates;
 use graph::Graph;
 use judgement::{Judgement, Treatment};
@@ -37,17 +37,17 @@ pub struct PlanningInput<'a> {
     /// Must have learnt from this inventory.
     pub memory: &'a Memory,
     pub policy: &'a Policy,
-    pub brief: &'a Brief,
+    pub brief: &'a PlanRequest,
     pub now: Timestamp,
 }
 
 /// The input, with its keep lists joined.
 #[derive(Clone, Copy)]
-struct Situation<'a> {
+struct PlanningContext<'a> {
     inventory: &'a Inventory,
     memory: &'a Memory,
     policy: &'a Policy,
-    brief: &'a Brief,
+    brief: &'a PlanRequest,
     now: Timestamp,
     keep: &'a KeepList,
 }
@@ -56,7 +56,7 @@ struct Situation<'a> {
 pub fn plan(input: PlanningInput<'_>) -> Plan {
     let PlanningInput { inventory, memory, policy, brief, now } = input;
     let (inventory, keep) = (&*tidy::tidied(inventory), &KeepList::new(policy, memory));
-    let situation = Situation { inventory, memory, policy, brief, now, keep };
+    let situation = PlanningContext { inventory, memory, policy, brief, now, keep };
     let resources = &inventory.resources;
     let graph = Graph::new(inventory);
     let owners = ownership::Owners::new(situation);
@@ -100,7 +100,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
     plan
 }
 
-impl Situation<'_> {
+impl PlanningContext<'_> {
     /// Since when the resource has been seen in this condition; now, if this is the first sighting.
     fn seen_since(&self, watch: Watch, resource: &Resource) -> Timestamp {
         self.memory.sightings.get(&(watch, resource.identity())).copied().unwrap_or(self.now)

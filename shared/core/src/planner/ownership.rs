@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::Situation;
+use super::PlanningContext;
 use crate::{
     Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, ServiceUid, Workload,
     WorkloadKind, WorkloadRef, Workloads,
 };
 
 pub(super) struct Owners<'a> {
-    pub situation: Situation<'a>,
+    pub situation: PlanningContext<'a>,
     clusters: HashMap<&'a ClusterId, &'a Cluster>,
     by_uid: HashMap<&'a ServiceUid, (&'a Cluster, &'a Workload)>,
     by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), (&'a Cluster, &'a Workload)>,
@@ -27,7 +27,7 @@ pub(super) struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub(super) fn new(situation: Situation<'a>) -> Self {
+    pub(super) fn new(situation: PlanningContext<'a>) -> Self {
         let clusters = &situation.inventory.clusters;
         let is_unread = |it: &&Cluster| matches!(it.state, ClusterState::Alive(_)) && !it.state.was_read();
         let mut owners = Self {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::Situation;
+use super::PlanningContext;
 use super::chains::Chains;
 use super::ownership::Owners;
 use crate::{Failure, Resource};
 
 /// For each resource, whether it heads a selected chain.
-pub(super) fn heads<'a>(situation: Situation<'a>, owners: &Owners<'a>, chains: &Chains) -> Vec<bool> {
+pub(super) fn heads<'a>(situation: PlanningContext<'a>, owners: &Owners<'a>, chains: &Chains) -> Vec<bool> {
     let (resources, selection) = (&situation.inventory.resources, &situation.brief.selection);
     let named = resources.iter().enumerate().filter(|(_, it)| is_named(&selection.only, it));
     // Naming a shared part must not bring in a chain by chance.
@@ -21,7 +21,7 @@ pub(super) fn heads<'a>(situation: Situation<'a>, owners: &Owners<'a>, chains: &
 }
 
 pub(super) fn has_failure<'a>(
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     owners: &Owners<'a>,
     host: &'a Resource,
     failure: &Failure,
@@ -36,7 +36,7 @@ fn is_named(only: &BTreeSet<String>, resource: &Resource) -> bool {
     only.contains(resource.id.as_str()) || only.contains(&resource.name)
 }
 
-fn fits<'a>(situation: Situation<'a>, owners: &Owners<'a>, head: &'a Resource, kind: &str) -> bool {
+fn fits<'a>(situation: PlanningContext<'a>, owners: &Owners<'a>, head: &'a Resource, kind: &str) -> bool {
     let selection = &situation.brief.selection;
     let any =
         |words: &BTreeSet<String>, fits: &dyn Fn(&str) -> bool| words.is_empty() || words.iter().any(|it| fits(it));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::graph::Graph;
 use super::ownership::Owners;
-use super::{Judgement, Situation, Treatment};
+use super::{Judgement, PlanningContext, Treatment};
 use crate::{
     Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
     Workload, WorkloadRef,
@@ -15,7 +15,7 @@ use crate::{
 type Living<'a> = (&'a Cluster, &'a Workload);
 
 pub(super) struct Signs<'a> {
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     owners: &'a Owners<'a>,
     by_shown_address: HashMap<String, Vec<Living<'a>>>,
     by_certificate: HashMap<&'a str, Living<'a>>,
@@ -41,7 +41,7 @@ impl Seen {
 }
 
 impl<'a> Signs<'a> {
-    pub(super) fn new(situation: Situation<'a>, owners: &'a Owners<'a>) -> Self {
+    pub(super) fn new(situation: PlanningContext<'a>, owners: &'a Owners<'a>) -> Self {
         let mut signs = Self {
             situation,
             owners,

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use super::graph::Graph;
 use super::intents::Intents;
-use super::{Judgement, Situation, Treatment, goes};
+use super::{Judgement, PlanningContext, Treatment, goes};
 use crate::{
     Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef,
 };
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(
-    situation: Situation<'_>,
+    situation: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     in_focus: &[bool],

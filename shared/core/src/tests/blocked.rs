@@ -35,7 +35,7 @@ fn the_refused_deletion_is_finished_last_where_that_is_allowed() {
 
 #[test]
 fn the_status_says_what_to_expect() {
-    let gap = Gap { what: "subnets".to_owned(), error: "403".to_owned(), mend: None };
+    let gap = Gap { what: "subnets".to_owned(), error: "403".to_owned(), hint: None };
     for (world, status) in [
         (refused_subnet(), Blockage::Free),
         (held_by(part("lb").leaving_for(1)), Blockage::Clearing),

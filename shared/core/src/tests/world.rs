@@ -12,7 +12,7 @@ pub(super) struct World {
     pub inventory: Inventory,
     pub memory: Memory,
     pub policy: Policy,
-    pub brief: Brief,
+    pub brief: PlanRequest,
     pub now: Timestamp,
 }
 

@@ -10,10 +10,11 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::Budget;
 use unsnag_core::{Mode, ResourceId};
 
 use crate::incident::{Incident, Journal};
-use crate::{Budget, Engine, EngineError, Order, Report};
+use crate::{Engine, EngineError, Report, RunRequest};
 pub(crate) use offers::Offer;
 pub(crate) use ruling::Ruling;
 
@@ -122,7 +123,8 @@ impl Engine {
         {
             return Ok(refuse(format!("{first} first")));
         }
-        let order = Order { confirmed: Some([].into()), ..Order::new(trigger, mode.unwrap_or(standing.mode)) };
+        let order =
+            RunRequest { confirmed: Some([].into()), ..RunRequest::new(trigger, mode.unwrap_or(standing.mode)) };
         let mut report = self.handle(&order, budget).await?;
         match report.decisions.iter().find(|ruled| ruled.plan == decision.plan) {
             Some(ruled) => report.stopped.extend(ruled.refused.clone()),

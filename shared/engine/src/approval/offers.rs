@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::{Trigger, text};
 use unsnag_core::{Mode, Step};
 
 use super::portions::{Cutter, Portion};
@@ -10,7 +11,7 @@ use super::signs::signs_in_words;
 use super::{ApprovalReport, Ruling};
 use crate::execute::Execution;
 use crate::store::digest;
-use crate::{Engine, Outcome, Report, Survey, Trigger, text};
+use crate::{Engine, Outcome, Report, Survey};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Offer {

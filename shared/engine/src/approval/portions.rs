@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use unsnag_core::{Action, Caps, ClusterRef, Finding, Permission, Plan, Resource, ResourceId, Step, StepKey, Verdict};
 
 use super::fingerprint::fingerprint;
-use crate::{Survey, cap};
+use crate::{Survey, run::cap};
 
 /// Further plans for suspects are offered as these are dealt with. `unsnag fix` reaches any at once.
 const SUSPECT_PLANS_OFFERED: usize = 20;

@@ -9,9 +9,9 @@ use super::portions::Cutter;
 use super::signs::signs_in_words;
 use super::{Choice, Decision, Offer, claim_key};
 use crate::execute::Execution;
-use crate::summary::summarise;
-use crate::text::minute;
-use crate::{Engine, EngineError, Order, Outcome, StoreError, Survey};
+use crate::report::summary::summarise;
+use crate::{Engine, EngineError, Outcome, RunRequest, StoreError, Survey};
+use unsnag_cloud::text::minute;
 
 /// A decision as it is journalled. It holds until the incident's next report, which uses it up.
 #[derive(Clone, Serialize, Deserialize)]
@@ -72,7 +72,7 @@ impl Engine {
         &self,
         offer: &Offer,
         claim: &Decision,
-        order: &Order,
+        order: &RunRequest,
     ) -> Result<Result<Grant, String>, EngineError> {
         let shown = &offer.shown;
         if order.mode == Mode::Report {
@@ -101,7 +101,7 @@ impl Engine {
     }
 
     /// A run that goes on with a suspect's approval must not find it in use by now.
-    async fn void_where_used(&self, order: &Order, rulings: &mut [Ruling]) -> Result<(), EngineError> {
+    async fn void_where_used(&self, order: &RunRequest, rulings: &mut [Ruling]) -> Result<(), EngineError> {
         if self.grants(order, rulings).iter().all(|(_, grant)| grant.suspect.is_none()) {
             return Ok(());
         }
@@ -118,7 +118,7 @@ impl Engine {
         self.clock.now().duration_since(decision.at) >= self.policy.intent_lifetime
     }
 
-    fn grants<'a>(&self, order: &Order, rulings: &'a [Ruling]) -> Vec<(&'a Decision, &'a Grant)> {
+    fn grants<'a>(&self, order: &RunRequest, rulings: &'a [Ruling]) -> Vec<(&'a Decision, &'a Grant)> {
         let standing = rulings.iter().filter(|ruling| order.mode != Mode::Report && !self.has_lapsed(&ruling.shown));
         standing.filter_map(|ruling| Some((&ruling.shown, ruling.grant.as_ref()?))).collect()
     }
@@ -126,7 +126,7 @@ impl Engine {
     /// The order that runs the approved steps and no others.
     ///
     /// Only suspects are approved by name. The rest must still be proven when each is judged again.
-    pub(crate) fn as_approved(&self, order: &Order, rulings: &[Ruling]) -> Order {
+    pub(crate) fn as_approved(&self, order: &RunRequest, rulings: &[Ruling]) -> RunRequest {
         let mut approved = order.clone();
         for (decision, grant) in self.grants(order, rulings) {
             approved.mode = Mode::Fix;

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use unsnag_cloud::Trigger;
 use unsnag_core::{Action, Mode, Permission, Plan, Verdict, permit};
 
 use super::{Execution, Task};
-use crate::survey::DAY;
-use crate::{FindingReport, StoreError, Survey, Trigger};
+use crate::run::survey::DAY;
+use crate::{FindingReport, StoreError, Survey};
 
 /// The plan with only those steps granted that may run now, and why none may, if so.
 pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, Option<String>), StoreError> {
@@ -27,7 +28,7 @@ pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, 
         let waits = own_work || order.trigger == Trigger::Manual;
         return Ok((if waits { plan } else { permit(plan, Mode::Report) }, None));
     }
-    let capped = crate::cap::exceeded(&plan, engine.policy.caps, &survey.begun, order.chains_elsewhere)
+    let capped = crate::run::cap::exceeded(&plan, engine.policy.caps, &survey.begun, order.chains_elsewhere)
         .filter(|_| !order.past_caps);
     let stopped = match capped {
         Some(cap) => Some(format!("{cap}, so nothing was changed; confirm it in `unsnag fix`, or raise the cap")),

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
+use unsnag_cloud::{CloudError, ErrorKind, OperationState};
 use unsnag_core::{Action, OperationId, Remedy};
 
 use super::step::Setback;
 use super::{Ending, Executor, Task};
-use crate::{CloudError, ErrorKind, OperationState, Outcome};
+use crate::Outcome;
 
 /// What the cloud has said of a change.
 pub(super) enum Sent<'a> {
@@ -59,7 +60,7 @@ impl Executor<'_> {
                 Ok(false) => {
                     format!("{} has not finished", operation.map_or(next.target.as_str(), OperationId::as_str))
                 }
-                Err(error) if error.kind == ErrorKind::Passing => error.to_string(),
+                Err(error) if error.kind == ErrorKind::Transient => error.to_string(),
                 Err(error) => return Err(Setback::Final(Ending::new(Outcome::Failed, error.to_string()))),
             };
             let limit = self.run.engine.policy.hang_limit;
@@ -94,7 +95,7 @@ impl Executor<'_> {
         match self.run.lease.hold().await {
             Ok(true) => Ok(()),
             Ok(false) => Err(Setback::Final(Ending::new(Outcome::Waiting, "another run has taken over"))),
-            Err(error) => Err(Setback::Final(Ending::new(Outcome::Waiting, crate::describe_error(&error)))),
+            Err(error) => Err(Setback::Final(Ending::new(Outcome::Waiting, unsnag_cloud::describe_error(&error)))),
         }
     }
 }

@@ -10,17 +10,18 @@ use std::collections::{BTreeMap, HashMap};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::Mutex;
+use unsnag_cloud::Budget;
 use unsnag_core::{Remedy, ResourceId, StepKey};
 
 use crate::incident::{Incident, Journal, StepOnRecord};
 use crate::store::Lease;
-use crate::{Budget, Engine, FindingReport, Order, Outcome, Progress, StoreError, Survey};
+use crate::{Engine, FindingReport, Outcome, Progress, RunRequest, StoreError, Survey};
 use recheck::Rechecker;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Execution<'a> {
     pub engine: &'a Engine,
-    pub order: &'a Order,
+    pub order: &'a RunRequest,
     pub incident: &'a Incident,
     pub journal: &'a Journal<'a>,
     pub lease: &'a Lease<'a>,

@@ -9,13 +9,14 @@ use std::time::Duration;
 use futures::future::select;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
+use unsnag_cloud::ReadRequest;
 use unsnag_core::{
-    Action, Brief, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, PlanningInput, Presence, Remedy,
+    Action, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, PlanRequest, PlanningInput, Presence, Remedy,
     ResourceId, Selection, Source, Step, StepKey, permit, plan,
 };
 
 use super::Execution;
-use crate::{EngineError, Look, StoreError, Survey};
+use crate::{EngineError, StoreError, Survey};
 
 /// How long a reading waits for the steps that are about to ask for one.
 const GATHER_FOR: Duration = Duration::from_millis(250);
@@ -25,9 +26,9 @@ pub(super) struct Rechecker<'a> {
     run: Execution<'a>,
     survey: &'a Survey,
     /// What the cloud is asked to read.
-    look: Brief,
+    look: PlanRequest,
     /// What the planner is told. A part stays in focus and approved once the head of its chain has gone.
-    brief: Brief,
+    brief: PlanRequest,
     memory: Mutex<Memory>,
     /// The target of each step that waits for a reading.
     waiting: Mutex<Vec<ResourceId>>,
@@ -48,7 +49,7 @@ pub(super) struct Fresh {
     gap: Option<String>,
 }
 
-pub(super) enum Standing<'a> {
+pub(super) enum Recheck<'a> {
     Due(&'a Remedy),
     /// Its deletion has been accepted already.
     Leaving,
@@ -62,7 +63,7 @@ pub(super) enum Standing<'a> {
 impl<'a> Rechecker<'a> {
     pub(super) fn new(run: Execution<'a>, survey: &'a Survey, plan: &Plan) -> Self {
         let look = run.order.brief();
-        let mut brief = Brief { focus: Focus::Everything, selection: Selection::default(), ..look.clone() };
+        let mut brief = PlanRequest { focus: Focus::Everything, selection: Selection::default(), ..look.clone() };
         if let Some(at) = run.order.approvals.iter().map(|approval| approval.at).min() {
             let parts = plan.steps.iter().filter(|step| step.approved && step.is_part);
             brief.intents.extend(parts.map(|step| Intent {
@@ -117,7 +118,7 @@ impl<'a> Rechecker<'a> {
         memory.keep = engine.store.keep_list().await?;
         // A reading that is cut down to the targets would not show a machine that has come into their network.
         let earlier = earlier.filter(|_| self.look.doomed.is_empty());
-        let look = Look { brief: &self.look, memory: &memory, policy: &engine.policy, earlier, about };
+        let look = ReadRequest { brief: &self.look, memory: &memory, policy: &engine.policy, earlier, about };
         let inventory = engine.cloud.observe(look).await?;
         memory.keep = engine.store.keep_list().await?;
         let now = engine.clock.now();
@@ -177,18 +178,18 @@ impl Fresh {
         self.gap.is_none() && !self.present.contains(id)
     }
 
-    pub(super) fn standing(&self, remedy: &Remedy, finding: &ResourceId) -> Standing<'_> {
+    pub(super) fn standing(&self, remedy: &Remedy, finding: &ResourceId) -> Recheck<'_> {
         if remedy.action == Action::Delete && self.leaving.contains(&remedy.target) {
-            return Standing::Leaving;
+            return Recheck::Leaving;
         }
         match self.steps.get(&remedy.key()).filter(|step| step.permission == Permission::Granted) {
-            Some(step) if !step.after.is_empty() => Standing::NotYet("something still uses it"),
-            Some(step) if step.target_busy => Standing::NotYet("another operation is running on it"),
-            Some(step) => Standing::Due(&step.remedy),
+            Some(step) if !step.after.is_empty() => Recheck::NotYet("something still uses it"),
+            Some(step) if step.target_busy => Recheck::NotYet("another operation is running on it"),
+            Some(step) => Recheck::Due(&step.remedy),
             None => {
                 let why = self.reasons.get(finding).or(self.gap.as_ref()).cloned();
                 let why = why.unwrap_or_else(|| "a fresh read no longer calls for it".to_owned());
-                Standing::Withdrawn { why, behind_gap: self.gap.is_some() }
+                Recheck::Withdrawn { why, behind_gap: self.gap.is_some() }
             }
         }
     }

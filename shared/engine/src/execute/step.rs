@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
+use unsnag_cloud::{CloudError, ErrorKind, Snapshot, describe_error};
 use unsnag_core::{Action, Policy, Remedy};
 
 use super::confirm::Sent;
-use super::recheck::Standing;
+use super::recheck::Recheck;
 use super::{Ending, Executor, Task};
+use crate::run::survey::FRESH_FOR;
 use crate::store::digest;
-use crate::survey::FRESH_FOR;
-use crate::{CloudError, EngineError, ErrorKind, FindingReport, Outcome, Snapshot, StoreError, describe_error};
+use crate::{EngineError, FindingReport, Outcome, StoreError};
 
 const RETRIES: usize = 4;
 
@@ -30,7 +31,7 @@ pub(super) enum Setback {
 impl From<CloudError> for Setback {
     fn from(error: CloudError) -> Self {
         match error.kind {
-            ErrorKind::Passing | ErrorKind::Conflict => {
+            ErrorKind::Transient | ErrorKind::Conflict => {
                 Self::Passing { why: error.to_string(), retry_after: error.retry_after }
             }
             _ => Self::Final(Ending::new(Outcome::Failed, error.to_string())),
@@ -100,7 +101,7 @@ impl Executor<'_> {
     async fn follow_only(&self, task: &Task<'_>, began: Timestamp) -> Result<(), Setback> {
         if task.remedy.action != Action::Wait && !self.run.engine.cloud.is_done(task.remedy).await? {
             let fresh = self.rechecker.read(&task.remedy.target).await?;
-            if !matches!(fresh.standing(task.remedy, &task.remedy.target), Standing::Leaving) {
+            if !matches!(fresh.standing(task.remedy, &task.remedy.target), Recheck::Leaving) {
                 let note = "an earlier run was cut off while sending it, and this run may not send it";
                 return Err(Setback::Final(Ending::new(Outcome::Skipped, note)));
             }
@@ -124,18 +125,18 @@ impl Executor<'_> {
         };
         drop(expected);
         let mut fresh = self.rechecker.read(&task.remedy.target).await?;
-        if matches!(fresh.standing(task.remedy, &finding.id), Standing::Due(_)) {
+        if matches!(fresh.standing(task.remedy, &finding.id), Recheck::Due(_)) {
             cloud.turn(task.remedy).await;
             if self.now().duration_since(fresh.at) > FRESH_FOR {
                 fresh = self.rechecker.read(&task.remedy.target).await?;
             }
         }
         match fresh.standing(task.remedy, &finding.id) {
-            Standing::Due(remedy) => self.send(task, remedy, finding, &snapshot?, began).await,
-            Standing::Leaving => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
-            Standing::NotYet(why) => Err(Setback::NotYet(why)),
+            Recheck::Due(remedy) => self.send(task, remedy, finding, &snapshot?, began).await,
+            Recheck::Leaving => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
+            Recheck::NotYet(why) => Err(Setback::NotYet(why)),
             // Behind a gap, "not found" may only mean that our rights were taken away.
-            Standing::Withdrawn { why, behind_gap } => match (cloud.is_done(task.remedy).await?, behind_gap) {
+            Recheck::Withdrawn { why, behind_gap } => match (cloud.is_done(task.remedy).await?, behind_gap) {
                 (true, false) => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
                 (_, true) => Err(Setback::Passing { why, retry_after: None }),
                 (false, false) => Err(Setback::Final(Ending::new(Outcome::Skipped, why))),
@@ -169,7 +170,7 @@ impl Executor<'_> {
         let operation = match run.engine.cloud.start(remedy, snapshot, token).await {
             Ok(operation) => operation,
             Err(error) if error.kind == ErrorKind::NotFound && self.is_surely_done(remedy).await? => None,
-            Err(error) if error.kind == ErrorKind::Lasting => return Err(self.count_failure(remedy, error).await),
+            Err(error) if error.kind == ErrorKind::Permanent => return Err(self.count_failure(remedy, error).await),
             Err(error) => return Err(error.into()),
         };
         if let Some(operation) = &operation {
@@ -183,7 +184,7 @@ impl Executor<'_> {
 
     /// Safety rule 9: a failure that can pass uses up one attempt, and one that cannot uses up all.
     pub(super) async fn count_failure(&self, remedy: &Remedy, error: CloudError) -> Setback {
-        let lasting = error.kind == ErrorKind::Lasting;
+        let lasting = error.kind == ErrorKind::Permanent;
         if let Err(error) = self.rechecker.note_failures(remedy.key(), if lasting { Policy::ATTEMPTS } else { 1 }).await
         {
             return Setback::Final(Ending::new(Outcome::Failed, describe_error(&error)));
@@ -191,7 +192,7 @@ impl Executor<'_> {
         if self.rechecker.failed_attempts(&remedy.key()).await < Policy::ATTEMPTS {
             return error.into();
         }
-        let error = CloudError { mend: remedy.if_refused.clone().filter(|_| lasting).or(error.mend), ..error };
+        let error = CloudError { hint: remedy.if_refused.clone().filter(|_| lasting).or(error.hint), ..error };
         Setback::Final(Ending::new(Outcome::Failed, error.to_string()))
     }
 

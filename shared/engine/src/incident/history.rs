@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::Trigger;
 use unsnag_core::Scope;
 
 use super::Incident;
 use super::journal::Entry;
-use crate::damage::Salvaged;
-use crate::text::count;
-use crate::{Report, Store, StoreError, Trigger};
+use crate::run::damage::Salvaged;
+use crate::{Report, Store, StoreError};
+use unsnag_cloud::text::count;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IncidentReport {

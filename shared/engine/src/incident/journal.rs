@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::Snapshot;
 use unsnag_core::{Action, OperationId, Remedy, ResourceId, StepKey};
 use uuid::Uuid;
 
 use crate::approval::Ruling;
 use crate::execute::Ending;
-use crate::telling::Standing;
-use crate::{FindingReport, Outcome, Report, Snapshot, Store, StoreError};
+use crate::outbox::notifications::Notified;
+use crate::{FindingReport, Outcome, Report, Store, StoreError};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "entry", rename_all = "snake_case")]
@@ -45,7 +46,7 @@ pub(crate) enum Entry {
         facts: BTreeSet<String>,
         report: Box<Report>,
         #[serde(default)]
-        standing: Box<Standing>,
+        standing: Box<Notified>,
     },
 }
 
@@ -86,7 +87,7 @@ pub(crate) struct Journal<'a> {
     pub steps: Vec<StepOnRecord>,
     /// What the last report said.
     pub facts: BTreeSet<String>,
-    pub standing: Standing,
+    pub standing: Notified,
     /// The decisions journalled since the last report.
     pub rulings: Vec<Ruling>,
     /// The entries that could not be read. Each run plans afresh, so losing one can only repeat a message or a question.
@@ -184,7 +185,7 @@ impl<'a> Journal<'a> {
         at: Timestamp,
         facts: BTreeSet<String>,
         report: &Report,
-        standing: Standing,
+        standing: Notified,
     ) -> Result<(), StoreError> {
         let (report, standing) = (Box::new(report.clone()), Box::new(standing));
         self.append("reported", Entry::Reported { at, facts, report, standing }).await

@@ -3,9 +3,9 @@
 //! The text that is hashed here is part of the store's format. If it changed, a repeated event would miss its open
 //! incident, and nothing would ever close that. The words for people are [`Trigger::cause`].
 
+use unsnag_cloud::Trigger;
 use unsnag_core::Scope;
 
-use crate::Trigger;
 use crate::store::{digest, writer};
 
 pub(super) fn open_folder(scope: &Scope) -> String {

@@ -9,11 +9,12 @@ mod key;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::{Snapshot, Trigger};
 use unsnag_core::{Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
 use crate::store::{digest, writer};
-use crate::{Snapshot, Store, StoreError, Trigger};
+use crate::{Store, StoreError};
 pub use history::{IncidentReport, JournalLine};
 pub(crate) use journal::{Entry, Journal, StepOnRecord};
 use key::{marker, open_folder, spare_marker};

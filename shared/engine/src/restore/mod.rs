@@ -9,14 +9,14 @@ use std::time::Duration;
 use futures::future::{Either, select};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use unsnag_cloud::{Budget, CloudError, ErrorKind, Restored, Restorer, Reversal, with_retries};
 use unsnag_core::{Action, Remedy};
 
 use crate::incident::{Entry, Incident};
 use crate::store::{Lease, digest};
-use crate::{Budget, CloudError, Engine, EngineError, ErrorKind, Outcome, Progress, Report, StoreError, with_retries};
+use crate::{Engine, EngineError, Outcome, Progress, Report, StoreError};
 use plan::Undo;
 pub use plan::{Restoration, RestoreReport};
-use unsnag_cloud::{Restored, Restorer, Reversal};
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {
@@ -28,7 +28,7 @@ impl Engine {
     fn restorer(&self) -> Result<&dyn Restorer, CloudError> {
         let cloud = &self.cloud.scope().cloud;
         let unable =
-            || CloudError::new(ErrorKind::Lasting, format!("this release of unsnag cannot restore on {cloud}"));
+            || CloudError::new(ErrorKind::Permanent, format!("this release of unsnag cannot restore on {cloud}"));
         self.cloud.restorer().ok_or_else(unable)
     }
 
@@ -151,7 +151,7 @@ impl Engine {
         if let Ok(Restored { created: Some(id), .. }) = &result {
             self.store.keep(id).await?;
         }
-        if result.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Lasting) {
+        if result.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Permanent) {
             self.store.create(&key, &Attempt { at: self.clock.now(), restored: result.clone().ok() }).await?;
         }
         let restored = undo.restored.insert(result?);

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::describe_error;
 use unsnag_core::ResourceId;
 
 use super::{Store, StoreError, digest};
-use crate::describe_error;
 
 const PAUSE: &str = "controls/pause.json";
 const KEEP: &str = "controls/keep";

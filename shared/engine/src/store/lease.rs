@@ -3,12 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
+use unsnag_cloud::Clock;
 use unsnag_core::Scope;
 use uuid::Uuid;
 
 use super::register::Register;
 use super::{Store, StoreError, writer};
-use crate::Clock;
 
 const TERM: SignedDuration = SignedDuration::from_secs(60);
 /// Twice the longest call: a change starts only with this much of the term left.

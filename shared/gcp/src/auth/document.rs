@@ -36,7 +36,7 @@ impl Document {
                     unusable(format!("{variable} names {value}, which does not exist"))
                 } else {
                     let neither = unusable(format!("{variable} holds neither JSON nor the path of a file"));
-                    neither.with_mend("If it holds a key in base64, decode that")
+                    neither.with_hint("If it holds a key in base64, decode that")
                 });
             }
             Some((_, path)) => read(&environment.path(path))?,

@@ -26,7 +26,7 @@ struct Credential {
 }
 
 pub(super) async fn token(platform: &Platform) -> Result<Token, CloudError> {
-    let failed = |why: &str| unusable(why).with_mend(SIGN_IN);
+    let failed = |why: &str| unusable(why).with_hint(SIGN_IN);
     let none = || failed("no Google Cloud credentials were found");
     platform.environment.get("PATH").ok_or_else(none)?;
     let mut command = tokio::process::Command::new(PROGRAM);

@@ -45,17 +45,17 @@ impl Impersonation {
         let (status, headers) = (response.status(), response.headers().clone());
         let body = response.bytes().await.map_err(unanswered)?;
         if status.is_success() {
-            let unreadable = |_| CloudError::new(ErrorKind::Passing, "Google's answer holds no token");
+            let unreadable = |_| CloudError::new(ErrorKind::Transient, "Google's answer holds no token");
             let Generated { access_token, expire_time } = serde_json::from_slice(&body).map_err(unreadable)?;
             return Ok(Token { value: access_token, expires: expire_time });
         }
         let error = refusal(status.as_u16(), &headers, &body);
         let message = format!("could not act as {}: {}", self.account, error.message);
         Err(match error.kind {
-            ErrorKind::Passing | ErrorKind::Credentials => CloudError { message, ..error },
+            ErrorKind::Transient | ErrorKind::Credentials => CloudError { message, ..error },
             // As "forbidden" or "not found", it would pass for the answer to the call that needed the token.
             _ => unusable(message)
-                .with_mend(error.mend.unwrap_or("Grant roles/iam.serviceAccountTokenCreator on that account".into())),
+                .with_hint(error.hint.unwrap_or("Grant roles/iam.serviceAccountTokenCreator on that account".into())),
         })
     }
 }

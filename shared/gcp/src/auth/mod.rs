@@ -73,7 +73,7 @@ impl Credentials {
             None => {
                 let token = impersonation.token(&self.platform, &self.own_token().await?).await;
                 let of_source = |error: CloudError| match error.kind {
-                    ErrorKind::Credentials if error.mend.is_none() => error.with_mend(self.if_refused()),
+                    ErrorKind::Credentials if error.hint.is_none() => error.with_hint(self.if_refused()),
                     _ => error,
                 };
                 Ok(held.insert(token.map_err(of_source)?).value.clone())
@@ -104,13 +104,13 @@ impl Credentials {
     }
 
     async fn ask(&self, library: &AccessTokenCredentials) -> Result<String, CloudError> {
-        let (can_pass, why) = match tokio::time::timeout(Platform::CALL_TIMEOUT, library.access_token()).await {
+        let (is_transient, why) = match tokio::time::timeout(Platform::CALL_TIMEOUT, library.access_token()).await {
             Ok(Ok(token)) => return Ok(token.token),
             Ok(Err(error)) => (error.is_transient(), gist(&error)),
             Err(_) => (true, "no answer came in time".to_owned()),
         };
-        let kind = if can_pass { ErrorKind::Passing } else { ErrorKind::Credentials };
-        Err(CloudError::new(kind, format!("could not sign in to Google Cloud: {why}")).with_mend(self.if_refused()))
+        let kind = if is_transient { ErrorKind::Transient } else { ErrorKind::Credentials };
+        Err(CloudError::new(kind, format!("could not sign in to Google Cloud: {why}")).with_hint(self.if_refused()))
     }
 
     fn lasts(&self, token: &Token) -> bool {

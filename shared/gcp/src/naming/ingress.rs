@@ -1,6 +1,6 @@
 //! The names of Ingresses' load balancers, in both of the controller's schemes.
 
-use super::{Description, LONGEST_NAME, Owner, Scheme, Signs, ids, pattern};
+use super::{Description, LONGEST_NAME, NamedOwner, Scheme, Signs, ids, pattern};
 use crate::item::Item;
 use crate::kind::Kind::*;
 
@@ -44,7 +44,12 @@ pub(super) fn signs(item: &Item, description: &Description) -> Option<Signs> {
     Some(Signs { naming_ids, owner, ..Signs::of(Scheme::Ingress) })
 }
 
-fn front(item: &Item, description: &Description, v1: &[&str], v2: &[&str]) -> Option<(Vec<String>, Option<Owner>)> {
+fn front(
+    item: &Item,
+    description: &Description,
+    v1: &[&str],
+    v2: &[&str],
+) -> Option<(Vec<String>, Option<NamedOwner>)> {
     let (naming_ids, key) = match item.name().splitn(3, '-').collect::<Vec<_>>()[..] {
         ["k8s2", role, rest] if v2.contains(&role) => {
             let found = pattern!("^([0-9a-z]{8})-.+-([0-9a-z]{8})$").captures(rest)?;
@@ -60,7 +65,7 @@ fn front(item: &Item, description: &Description, v1: &[&str], v2: &[&str]) -> Op
         _ => return None,
     };
     let described = description.get("kubernetes.io/ingress-name").map(str::to_owned);
-    Some((naming_ids, Some(Owner::Ingress { key, described })))
+    Some((naming_ids, Some(NamedOwner::Ingress { key, described })))
 }
 
 /// Splits `rest` at the `--` before the `ingress-uid`. A name that is too long is cut and ends in `0`, which may
@@ -85,8 +90,8 @@ fn certificate(name: &str) -> Option<Vec<String>> {
 }
 
 /// A backend service or its check. It belongs to a Service, and may serve several Ingresses.
-fn back(item: &Item, description: &Description) -> Option<(Vec<String>, Option<Owner>)> {
-    let owner = description.service().map(|service| Owner::Service(service.to_owned()));
+fn back(item: &Item, description: &Description) -> Option<(Vec<String>, Option<NamedOwner>)> {
+    let owner = description.service().map(|service| NamedOwner::Service(service.to_owned()));
     if let Some(found) = pattern!("^k8s-be-[0-9]+--([0-9a-f]{16})$").captures(item.name()) {
         return Some((ids::of_ingress_uid(&found[1]), owner));
     }

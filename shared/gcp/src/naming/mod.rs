@@ -24,7 +24,7 @@ pub(crate) struct Signs {
     pub node_ids: Vec<NodeId>,
     /// The controller's ids for the cluster; see [`ids`].
     pub naming_ids: Vec<String>,
-    pub owner: Option<Owner>,
+    pub owner: Option<NamedOwner>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub(crate) enum Scheme {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Owner {
+pub(crate) enum NamedOwner {
     Uid(ServiceUid),
     /// By `namespace/name`.
     Service(String),
@@ -50,7 +50,7 @@ pub(crate) enum Owner {
     },
 }
 
-impl Owner {
+impl NamedOwner {
     pub(crate) fn uid(&self) -> Option<&ServiceUid> {
         match self {
             Self::Uid(uid) => Some(uid),
@@ -125,7 +125,7 @@ fn of_endpoint_group(item: &Item, description: &Description) -> Option<Signs> {
     if let Some(uid) = description.get("cluster-uid").filter(|_| service.is_some()) {
         naming_ids.extend(ids::of_system_namespace(uid));
     }
-    let owner = service.map(|(namespace, name)| Owner::Service(format!("{namespace}/{name}")));
+    let owner = service.map(|(namespace, name)| NamedOwner::Service(format!("{namespace}/{name}")));
     (!naming_ids.is_empty()).then_some(Signs { naming_ids, owner, ..Signs::default() })
 }
 

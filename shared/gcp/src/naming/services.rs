@@ -2,14 +2,14 @@
 
 use unsnag_core::ServiceUid;
 
-use super::{Description, LONGEST_NAME, Owner, Signs, ids, pattern};
+use super::{Description, LONGEST_NAME, NamedOwner, Signs, ids, pattern};
 use crate::item::Item;
 use crate::kind::Kind::{self, *};
 
 pub(super) fn signs(item: &Item, description: &Description) -> Option<Signs> {
     let (kind, name) = (item.kind, item.name());
     if let Some(uid) = service_uid(kind, name) {
-        return Some(Signs { owner: Some(Owner::Uid(uid)), ..Signs::default() });
+        return Some(Signs { owner: Some(NamedOwner::Uid(uid)), ..Signs::default() });
     }
     let shared = match kind {
         HealthCheck | HttpHealthCheck => Some(pattern!("^k8s-([0-9a-f]{16})-node$")),
@@ -56,5 +56,5 @@ fn hashed(kind: Kind, name: &str, description: &Description) -> Option<Signs> {
     let stem = pattern!("(-fw|-deny)?(-ipv6)?$").replace(rest, "");
     let cut = name.len() == LONGEST_NAME && stem.rsplit('-').next().is_some_and(|end| hash.starts_with(end));
     let checked = cut || rest.split('-').any(|part| part == hash);
-    Some(Signs { owner: checked.then(|| Owner::Service(service.to_owned())), ..of_cluster })
+    Some(Signs { owner: checked.then(|| NamedOwner::Service(service.to_owned())), ..of_cluster })
 }

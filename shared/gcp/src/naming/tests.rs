@@ -19,7 +19,7 @@ fn described(description: Value) -> Value {
 
 #[test]
 fn every_legacy_name_gives_the_services_uid() {
-    let uid = ServiceUid::parse("3f9c2b7e-51d4-4a08-b6e3-92c70d1f84a5").map(Owner::Uid);
+    let uid = ServiceUid::parse("3f9c2b7e-51d4-4a08-b6e3-92c70d1f84a5").map(NamedOwner::Uid);
     let plain = [ForwardingRule, TargetPool, Address, BackendService, HealthCheck, HttpHealthCheck, Firewall];
     let firewalls = ["k8s-fw-LB", "k8s-fw-LB-deny", "k8s-LB-http-hc", "LB-hc"].map(|name| (Firewall, name));
     for (kind, name) in plain.map(|kind| (kind, "LB")).into_iter().chain(firewalls).chain([(ForwardingRule, "LB-ipv6")])
@@ -54,7 +54,7 @@ fn a_hashed_name_has_an_owner_only_if_the_description_fits_the_hash() {
     let owner = |kind, name: &str, service: &str| {
         read(kind, name, described(json!({"networking.gke.io/service-name": service}))).unwrap().owner
     };
-    let web = Some(Owner::Service("shop/web".to_owned()));
+    let web = Some(NamedOwner::Service("shop/web".to_owned()));
     assert_eq!(owner(BackendService, "k8s2-iqvrbh6q-shop-web-n8lxgkt3", "shop/web"), web);
     assert_eq!(owner(Firewall, "k8s2-iqvrbh6q-shop-web-n8lxgkt3-fw-ipv6", "shop/web"), web);
     assert_eq!(owner(ForwardingRule, "k8s2-udp-iqvrbh6q-shop-web-n8lxgkt3-1", "shop/web"), web);
@@ -75,7 +75,7 @@ fn an_ingress_is_tried_against_the_name_however_that_was_cut() {
         (cut("um", &long), &long, 0),
     ] {
         let signs = read(UrlMap, &name, json!({})).unwrap();
-        let Some(Owner::Ingress { key, .. }) = signs.owner else { panic!("{name} has no Ingress") };
+        let Some(NamedOwner::Ingress { key, .. }) = signs.owner else { panic!("{name} has no Ingress") };
         assert_eq!(
             (key.fits(ingress, Some(KS)), key.fits("shop/other", Some(KS))),
             (Some(true), Some(false)),

@@ -8,12 +8,12 @@ use futures::{StreamExt, stream};
 use serde_json::json;
 use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, Look};
+use unsnag_cloud::{CloudError, ReadRequest};
 use unsnag_core::{Backends, ClusterId, ClusterState, Health, Hosts, Inventory, Probe, ResourceId};
 
-use super::holdings::Holdings;
-use super::roster::Roster;
-use super::ties::Ties;
+use super::cluster_index::ClusterIndex;
+use super::listings::Listings;
+use super::ownership::Ownership;
 use super::traffic::{Traffic, ends, through, traffic};
 use crate::Gcp;
 use crate::error::needing;
@@ -29,24 +29,24 @@ const MOST_INSTANCES_ASKED: usize = 100;
 const READS_AT_ONCE: usize = 16;
 
 pub(super) struct Reader<'a> {
-    pub holdings: &'a Holdings,
-    pub ties: &'a Ties<'a>,
-    pub roster: &'a Roster,
+    pub listings: &'a Listings,
+    pub ownership: &'a Ownership<'a>,
+    pub cluster_index: &'a ClusterIndex,
 }
 
 /// Backends, and the call that tells their health if it has to be asked for.
 type Pending<'a> = (Backends, Option<(&'a Item, &'a Link)>);
 
 impl<'a> Reader<'a> {
-    pub(super) async fn add(&self, gcp: &Gcp, look: Look<'_>, inventory: &mut Inventory, gaps: &Gaps) {
+    pub(super) async fn add(&self, gcp: &Gcp, look: ReadRequest<'_>, inventory: &mut Inventory, gaps: &Gaps) {
         let mut candidates = look.candidates(inventory, gcp.client.platform.clock.now());
         candidates.retain(|id| look.earlier.is_none() || look.about.contains(id));
         let states: HashMap<&ClusterId, &ClusterState> =
             inventory.clusters.iter().map(|it| (&it.id, &it.state)).collect();
-        let in_use: HashSet<&Link> = self.holdings.all().flat_map(|item| &item.uses).collect();
+        let in_use: HashSet<&Link> = self.listings.all().flat_map(|item| &item.uses).collect();
         let mut pending: HashMap<&ResourceId, Vec<Pending<'_>>> = HashMap::new();
-        for item in self.holdings.all().filter(|item| candidates.contains(&item.id)) {
-            let owner = self.ties.of(&item.link).and_then(|tie| tie.cluster.as_ref());
+        for item in self.listings.all().filter(|item| candidates.contains(&item.id)) {
+            let owner = self.ownership.of(&item.link).and_then(|attribution| attribution.cluster.as_ref());
             let mut behind = self.behind(item, owner.map(|id| (id, states.get(id).copied())));
             if item.kind != Kind::ForwardingRule && !in_use.contains(&item.link) {
                 // No traffic reaches it, and Google does not probe it.
@@ -91,12 +91,12 @@ impl<'a> Reader<'a> {
         if matches!(item.kind, Kind::EndpointGroup | Kind::InstanceGroup) {
             // A group has no probe of its own, and a living cluster fills its own.
             let hosts = owner.filter(|_| !is_gone).map_or(Hosts::Unknown, |(id, _)| Hosts::Cluster(id.clone()));
-            let is_filled = !lives && traffic(self.holdings, item) == Traffic::Flows;
+            let is_filled = !lives && traffic(self.listings, item) == Traffic::Flows;
             return Vec::from_iter(is_filled.then(|| (unasked(Probe::Workload, hosts), None)));
         }
         let (mut all, mut asked) = (Vec::new(), 0);
-        for (host, backend) in ends(self.holdings, item) {
-            let exists = through(self.holdings, backend) == Traffic::Flows;
+        for (host, backend) in ends(self.listings, item) {
+            let exists = through(self.listings, backend) == Traffic::Flows;
             let hosts = self.hosts(backend);
             let is_own = match (&hosts, owner) {
                 (Hosts::Cluster(id), Some((owner, _))) => id == owner,
@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
             }
             let mut backends = unasked(self.probe(host), hosts);
             let by_node_port = backend.kind() == Some(Kind::InstanceGroup)
-                && self.holdings.signs(&host.link).is_some_and(|signs| signs.scheme == Scheme::Ingress);
+                && self.listings.signs(&host.link).is_some_and(|signs| signs.scheme == Scheme::Ingress);
             backends.ports.extend(host.fields.port.filter(|_| by_node_port));
             let asks = lives && backends.probe == Probe::Workload && asked < MOST_INSTANCES_ASKED;
             asked += usize::from(asks && host.kind == Kind::TargetPool);
@@ -120,12 +120,12 @@ impl<'a> Reader<'a> {
     }
 
     fn hosts(&self, backend: &Link) -> Hosts {
-        let Some(item) = self.holdings.item(backend) else { return Hosts::Unknown };
+        let Some(item) = self.listings.item(backend) else { return Hosts::Unknown };
         let by_tag =
-            item.tags().filter_map(NodeId::of_tag).find_map(|id| self.roster.named(&id.digits).first().copied());
-        match (by_tag, self.ties.of(backend)) {
-            (Some(at), _) => Hosts::Cluster(self.roster.clusters[at].id.clone()),
-            (None, Some(tie)) => tie.cluster.clone().map_or(Hosts::Unknown, Hosts::Cluster),
+            item.tags().filter_map(NodeId::of_tag).find_map(|id| self.cluster_index.named(&id.digits).first().copied());
+        match (by_tag, self.ownership.of(backend)) {
+            (Some(at), _) => Hosts::Cluster(self.cluster_index.clusters[at].id.clone()),
+            (None, Some(attribution)) => attribution.cluster.clone().map_or(Hosts::Unknown, Hosts::Cluster),
             (None, None) => Hosts::Other,
         }
     }
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
             return Probe::DefaultBackend;
         }
         match host.used(Kind::HealthCheck).chain(host.used(Kind::HttpHealthCheck)).next() {
-            Some(check) => self.holdings.item(check).and_then(Item::probe_port).map_or(Probe::Workload, Probe::of_port),
+            Some(check) => self.listings.item(check).and_then(Item::probe_port).map_or(Probe::Workload, Probe::of_port),
             None => Probe::KubeProxy,
         }
     }

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unsnag_core::{Brief, Claim, ClusterId, ClusterState, Edge, Inventory, Relation, ResourceId};
+use unsnag_core::{Claim, ClusterId, ClusterState, Edge, Inventory, PlanRequest, Relation, ResourceId};
 
-use super::holdings::Holdings;
+use super::listings::Listings;
+use super::ownership::Ownership;
 use super::prices;
-use super::ties::Ties;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
-use crate::naming::{Owner, Scheme, Signs};
+use crate::naming::{NamedOwner, Scheme, Signs};
 
 /// One edge to a pair: the first that is added, so the strongest come first.
 #[derive(Default)]
@@ -22,30 +22,31 @@ impl<'a> Edges<'a> {
     }
 }
 
-pub(super) fn add(holdings: &Holdings, ties: &Ties<'_>, brief: &Brief, inventory: &mut Inventory) {
+pub(super) fn add(listings: &Listings, ownership: &Ownership<'_>, brief: &PlanRequest, inventory: &mut Inventory) {
     let present: HashSet<&ResourceId> = inventory.resources.iter().map(|resource| &resource.id).collect();
     let living: HashSet<&ClusterId> =
         inventory.clusters.iter().filter(|it| it.state.is_living()).map(|it| &it.id).collect();
     let mut edges = Edges::default();
-    for item in holdings.all().filter(|item| present.contains(&item.id)) {
+    for item in listings.all().filter(|item| present.contains(&item.id)) {
         references(item, &mut edges);
         // No controller removes what a living instance still relies on.
-        let node = item.used(Kind::Instance).find(|node| item.kind == Kind::Route && holdings.item(node).is_some());
+        let node = item.used(Kind::Instance).find(|node| item.kind == Kind::Route && listings.item(node).is_some());
         // A living cluster's nodes carry the tag of each Service's rule, whether or not that Service lives.
-        let clusterless =
-            ties.of(&item.link).is_some_and(|tie| !tie.cluster.as_ref().is_some_and(|id| living.contains(id)));
-        if let Some(instance) = node.or(holdings.target_of(item).filter(|_| clusterless)) {
+        let clusterless = ownership
+            .of(&item.link)
+            .is_some_and(|attribution| !attribution.cluster.as_ref().is_some_and(|id| living.contains(id)));
+        if let Some(instance) = node.or(listings.target_of(item).filter(|_| clusterless)) {
             edges.add(instance, Relation::Needs, &item.link);
         }
     }
-    by_address(holdings, &mut edges);
+    by_address(listings, &mut edges);
     let going =
         inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Gone(_)) || !brief.gone.is_empty());
-    firewalls(holdings, ties, &going.map(|cluster| &cluster.id).collect(), &mut edges);
+    firewalls(listings, ownership, &going.map(|cluster| &cluster.id).collect(), &mut edges);
 
     let idling: HashSet<ResourceId> = (edges.0.keys())
         .filter(|(_, used)| {
-            holdings.signs(used).is_none() && holdings.item(used).is_some_and(prices::is_billed_when_idle)
+            listings.signs(used).is_none() && listings.item(used).is_some_and(prices::is_billed_when_idle)
         })
         .map(|(user, _)| user.clone())
         .collect();
@@ -87,36 +88,41 @@ fn references<'a>(item: &'a Item, edges: &mut Edges<'a>) {
 }
 
 /// A rule names its address, and a route its internal load balancer, by number. Google lets either be deleted.
-fn by_address<'a>(holdings: &'a Holdings, edges: &mut Edges<'a>) {
+fn by_address<'a>(listings: &'a Listings, edges: &mut Edges<'a>) {
     let mut rules: HashMap<&str, Vec<&Item>> = HashMap::new();
-    for rule in holdings.of_kind(Kind::ForwardingRule).filter(|rule| !rule.fields.ip_address.is_empty()) {
+    for rule in listings.of_kind(Kind::ForwardingRule).filter(|rule| !rule.fields.ip_address.is_empty()) {
         // An IPv6 rule gives its range.
         rules.entry(rule.fields.ip_address.split('/').next().unwrap_or_default()).or_default().push(rule);
     }
     let at = |number: &str| rules.get(number).into_iter().flatten().copied();
-    for address in holdings.of_kind(Kind::Address) {
+    for address in listings.of_kind(Kind::Address) {
         for rule in at(&address.fields.address).filter(|rule| rule.link.place.reaches(&address.link.place)) {
             edges.add(&rule.link, Relation::Needs, &address.link);
         }
     }
     // A controller's rule has a firewall rule of its own, and one made by hand may rely on another's.
-    for firewall in holdings.of_kind(Kind::Firewall) {
+    for firewall in listings.of_kind(Kind::Firewall) {
         let numbers = firewall.fields.destination_ranges.iter().filter_map(|range| range.split('/').next());
-        for rule in numbers.flat_map(at).filter(|rule| holdings.signs(&rule.link).is_none()) {
+        for rule in numbers.flat_map(at).filter(|rule| listings.signs(&rule.link).is_none()) {
             edges.add(&rule.link, Relation::Needs, &firewall.link);
         }
     }
-    for route in holdings.of_kind(Kind::Route) {
+    for route in listings.of_kind(Kind::Route) {
         at(&route.fields.next_hop_ilb).for_each(|rule| edges.add(&route.link, Relation::Needs, &rule.link));
     }
 }
 
 /// Firewall rules go last: what they let traffic into needs them, and they are the evidence of whose that is.
-fn firewalls<'a>(holdings: &'a Holdings, ties: &Ties<'_>, going: &HashSet<&ClusterId>, edges: &mut Edges<'a>) {
+fn firewalls<'a>(
+    listings: &'a Listings,
+    ownership: &Ownership<'_>,
+    going: &HashSet<&ClusterId>,
+    edges: &mut Edges<'a>,
+) {
     let mut of_service: HashMap<_, Vec<&Link>> = HashMap::new();
     let mut of_cluster: HashMap<&ClusterId, Vec<(&Link, Scheme)>> = HashMap::new();
-    let cluster_of = |item: &Item| ties.of(&item.link)?.cluster.as_ref();
-    for (firewall, signs) in holdings.signed().filter(|(item, _)| item.kind == Kind::Firewall) {
+    let cluster_of = |item: &Item| ownership.of(&item.link)?.cluster.as_ref();
+    for (firewall, signs) in listings.signed().filter(|(item, _)| item.kind == Kind::Firewall) {
         match (service(signs), cluster_of(firewall)) {
             (Some(service), _) => of_service.entry(service).or_default().push(&firewall.link),
             (None, Some(cluster)) => of_cluster.entry(cluster).or_default().push((&firewall.link, signs.scheme)),
@@ -124,7 +130,7 @@ fn firewalls<'a>(holdings: &'a Holdings, ties: &Ties<'_>, going: &HashSet<&Clust
         }
     }
 
-    for (item, signs) in holdings.signed().filter(|(item, _)| !matches!(item.kind, Kind::Firewall | Kind::Disk)) {
+    for (item, signs) in listings.signed().filter(|(item, _)| !matches!(item.kind, Kind::Firewall | Kind::Disk)) {
         let own = service(signs).and_then(|service| of_service.get(&service)).map_or(&[][..], Vec::as_slice);
         let relation = match item.kind {
             Kind::ForwardingRule => Relation::Needs,
@@ -150,7 +156,7 @@ fn firewalls<'a>(holdings: &'a Holdings, ties: &Ties<'_>, going: &HashSet<&Clust
             }
         }
         // With no rule of the whole cluster's left, the Service's own are the evidence for its shared parts too.
-        let parts = item.uses.iter().filter(|part| holdings.signs(part).is_some_and(|signs| signs.owner.is_none()));
+        let parts = item.uses.iter().filter(|part| listings.signs(part).is_some_and(|signs| signs.owner.is_none()));
         for part in parts.filter(|_| shared.is_empty() && going.contains(cluster)) {
             own.iter().for_each(|firewall| edges.add(part, Relation::Precedes, firewall));
         }
@@ -160,8 +166,8 @@ fn firewalls<'a>(holdings: &'a Holdings, ties: &Ties<'_>, going: &HashSet<&Clust
 /// What the parts of one Service's load balancer have in common.
 fn service(signs: &Signs) -> Option<(&str, &str)> {
     match signs.owner.as_ref().filter(|_| signs.scheme == Scheme::Service)? {
-        Owner::Uid(uid) => Some(("", uid.as_str())),
-        Owner::Service(name) => Some((signs.naming_ids.first()?, name)),
-        Owner::Ingress { .. } => None,
+        NamedOwner::Uid(uid) => Some(("", uid.as_str())),
+        NamedOwner::Service(name) => Some((signs.naming_ids.first()?, name)),
+        NamedOwner::Ingress { .. } => None,
     }
 }

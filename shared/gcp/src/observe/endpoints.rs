@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
-use unsnag_cloud::Look;
+use unsnag_cloud::ReadRequest;
 use unsnag_core::{ClusterState, Naming};
 
+use super::cluster_index::{ClusterIndex, are_of_one_form};
 use super::gke::Living;
-use super::holdings::Holdings;
-use super::roster::{Roster, are_of_one_form};
-use super::ties::Ties;
+use super::listings::Listings;
+use super::ownership::Ownership;
 use crate::Gcp;
 use crate::item::Item;
 use crate::kind::Kind;
@@ -26,16 +26,16 @@ const READS_AT_ONCE: usize = 16;
 /// A read that fails ties nothing. The groups then have no known owner, which is safe, and their verdict says so.
 pub(super) async fn find_owners(
     gcp: &Gcp,
-    holdings: &Holdings,
+    listings: &Listings,
     living: &Living,
-    roster: &Roster,
-    ties: &Ties<'_>,
+    cluster_index: &ClusterIndex,
+    ownership: &Ownership<'_>,
 ) -> Vec<(usize, BTreeSet<String>)> {
-    let clusters = ties.clusters();
+    let clusters = ownership.clusters();
     let untied = clusters.into_iter().filter(|it| it.naming == Naming::Unknown && it.could_be.is_some());
     let mut untied: HashMap<_, _> = untied.map(|it| (it.id, (it.naming_ids, Vec::new()))).collect();
-    for group in holdings.of_kind(Kind::EndpointGroup).filter(|group| group.fields.size > 0) {
-        let cluster = ties.of(&group.link).and_then(|tie| untied.get_mut(tie.cluster.as_ref()?));
+    for group in listings.of_kind(Kind::EndpointGroup).filter(|group| group.fields.size > 0) {
+        let cluster = ownership.of(&group.link).and_then(|attribution| untied.get_mut(attribution.cluster.as_ref()?));
         cluster.into_iter().for_each(|(_, groups)| groups.push(group));
     }
     let find = |(naming_ids, groups): (BTreeSet<String>, Vec<&Item>)| {
@@ -46,13 +46,13 @@ pub(super) async fn find_owners(
             for group in asked {
                 let page = first_page(gcp, &group).await?;
                 for name in instances(&page) {
-                    let node = holdings.item(&group.sibling(Kind::Instance.collection(), name?))?;
+                    let node = listings.item(&group.sibling(Kind::Instance.collection(), name?))?;
                     hosts.insert(node.tags().find_map(NodeId::of_tag)?.digits);
                 }
             }
             let digits = hosts.first().filter(|_| hosts.len() == 1)?;
-            let &[at] = roster.named(digits) else { return None };
-            let cluster = &roster.clusters[at];
+            let &[at] = cluster_index.named(digits) else { return None };
+            let cluster = &cluster_index.clusters[at];
             // Anyone can add nodes to a group, but a cluster made none that is older than itself.
             let made = living.clusters.iter().find(|it| it.id == cluster.id.as_str())?.create_time?;
             let is_unread = matches!(cluster.state, ClusterState::Alive(_)) && !cluster.state.was_read();
@@ -71,18 +71,28 @@ pub(super) async fn find_owners(
 }
 
 /// The groups of clusters that are gone whose every endpoint is on an instance that is gone too.
-pub(super) async fn find_stale(gcp: &Gcp, holdings: &Holdings, roster: &Roster, look: Look<'_>) -> Vec<Link> {
-    let gone = roster.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Gone(_)));
+pub(super) async fn find_stale(
+    gcp: &Gcp,
+    listings: &Listings,
+    cluster_index: &ClusterIndex,
+    look: ReadRequest<'_>,
+) -> Vec<Link> {
+    let gone = cluster_index.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Gone(_)));
     let gone: BTreeSet<_> = gone.map(|cluster| &cluster.id).collect();
-    let filled = holdings.of_kind(Kind::EndpointGroup).filter(|group| !gone.is_empty() && group.fields.size > 0);
-    let mut groups = Vec::from_iter(filled.filter(|group| holdings.hole(Kind::Instance, &group.link.place).is_none()));
+    let filled = listings.of_kind(Kind::EndpointGroup).filter(|group| !gone.is_empty() && group.fields.size > 0);
+    let mut groups = Vec::from_iter(filled.filter(|group| listings.hole(Kind::Instance, &group.link.place).is_none()));
     if !groups.is_empty() {
-        let ties = Ties::new(holdings, roster, look);
-        groups.retain(|it| ties.of(&it.link).and_then(|tie| tie.cluster.as_ref()).is_some_and(|id| gone.contains(id)));
+        let ownership = Ownership::new(listings, cluster_index, look);
+        groups.retain(|it| {
+            ownership
+                .of(&it.link)
+                .and_then(|attribution| attribution.cluster.as_ref())
+                .is_some_and(|id| gone.contains(id))
+        });
     }
     let ask = |(group, size): (Link, u64)| async move {
         let page = first_page(gcp, &group).await?;
-        let is_gone = |name: &&str| holdings.item(&group.sibling(Kind::Instance.collection(), name)).is_none();
+        let is_gone = |name: &&str| listings.item(&group.sibling(Kind::Instance.collection(), name)).is_none();
         let names = instances(&page);
         let is_whole = page["nextPageToken"].is_null() && names.len() as u64 == size;
         (is_whole && names.iter().all(|name| name.as_ref().is_some_and(is_gone))).then_some(group)

@@ -5,20 +5,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use unsnag_cloud::Look;
+use unsnag_cloud::ReadRequest;
 use unsnag_core::ServiceUid;
 
+use super::cluster_index::ClusterIndex;
 use super::families::Families;
-use super::holdings::Holdings;
-use super::roster::Roster;
+use super::listings::Listings;
 use super::traffic::{Traffic, traffic};
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::naming::{Description, Owner, Scheme, Signs, node_pool_prefix, route_hint};
+use crate::naming::{Description, NamedOwner, Scheme, Signs, node_pool_prefix, route_hint};
 
 pub(super) struct Evidence<'a> {
-    holdings: &'a Holdings,
-    roster: &'a Roster,
+    listings: &'a Listings,
+    cluster_index: &'a ClusterIndex,
     pub families: Families<'a>,
     clusters_of_family: HashMap<usize, BTreeSet<usize>>,
     of_service: HashMap<&'a ServiceUid, Leads>,
@@ -32,37 +32,38 @@ pub(super) struct Leads {
 }
 
 impl<'a> Evidence<'a> {
-    pub(super) fn new(holdings: &'a Holdings, roster: &'a Roster, look: Look<'a>) -> Self {
+    pub(super) fn new(listings: &'a Listings, cluster_index: &'a ClusterIndex, look: ReadRequest<'a>) -> Self {
         // The first reading still joins what the resources that have been deleted since joined.
-        let clusters = roster.clusters.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.clusters));
+        let clusters = cluster_index.clusters.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.clusters));
         let together = (clusters.map(|cluster| cluster.naming_ids.iter().collect()))
-            .chain(holdings.signed().map(|(_, signs)| signs.naming_ids.iter().collect()));
+            .chain(listings.signed().map(|(_, signs)| signs.naming_ids.iter().collect()));
         let (clusters_of_family, of_service) = Default::default();
-        let mut evidence = Self { holdings, roster, families: Families::new(together), clusters_of_family, of_service };
-        for (at, cluster) in roster.clusters.iter().enumerate() {
+        let mut evidence =
+            Self { listings, cluster_index, families: Families::new(together), clusters_of_family, of_service };
+        for (at, cluster) in cluster_index.clusters.iter().enumerate() {
             for family in cluster.naming_ids.iter().filter_map(|id| evidence.families.of(id)) {
                 evidence.clusters_of_family.entry(family).or_default().insert(at);
             }
         }
-        for (item, signs) in holdings.signed() {
+        for (item, signs) in listings.signed() {
             let tagged = evidence.tagged(signs);
             if let Some(family) = evidence.family(signs) {
                 evidence.clusters_of_family.entry(family).or_default().extend(&tagged);
             }
-            if let Some(Owner::Uid(uid)) = &signs.owner {
+            if let Some(NamedOwner::Uid(uid)) = &signs.owner {
                 let families = evidence.families_of_parts(item);
                 let leads = evidence.of_service.entry(uid).or_default();
-                leads
-                    .clusters
-                    .extend(tagged.iter().chain(roster.recorded_with(uid)).copied().chain(roster.listing(uid)));
+                leads.clusters.extend(
+                    tagged.iter().chain(cluster_index.recorded_with(uid)).copied().chain(cluster_index.listing(uid)),
+                );
                 leads.families.extend(families);
             }
         }
         // A load balancer's cluster is also that of the shared parts that its controller gave it, unless it has been
         // put to another use.
-        for (item, signs) in holdings.signed() {
-            if let Some(Owner::Uid(uid)) = &signs.owner
-                && traffic(holdings, item) == Traffic::None
+        for (item, signs) in listings.signed() {
+            if let Some(NamedOwner::Uid(uid)) = &signs.owner
+                && traffic(listings, item) == Traffic::None
             {
                 for family in evidence.families_of_parts(item) {
                     let clusters = evidence.of_service.get(uid).into_iter().flat_map(|leads| &leads.clusters);
@@ -76,7 +77,7 @@ impl<'a> Evidence<'a> {
     /// The nearest evidence wins: a resource's own tag or Service comes before the ids that its whole cluster shares.
     pub(super) fn leads(&self, item: &Item, signs: &Signs) -> Leads {
         let mut leads = match &signs.owner {
-            Some(Owner::Uid(uid)) => self.of_service.get(uid).cloned().unwrap_or_default(),
+            Some(NamedOwner::Uid(uid)) => self.of_service.get(uid).cloned().unwrap_or_default(),
             _ if item.kind == Kind::Route => Leads { clusters: self.of_route(item), ..Leads::default() },
             _ if signs.scheme == Scheme::Ingress && signs.naming_ids.is_empty() => self.of_cut_name(item, 0),
             _ => Leads { clusters: self.tagged(signs), families: self.family(signs).into_iter().collect() },
@@ -98,16 +99,16 @@ impl<'a> Evidence<'a> {
     }
 
     fn tagged(&self, signs: &Signs) -> BTreeSet<usize> {
-        signs.node_ids.iter().flat_map(|id| self.roster.named(&id.digits)).copied().collect()
+        signs.node_ids.iter().flat_map(|id| self.cluster_index.named(&id.digits)).copied().collect()
     }
 
     /// The parts that only its own controller would give a load balancer. Anyone may borrow a group of backends.
     fn families_of_parts(&self, item: &Item) -> Vec<usize> {
         let description = Description::of(item);
-        let parts = item.uses.iter().filter_map(|link| Some((link.kind()?, self.holdings.signs(link)?)));
+        let parts = item.uses.iter().filter_map(|link| Some((link.kind()?, self.listings.signs(link)?)));
         let own = parts.filter(|(kind, part)| {
             let shared_or_its_own = match &part.owner {
-                Some(Owner::Service(service)) => description.service() == Some(service),
+                Some(NamedOwner::Service(service)) => description.service() == Some(service),
                 owner => owner.is_none(),
             };
             let kind_tells = matches!(kind, Kind::HealthCheck | Kind::HttpHealthCheck | Kind::BackendService);
@@ -123,7 +124,7 @@ impl<'a> Evidence<'a> {
             (item.kind == Kind::Address).then(|| item.link.sibling(Kind::ForwardingRule.collection(), item.name()));
         let parts = item.uses.iter().chain(&rule).filter(|_| depth < LONGEST_CHAIN);
         let mut leads = Leads::default();
-        for (part, signs) in parts.filter_map(|link| self.holdings.item(link).zip(self.holdings.signs(link))) {
+        for (part, signs) in parts.filter_map(|link| self.listings.item(link).zip(self.listings.signs(link))) {
             match self.family(signs) {
                 _ if signs.scheme != Scheme::Ingress => {}
                 Some(family) => leads.families.extend([family]),
@@ -136,6 +137,6 @@ impl<'a> Evidence<'a> {
     /// A route names no cluster for sure, so it leads only to one that is known by other means.
     fn of_route(&self, route: &Item) -> BTreeSet<usize> {
         let pools = route.used(Kind::Instance).filter_map(|node| node_pool_prefix(&node.name));
-        pools.chain(route_hint(route.name())).flat_map(|name| self.roster.named(name)).copied().collect()
+        pools.chain(route_hint(route.name())).flat_map(|name| self.cluster_index.named(name)).copied().collect()
     }
 }

@@ -6,21 +6,21 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::Gaps;
-use unsnag_cloud::{CloudError, ErrorKind, Look};
+use unsnag_cloud::{CloudError, ErrorKind, ReadRequest};
 use unsnag_core::Resource;
 use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
 
 use crate::client::Api;
 use crate::error::needing;
-use crate::link::{Link, Place};
+use crate::link::{Link, Location};
 use crate::naming::node_pool_prefix;
 use crate::{Client, Gcp};
 
 #[derive(Default)]
 pub(super) struct Living {
     pub clusters: Vec<GkeCluster>,
-    /// The project and place, where [`Place::Global`] is everywhere, in which a cluster may have been missed; and why.
-    holes: Vec<(String, Place, String)>,
+    /// The project and place, where [`Location::Global`] is everywhere, in which a cluster may have been missed; and why.
+    holes: Vec<(String, Location, String)>,
 }
 
 #[derive(Deserialize)]
@@ -63,15 +63,15 @@ impl Living {
             let Answer { clusters, missing_zones } = match answer.map_err(needing("container.clusters.list")) {
                 Ok(answer) => answer,
                 Err(error) => {
-                    living.holes.push((project.clone(), Place::Global, gaps.note(what, error)));
+                    living.holes.push((project.clone(), Location::Global, gaps.note(what, error)));
                     continue;
                 }
             };
             living.clusters.extend(clusters.into_iter().map(|it| GkeCluster { project: project.clone(), ..it }));
             for zone in missing_zones {
-                let error = CloudError::new(ErrorKind::Passing, "GKE could not reach the zone");
-                let why = gaps.note(format!("{what} in {zone}"), error.with_mend("Try again later"));
-                living.holes.push((project.clone(), Place::named(&zone).unwrap_or(Place::Global), why));
+                let error = CloudError::new(ErrorKind::Transient, "GKE could not reach the zone");
+                let why = gaps.note(format!("{what} in {zone}"), error.with_hint("Try again later"));
+                living.holes.push((project.clone(), Location::named(&zone).unwrap_or(Location::Global), why));
             }
         }
         living
@@ -84,7 +84,7 @@ impl Living {
 
     /// Why the list may lack a cluster in this project and location.
     pub(super) fn unread_in(&self, project: &str, location: &str) -> Option<String> {
-        let place = Place::named(location).unwrap_or(Place::Global);
+        let place = Location::named(location).unwrap_or(Location::Global);
         self.holes.iter().find(|hole| hole.0 == project && hole.1.reaches(&place)).map(|(.., why)| why.clone())
     }
 
@@ -92,7 +92,7 @@ impl Living {
         &self,
         gcp: &Gcp,
         resources: &[Resource],
-        look: Look<'_>,
+        look: ReadRequest<'_>,
     ) -> Vec<(&GkeCluster, Reading)> {
         let targets: Vec<Target<'_>> = (self.clusters.iter())
             .map(|cluster| Target {

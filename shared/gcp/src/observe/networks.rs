@@ -5,11 +5,11 @@ mod holders;
 
 use std::collections::{HashMap, HashSet};
 
-use unsnag_cloud::{CloudError, Look};
-use unsnag_core::{Brief, Claim, Edge, Inventory, Relation, Resource, ResourceId, Role};
+use unsnag_cloud::{CloudError, ReadRequest};
+use unsnag_core::{Claim, Edge, Inventory, PlanRequest, Relation, Resource, ResourceId, Role};
 
 use super::gke::{GkeCluster, Living};
-use super::holdings::Holdings;
+use super::listings::Listings;
 use super::projects::Projects;
 use super::resources::plain;
 use crate::Gcp;
@@ -17,7 +17,7 @@ use crate::kind::Kind;
 use crate::link::{Link, is_traced};
 use crate::naming::ids::NodeId;
 
-pub(super) fn asked_about(gcp: &Gcp, brief: &Brief) -> Vec<Link> {
+pub(super) fn asked_about(gcp: &Gcp, brief: &PlanRequest) -> Vec<Link> {
     let links = brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
     let networks = links.filter(|link| matches!(link.kind(), Some(Kind::Network | Kind::Subnetwork)));
     networks.filter(|link| gcp.projects.contains(&link.project)).collect()
@@ -25,15 +25,15 @@ pub(super) fn asked_about(gcp: &Gcp, brief: &Brief) -> Vec<Link> {
 
 pub(super) fn add(
     blocked: &[Link],
-    holdings: &Holdings,
+    listings: &Listings,
     living: &Living,
     projects: &Projects,
     inventory: &mut Inventory,
 ) {
-    let mut held: HashSet<&Link> = blocked.iter().filter(|link| holdings.item(link).is_some()).collect();
-    let automatic = automatic_subnetworks(holdings);
-    for network in blocked.iter().filter_map(|link| holdings.item(link)) {
-        let hole = network.kind.users().iter().find_map(|kind| holdings.hole(*kind, &network.link.place));
+    let mut held: HashSet<&Link> = blocked.iter().filter(|link| listings.item(link).is_some()).collect();
+    let automatic = automatic_subnetworks(listings);
+    for network in blocked.iter().filter_map(|link| listings.item(link)) {
+        let hole = network.kind.users().iter().find_map(|kind| listings.hole(*kind, &network.link.place));
         let unread = hole.map(str::to_owned).or(living.unread()).or(projects.unread.clone()).or(projects.left_out());
         inventory.resources.push(Resource { unread, ..plain(network) });
         for link in
@@ -44,7 +44,7 @@ pub(super) fn add(
         }
     }
     // An internal address names only its subnetwork.
-    for item in holdings.all().filter(|item| item.kind.is_inventoried() && item.used(Kind::Network).next().is_none()) {
+    for item in listings.all().filter(|item| item.kind.is_inventoried() && item.used(Kind::Network).next().is_none()) {
         let networks = item.used(Kind::Subnetwork).filter_map(|link| automatic.get(&link.id()));
         inventory.edges.extend(networks.map(|network| Edge::new(item.id.clone(), Relation::Blocks, network.clone())));
     }
@@ -60,7 +60,7 @@ pub(super) fn add(
             inventory.resources.push(Resource { claim: claim(cluster), created: cluster.create_time, ..resource });
         }
     }
-    let others = holdings.all().filter(|item| matches!(item.kind, Kind::Instance | Kind::Router));
+    let others = listings.all().filter(|item| matches!(item.kind, Kind::Instance | Kind::Router));
     for item in others.filter(|item| item.uses.iter().any(|link| held.contains(link))) {
         let mut node_ids = item.tags().filter_map(NodeId::of_tag);
         let cluster = node_ids.find_map(|id| living.clusters.iter().find(|cluster| cluster.id.starts_with(&id.digits)));
@@ -69,8 +69,8 @@ pub(super) fn add(
 }
 
 /// An auto-mode network takes along the subnetworks that have its name, so what holds one of those holds it.
-fn automatic_subnetworks(holdings: &Holdings) -> HashMap<ResourceId, ResourceId> {
-    let networks = holdings.of_kind(Kind::Network).filter(|network| network.fields.auto_create_subnetworks);
+fn automatic_subnetworks(listings: &Listings) -> HashMap<ResourceId, ResourceId> {
+    let networks = listings.of_kind(Kind::Network).filter(|network| network.fields.auto_create_subnetworks);
     let pairs = networks.flat_map(|network| network.used(Kind::Subnetwork).map(move |link| (link, network)));
     pairs
         .filter(|(link, network)| link.name == network.name())
@@ -81,8 +81,8 @@ fn automatic_subnetworks(holdings: &Holdings) -> HashMap<ResourceId, ResourceId>
 /// No step rests on these holders, so they are read only once.
 pub(super) async fn add_other_holders(
     gcp: &Gcp,
-    look: Look<'_>,
-    holdings: &Holdings,
+    look: ReadRequest<'_>,
+    listings: &Listings,
     inventory: &mut Inventory,
 ) -> Result<(), CloudError> {
     let blocked = look.brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
@@ -98,6 +98,6 @@ pub(super) async fn add_other_holders(
                 .push(Resource { unread, ..Resource::new(link.id(), "resource", &link.name, Role::Other) }),
         }
     }
-    let present = Vec::from_iter(traced.into_iter().filter(|link| holdings.item(link).is_some()));
-    if present.is_empty() { Ok(()) } else { Box::pin(holders::add(gcp, &present, holdings, inventory)).await }
+    let present = Vec::from_iter(traced.into_iter().filter(|link| listings.item(link).is_some()));
+    if present.is_empty() { Ok(()) } else { Box::pin(holders::add(gcp, &present, listings, inventory)).await }
 }

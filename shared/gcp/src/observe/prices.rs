@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use unsnag_core::{ResourceId, Tariff};
 
-use super::holdings::Holdings;
+use super::listings::Listings;
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::Place;
+use crate::link::Location;
 
 const FIRST_RULES: usize = 5;
 const FIRST_RULES_TOGETHER: f64 = 18.25;
@@ -39,10 +39,10 @@ fn is_billed_by_proxy(rule: &Item) -> bool {
 }
 
 /// Each project's global rules share one tariff, and its regional rules another.
-pub(super) fn tariffs(holdings: &Holdings) -> Vec<Tariff> {
+pub(super) fn tariffs(listings: &Listings) -> Vec<Tariff> {
     let mut groups: BTreeMap<_, Vec<ResourceId>> = BTreeMap::new();
-    for rule in holdings.of_kind(Kind::ForwardingRule).filter(|rule| !is_billed_by_proxy(rule)) {
-        groups.entry((&rule.link.project, rule.link.place == Place::Global)).or_default().push(rule.link.id());
+    for rule in listings.of_kind(Kind::ForwardingRule).filter(|rule| !is_billed_by_proxy(rule)) {
+        groups.entry((&rule.link.project, rule.link.place == Location::Global)).or_default().push(rule.link.id());
     }
     let tariff = |members| Tariff {
         members,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use unsnag_cloud::Gaps;
 use unsnag_core::{Quota, ResourceId};
 
-use super::holdings::Holdings;
+use super::listings::Listings;
 use super::projects::Projects;
 use crate::Gcp;
 use crate::client::Api;
@@ -29,13 +29,13 @@ struct Region {
     quotas: Vec<Limit>,
 }
 
-pub(super) async fn read(gcp: &Gcp, holdings: &Holdings, projects: &Projects, gaps: &Gaps) -> Vec<Quota> {
-    let may_leak = |item: &&Item| item.kind == Address || (item.kind != Disk && holdings.signs(&item.link).is_some());
+pub(super) async fn read(gcp: &Gcp, listings: &Listings, projects: &Projects, gaps: &Gaps) -> Vec<Quota> {
+    let may_leak = |item: &&Item| item.kind == Address || (item.kind != Disk && listings.signs(&item.link).is_some());
     let mut limits = BTreeMap::new();
     for (project, all) in &projects.limits {
         limits.extend(all.iter().map(|it| ((project.as_str(), None, it.metric.clone()), it.clone())));
     }
-    let regions: BTreeSet<(&str, &str)> = holdings
+    let regions: BTreeSet<(&str, &str)> = listings
         .all()
         .filter(may_leak)
         .filter_map(|it| Some((it.link.project.as_str(), it.link.place.region()?)))
@@ -53,7 +53,7 @@ pub(super) async fn read(gcp: &Gcp, holdings: &Holdings, projects: &Projects, ga
     }
 
     let mut units: BTreeMap<_, BTreeMap<&str, Vec<ResourceId>>> = BTreeMap::new();
-    for item in holdings.all() {
+    for item in listings.all() {
         for &metric in metrics(item) {
             let (project, region) = (item.link.project.as_str(), item.link.place.region());
             // Which level reports a metric varies, but addresses count only where they are.

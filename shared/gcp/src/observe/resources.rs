@@ -6,62 +6,62 @@ use unsnag_core::{
     Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, Role, Usage, WorkloadRef, Workloads,
 };
 
-use super::holdings::Holdings;
+use super::cluster_index::ClusterIndex;
+use super::listings::Listings;
+use super::ownership::{Attribution, Ownership};
 use super::prices;
-use super::roster::Roster;
-use super::ties::{Tie, Ties};
 use super::traffic::{Traffic, traffic};
 use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::Place;
+use crate::link::Location;
 use crate::naming::{Description, Scheme};
 
 /// The Terraform provider puts it on what it creates.
 const TERRAFORM_LABEL: &str = "goog-terraform-provisioned";
 
-pub(super) fn describe(holdings: &Holdings, ties: &Ties<'_>, roster: &Roster) -> Vec<Resource> {
-    let mut hiding = roster.living().filter(|it| !matches!(it.state, ClusterState::Alive(Workloads::Listed(_))));
+pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_index: &ClusterIndex) -> Vec<Resource> {
+    let mut hiding = cluster_index.living().filter(|it| !matches!(it.state, ClusterState::Alive(Workloads::Listed(_))));
     let hiding =
         hiding.next().map(|it| format!("it has backends, and may be cluster {}'s, which was not read", it.name));
-    let any_cluster_lives = roster.living().next().is_some();
+    let any_cluster_lives = cluster_index.living().next().is_some();
     // Most parts of an external load balancer are in no network, but its firewall rules are.
-    let in_network = |item: &Item| Some((network_key(ties.of(&item.link)?)?, network(item)?));
-    let networks: HashMap<_, _> = holdings.all().filter_map(in_network).collect();
-    let wanted = |item: &&Item| item.kind.is_inventoried() || holdings.signs(&item.link).is_some();
+    let in_network = |item: &Item| Some((network_key(ownership.of(&item.link)?)?, network(item)?));
+    let networks: HashMap<_, _> = listings.all().filter_map(in_network).collect();
+    let wanted = |item: &&Item| item.kind.is_inventoried() || listings.signs(&item.link).is_some();
     let describe = |item: &Item| {
-        let is_gateways = holdings.signs(&item.link).is_some_and(|signs| signs.scheme == Scheme::Gateway);
-        let tie = ties.of(&item.link);
+        let is_gateways = listings.signs(&item.link).is_some_and(|signs| signs.scheme == Scheme::Gateway);
+        let attribution = ownership.of(&item.link);
         let mut resource = plain(item);
-        resource.claim = tie.map_or(Claim::Foreign, Tie::claim);
+        resource.claim = attribution.map_or(Claim::Foreign, Attribution::claim);
         resource.removal = offer(item).filter(|_| !is_gateways);
         resource.unread =
-            item.kind.users().iter().find_map(|kind| holdings.hole(*kind, &item.link.place)).map(Into::into);
-        if let Some(tie) = tie {
-            let traffic = traffic(holdings, item);
+            item.kind.users().iter().find_map(|kind| listings.hole(*kind, &item.link.place)).map(Into::into);
+        if let Some(attribution) = attribution {
+            let traffic = traffic(listings, item);
             resource.usage.custom_name = Description::is_prose(item);
             let description = Description::of(item);
             resource.workload_name =
                 description.get("kubernetes.io/ingress-name").or(description.service()).map(Into::into);
-            resource.network = resource.network.or_else(|| networks.get(network_key(tie)?).cloned());
+            resource.network = resource.network.or_else(|| networks.get(network_key(attribution)?).cloned());
             let doubt = match traffic {
-                _ if is_gateways && !tie.is_gkes && any_cluster_lives => {
+                _ if is_gateways && !attribution.is_gkes && any_cluster_lives => {
                     Some("a Gateway's parts do not name their cluster")
                 }
-                Traffic::Flows if !tie.is_gkes => hiding.as_deref(),
+                Traffic::Flows if !attribution.is_gkes => hiding.as_deref(),
                 Traffic::Unread(why) => Some(why),
                 _ => None,
             };
-            resource.unread = resource.unread.or(doubt.or(hidden_evidence(holdings, item)).map(Into::into));
+            resource.unread = resource.unread.or(doubt.or(hidden_evidence(listings, item)).map(Into::into));
             resource.advice.extend(advice(item, is_gateways));
         }
         resource
     };
-    holdings.all().filter(wanted).map(describe).collect()
+    listings.all().filter(wanted).map(describe).collect()
 }
 
-fn network_key(tie: &Tie) -> Option<&str> {
-    match (&tie.cluster, &tie.workload) {
+fn network_key(attribution: &Attribution) -> Option<&str> {
+    match (&attribution.cluster, &attribution.workload) {
         (Some(cluster), _) => Some(cluster.as_str()),
         (None, Some(WorkloadRef::Uid(uid))) => Some(uid.as_str()),
         (None, _) => None,
@@ -120,13 +120,13 @@ fn role(item: &Item) -> Role {
 }
 
 /// Firewall rules say whose a resource is, a route may lead to an internal rule, and a node keeps its route.
-fn hidden_evidence<'a>(holdings: &'a Holdings, item: &Item) -> Option<&'a str> {
+fn hidden_evidence<'a>(listings: &'a Listings, item: &Item) -> Option<&'a str> {
     let further = match item.kind {
-        Kind::ForwardingRule if !item.is_external() => holdings.hole(Kind::Route, &Place::Global),
-        Kind::Route => holdings.hole(Kind::Instance, &Place::Global),
+        Kind::ForwardingRule if !item.is_external() => listings.hole(Kind::Route, &Location::Global),
+        Kind::Route => listings.hole(Kind::Instance, &Location::Global),
         _ => None,
     };
-    holdings.hole(Kind::Firewall, &Place::Global).or(further)
+    listings.hole(Kind::Firewall, &Location::Global).or(further)
 }
 
 fn advice(item: &Item, is_gateways: bool) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::holdings::Holdings;
+use super::listings::Listings;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
@@ -17,22 +17,22 @@ pub(super) enum Traffic<'a> {
     Flows,
 }
 
-pub(super) fn traffic<'a>(holdings: &'a Holdings, item: &Item) -> Traffic<'a> {
-    from(holdings, item, LONGEST_PATH)
+pub(super) fn traffic<'a>(listings: &'a Listings, item: &Item) -> Traffic<'a> {
+    from(listings, item, LONGEST_PATH)
 }
 
-pub(super) fn through<'a>(holdings: &'a Holdings, link: &Link) -> Traffic<'a> {
-    via(holdings, link, LONGEST_PATH)
+pub(super) fn through<'a>(listings: &'a Listings, link: &Link) -> Traffic<'a> {
+    via(listings, link, LONGEST_PATH)
 }
 
 /// Where the controller's chain ends: each group, instance or part of someone else's, with what refers to it.
-pub(super) fn ends<'a>(holdings: &'a Holdings, item: &'a Item) -> Vec<(&'a Item, &'a Link)> {
+pub(super) fn ends<'a>(listings: &'a Listings, item: &'a Item) -> Vec<(&'a Item, &'a Link)> {
     let (mut ends, mut seen) = (Vec::new(), HashSet::from([&item.link]));
     let mut pending = Vec::from_iter(item.kind.carries_traffic().then_some(item));
     while let Some(host) = pending.pop() {
         for link in host.uses.iter().filter(|link| link.kind().is_none_or(Kind::carries_traffic)) {
             let is_group = matches!(link.kind(), Some(Kind::EndpointGroup | Kind::InstanceGroup));
-            match holdings.item(link).filter(|_| !is_group && holdings.signs(link).is_some()) {
+            match listings.item(link).filter(|_| !is_group && listings.signs(link).is_some()) {
                 Some(part) => pending.extend(seen.insert(link).then_some(part)),
                 None => ends.push((host, link)),
             }
@@ -41,23 +41,23 @@ pub(super) fn ends<'a>(holdings: &'a Holdings, item: &'a Item) -> Vec<(&'a Item,
     ends
 }
 
-fn from<'a>(holdings: &'a Holdings, item: &Item, links_left: usize) -> Traffic<'a> {
+fn from<'a>(listings: &'a Listings, item: &Item, links_left: usize) -> Traffic<'a> {
     match item.kind {
         Kind::Instance => Traffic::Flows,
         Kind::EndpointGroup | Kind::InstanceGroup if item.fields.size > 0 => Traffic::Flows,
         kind if links_left == 0 || !kind.carries_traffic() => Traffic::None,
-        _ => item.uses.iter().map(|link| via(holdings, link, links_left - 1)).max().unwrap_or(Traffic::None),
+        _ => item.uses.iter().map(|link| via(listings, link, links_left - 1)).max().unwrap_or(Traffic::None),
     }
 }
 
-fn via<'a>(holdings: &'a Holdings, link: &Link, links_left: usize) -> Traffic<'a> {
-    match (link.kind(), holdings.item(link)) {
+fn via<'a>(listings: &'a Listings, link: &Link, links_left: usize) -> Traffic<'a> {
+    match (link.kind(), listings.item(link)) {
         (Some(kind), _) if !kind.carries_traffic() => Traffic::None,
-        (_, Some(item)) if holdings.signs(link).is_some() => from(holdings, item, links_left),
+        (_, Some(item)) if listings.signs(link).is_some() => from(listings, item, links_left),
         // An instance, or something that no controller made, so a person put it there.
         (_, Some(_)) => Traffic::Flows,
-        (Some(_), None) if !holdings.covers(&link.project) => Traffic::Flows,
-        (Some(kind), None) => holdings.hole(kind, &link.place).map_or(Traffic::None, Traffic::Unread),
+        (Some(_), None) if !listings.covers(&link.project) => Traffic::Flows,
+        (Some(kind), None) => listings.hole(kind, &link.place).map_or(Traffic::None, Traffic::Unread),
         (None, None) if link.collection.starts_with("target") || link.collection == "backendBuckets" => Traffic::Flows,
         (None, None) => Traffic::None,
     }

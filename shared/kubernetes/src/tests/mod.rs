@@ -13,8 +13,8 @@ use async_trait::async_trait;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use unsnag_cloud::{Clock, CloudError, Look, Platform};
-use unsnag_core::{Brief, Claim, Memory, Policy, Resource, Role, ServiceUid, WorkloadRef, Workloads};
+use unsnag_cloud::{Clock, CloudError, Platform, ReadRequest};
+use unsnag_core::{Claim, Memory, PlanRequest, Policy, Resource, Role, ServiceUid, WorkloadRef, Workloads};
 use unsnag_sim::{KUBERNETES_TOKEN, Sim};
 
 use crate::{Access, Endpoint, Kubernetes, Reading, Settings, Target};
@@ -119,8 +119,8 @@ impl Scene {
     }
 
     async fn read_with(&self, reader: &Kubernetes) -> Vec<Reading> {
-        let look = Look {
-            brief: &Brief::default(),
+        let look = ReadRequest {
+            brief: &PlanRequest::default(),
             memory: &Memory::default(),
             policy: &Policy::default(),
             earlier: None,

@@ -71,7 +71,7 @@ pub(super) async fn identify(platform: &Platform) -> Result<Identity, CloudError
         send(&platform.http, request).await?.parse::<Exchanged>()
     };
     let Exchanged { token } =
-        with_retries(&platform.clock, 2, exchange).await.map_err(|error| error.with_mend(MEND))?;
+        with_retries(&platform.clock, 2, exchange).await.map_err(|error| error.with_hint(MEND))?;
     Ok(Identity { signer: Signer::new(session_key, format!("ST${token}"), MEND), tenancy, region: Some(region) })
 }
 

@@ -93,8 +93,8 @@ async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<
     }
 }
 
-fn problem(message: impl Into<String>, mend: &str) -> CloudError {
-    CloudError::new(ErrorKind::Credentials, message).with_mend(mend)
+fn problem(message: impl Into<String>, hint: &str) -> CloudError {
+    CloudError::new(ErrorKind::Credentials, message).with_hint(hint)
 }
 
 fn read_secret(what: &str, path: &std::path::Path) -> Result<String, CloudError> {

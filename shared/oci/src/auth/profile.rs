@@ -73,9 +73,9 @@ pub(super) fn identify(
         Signer::new(key, format!("ST${token}"), "The session may have expired: run `oci session authenticate`")
     } else {
         let key_id = format!("{tenancy}/{}/{}", required("user")?, required("fingerprint")?.to_ascii_lowercase());
-        let mend =
+        let hint =
             "Check that the profile's key, fingerprint, user and tenancy belong together, and this machine's clock";
-        Signer::new(key, key_id, mend)
+        Signer::new(key, key_id, hint)
     };
     Ok(Identity { signer, tenancy, region: setting("region").map(str::to_owned) })
 }

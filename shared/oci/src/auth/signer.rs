@@ -78,7 +78,7 @@ fn signing_string(headers: &[(&str, String)]) -> String {
 
 /// Reads the first private key in a PEM text. `source` names it in errors.
 pub(super) fn private_key(text: &str, passphrase: Option<&str>, source: &str) -> Result<RsaKeyPair, CloudError> {
-    let unusable = |why: &str, mend: &str| problem(format!("{source} {why}"), mend);
+    let unusable = |why: &str, hint: &str| problem(format!("{source} {why}"), hint);
     let blocks = pem::parse_many(text).unwrap_or_default();
     let Some(block) = blocks.iter().find(|block| block.tag().ends_with("PRIVATE KEY")) else {
         return Err(unusable("holds no private key", "Name the private half of the API key, in PEM form"));

@@ -101,7 +101,7 @@ impl Change {
             return Ok(OperationState::Succeeded);
         }
         found(request.load_errors(client, flavour).await)?;
-        let kind = if request.cause() == Cause::Passing { ErrorKind::Passing } else { ErrorKind::Lasting };
+        let kind = if request.cause() == Cause::Passing { ErrorKind::Transient } else { ErrorKind::Permanent };
         Ok(OperationState::Failed(CloudError::new(kind, request.account())))
     }
 

@@ -88,7 +88,7 @@ impl Oci {
                 trail.records.extend(records.filter(|(record, _)| record.call().method != "GET"));
             };
             match self.client.each_page(&route, &query, MOST_PAGES, take).await {
-                Err(error) if error.kind == ErrorKind::Lasting && pages == MOST_PAGES => trail.is_whole = false,
+                Err(error) if error.kind == ErrorKind::Permanent && pages == MOST_PAGES => trail.is_whole = false,
                 result => result?,
             }
         }

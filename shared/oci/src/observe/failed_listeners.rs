@@ -12,7 +12,7 @@ impl Reading<'_> {
     /// Takes the requests that it explains out of `unexplained`.
     pub(super) fn missing_listeners(&self, history: &History, unexplained: &mut Vec<&WorkRequest>) -> Vec<Failure> {
         let is_creation = |request: &WorkRequest| request.what() == (Verb::Create, Noun::Listener);
-        let specs = self.oci.wishes.listeners_of(&history.balancer.id);
+        let specs = self.oci.desired_state.listeners_of(&history.balancer.id);
         let (present, missing): (Vec<_>, Vec<_>) =
             specs.partition(|spec| history.balancer.own.listeners.has(&spec.name));
 

@@ -128,7 +128,7 @@ impl Reading<'_> {
 /// What the request itself says.
 pub(super) fn failure(history: &History, request: &WorkRequest) -> Failure {
     let cause = request.cause();
-    let mend = "Correct what OCI names, in the Terraform configuration or the Service, and apply it again";
+    let hint = "Correct what OCI names, in the Terraform configuration or the Service, and apply it again";
     Failure {
         subject: request.id.as_str().into(),
         aliases: Vec::new(),
@@ -139,7 +139,7 @@ pub(super) fn failure(history: &History, request: &WorkRequest) -> Failure {
         at: request.time_accepted,
         account: request.account(),
         retry: None,
-        advice: Vec::from_iter((cause == Cause::Lasting).then(|| mend.to_owned())),
+        advice: Vec::from_iter((cause == Cause::Lasting).then(|| hint.to_owned())),
     }
 }
 

@@ -21,13 +21,13 @@ mod services;
 mod stand_ins;
 mod vcn;
 
-use unsnag_cloud::{CloudError, Look};
+use unsnag_cloud::{CloudError, ReadRequest};
 use unsnag_core::Inventory;
 
 use crate::Oci;
 use reading::Reading;
 
-pub(crate) async fn observe(oci: &Oci, look: Look<'_>) -> Result<Inventory, CloudError> {
+pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
     let mut reading = Reading::begin(oci, look).await?;
     reading.balancers().await;
     let groups = reading.controller_groups().await;

@@ -60,7 +60,7 @@ impl Reading<'_> {
         if !self.is_in_scope(pool) {
             return Err(format!("Pool {} is outside the scope, in {}", pool.name(), pool.compartment_id));
         }
-        let (offers, successors) = (self.offers(), &self.oci.wishes.successors);
+        let (offers, successors) = (self.offers(), &self.oci.desired_state.successors);
         if let Some(id) = successors.get(&pool.id).or(successors.get(&old.id)) {
             let successor = self.get::<Bare>(&INSTANCE_CONFIGURATION, id).await?.filter(|it| it.id != old.id);
             let successor =

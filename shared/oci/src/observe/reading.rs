@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{Cloud, CloudError, ErrorKind, Gaps, InventoryBuilder, Look};
+use unsnag_cloud::{Cloud, CloudError, ErrorKind, Gaps, InventoryBuilder, ReadRequest};
 use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role};
 
 use crate::Oci;
@@ -20,7 +20,7 @@ const CALLS_AT_ONCE: usize = 8;
 
 pub(super) struct Reading<'a> {
     pub oci: &'a Oci,
-    pub look: Look<'a>,
+    pub look: ReadRequest<'a>,
     pub now: Timestamp,
     pub inventory: InventoryBuilder,
     pub gaps: Gaps,
@@ -50,7 +50,7 @@ pub(super) async fn side_by_side<T>(calls: Vec<impl Future<Output = T>>) -> Vec<
 }
 
 impl<'a> Reading<'a> {
-    pub(super) async fn begin(oci: &'a Oci, look: Look<'a>) -> Result<Self, CloudError> {
+    pub(super) async fn begin(oci: &'a Oci, look: ReadRequest<'a>) -> Result<Self, CloudError> {
         let scope = oci.scope();
         let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(scope.clone())), Gaps::default());
         let words = ["--oci", &scope.root, "--region", &oci.client.endpoints.region];

@@ -79,15 +79,15 @@ impl Reading<'_> {
             if !subnet.own.security_list_ids.contains(&list.id) {
                 continue;
             }
-            if self.oci.wishes.awaiting_lists.contains(&subnet.id) && self.is_in_scope(&subnet) {
+            if self.oci.desired_state.awaiting_lists.contains(&subnet.id) && self.is_in_scope(&subnet) {
                 self.swap_for_stand_in(&subnet, list).await;
                 continue;
             }
             let others: Vec<String> =
                 subnet.own.security_list_ids.iter().filter(|id| **id != list.id).cloned().collect();
-            let wished = self.oci.wishes.security_lists.get(&subnet.id);
+            let wished = self.oci.desired_state.security_lists.get(&subnet.id);
             let instead = wished.filter(|lists| others.is_empty() && !lists.contains(&list.id)).cloned();
-            let mut added = self.oci.wishes.added_lists.get(&subnet.id).cloned().unwrap_or_default();
+            let mut added = self.oci.desired_state.added_lists.get(&subnet.id).cloned().unwrap_or_default();
             added.retain(|id| *id != list.id && !others.is_empty() && !others.contains(id));
             let remaining = instead.clone().unwrap_or([others, added.clone()].concat());
 

@@ -43,7 +43,7 @@ impl Restorer for Client {
     }
 
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
-        let unusable = || CloudError::new(ErrorKind::Lasting, "the backup does not hold it");
+        let unusable = || CloudError::new(ErrorKind::Permanent, "the backup does not hold it");
         match Change::of(remedy)? {
             Change::Delete { kind, id } => {
                 let kind = Kind::named(&kind).ok_or_else(unusable)?;
@@ -126,7 +126,7 @@ impl Client {
         };
         match await_restored(&self.platform.clock, ended).await? {
             (request, json) if request.succeeded() => Ok(json),
-            (request, _) => Err(CloudError::new(ErrorKind::Lasting, request.account())),
+            (request, _) => Err(CloudError::new(ErrorKind::Permanent, request.account())),
         }
     }
 

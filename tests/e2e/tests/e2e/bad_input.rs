@@ -6,10 +6,11 @@ use std::path::Path;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use unsnag_cloud::Trigger;
 use unsnag_core::{Mode, Policy};
 use unsnag_e2e::oci::config;
 use unsnag_e2e::{Rig, assert_says, binary, sample, sample_text};
-use unsnag_engine::{Order, SavedInventory, Survey, Trigger};
+use unsnag_engine::{RunRequest, SavedInventory, Survey};
 use unsnag_terraform::{Changes, CloudId, read_log};
 
 use crate::oci::one_outlives_the_cluster;
@@ -155,7 +156,7 @@ async fn a_damaged_inventory_is_refused_or_planned() {
     let rig = Rig::new(one_outlives_the_cluster(), &config("report", "")).await;
     let job = rig.app().jobs(&Default::default()).await.unwrap().0.remove(0);
     let saved = [json!(job.engine.survey(&job.order).await.unwrap().into_saved())];
-    let order = Order::new(Trigger::Manual, Mode::Report);
+    let order = RunRequest::new(Trigger::Manual, Mode::Report);
     let read = seeds(2000)
         .filter_map(|mut chance| serde_json::from_value::<SavedInventory>(damaged(&saved, &mut chance)).ok());
     let reports = read.map(|saved| Survey::from_saved(saved, &Policy::default(), &order).report());

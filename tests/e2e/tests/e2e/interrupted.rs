@@ -7,8 +7,9 @@ use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unsnag_app::{App, Options, Request};
+use unsnag_cloud::{Budget, Clock, Platform};
 use unsnag_e2e::{Reading, Rig, assert_says, aws, gcp, oci};
-use unsnag_engine::{Budget, Clock, Outcome, Platform, Status};
+use unsnag_engine::{Outcome, Status};
 
 use crate::restore::restore;
 

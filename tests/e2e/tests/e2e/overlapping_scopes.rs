@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use unsnag_app::Request;
+use unsnag_cloud::Budget;
 use unsnag_e2e::{Rig, aws, gcp, oci};
-use unsnag_engine::Budget;
 use unsnag_sim::{AWS_REGION, DEFAULT_COMPARTMENT};
 
 use crate::reused_parts::state;

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use unsnag_app::Authority;
+use unsnag_cloud::Budget;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Rig, assert_says, gcp};
-use unsnag_engine::{Budget, Outcome, Report};
+use unsnag_engine::{Outcome, Report};
 
 use crate::gcp::{RED, fixing};
 use crate::oci::one_outlives_the_cluster;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 use unsnag_app::Authority;
+use unsnag_cloud::Budget;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Reading, Rig, assert_says, gcp, sample, sample_text};
-use unsnag_engine::{Budget, Outcome};
+use unsnag_engine::Outcome;
 
 fn three_clouds() -> String {
     format!("{}[[scope]]\ngcp = {:?}\n[[scope]]\naws = \"us-east-1\"", config("fix", ""), gcp::PROJECT)

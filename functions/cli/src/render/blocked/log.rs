@@ -1,7 +1,7 @@
 //! What a log says that is about no one resource.
 
+use unsnag_cloud::text::{command, count};
 use unsnag_engine::Report;
-use unsnag_engine::text::{command, count};
 use unsnag_terraform::{Log, QuotaError};
 
 use crate::render::Page;

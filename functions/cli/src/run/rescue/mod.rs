@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use unsnag_app::{App, Around, DoomedNetworks, RecordedClusters, Request, Teardown, TerraformPlan};
+use unsnag_app::{App, DoomedNetworks, Located, RecordedClusters, Request, Teardown, TerraformPlan};
+use unsnag_cloud::text;
 use unsnag_core::Action;
-use unsnag_engine::{Outcome, Report, text};
+use unsnag_engine::{Outcome, Report};
 
 use crate::terminal::Terminal;
 
@@ -37,11 +38,11 @@ pub(super) struct Rescue<'a> {
     /// What was last seen of the clusters that went.
     left: Report,
     /// The deletions that the forecast says need help.
-    watched: Around,
+    watched: Located,
     doomed: DoomedNetworks,
     recorded: RecordedClusters,
     /// The scopes in which a stand-in was made.
-    with_stand_ins: Vec<Around>,
+    with_stand_ins: Vec<Located>,
     /// They are gone by the time that anyone runs a suggested command.
     temporary_files: Vec<String>,
 }
@@ -74,9 +75,9 @@ impl<'a> Rescue<'a> {
     /// itself, which keeps its state right.
     pub(super) async fn listener_may_pass(&mut self, state: &str) -> bool {
         let hosts = self.app.listener_hosts(state).await.unwrap_or_default();
-        let around = self.teardown.around(&hosts, Some(state)).await;
+        let located = self.teardown.locate(&hosts, Some(state)).await;
         let mut may_pass = false;
-        for job in &around.jobs {
+        for job in &located.jobs {
             let Ok(survey) = job.engine.survey(&job.order).await else { continue };
             if survey.granted().any(|step| step.remedy.action == Action::Create) {
                 may_pass = true;
@@ -90,7 +91,7 @@ impl<'a> Rescue<'a> {
     }
 
     pub(super) async fn remove_stand_ins(&mut self) {
-        for job in std::mem::take(&mut self.with_stand_ins).iter().flat_map(|around| &around.jobs) {
+        for job in std::mem::take(&mut self.with_stand_ins).iter().flat_map(|located| &located.jobs) {
             let report = job.remove_stand_ins().await.unwrap_or_else(|error| job.failure(&error));
             for left in report.findings.iter().filter(|finding| !finding.resolved) {
                 let (name, reason) = (&left.name, &left.reason);

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::sync::watch;
-use unsnag_app::{Around, TerraformPlan};
+use unsnag_app::{Located, TerraformPlan};
+use unsnag_cloud::text::count;
 use unsnag_core::{Action, Blockage};
-use unsnag_engine::text::count;
 use unsnag_engine::{BlockedReport, Report};
 use unsnag_terraform::CloudId;
 
@@ -20,13 +20,13 @@ impl Rescue<'_> {
     /// Says what will be refused, and keeps what unsnag may be able to help with.
     pub(in crate::run) async fn foresee(&mut self, plan: &TerraformPlan, file: &str) {
         self.temporary_files.push(file.to_owned());
-        let mut around = self.teardown.around(&plan.deletions(), Some(file)).await;
-        let mut report = around.trace().await;
+        let mut located = self.teardown.locate(&plan.deletions(), Some(file)).await;
+        let mut report = located.trace().await;
         let watched = report.blocked.iter().filter(|it| may_change(it) || plan.releases(it));
         let watched: Vec<_> = watched.map(|it| it.id.clone()).collect();
-        around.jobs.iter_mut().for_each(|job| job.order.blocked.retain(|id| watched.contains(id)));
-        around.jobs.retain(|job| !job.order.blocked.is_empty());
-        self.watched = Around { jobs: around.jobs, rest: Report::default() };
+        located.jobs.iter_mut().for_each(|job| job.order.blocked.retain(|id| watched.contains(id)));
+        located.jobs.retain(|job| !job.order.blocked.is_empty());
+        self.watched = Located { jobs: located.jobs, rest: Report::default() };
         plan.warnings(&report).iter().for_each(|warning| self.terminal.warn(warning));
         plan.foresee(&mut report);
         self.terminal.present(self.terminal.page().forecasts(&report));
@@ -55,12 +55,12 @@ impl Rescue<'_> {
         confirmed: Confirmed<'_>,
         mut seen: watch::Receiver<Seen>,
     ) {
-        let (around, clock) = (std::mem::take(&mut self.watched), &self.app.platform.clock);
+        let (located, clock) = (std::mem::take(&mut self.watched), &self.app.platform.clock);
         // An apply whose plan is stale, or whose state is locked, never gets this far.
         let _ = seen.wait_for(|seen| seen.applying || !seen.refused.is_empty() || seen.ended).await;
-        while !around.jobs.is_empty() && !seen.borrow().ended {
+        while !located.jobs.is_empty() && !seen.borrow().ended {
             let (began, changes) = (clock.now(), self.changes());
-            let report = self.clear(&around, Some(confirmed)).await;
+            let report = self.clear(&located, Some(confirmed)).await;
             let is_clear = report.errors.is_empty() && report.blocked.iter().all(BlockedReport::is_clear);
             let is_over = is_clear || !report.stopped.is_empty();
             self.in_the_way = self.note(report);
@@ -69,7 +69,7 @@ impl Rescue<'_> {
             }
             self.pause_unless_ended(self.pause_after(began, changes, PAUSE), &mut seen).await;
         }
-        self.keep_if_stand_ins(around);
+        self.keep_if_stand_ins(located);
     }
 
     /// Follows the deletions that the output shows, and the clusters that go, until the command has ended.
@@ -80,7 +80,7 @@ impl Rescue<'_> {
         is_left_to_units: impl Fn() -> bool,
     ) {
         let clock = &self.app.platform.clock;
-        let (mut held, mut taken, mut around) = (Vec::<CloudId>::new(), 0, Around::default());
+        let (mut held, mut taken, mut located) = (Vec::<CloudId>::new(), 0, Located::default());
         let (mut pause, mut clusters_due) = (PAUSE / 3, clock.now() + CLUSTER_PAUSE);
         loop {
             self.pause_unless_ended(pause, &mut seen).await;
@@ -96,13 +96,13 @@ impl Rescue<'_> {
             taken += new.len();
             if !new.is_empty() {
                 held.extend(new);
-                around = self.teardown.around(&held, None).await;
+                located = self.teardown.locate(&held, None).await;
             }
             pause = PAUSE / 3;
             if held.is_empty() {
                 continue;
             }
-            let report = self.clear(&around, None).await;
+            let report = self.clear(&located, None).await;
             let is_held = |id: &CloudId| report.blocked.iter().any(|it| it.id.as_str() == id.id && may_change(it));
             held.retain(|id| is_held(id) && report.stopped.is_empty());
             self.in_the_way = self.note(report);
@@ -112,8 +112,8 @@ impl Rescue<'_> {
 
     /// For a command that went on past its refusals, and succeeded.
     pub(in crate::run) async fn clear_in_passing(&mut self, refused: &[CloudId]) {
-        let around = self.teardown.around(refused, None).await;
-        let report = self.clear(&around, None).await;
+        let located = self.teardown.locate(refused, None).await;
+        let report = self.clear(&located, None).await;
         self.note(report);
     }
 
@@ -124,15 +124,15 @@ impl Rescue<'_> {
         confirmed: Option<Confirmed<'_>>,
         deadline: Timestamp,
     ) -> bool {
-        let around = self.teardown.around(refused, confirmed.map(|it| it.file)).await;
+        let located = self.teardown.locate(refused, confirmed.map(|it| it.file)).await;
         let mut may_act = confirmed.is_some();
-        for job in &around.jobs {
+        for job in &located.jobs {
             may_act = may_act || self.teardown.may_act_without_plan(job).await;
         }
         let (clock, mut waiting) = (&self.app.platform.clock, false);
         let is_clear = loop {
             let changes = self.changes();
-            let mut report = self.clear(&around, confirmed).await;
+            let mut report = self.clear(&located, confirmed).await;
             let traced = report.errors.is_empty() && !report.blocked.is_empty();
             let is_free_to_act = traced && may_act && report.stopped.is_empty();
             if let Some(confirmed) = confirmed {
@@ -158,11 +158,11 @@ impl Rescue<'_> {
             clock.sleep(PAUSE).await;
         };
         if !is_clear {
-            let told = self.teardown.tell_blocked(&around, &self.in_the_way).await;
+            let told = self.teardown.tell_blocked(&located, &self.in_the_way).await;
             let told = self.note(told);
             self.in_the_way.approvals = told.approvals;
         }
-        self.keep_if_stand_ins(around);
+        self.keep_if_stand_ins(located);
         is_clear
     }
 
@@ -171,17 +171,17 @@ impl Rescue<'_> {
         self.changes() > 0 && self.in_the_way.blocked.len() < refused.len()
     }
 
-    async fn clear(&mut self, around: &Around, confirmed: Option<Confirmed<'_>>) -> Report {
+    async fn clear(&mut self, located: &Located, confirmed: Option<Confirmed<'_>>) -> Report {
         if let Some(Confirmed { plan, at, .. }) = confirmed {
             let report = self.teardown.clear_networks(&self.doomed, plan, at).await;
             self.note(report);
         }
-        self.teardown.clear(around, confirmed.map(|it| (it.plan, it.at))).await
+        self.teardown.clear(located, confirmed.map(|it| (it.plan, it.at))).await
     }
 
-    fn keep_if_stand_ins(&mut self, around: Around) {
+    fn keep_if_stand_ins(&mut self, located: Located) {
         if self.done.steps.iter().any(|step| step.action == Action::Repoint) {
-            self.with_stand_ins.push(around);
+            self.with_stand_ins.push(located);
         }
     }
 

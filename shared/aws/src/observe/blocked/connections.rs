@@ -84,7 +84,7 @@ impl Connections {
             let list: Vec<Connection> = match list {
                 Ok(list) => list,
                 // A region that lacks a feature does not know its action.
-                Err(error) if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::Lasting) => {
+                Err(error) if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::Permanent) => {
                     connections.omissions.push(format!("{plural} ({error})"));
                     continue;
                 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::planner::graph::Graph;
 use crate::planner::ownership::Owners;
-use crate::planner::{Judgement, Situation, Treatment, goes};
+use crate::planner::{Judgement, PlanningContext, Treatment, goes};
 use crate::{
     Claim, ClusterState, Edge, Holder, Move, MoveKind, Protection, Reason, Relation, Resource, ResourceId, Role,
     Verdict,
 };
 
 pub(super) struct Way<'a, 'b> {
-    situation: Situation<'a>,
+    situation: PlanningContext<'a>,
     graph: &'b Graph<'b>,
     judgements: &'b [Judgement],
     /// For a resource, the holds of users that the inventory names and does not describe.
@@ -19,7 +19,7 @@ pub(super) struct Way<'a, 'b> {
 }
 
 impl<'a, 'b> Way<'a, 'b> {
-    pub(super) fn new(situation: Situation<'a>, graph: &'b Graph<'b>, judgements: &'b [Judgement]) -> Self {
+    pub(super) fn new(situation: PlanningContext<'a>, graph: &'b Graph<'b>, judgements: &'b [Judgement]) -> Self {
         let mut strangers: HashMap<_, Vec<_>> = HashMap::new();
         let is_strangers = |edge: &&Edge| edge.relation != Relation::Precedes && graph.position(&edge.user).is_none();
         if graph.stranger.iter().any(Option::is_some) {

@@ -12,7 +12,7 @@ use crate::Gcp;
 use crate::client::Api;
 use crate::error::needing;
 use crate::link::{Link, is_segment};
-use crate::observe::holdings::Holdings;
+use crate::observe::listings::Listings;
 
 /// The listing, the word in reports, and whether it can hold a load balancer's part as well as a network.
 const KINDS: [(&str, &str, bool); 11] = [
@@ -58,7 +58,7 @@ fn is_network(link: &Link) -> bool {
 pub(super) async fn add(
     gcp: &Gcp,
     targets: &[Link],
-    holdings: &Holdings,
+    listings: &Listings,
     inventory: &mut Inventory,
 ) -> Result<(), CloudError> {
     let mut reads = Vec::new();
@@ -76,8 +76,8 @@ pub(super) async fn add(
     for project in gcp.projects.iter().filter(|_| !networks.is_empty()) {
         lists.push(("connectors", project, networks.clone(), connectors::list(gcp, project, &networks).await));
     }
-    for network in networks.iter().filter(|it| it.collection == "networks" && holdings.item(it).is_some()) {
-        lists.push(("peerings", &network.project, vec![network], attached_to(gcp, network, holdings).await));
+    for network in networks.iter().filter(|it| it.collection == "networks" && listings.item(it).is_some()) {
+        lists.push(("peerings", &network.project, vec![network], attached_to(gcp, network, listings).await));
     }
 
     let mut holders = Vec::new();
@@ -87,7 +87,7 @@ pub(super) async fn add(
             Err(error) => note(&format!("the {collection} of project {project}"), error, &held, inventory)?,
         }
     }
-    link(in_the_way(targets, holders, holdings), holdings, inventory);
+    link(in_the_way(targets, holders, listings), listings, inventory);
     Ok(())
 }
 
@@ -102,7 +102,7 @@ fn note(what: &str, error: CloudError, held: &[&Link], inventory: &mut Inventory
     match error.kind {
         ErrorKind::Credentials => return Err(error),
         ErrorKind::Forbidden => {
-            let why = error.mend.as_deref().unwrap_or(&error.message);
+            let why = error.hint.as_deref().unwrap_or(&error.message);
             held.for_each(|resource| resource.omissions.push(format!("{what} ({why})")));
         }
         _ => {
@@ -119,11 +119,13 @@ async fn list(gcp: &Gcp, project: &str, listing: &str, word: &str) -> Result<Vec
         let scopes = Vec::from_iter(page["items"].as_object().into_iter().flat_map(|scopes| scopes.values()));
         let mut warnings = scopes.iter().copied().chain([&page]).filter_map(|it| it.get("warning"));
         if warnings.any(|it| it["code"] != "NO_RESULTS_ON_PAGE") || page["unreachables"].get(0).is_some() {
-            return Err(CloudError::new(ErrorKind::Passing, "Google's list is incomplete").with_mend("Try again later"));
+            return Err(
+                CloudError::new(ErrorKind::Transient, "Google's list is incomplete").with_hint("Try again later")
+            );
         }
         let lists = scopes.iter().map(|scope| &scope[collection(listing)]).chain([&page["items"]]);
         for item in lists.filter_map(Value::as_array).flatten() {
-            let lacking = || CloudError::new(ErrorKind::Lasting, format!("a {word} lacks its selfLink"));
+            let lacking = || CloudError::new(ErrorKind::Permanent, format!("a {word} lacks its selfLink"));
             let link = item["selfLink"].as_str().and_then(Link::parse).ok_or_else(lacking)?;
             let mut uses = BTreeSet::new();
             collect_uses(item, &mut uses);
@@ -155,9 +157,9 @@ fn collect_uses(json: &Value, uses: &mut BTreeSet<ResourceId>) {
 }
 
 /// Peerings and a firewall policy's association, which only the network itself shows.
-async fn attached_to(gcp: &Gcp, network: &Link, holdings: &Holdings) -> Result<Vec<Holder>, CloudError> {
+async fn attached_to(gcp: &Gcp, network: &Link, listings: &Listings) -> Result<Vec<Holder>, CloudError> {
     let json: Value = gcp.client.get(Api::Compute, &network.to_string()).await?;
-    let ranges = holdings.all().filter(|item| item.fields.purpose == "VPC_PEERING" && item.uses.contains(network));
+    let ranges = listings.all().filter(|item| item.fields.purpose == "VPC_PEERING" && item.uses.contains(network));
     let ranges = Vec::from_iter(ranges.map(|item| item.id.clone()));
     let names = json["peerings"].as_array().into_iter().flatten().filter_map(|peering| peering["name"].as_str());
     let peerings = names.filter(|name| is_segment(name)).map(|name| {
@@ -174,9 +176,9 @@ async fn attached_to(gcp: &Gcp, network: &Link, holdings: &Holdings) -> Result<V
 }
 
 /// Those that hold a target, however indirectly.
-fn in_the_way(targets: &[Link], mut holders: Vec<Holder>, holdings: &Holdings) -> Vec<Holder> {
+fn in_the_way(targets: &[Link], mut holders: Vec<Holder>, listings: &Listings) -> Vec<Holder> {
     let mut users: HashMap<ResourceId, Vec<ResourceId>> = HashMap::new();
-    for item in holdings.all() {
+    for item in listings.all() {
         for used in &item.uses {
             // A network lists its subnetworks, though it is they that hold it.
             let (used, user) = if item.link.collection == "networks" {
@@ -199,7 +201,7 @@ fn in_the_way(targets: &[Link], mut holders: Vec<Holder>, holdings: &Holdings) -
     holders
 }
 
-fn link(holders: Vec<Holder>, holdings: &Holdings, inventory: &mut Inventory) {
+fn link(holders: Vec<Holder>, listings: &Listings, inventory: &mut Inventory) {
     let Inventory { resources, edges, .. } = inventory;
     let mut positions: HashMap<ResourceId, usize> =
         resources.iter().enumerate().map(|(at, it)| (it.id.clone(), at)).collect();
@@ -214,7 +216,7 @@ fn link(holders: Vec<Holder>, holdings: &Holdings, inventory: &mut Inventory) {
         }
     }
 
-    let automatic = super::automatic_subnetworks(holdings);
+    let automatic = super::automatic_subnetworks(listings);
     let mut hold =
         |user: &ResourceId, used: &ResourceId| edges.push(Edge::new(user.clone(), Relation::Blocks, used.clone()));
     for Holder { resource: Resource { id, name, kind, .. }, uses, makes } in &holders {

@@ -101,7 +101,7 @@ async fn an_event_from_another_account_or_region_is_outside_the_scope() {
 async fn unsnags_own_refusals_and_malformed_events_start_nothing() {
     let rig = on_the_day(&[&leak()]).await;
     let mut own = event("delete-security-group-failed");
-    own["detail"]["userAgent"] = unsnag_engine::USER_AGENT.into();
+    own["detail"]["userAgent"] = unsnag_cloud::USER_AGENT.into();
     assert_says!(rig.answer(&own).await.ignored[0], "own call");
     let mut wild = event("delete-subnet-failed");
     wild["detail"]["requestParameters"]["subnetId"] = "subnet-*".into();

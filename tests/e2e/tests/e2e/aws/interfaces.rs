@@ -90,7 +90,7 @@ async fn one_that_is_attached_at_the_last_moment_is_not_detached() {
 async fn unreadable_instances_are_not_terminated_ones() {
     let rig = fixing(leaked(&vec![])).await;
     rig.sim.add_fault(json!({"match": "ec2:DescribeInstances", "status": 403}));
-    assert_says!(assert_nothing_goes(&rig).await.gaps[0].mend.clone().unwrap(), "ec2:DescribeInstances");
+    assert_says!(assert_nothing_goes(&rig).await.gaps[0].hint.clone().unwrap(), "ec2:DescribeInstances");
 }
 
 #[tokio::test]

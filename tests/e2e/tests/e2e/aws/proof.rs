@@ -44,7 +44,7 @@ async fn history_that_cannot_be_read_is_a_gap() {
     without_history(&rig);
     let report = assert_nothing_goes(&rig).await;
     assert_eq!(
-        (report.status(), report.gaps[0].mend.as_deref()),
+        (report.status(), report.gaps[0].hint.as_deref()),
         (Status::Failed, Some("Allow cloudtrail:LookupEvents"))
     );
 }

@@ -72,7 +72,7 @@ async fn a_failed_listing_of_owners_is_not_an_empty_one() {
 #[tokio::test]
 async fn a_listing_that_times_out_is_not_an_empty_one() {
     let mut rig = fixing(ten_living()).await;
-    let impatient = unsnag_engine::Platform::http_builder().timeout(std::time::Duration::from_millis(150));
+    let impatient = unsnag_cloud::Platform::http_builder().timeout(std::time::Duration::from_millis(150));
     rig.http = impatient.tls_certs_only([]).no_proxy().build().unwrap();
     rig.sim.add_fault(json!({"match": "eks:", "hang": true}));
     assert_eq!(rig.sweep().await.status(), Status::Failed);

@@ -53,7 +53,7 @@ async fn the_doctor_names_each_read_that_is_refused() {
     assert_eq!(rig.handle(&json!({"action": "doctor"})).await.status(), Status::Clean);
     rig.sim.add_fault(json!({"match": "LookupEvents|DescribeInstances|DescribeAddresses", "status": 403}));
     let mends: Vec<_> =
-        rig.handle(&json!({"action": "doctor"})).await.checks.into_iter().filter_map(|it| it.mend).collect();
+        rig.handle(&json!({"action": "doctor"})).await.checks.into_iter().filter_map(|it| it.hint).collect();
     assert_eq!(mends, ["Allow ec2:DescribeAddresses", "Allow ec2:DescribeInstances", "Allow cloudtrail:LookupEvents"]);
 }
 

@@ -1,7 +1,7 @@
 //! Logs that hold more than a plain refusal: time-outs, reasons, holders, finalizers and quotas.
 
 use serde_json::json;
-use unsnag_app::Around;
+use unsnag_app::Located;
 use unsnag_core::Blockage;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Rig, assert_says, aws, gcp, sample_text};
@@ -20,7 +20,7 @@ fn read(text: &str) -> Log {
 }
 
 fn offline(text: &str) -> Vec<BlockedReport> {
-    Around::explain_offline(&read(text)).blocked
+    Located::explain_offline(&read(text)).blocked
 }
 
 fn failures(text: &str) -> Vec<(String, Symptom)> {

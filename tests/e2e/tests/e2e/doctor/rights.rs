@@ -31,7 +31,7 @@ async fn the_simulator_names_each_missing_right_and_allows_for_tag_conditions() 
     let all = rights(&for_controllers(&["ec2:*", "elasticloadbalancing:*"])).await;
     assert_eq!((all.ok, &*all.found), (true, "IAM's simulator grants them all, and EC2 allowed 1 dry run"));
     let some = rights(&for_controllers(&["ec2:Re*", "ec2:DeleteNetwork*", "elasticloadbalancing:DeleteLoad*"])).await;
-    assert_eq!(some.mend.unwrap(), "Grant elasticloadbalancing:DeleteTargetGroup, ec2:DeleteSecurityGroup");
+    assert_eq!(some.hint.unwrap(), "Grant elasticloadbalancing:DeleteTargetGroup, ec2:DeleteSecurityGroup");
 }
 
 #[tokio::test]
@@ -39,6 +39,6 @@ async fn a_dry_run_speaks_where_the_simulator_may_not_be_asked_or_is_too_hopeful
     let unasked = rights(&[allow(&["ec2:*"])]).await;
     assert_says!(unasked.found, "EC2 allowed 1 dry run. The rest were not checked", "iam:SimulatePrincipalPolicy");
     let hopeful = rights(&[allow(&["iam:*"]), only_tagged("unsnag-release", allow(&["*"]))]).await;
-    assert_says!(hopeful.mend.unwrap(), "Grant ec2:DeleteSecurityGroup on sg-");
+    assert_says!(hopeful.hint.unwrap(), "Grant ec2:DeleteSecurityGroup on sg-");
     assert_eq!((unasked.ok, hopeful.ok), (true, false));
 }

@@ -25,14 +25,14 @@ async fn every_kind_of_default_credentials_works() {
 
 #[tokio::test]
 async fn missing_or_refused_credentials_name_the_mend() {
-    for (variable, value, mend) in [
+    for (variable, value, hint) in [
         ("GOOGLE_APPLICATION_CREDENTIALS", "absent.json", "absent.json, which does not exist"),
         ("GOOGLE_OAUTH_ACCESS_TOKEN", "ya29.EXAMPLE-SECRET-stale", "lasts an hour"),
     ] {
         let mut rig = leaking().await;
         rig.set(variable, value);
         let report = rig.sweep().await;
-        assert_says!(report.errors[0], mend);
+        assert_says!(report.errors[0], hint);
         assert!(!format!("{report:?}").contains("EXAMPLE-SECRET"));
         rig.assert_untouched();
     }

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use unsnag_cloud::Platform;
 use unsnag_core::Blockage;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Reading, Rig, assert_says};
-use unsnag_engine::{Platform, Status};
+use unsnag_engine::Status;
 
 use super::{one_outlives_the_cluster, subnet_refused};
 

@@ -40,11 +40,11 @@ async fn missing_wrong_or_expired_credentials_name_the_cause_and_the_mend() {
             ["401", "oci session authenticate"],
         ),
     ];
-    for (spoil, [cause, mend]) in breakages {
+    for (spoil, [cause, hint]) in breakages {
         let (mut rig, record) = subnet_refused().await;
         spoil(&mut rig);
         let answer = rig.answer(&record).await;
-        assert_says!(answer.report.errors.concat(), cause, mend);
+        assert_says!(answer.report.errors.concat(), cause, hint);
         assert!(answer.failed);
         rig.assert_untouched();
     }
@@ -55,7 +55,7 @@ async fn a_missing_permission_names_the_policy() {
     let (rig, record) = subnet_refused().await;
     rig.sim.add_fault(json!({"match": "GET /20170115/", "status": 404}));
     let report = rig.handle(&record).await;
-    assert_says!(report.gaps[0].mend.clone().unwrap(), "read load-balancers");
+    assert_says!(report.gaps[0].hint.clone().unwrap(), "read load-balancers");
     assert_eq!(report.status(), Status::Failed);
     rig.assert_untouched();
 

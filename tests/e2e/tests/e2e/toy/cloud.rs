@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{
-    Cloud, CloudError, Decoded, Described, ErrorKind, Gaps, InventoryBuilder, KindClient, KindSpec, Kinds, Look,
-    OperationState, ResourceKind, Restored, Restorer, Reversal, Skew, Snapshot, Trigger,
+    Cloud, CloudError, Decoded, Described, ErrorKind, Gaps, InventoryBuilder, KindClient, KindSpec, Kinds,
+    OperationState, ReadRequest, ResourceKind, Restored, Restorer, Reversal, Skew, Snapshot, Trigger,
 };
 use unsnag_core::{
     Action, Claim, Cluster, ClusterState, Edge, Inventory, OperationId, Proof, Protection, Relation, Remedy, Resource,
@@ -132,7 +132,7 @@ impl Cloud for ToyCloud {
         &self.skew
     }
 
-    async fn observe(&self, look: Look<'_>) -> Result<Inventory, CloudError> {
+    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
         let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(self.scope.clone())), Gaps::default());
         for Described { resource, marks } in KINDS.list(&self.toys, look, &gaps).await {
             if let Some(room) = marks {

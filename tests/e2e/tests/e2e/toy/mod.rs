@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use unsnag_cloud::{Budget, CloudError, Decoded, ErrorKind, Trigger};
 use unsnag_core::{Mode, Policy};
 use unsnag_e2e::{Reading, Rig};
-use unsnag_engine::{Engine, Order, Outcome, Report};
+use unsnag_engine::{Engine, Outcome, Report, RunRequest};
 use unsnag_kubernetes::{Kubernetes, Settings};
 use unsnag_provider::{Context, DesiredState, Provider, ScopeOptions, SignIns};
 
@@ -51,7 +51,7 @@ impl Bench {
 
     async fn fix(&self) -> Report {
         let Some(Decoded::Event(event)) = self.toys.decode(&json!({"deleted": "gone"})) else { panic!("no event") };
-        self.engine.handle(&Order::new(event.trigger, Mode::Fix), self.budget()).await.unwrap()
+        self.engine.handle(&RunRequest::new(event.trigger, Mode::Fix), self.budget()).await.unwrap()
     }
 
     fn left(&self) -> Vec<String> {
@@ -68,7 +68,7 @@ impl Bench {
 async fn a_new_cloud_is_scanned_fixed_and_restored() {
     let bench = Bench::new([room(1, "gone"), room(2, "odd")].concat()).await;
     let before = bench.toys.world().things.clone();
-    let scanned = bench.engine.survey(&Order::new(Trigger::Manual, Mode::Report)).await.unwrap().report();
+    let scanned = bench.engine.survey(&RunRequest::new(Trigger::Manual, Mode::Report)).await.unwrap().report();
     assert_eq!(scanned.verdicts(), ["door-1: orphaned", "door-2: suspect", "room-1: orphaned", "room-2: suspect"]);
     assert_eq!(bench.changes(), [""; 0]);
 
@@ -119,7 +119,7 @@ async fn free_steps_overlap_and_those_that_share_a_lock_do_not() {
 async fn a_failed_step_cancels_only_what_comes_after_it() {
     let bench = Bench::new([room(1, "gone"), room(2, "gone")].concat()).await;
     bench.toys.world().hook = Some(Box::new(|call, _| match call {
-        "delete door-1" => Err(CloudError::new(ErrorKind::Lasting, "it is stuck")),
+        "delete door-1" => Err(CloudError::new(ErrorKind::Permanent, "it is stuck")),
         _ => Ok(()),
     }));
     let report = bench.fix().await;

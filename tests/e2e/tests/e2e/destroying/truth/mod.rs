@@ -104,8 +104,8 @@ async fn a_plan<G: Ground>(rig: &Rig, mut ids: Vec<String>, promises: &mut Promi
     let changes = Vec::from_iter(ids.iter().enumerate().map(|(at, id)| deletion(&format!("thing.n{at}"), id)));
     let app = rig.app();
     let plan = app.terraform_plan(&rig.write("plan.json", plan(&changes).to_string())).await.unwrap();
-    let around = Box::pin(app.around(&plan.deletions(), &Request::default(), Reach::Anywhere)).await.unwrap();
-    if Clearance::of(&Box::pin(around.trace()).await, |blocked| plan.forecast(blocked).is_none()).is_none() {
+    let located = Box::pin(app.locate(&plan.deletions(), &Request::default(), Reach::Anywhere)).await.unwrap();
+    if Clearance::of(&Box::pin(located.trace()).await, |blocked| plan.forecast(blocked).is_none()).is_none() {
         return promises.withheld += 1;
     }
     promises.plans += 1;

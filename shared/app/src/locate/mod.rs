@@ -1,0 +1,147 @@
+//! Finds the scopes in which to trace resources that are known only by their ids.
+
+mod cited;
+mod commands;
+mod explain;
+mod regions;
+mod work_requests;
+
+use std::collections::BTreeMap;
+
+use unsnag_engine::{BlockedReport, Report};
+use unsnag_provider::ScopeSpec;
+use unsnag_terraform::CloudId;
+
+use crate::config::ScopeSettings;
+use crate::providers::is_traced;
+use crate::scopes::spec_of;
+use crate::{App, Error, Job, Request};
+
+/// How far to look for a resource that none of its cloud's named or configured scopes shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// For reading.
+    Anywhere,
+    /// For changing: an operator who named scopes expects the rest to be left alone.
+    WithinScopes,
+}
+
+#[derive(Default)]
+pub struct Located {
+    /// Each is ordered to look only at what is in the way of its own resources.
+    pub jobs: Vec<Job>,
+    /// The resources that no job traces, and what went wrong.
+    pub rest: Report,
+}
+
+impl App {
+    pub async fn locate(&self, ids: &[CloudId], request: &Request, reach: Reach) -> Result<Located, Error> {
+        let request = Request { only_blockers: true, ..request.clone() };
+        let mut scopes = self.scopes(&request)?;
+        scopes.retain(|scope| ids.iter().any(|id| id.cloud == scope.spec.cloud && is_traced(id)));
+        let mut located = Located::default();
+        for scope in &scopes {
+            located.jobs.extend(self.jobs_of(scope, &request, true).await?);
+        }
+
+        let mut derived: BTreeMap<_, (ScopeSpec, Vec<&CloudId>)> = BTreeMap::new();
+        for id in ids {
+            let mut unknown = BlockedReport::untraced(id.cloud, &id.id, id.kind());
+            unknown.usual_cause = Some(id.usual_cause().to_owned());
+            if !is_traced(id) {
+                unknown.omissions.push("its holders, since unsnag does not trace this kind".to_owned());
+                located.rest.blocked.push(unknown);
+                continue;
+            }
+            let bounded = reach == Reach::WithinScopes && scopes.iter().any(|scope| scope.spec.cloud == id.cloud);
+            let spec = match assign(id, &mut located.jobs).await {
+                Ok(true) => continue,
+                Ok(false) => self.find(id, &request, &scopes).await,
+                Err(error) => Err(error),
+            };
+            match spec {
+                Ok(None) => {
+                    let mut absent = BlockedReport::absent(id.cloud, &id.id, id.kind());
+                    if id.cloud == "aws" && id.place.is_none() {
+                        let looked_in = if located.jobs.iter().any(|job| job.engine.cloud.scope().cloud == id.cloud) {
+                            "the scopes that are named or configured"
+                        } else {
+                            "the profile's region"
+                        };
+                        let why = format!("regions other than {looked_in}, since the id names none; pass --aws REGION");
+                        absent.omissions.push(why);
+                    }
+                    located.rest.blocked.push(absent);
+                }
+                Ok(Some(_)) if bounded => {
+                    located.rest.errors.push(format!("{} is outside the scopes that are named or configured", id.id));
+                    located.rest.blocked.push(unknown);
+                }
+                Ok(Some(spec)) => {
+                    derived.entry((spec.root.clone(), spec.regions())).or_insert((spec, Vec::new())).1.push(id);
+                }
+                Err(error) => {
+                    located.rest.absorb(error.into());
+                    located.rest.blocked.push(unknown);
+                }
+            }
+        }
+        located.jobs.retain(|job| !job.order.blocked.is_empty());
+        for (spec, ids) in derived.into_values() {
+            let request = Request { blocked: ids.iter().map(|it| it.id.clone()).collect(), ..request.clone() };
+            located.jobs.extend(self.jobs_of(&ScopeSettings::of(spec), &request, true).await?);
+        }
+        Ok(located)
+    }
+
+    /// The scope that shows a resource which `searched` do not. The input may say where that is.
+    async fn find(
+        &self,
+        id: &CloudId,
+        request: &Request,
+        searched: &[ScopeSettings],
+    ) -> Result<Option<ScopeSpec>, Error> {
+        let Some(written) = &id.place else { return self.scope_of(id, request).await };
+        let spec = request.apply_to(&spec_of(id.cloud, written, None)?);
+        if searched.iter().any(|scope| scope.spec.root == spec.root) {
+            return Ok(None);
+        }
+        for connection in self.connect(&ScopeSettings::of(spec.clone()), request, &[]).await? {
+            if connection.has(&id.id).await? {
+                return Ok(Some(spec));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Gives the resource to each job that shows it, and says whether any does.
+async fn assign(id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
+    let mut shown = false;
+    for job in jobs.iter_mut().filter(|job| job.engine.cloud.scope().cloud == id.cloud) {
+        if job.connection.has(&id.id).await? {
+            job.order.blocked.insert(id.id.as_str().into());
+            shown = true;
+            // Every region shows a compartment, and one look covers them all.
+            if id.kind() == "compartment" {
+                break;
+            }
+        }
+    }
+    Ok(shown)
+}
+
+impl Located {
+    /// Reads the cloud, and reports only what concerns the resources.
+    pub async fn trace(&self) -> Report {
+        let mut report = self.rest.clone();
+        for job in &self.jobs {
+            report.absorb(match job.engine.survey(&job.order).await {
+                Ok(survey) => commands::report_with_commands(&survey),
+                Err(error) => job.failure(&error),
+            });
+        }
+        report.keep_to_blocked();
+        report
+    }
+}

@@ -1,0 +1,95 @@
+//! Which life of a name each resource belongs to, and what is known of that cluster.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Workloads};
+
+use super::eks::{EksCluster, Living};
+use super::history::Records;
+use super::instances::Nodes;
+use super::ownership::{Attribution, Holder, Ownership};
+use crate::Aws;
+use crate::marks::Marks;
+
+pub(super) struct ClusterIndex<'a> {
+    pub living: &'a Living,
+    pub records: &'a Records,
+    pub nodes: &'a Nodes,
+}
+
+impl ClusterIndex<'_> {
+    /// `workloads` has one entry for each living cluster, in order.
+    pub(super) fn clusters(&self, aws: &Aws, workloads: Vec<Workloads>, ownership: &Ownership<'_>) -> Vec<Cluster> {
+        let cluster = |id: ClusterId, name: &str, state| Cluster {
+            naming_ids: BTreeSet::from([aws.cluster_arn(name)]),
+            ..Cluster::new(id, name, state)
+        };
+        let mut clusters = Vec::new();
+        for (eks, workloads) in self.living.clusters.values().zip(workloads) {
+            let state = if eks.is_deleting() { ClusterState::Deleting } else { ClusterState::Alive(workloads) };
+            clusters.push(Cluster { network: eks.life.vpc(), ..cluster(eks.life.id(), &eks.life.name, state) });
+        }
+        for record in self.records.all().filter(|record| self.living.lacks(&record.life.name)) {
+            let (life, state) = (&record.life, ClusterState::Gone(record.proof.clone()));
+            clusters.push(Cluster { network: life.vpc(), ..cluster(life.id(), &life.name, state) });
+        }
+        let unrecorded = ownership
+            .all()
+            .filter(|attribution| self.records.of(attribution).is_none())
+            .filter_map(Attribution::cluster);
+        for name in unrecorded.filter(|name| !self.living.clusters.contains_key(*name)).collect::<BTreeSet<_>>() {
+            let why = "nothing shows that an EKS cluster of that name was in this VPC, so it may be a self-managed one";
+            clusters.push(cluster(name.into(), name, ClusterState::Unproven { why: why.to_owned() }));
+        }
+        clusters
+    }
+
+    /// The resource with its owner, its age and its VPC.
+    pub(super) fn claim(&self, attribution: &Attribution<'_>, resource: Resource) -> Resource {
+        let owned = |cluster, workload| Claim::Controller { cluster, workload };
+        let (claim, doubt) = match attribution.owner {
+            Holder::Shared(name) => (Claim::Shared { with: name.into() }, None),
+            Holder::Unknown => (owned(None, attribution.workload.clone()), None),
+            Holder::Cluster(name) => match self.living.clusters.get(name) {
+                Some(eks) => (
+                    owned(Some(eks.life.id()), attribution.workload.clone().filter(|_| eks.answers_for(attribution))),
+                    None,
+                ),
+                None => {
+                    // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
+                    let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));
+                    let id = self.records.of(attribution).map_or_else(|| name.into(), |record| record.life.id());
+                    (owned(Some(id), attribution.workload.clone()), doubt)
+                }
+            },
+        };
+        let hole = self.living.hole.clone().filter(|_| matches!(claim, Claim::Controller { .. }));
+        let vpc = Some(attribution.vpc.to_owned()).filter(|vpc| !vpc.is_empty());
+        let unread = hole.or(doubt).or(resource.unread);
+        Resource { claim, created: attribution.born, place: vpc.clone(), network: vpc, unread, ..resource }
+    }
+
+    /// Whose node an instance with these tags is, behind a load balancer of the cluster `owner`.
+    pub(super) fn hosts(&self, instance: &Marks, owner: Option<&str>) -> Hosts {
+        let names: BTreeSet<&str> = instance.clusters().collect();
+        match names.first().filter(|_| names.len() == 1).and_then(|name| self.eks(name)) {
+            Some(eks) => Hosts::Cluster(eks.life.id()),
+            // It may be the owner's, where EKS does not have that or the instance names others too.
+            None if owner.map_or(!names.is_empty(), |owner| names.contains(owner)) => Hosts::Unknown,
+            None => Hosts::Other,
+        }
+    }
+
+    /// When the cluster was made, if it is on record.
+    pub(super) fn birth(&self, attribution: &Attribution<'_>) -> Option<Timestamp> {
+        self.records
+            .of(attribution)
+            .filter(|record| self.living.lacks(&record.life.name))
+            .map(|record| record.life.created)
+    }
+
+    pub(super) fn eks(&self, name: &str) -> Option<&EksCluster> {
+        self.living.clusters.get(name)
+    }
+}

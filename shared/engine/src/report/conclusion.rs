@@ -1,0 +1,149 @@
+//! What a report comes to. "All clear" is a value that only this file can make, and only from what was read.
+
+use std::fmt;
+
+use unsnag_core::Verdict;
+
+use crate::report::grouping::{Chain, chains};
+use crate::{BlockedReport, Report};
+use unsnag_cloud::text::{count, money};
+
+pub enum Conclusion {
+    /// Some findings are open.
+    Open,
+    /// None is, but that does not show that all is well.
+    Limited(Limit),
+    AllClear(AllClear),
+}
+
+/// Proof that every scope was read whole, that all in it was judged, and that nothing is left.
+pub struct AllClear(());
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    NothingRead,
+    Unread,
+    Blocked,
+    Stopped,
+    Unjudged(usize),
+    /// Something is still changing.
+    Unsettled,
+    Narrowed,
+    RegionsLeftOut,
+}
+
+impl Report {
+    pub fn conclusion(&self) -> Conclusion {
+        if self.open_findings().next().is_some() {
+            return Conclusion::Open;
+        }
+        let unjudged = self.findings.iter().filter(|finding| finding.unjudged).count();
+        let omits_holders = self.blocked.iter().any(|it| it.is_clear() && !it.omissions.is_empty());
+        let limits = [
+            (Limit::NothingRead, self.scopes.is_empty() || self.scopes.iter().any(|scope| !scope.read)),
+            (Limit::Unread, !self.gaps.is_empty() || !self.errors.is_empty() || omits_holders),
+            (Limit::Blocked, self.blocked.iter().any(|it| !it.is_clear() || it.unresolved)),
+            (Limit::Stopped, !self.stopped.is_empty()),
+            (Limit::Unjudged(unjudged), unjudged > 0),
+            (Limit::Unsettled, self.resume_after_seconds.is_some()),
+            (Limit::Narrowed, self.scopes.iter().any(|scope| scope.narrowed)),
+            (Limit::RegionsLeftOut, !self.regions_left_out.is_empty()),
+        ];
+        let first = limits.into_iter().find_map(|(limit, holds)| holds.then_some(limit));
+        first.map_or(Conclusion::AllClear(AllClear(())), Conclusion::Limited)
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(&chains(&self.findings))
+    }
+
+    /// "Fixed 1, saving about $8.98 a month. Left: 2 suspect."
+    pub fn headline(&self) -> String {
+        let tally = self.tally();
+        let fixed = (tally.fixed > 0).then(|| format!("Fixed {}{}. ", tally.fixed, money("saving ", tally.usd_saved)));
+        let rest = match self.conclusion() {
+            Conclusion::Open => {
+                let lead = if fixed.is_some() { "Left:" } else { "Found" };
+                format!("{lead} {}{}", tally.by_verdict(), money("costing ", tally.usd_open))
+            }
+            Conclusion::Limited(limit) => limit.to_string(),
+            Conclusion::AllClear(clear) => clear.to_string(),
+        };
+        format!("{}{rest}.", fixed.unwrap_or_default())
+    }
+}
+
+impl BlockedReport {
+    /// What its tree of holders does not show, in sentences.
+    pub fn doubts(&self) -> Vec<String> {
+        let reason = self.reason.iter().map(|words| format!("The error says: {words}"));
+        let unread = self.unread.iter().map(|why| format!("In doubt: {why}"));
+        let omissions = self.omissions.iter().map(|kind| format!("Not looked for: {kind}"));
+        reason.chain(unread).chain(omissions).chain(self.notes.iter().cloned()).collect()
+    }
+}
+
+impl fmt::Display for AllClear {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Nothing is left to do")
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NothingRead => f.write_str("No scope was read"),
+            Self::Unread => f.write_str("Nothing to do in what could be read"),
+            Self::Blocked => f.write_str("A deletion is blocked"),
+            Self::Stopped => f.write_str("The run was stopped"),
+            Self::Unjudged(number) => {
+                write!(f, "{} could not be judged; nothing else to do", count(*number, "resource"))
+            }
+            Self::Unsettled => f.write_str("Nothing to do for now, but some things are still changing"),
+            Self::Narrowed => f.write_str("Nothing to do in the part that was looked at"),
+            Self::RegionsLeftOut => f.write_str("Nothing to do in the regions that were read"),
+        }
+    }
+}
+
+/// Counts chains, not their parts.
+#[derive(Default)]
+pub struct Tally {
+    open: std::collections::BTreeMap<Verdict, usize>,
+    pub fixed: usize,
+    pub usd_open: f64,
+    pub usd_saved: f64,
+}
+
+impl Tally {
+    pub fn of<'c, 'a: 'c>(chains: impl IntoIterator<Item = &'c Chain<'a>>) -> Self {
+        let mut tally = Self::default();
+        for chain in chains {
+            match chain.is_resolved() {
+                true => tally.fixed += 1,
+                false => *tally.open.entry(chain.head.verdict).or_default() += 1,
+            }
+            for finding in chain.findings() {
+                *(if finding.resolved { &mut tally.usd_saved } else { &mut tally.usd_open }) += finding.monthly_usd;
+            }
+        }
+        tally
+    }
+
+    pub fn open(&self) -> usize {
+        self.open.values().sum()
+    }
+
+    /// "2 orphaned, 1 suspect", of the open ones.
+    pub fn by_verdict(&self) -> String {
+        self.open.iter().map(|(verdict, number)| format!("{number} {verdict}")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// "2 orphaned, 1 fixed, about $27.00 a month".
+    pub fn in_brief(&self) -> String {
+        let open = (self.open() > 0).then(|| self.by_verdict());
+        let counts: Vec<_> =
+            open.into_iter().chain((self.fixed > 0).then(|| format!("{} fixed", self.fixed))).collect();
+        format!("{}{}", counts.join(", "), money("", self.usd_open + self.usd_saved))
+    }
+}

@@ -1,0 +1,85 @@
+//! Why a run happens, and what the operator has said about it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use unsnag_cloud::Trigger;
+use unsnag_core::{DoomedNetwork, Focus, Intent, Mode, PlanRequest, ResourceId, Selection, Source, StepKey};
+
+#[derive(Clone, Debug)]
+pub struct RunRequest {
+    pub trigger: Trigger,
+    pub mode: Mode,
+    /// Resources whose holders are to be traced.
+    pub blocked: BTreeSet<ResourceId>,
+    /// Only what is in their way may change.
+    pub only_blockers: bool,
+    /// What the operator approved by name.
+    pub approvals: Vec<Intent>,
+    /// Clusters that the operator vouches are gone.
+    pub gone: BTreeSet<String>,
+    pub selection: Selection,
+    /// The operator's word for the selected suspects that lack only proof.
+    pub suspects: bool,
+    /// The networks that a confirmed plan deletes.
+    pub doomed: Vec<DoomedNetwork>,
+    /// The steps that the operator saw and agreed to. When set, no other step starts.
+    pub confirmed: Option<BTreeSet<StepKey>>,
+    /// The operator approved this very plan although it is over a cap.
+    pub past_caps: bool,
+    /// The chains that the same run changes in its other scopes, or has changed already. They count against its cap.
+    pub chains_elsewhere: usize,
+}
+
+impl RunRequest {
+    pub fn new(trigger: Trigger, mode: Mode) -> Self {
+        let (blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere) = Default::default();
+        let (selection, suspects) = Default::default();
+        Self {
+            trigger,
+            mode,
+            blocked,
+            only_blockers,
+            approvals,
+            gone,
+            selection,
+            suspects,
+            doomed: Vec::new(),
+            confirmed,
+            past_caps,
+            chains_elsewhere,
+        }
+    }
+
+    pub fn approve(&mut self, resource: ResourceId, at: Timestamp) {
+        self.approvals.push(Intent { resource, source: Source::Operator, at });
+    }
+
+    pub(crate) fn brief(&self) -> PlanRequest {
+        let (mut blocked, mut intents) = (self.blocked.clone(), self.approvals.clone());
+        let focus = match &self.trigger {
+            Trigger::Sweep | Trigger::Manual if self.only_blockers => {
+                Focus::Resources(self.approvals.iter().map(|it| &it.resource).chain(&self.blocked).cloned().collect())
+            }
+            Trigger::Sweep | Trigger::Manual => Focus::Everything,
+            Trigger::ClusterDeleted { cluster, .. } | Trigger::ServiceDeleted { cluster, .. } => {
+                Focus::Cluster(cluster.clone())
+            }
+            Trigger::WorkRequested { resource, .. } => Focus::Resources(BTreeSet::from([resource.clone()])),
+            Trigger::DeletionRefused { resource, at } => {
+                blocked.insert(resource.clone());
+                intents.push(Intent { resource: resource.clone(), source: Source::Request, at: *at });
+                Focus::Resources(BTreeSet::new())
+            }
+        };
+        PlanRequest {
+            focus,
+            blocked,
+            intents,
+            gone: self.gone.clone(),
+            doomed: self.doomed.clone(),
+            selection: self.selection.clone(),
+            suspects: self.suspects,
+        }
+    }
+}

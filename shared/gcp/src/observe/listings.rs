@@ -1,0 +1,180 @@
+//! What Compute Engine's listings showed, and where they have holes.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures::future::join_all;
+use serde_json::Value;
+use unsnag_cloud::Gaps;
+use unsnag_cloud::answers::{found, typed};
+use unsnag_cloud::{CloudError, ErrorKind};
+
+use crate::client::Api;
+use crate::error::needing;
+use crate::item::Item;
+use crate::kind::Kind;
+use crate::link::{Link, Location};
+use crate::naming::{Signs, signs};
+use crate::{Client, Gcp};
+
+/// The one warning that does not mean an incomplete list.
+const EMPTY_SCOPE: &str = "NO_RESULTS_ON_PAGE";
+
+#[derive(Default)]
+pub(super) struct Listings {
+    items: BTreeMap<Link, Box<Item>>,
+    signs: HashMap<Link, Signs>,
+    /// For each network tag, an instance that carries it.
+    tagged: HashMap<String, Link>,
+    holes: Vec<Hole>,
+    projects: Vec<String>,
+}
+
+struct Hole {
+    kind: Kind,
+    /// [`Location::Global`] stands for everywhere.
+    place: Location,
+    why: String,
+}
+
+#[derive(Default)]
+struct Listing {
+    items: BTreeMap<Link, Box<Item>>,
+    /// The scopes that Google could not reach, with its word for why.
+    missed: BTreeMap<String, String>,
+}
+
+impl Listings {
+    pub(super) async fn list(&mut self, gcp: &Gcp, kinds: impl IntoIterator<Item = Kind>, gaps: &Gaps) {
+        self.projects = gcp.projects.iter().cloned().collect();
+        let mut wanted = Vec::new();
+        for kind in kinds {
+            for project in &gcp.projects {
+                wanted.extend(kind.listings().iter().map(|scope| (project.as_str(), *scope, kind)));
+            }
+        }
+        let reads: Vec<_> =
+            wanted.iter().map(|&(project, scope, kind)| list(&gcp.client, project, scope, kind)).collect();
+        for ((project, _, kind), listing) in wanted.iter().copied().zip(join_all(reads).await) {
+            let what = format!("the {} of project {project}", kind.collection());
+            let Listing { items, missed } = match listing {
+                Ok(listing) => listing,
+                Err(error) => {
+                    self.holes.push(Hole { kind, place: Location::Global, why: gaps.note(what, error) });
+                    continue;
+                }
+            };
+            items.into_values().for_each(|item| self.add(item));
+            for (scope, code) in missed {
+                let error = CloudError::new(ErrorKind::Transient, format!("Google's list is incomplete: {code}"));
+                let why = gaps.note(format!("{what} in {scope}"), error.with_hint("Try again later"));
+                self.holes.push(Hole { kind, place: Location::named(&scope).unwrap_or(Location::Global), why });
+            }
+        }
+    }
+
+    pub(super) async fn get(&mut self, gcp: &Gcp, links: &[Link], gaps: &Gaps) {
+        for (link, kind) in links.iter().filter_map(|link| Some((link, link.kind()?))) {
+            let json = found(gcp.client.get(Api::Compute, &link.to_string()).await);
+            match json.and_then(|json| json.map(|json| Item::new(kind, json)).transpose()) {
+                Ok(item) => item.into_iter().for_each(|item| self.add(Box::new(item))),
+                Err(error) => drop(gaps.note(link.to_string(), needing(&kind.permission(&link.place, "get"))(error))),
+            }
+        }
+    }
+
+    fn add(&mut self, item: Box<Item>) {
+        if item.kind == Kind::Instance {
+            for tag in item.tags() {
+                self.tagged.entry(tag.to_owned()).or_insert_with(|| item.link.clone());
+            }
+        }
+        match signs(&item) {
+            Some(signs) => self.signs.insert(item.link.clone(), signs),
+            None => self.signs.remove(&item.link),
+        };
+        self.items.insert(item.link.clone(), item);
+    }
+
+    /// For a group none of whose members exists any more.
+    pub(super) fn count_as_empty(&mut self, group: &Link) {
+        self.items.entry(group.clone()).and_modify(|item| item.fields.size = 0);
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Item> {
+        self.items.values().map(Box::as_ref)
+    }
+
+    pub(super) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Item> {
+        self.all().filter(move |item| item.kind == kind)
+    }
+
+    /// What a controller named.
+    pub(super) fn signed(&self) -> impl Iterator<Item = (&Item, &Signs)> {
+        self.all().filter_map(|item| Some((item, self.signs(&item.link)?)))
+    }
+
+    pub(super) fn item(&self, link: &Link) -> Option<&Item> {
+        self.items.get(link).map(Box::as_ref)
+    }
+
+    pub(super) fn signs(&self, link: &Link) -> Option<&Signs> {
+        self.signs.get(link)
+    }
+
+    pub(super) fn tags_in_use(&self) -> impl Iterator<Item = &str> {
+        self.tagged.keys().map(String::as_str)
+    }
+
+    /// An instance at which a firewall rule is aimed.
+    pub(super) fn target_of(&self, firewall: &Item) -> Option<&Link> {
+        firewall.fields.target_tags.iter().find_map(|tag| self.tagged.get(tag))
+    }
+
+    pub(super) fn covers(&self, project: &str) -> bool {
+        self.projects.iter().any(|own| own == project)
+    }
+
+    /// Why something of this kind, within reach of this place, may have been missed.
+    pub(super) fn hole(&self, kind: Kind, place: &Location) -> Option<&str> {
+        let hole = self.holes.iter().find(|hole| hole.kind == kind && hole.place.reaches(place));
+        hole.map(|hole| hole.why.as_str())
+    }
+}
+
+async fn list(client: &Client, project: &str, scope: &str, kind: Kind) -> Result<Listing, CloudError> {
+    let mut listing = Listing::default();
+    let path = format!("projects/{project}/{scope}/{}", kind.collection());
+    let read = client.each_page(Api::Compute, &path, |page| listing.take_page(page, kind, scope == "aggregated")).await;
+    let place = if scope == "global" { Location::Global } else { Location::Zone(String::new()) };
+    read.map_err(needing(&kind.permission(&place, "list")))?;
+    Ok(listing)
+}
+
+impl Listing {
+    fn take_page(&mut self, mut page: Value, kind: Kind, aggregated: bool) -> Result<(), CloudError> {
+        self.take_warning("some places", &page);
+        for scope in page["unreachables"].as_array().into_iter().flatten() {
+            self.missed.insert(scope.as_str().unwrap_or("some places").to_owned(), "UNREACHABLE".to_owned());
+        }
+        match page["items"].take() {
+            Value::Object(scopes) if aggregated => scopes.into_iter().try_for_each(|(scope, mut held)| {
+                self.take_warning(&scope, &held);
+                self.take_items(held.get_mut(kind.collection()).map(Value::take).unwrap_or_default(), kind)
+            }),
+            items => self.take_items(items, kind),
+        }
+    }
+
+    fn take_warning(&mut self, scope: &str, holder: &Value) {
+        let code = holder.get("warning").map(|warning| warning["code"].as_str().unwrap_or("a warning"));
+        self.missed.extend(code.filter(|code| *code != EMPTY_SCOPE).map(|code| (scope.to_owned(), code.to_owned())));
+    }
+
+    fn take_items(&mut self, items: Value, kind: Kind) -> Result<(), CloudError> {
+        for json in typed::<Option<Vec<Value>>>(items)?.into_iter().flatten() {
+            let item = Box::new(Item::new(kind, json)?);
+            self.items.insert(item.link.clone(), item);
+        }
+        Ok(())
+    }
+}

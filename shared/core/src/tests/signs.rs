@@ -327,7 +327,7 @@ fn a_protected_balancer_casts_doubt_on_the_others_of_its_workload() {
 
 #[test]
 fn a_certificate_that_a_living_workload_asks_for_is_suspect() {
-    for (asked_for, expected) in [("lb", Verdict::Suspect), ("another", Verdict::Orphaned)] {
+    for (asked_for, expected) in [("lb-name", Verdict::Suspect), ("another", Verdict::Orphaned)] {
         let shop = Workload { certificates: vec![asked_for.to_owned()], ..service("shop") };
         assert_eq!(verdict(abandoned(balancer("lb")).cluster("green", running([shop]))), expected);
     }

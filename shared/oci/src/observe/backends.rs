@@ -1,7 +1,9 @@
 //! The backends of the load balancers that may go: their health, what probes them, and whose nodes they are.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
+use jiff::Timestamp;
 use unsnag_cloud::answers::found;
 use unsnag_core::{Backends, Claim, ClusterId, Health, Hosts, Presence, ResourceId};
 
@@ -11,6 +13,8 @@ use crate::balancer::{BackendSet, BackendSetHealth, Part};
 use crate::error::needing;
 use crate::kind::{INSTANCE, Kind};
 use crate::model::{Bare, Item};
+
+const NODE_PORTS: RangeInclusive<u16> = 30000..=32767;
 
 impl Reading<'_> {
     pub(super) async fn backends(&mut self, candidates: &BTreeSet<ResourceId>) {
@@ -65,7 +69,8 @@ impl Reading<'_> {
                         }
                         Err(_) => &HashMap::new(),
                     };
-                    let machines = Machines { by_address: &nodes, by_id, tagged, owner, owner_is_known };
+                    let created = self.balancers[&id].1.time_created;
+                    let machines = Machines { by_address: &nodes, by_id, created, tagged, owner, owner_is_known };
                     let backends = describe(&set, &health, has_listener, &machines);
                     self.update(&id, |resource| resource.usage.backends.extend(backends));
                 }
@@ -81,20 +86,16 @@ impl Reading<'_> {
         }
     }
 
-    /// Whose each of these is that still exists.
-    async fn instances(&mut self, ids: BTreeSet<&String>) -> Result<HashMap<String, Hosts>, String> {
-        let mut hosts = HashMap::new();
+    /// Those of them that still exist.
+    async fn instances(&mut self, ids: BTreeSet<&String>) -> Result<HashMap<String, Item<Bare>>, String> {
+        let mut instances = HashMap::new();
         for id in ids {
             let Some(instance) = self.get::<Bare>(&INSTANCE, id).await? else { continue };
             if !matches!(instance.presence(), Presence::Leaving { .. }) {
-                let cluster = instance.made_by_cluster().or(instance.created_by_cluster());
-                // Older nodes name only their pool.
-                let is_a_node = instance.name().starts_with("oke-");
-                let otherwise = if is_a_node { Hosts::Unknown } else { Hosts::Other };
-                hosts.insert(id.clone(), cluster.map_or(otherwise, |id| Hosts::Cluster(id.into())));
+                instances.insert(id.clone(), instance);
             }
         }
-        Ok(hosts)
+        Ok(instances)
     }
 
     /// By address. A controller keeps its living Services' backends equal to its cluster's nodes.
@@ -121,11 +122,29 @@ impl Reading<'_> {
 /// Whose the backends of one load balancer are.
 struct Machines<'a> {
     by_address: &'a HashMap<String, Hosts>,
-    by_id: &'a HashMap<String, Hosts>,
+    by_id: &'a HashMap<String, Item<Bare>>,
+    /// When the load balancer was made.
+    created: Option<Timestamp>,
     tagged: &'a NodeAddresses,
     owner: Option<ClusterId>,
     /// The owner's nodes are all in `by_address` or `tagged`.
     owner_is_known: bool,
+}
+
+impl Machines<'_> {
+    fn hosts_of(&self, instance: &Item<Bare>, port: u16) -> Hosts {
+        if let Some(cluster) = instance.made_by_cluster().or(instance.created_by_cluster()) {
+            return Hosts::Cluster(cluster.into());
+        }
+        // A self-managed node has no mark, but the controller may have put it there with the load balancer.
+        let is_tagged = |owner| self.tagged.values().any(|clusters| clusters.contains(owner));
+        let came_with_it =
+            instance.time_created.zip(self.created).is_some_and(|(machine, balancer)| machine <= balancer)
+                && NODE_PORTS.contains(&port)
+                && !self.owner.as_ref().is_some_and(is_tagged);
+        // Older managed nodes name only their pool.
+        if came_with_it || instance.name().starts_with("oke-") { Hosts::Unknown } else { Hosts::Other }
+    }
 }
 
 fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, machines: &Machines<'_>) -> Vec<Backends> {
@@ -137,6 +156,7 @@ fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, mac
             health => health,
         };
         let by_id = backend.target_id.as_ref().and_then(|id| machines.by_id.get(id));
+        let by_id = by_id.map(|instance| machines.hosts_of(instance, backend.port));
         // A dead node's address may be a living one's in another network.
         let by_address = machines.by_address.get(&backend.ip_address).filter(|_| health != Health::Failing);
         let otherwise =
@@ -145,7 +165,7 @@ fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, mac
             let cluster = clusters.iter().find(|it| machines.owner.as_ref() == Some(it)).or(clusters.first())?;
             Some(Hosts::Cluster(cluster.clone()))
         });
-        let hosts = by_id.or(by_address).cloned().or(tagged).unwrap_or(otherwise);
+        let hosts = by_id.clone().or(by_address.cloned()).or(tagged).unwrap_or(otherwise);
         alike.entry((health, set.probe(backend), hosts, by_id.is_some())).or_default().insert(backend.port);
     }
     let backends = |((health, probe, hosts, by_id), ports)| Backends { health, probe, hosts, by_id, ports };

@@ -88,13 +88,16 @@ async fn a_keep_entry_may_be_copied_from_a_route_53_alias() {
 #[tokio::test]
 async fn a_load_balancer_that_was_pointed_at_a_stopped_machine_stays() {
     let (id, machine) = (oci::ocid("networkloadbalancer", "web"), oci::ocid("instance", "vm"));
-    for backends in [json!([{"targetId": machine, "ipAddress": "10.0.20.5", "port": 443}]), json!([])] {
-        let serving = json!({"health": "CRITICAL", "backendSets": {"vm": {"backends": backends}}});
+    // The last is as the controller leaves an unmarked node.
+    for (port, made, kept) in [(443, "-3d", true), (30443, "-1h", true), (30443, "-3d", false)] {
+        let backends = json!([{"targetId": machine, "ipAddress": "10.0.20.5", "port": port}]);
+        let serving =
+            json!({"health": "CRITICAL", "timeCreated": "-2d", "backendSets": {"vm": {"backends": backends}}});
         let balancer = oci::made_by("blue", oci::with(oci::network_balancer("web", "lb"), serving));
         let world = json!({"oci": {"clusters": [oci::cluster("blue", "DELETED")], "subnets": [oci::subnet("lb")],
-            "instances": [{"id": machine, "lifecycleState": "STOPPED"}], "networkLoadBalancers": [balancer]}});
+            "instances": [{"id": machine, "lifecycleState": "STOPPED", "timeCreated": made}], "networkLoadBalancers": [balancer]}});
         let rig = Rig::new(world, &oci::config("fix", "")).await;
-        assert_eq!(stays(&rig, &id).await, backends != json!([]));
+        assert_eq!(stays(&rig, &id).await, kept, "{port} {made}");
     }
 }
 

@@ -136,7 +136,7 @@ async fn a_host_project_alone_proves_nothing_and_says_what_to_add() {
     for living in [true, false] {
         let rig = Rig::new(shared_vpc(living), "mode = 'fix'\n[[scope]]\ngcp = 'host'").await;
         let report = rig.sweep().await;
-        assert_eq!(rig.handle(&json!({"action": "fix", "suspects": true})).await.errors, [""; 0]);
+        assert_eq!(rig.handle(&json!({"action": "fix", "suspects": true, "older_than": "1s"})).await.errors, [""; 0]);
         rig.assert_untouched();
         assert!(report.findings.iter().all(|finding| !finding.unproven));
         assert_says!(report.findings[0].reason, "shared with sim-project", "--service-project");

@@ -15,6 +15,7 @@ pub(crate) async fn run(app: &App, arguments: Preflight, terminal: &Terminal) ->
     let Preflight { plan: source, fix, located } = arguments;
     let plan = app.terraform_plan(&source).await?;
     let request = Request { terraform: vec![source], ..located.request(Specs::default()) };
+    app.refuse_ambiguous_names(&request).await?;
     let deletions = plan.deletions();
     let mut located = app.locate(&deletions, &request, if fix { Reach::WithinScopes } else { Reach::Anywhere }).await?;
     // Terraform has just seen these, so more likely than gone, they are hidden from unsnag's credentials.

@@ -46,8 +46,18 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn new(scope: Scope) -> Self {
-        let (arguments, resources, edges, clusters, failures, gaps, quotas, tariffs) = Default::default();
-        Self { scope, arguments, resources, edges, clusters, clusters_unread: None, failures, gaps, quotas, tariffs }
+        Self {
+            scope,
+            arguments: Default::default(),
+            resources: Default::default(),
+            edges: Default::default(),
+            clusters: Default::default(),
+            clusters_unread: None,
+            failures: Default::default(),
+            gaps: Default::default(),
+            quotas: Default::default(),
+            tariffs: Default::default(),
+        }
     }
 }
 

@@ -40,6 +40,6 @@ pub use plan::{Finding, Plan, Step, Verdict};
 pub use planner::{PlanningInput, candidates, plan};
 pub use policy::{Caps, KEEP_MARK, Managed, Mode, Policy, RELEASE_MARK, Rule};
 pub use reason::Reason;
-pub use remedy::{Action, Remedy, StepKey};
+pub use remedy::{Action, CREATE_FIRST_ADVICE, Remedy, StepKey};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
 pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::ResourceId;
 
+/// A plan's forecast says the same with the plan's own addresses, and then takes its place.
+pub const CREATE_FIRST_ADVICE: &str = "To end this for good, add `lifecycle { create_before_destroy = true }` to the \
+                                       instance configuration, so that its replacement exists before it goes";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remedy {
     pub action: Action,

@@ -33,8 +33,8 @@ pub(crate) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub(crate) fn new(targets: &'a [Target<'a>], resources: &'a [Resource], memory: &'a Memory) -> Self {
-        let (holders, unmarked, named) = Default::default();
-        let mut evidence = Self { targets, holders, unmarked, named };
+        let mut evidence =
+            Self { targets, holders: Default::default(), unmarked: Default::default(), named: Default::default() };
         for (id, known) in &memory.clusters {
             known.services.iter().for_each(|uid| evidence.holders.entry(uid).or_default().push(id));
         }

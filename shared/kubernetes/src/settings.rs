@@ -23,7 +23,12 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (services, contexts, skip) = Default::default();
-        Self { services, contexts, kubeconfig: None, skip, timeout: Platform::CALL_TIMEOUT }
+        Self {
+            services: Default::default(),
+            contexts: Default::default(),
+            kubeconfig: None,
+            skip: Default::default(),
+            timeout: Platform::CALL_TIMEOUT,
+        }
     }
 }

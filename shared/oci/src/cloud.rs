@@ -44,8 +44,17 @@ impl Oci {
     ) -> Self {
         let (account, region) = (client.credentials.tenancy.clone(), Some(client.endpoints.region.clone()));
         let scope = Scope { cloud: CLOUD.to_owned(), account, root: compartment.to_owned(), region };
-        let (in_scope, in_tenancy, requests, api_servers) = Default::default();
-        Self { scope, client, desired_state, kubernetes, arguments, in_scope, in_tenancy, requests, api_servers }
+        Self {
+            scope,
+            client,
+            desired_state,
+            kubernetes,
+            arguments,
+            in_scope: Default::default(),
+            in_tenancy: Default::default(),
+            requests: Default::default(),
+            api_servers: Default::default(),
+        }
     }
 
     pub async fn contains(&self, compartment: &str) -> Result<bool, CloudError> {

@@ -64,19 +64,18 @@ pub enum Action {
 
 impl Instance {
     pub(crate) fn in_state(address: String, kind: String, attributes: Attributes) -> Self {
-        let (provider, actions, uses, will_use) = Default::default();
         Self {
             address,
             kind,
-            provider,
+            provider: Default::default(),
             tainted: false,
             vanished: false,
-            actions,
+            actions: Default::default(),
             wanted: attributes.clone(),
             recorded: attributes,
             unknown: BTreeSet::new(),
-            uses,
-            will_use,
+            uses: Default::default(),
+            will_use: Default::default(),
         }
     }
 

@@ -53,8 +53,17 @@ pub(crate) async fn run(app: &App, Fix { yes, mut wait, what }: Fix, terminal: &
     jobs.iter_mut().for_each(|job| job.order.mode = Mode::Fix);
     opening.regions_left_out = app.regions_left_out(&jobs).await;
     let end = jobs.iter().map(|job| job.engine.end_of_waiting()).max();
-    let (earlier_chains, unpicked, passes) = Default::default();
-    let mut session = Session { app, terminal, yes, repeated, jobs, opening, earlier_chains, unpicked, passes };
+    let mut session = Session {
+        app,
+        terminal,
+        yes,
+        repeated,
+        jobs,
+        opening,
+        earlier_chains: Default::default(),
+        unpicked: Default::default(),
+        passes: Default::default(),
+    };
 
     let mut report = Report::default();
     loop {

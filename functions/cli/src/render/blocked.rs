@@ -128,8 +128,9 @@ impl Page {
     fn advice(&mut self, blocked: &BlockedReport, report: &Report) {
         let own = report.findings.iter().filter(|finding| finding.id == blocked.id);
         // A forecast has the mend with the plan's own addresses.
-        let advice =
-            own.flat_map(|it| &it.advice).filter(|it| blocked.forecast.is_none() || !it.contains("lifecycle {"));
+        let advice = own
+            .flat_map(|it| &it.advice)
+            .filter(|it| blocked.forecast.is_none() || *it != unsnag_core::CREATE_FIRST_ADVICE);
         advice.for_each(|advice| self.paragraph("  ", advice));
     }
 

@@ -57,6 +57,7 @@ pub(crate) async fn run(app: &App, arguments: Run, terminal: &Terminal) -> Resul
     let mut request = located.request(Specs::default());
     request.check_scopes()?;
     request.grace.get_or_insert(GRACE);
+    app.refuse_ambiguous_names(&request).await?;
 
     let unready = |error: io::Error| Error::Setup(format!("the run could not be prepared: {error}"));
     let folder = tempfile::Builder::new().prefix("unsnag-").permissions(Permissions::from_mode(0o700)).tempdir();

@@ -7,7 +7,7 @@ use unsnag_cloud::{Budget, Trigger};
 use unsnag_core::{Mode, Policy};
 use unsnag_engine::{Preview, Report, RunRequest, Survey, chains_in, check_words};
 
-use crate::{App, Error, Job, Request, terraform};
+use crate::{App, ClusterFlags, Error, Job, Request, terraform};
 
 impl App {
     /// The jobs for `scan` and `fix`, and a report of the scopes that could not be opened.
@@ -38,6 +38,15 @@ impl App {
         report.warnings = self.check_words(read.iter().map(|(survey, policy)| (survey, *policy)))?;
         read.iter().for_each(|(survey, _)| report.absorb(survey.report_with_suggestions()));
         Ok((read.into_iter().map(|(survey, _)| survey).collect(), report))
+    }
+
+    /// For the verbs that read one scope at a time: fails if a name fits two clusters of the request's scopes.
+    pub async fn refuse_ambiguous_names(&self, request: &Request) -> Result<(), Error> {
+        let names_clusters = !request.gone.is_empty() || request.clusters != ClusterFlags::default();
+        if names_clusters && !self.scopes(request)?.is_empty() {
+            self.scan(&self.jobs(request).await?.0).await?;
+        }
+        Ok(())
     }
 
     /// Fails on a word of the operator's that fits two things, and warns of each that has no effect.

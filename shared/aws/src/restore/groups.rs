@@ -90,11 +90,14 @@ pub(super) fn is_same(one: &Value, other: &Value) -> bool {
 
 pub(crate) fn authorization(rule: &Value) -> Query {
     let peer = &rule["referencedGroupInfo"];
-    let (list, mut source) = match () {
-        () if rule["cidrIpv4"].is_string() => ("IpRanges", json!({"CidrIp": rule["cidrIpv4"]})),
-        () if rule["cidrIpv6"].is_string() => ("Ipv6Ranges", json!({"CidrIpv6": rule["cidrIpv6"]})),
-        () if rule["prefixListId"].is_string() => ("PrefixListIds", json!({"PrefixListId": rule["prefixListId"]})),
-        () => ("Groups", json!({"GroupId": peer["groupId"], "UserId": peer["userId"]})),
+    let (list, mut source) = if rule["cidrIpv4"].is_string() {
+        ("IpRanges", json!({"CidrIp": rule["cidrIpv4"]}))
+    } else if rule["cidrIpv6"].is_string() {
+        ("Ipv6Ranges", json!({"CidrIpv6": rule["cidrIpv6"]}))
+    } else if rule["prefixListId"].is_string() {
+        ("PrefixListIds", json!({"PrefixListId": rule["prefixListId"]}))
+    } else {
+        ("Groups", json!({"GroupId": peer["groupId"], "UserId": peer["userId"]}))
     };
     source["Description"] = rule["description"].clone();
     let permission = json!([{"IpProtocol": rule["ipProtocol"], "FromPort": rule["fromPort"],

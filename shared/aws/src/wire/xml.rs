@@ -144,10 +144,12 @@ impl<'de> Visitor<'de> for Branches {
                 _ => drop(fields.insert(name, children.next_value::<Tree>()?.0)),
             }
         }
-        Ok(Tree(match () {
-            () if !entries.is_empty() => entries.into(),
-            () if !fields.is_empty() => fields.into(),
-            () => words.into(),
+        Ok(Tree(if !entries.is_empty() {
+            entries.into()
+        } else if !fields.is_empty() {
+            fields.into()
+        } else {
+            words.into()
         }))
     }
 }

@@ -108,12 +108,16 @@ pub(super) fn describe<'a>(
                 .any(|(user, edge)| !(goes(&judgements[*user]) || judgements[at].released && edge.release.is_some()));
         let user_unseen = matches!(resource.role, Role::Address { in_use: true, .. }) && graph.users[at].is_empty();
         let unread = resource.unread.clone().or(user_unseen.then(|| "it is in use, and no user is listed".to_owned()));
-        let status = match () {
-            () if held => Blockage::Held,
-            () if unread.is_some() => Blockage::Unknown,
-            () if freed_by.is_empty() => Blockage::Free,
-            () if freed_by.iter().all(|&step| steps[step].remedy.action == Action::Wait) => Blockage::Clearing,
-            () => Blockage::Clearable,
+        let status = if held {
+            Blockage::Held
+        } else if unread.is_some() {
+            Blockage::Unknown
+        } else if freed_by.is_empty() {
+            Blockage::Free
+        } else if freed_by.iter().all(|&step| steps[step].remedy.action == Action::Wait) {
+            Blockage::Clearing
+        } else {
+            Blockage::Clearable
         };
         let (order, order_is_complete) = way.order(at);
         Blocked {

@@ -18,8 +18,13 @@ pub(super) struct World {
 
 pub(super) fn world() -> World {
     let scope = Scope { cloud: "any".to_owned(), account: "one".to_owned(), root: "all".to_owned(), region: None };
-    let (memory, policy, brief) = Default::default();
-    World { inventory: Inventory::new(scope), memory, policy, brief, now: NOW }
+    World {
+        inventory: Inventory::new(scope),
+        memory: Default::default(),
+        policy: Default::default(),
+        brief: Default::default(),
+        now: NOW,
+    }
 }
 
 /// A world in which the cluster `dead` is proven gone.

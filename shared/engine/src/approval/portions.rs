@@ -114,8 +114,13 @@ impl<'a> Cutter<'a> {
         }
         let steps = self.survey.plan.steps.iter().zip(chosen).filter_map(|(step, chosen)| chosen.then_some(step));
         let over_cap = cap::exceeded(&self.trial, self.caps, &self.survey.begun, elsewhere).map(|cap| cap.to_string());
-        let (findings, unset) = Default::default();
-        let mut portion = Portion { suspects, steps: steps.collect(), findings, over_cap, fingerprint: unset };
+        let mut portion = Portion {
+            suspects,
+            steps: steps.collect(),
+            findings: Default::default(),
+            over_cap,
+            fingerprint: Default::default(),
+        };
         let served: BTreeSet<_> = portion.changes().map(|step| &step.finding).collect();
         portion.findings = served.iter().filter_map(|id| self.findings.get(id).copied()).collect();
         let changes = portion.changes().map(|step| (step, self.resources.get(&step.remedy.target).copied()));

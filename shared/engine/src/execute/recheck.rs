@@ -75,8 +75,17 @@ impl<'a> Rechecker<'a> {
         let mut memory = survey.memory.clone();
         let on_record = run.journal.steps.iter().filter_map(|step| Some((step.operation.clone()?, step.started)));
         memory.own_operations.extend(on_record);
-        let (waiting, expected, readings_begun, latest) = Default::default();
-        Self { run, survey, look, brief, memory: memory.into(), waiting, expected, readings_begun, latest }
+        Self {
+            run,
+            survey,
+            look,
+            brief,
+            memory: memory.into(),
+            waiting: Default::default(),
+            expected: Default::default(),
+            readings_begun: Default::default(),
+            latest: Default::default(),
+        }
     }
 
     /// While this is held, a reading waits a little, so that the holder can share it.

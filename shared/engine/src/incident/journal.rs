@@ -102,9 +102,18 @@ impl<'a> Journal<'a> {
         let summed_up = keys.iter().rposition(|key| key.ends_with("-reported.json")).map_or(0, |last| last + 1);
         let recent = keys.split_off(summed_up.saturating_sub(1));
         let read = store.salvage::<Entry>(recent).await?;
-        let (steps, facts, standing, rulings) = Default::default();
         let damage = read.damage.clone();
-        let mut journal = Self { store, folder, entries, summed_up, steps, facts, standing, rulings, damage };
+        let mut journal = Self {
+            store,
+            folder,
+            entries,
+            summed_up,
+            steps: Default::default(),
+            facts: Default::default(),
+            standing: Default::default(),
+            rulings: Default::default(),
+            damage,
+        };
         read.values().for_each(|entry| journal.replay(entry));
         Ok(journal)
     }

@@ -21,8 +21,16 @@ impl Engine {
             store: Some(self.store.name().to_owned()),
             ..Report::of_error(error)
         };
-        let (incident, history) = Default::default();
-        if self.post_now(&Notice { incident, cause: order.trigger.cause(), report, tone: Tone::News, history }).await {
+        if self
+            .post_now(&Notice {
+                incident: Default::default(),
+                cause: order.trigger.cause(),
+                report,
+                tone: Tone::News,
+                history: Default::default(),
+            })
+            .await
+        {
             // If these fail too, the worst is a repeat.
             for earlier in self.store.list(&folder).await.unwrap_or_default() {
                 let _ = self.store.delete(&earlier).await;

@@ -33,21 +33,19 @@ pub struct RunRequest {
 
 impl RunRequest {
     pub fn new(trigger: Trigger, mode: Mode) -> Self {
-        let (blocked, only_blockers, approvals, gone, confirmed, past_caps, chains_elsewhere) = Default::default();
-        let (selection, suspects) = Default::default();
         Self {
             trigger,
             mode,
-            blocked,
-            only_blockers,
-            approvals,
-            gone,
-            selection,
-            suspects,
+            blocked: Default::default(),
+            only_blockers: Default::default(),
+            approvals: Default::default(),
+            gone: Default::default(),
+            selection: Default::default(),
+            suspects: Default::default(),
             doomed: Vec::new(),
-            confirmed,
-            past_caps,
-            chains_elsewhere,
+            confirmed: Default::default(),
+            past_caps: Default::default(),
+            chains_elsewhere: Default::default(),
         }
     }
 

@@ -37,9 +37,13 @@ impl<'a> Evidence<'a> {
         let clusters = cluster_index.clusters.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.clusters));
         let together = (clusters.map(|cluster| cluster.naming_ids.iter().collect()))
             .chain(listings.signed().map(|(_, signs)| signs.naming_ids.iter().collect()));
-        let (clusters_of_family, of_service) = Default::default();
-        let mut evidence =
-            Self { listings, cluster_index, families: Families::new(together), clusters_of_family, of_service };
+        let mut evidence = Self {
+            listings,
+            cluster_index,
+            families: Families::new(together),
+            clusters_of_family: Default::default(),
+            of_service: Default::default(),
+        };
         for (at, cluster) in cluster_index.clusters.iter().enumerate() {
             for family in cluster.naming_ids.iter().filter_map(|id| evidence.families.of(id)) {
                 evidence.clusters_of_family.entry(family).or_default().insert(at);

@@ -1,15 +1,12 @@
 //! Instance configurations, the pools that run from them, and unsnag's stand-ins.
 
 use serde::Deserialize;
-use unsnag_core::{Claim, Relation, Release, Remedy};
+use unsnag_core::{CREATE_FIRST_ADVICE, Claim, Relation, Release, Remedy};
 
 use super::reading::{Listing, Reading};
 use super::stand_ins::stands_in_for;
 use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL};
 use crate::model::{Bare, Item};
-
-const LASTING_MEND: &str = "To end this for good, add `lifecycle { create_before_destroy = true }` to the instance \
-                            configuration, so that its replacement exists before it goes";
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -39,7 +36,7 @@ impl Reading<'_> {
         let stand_in = beside.items.iter().find(|item| stands_in_for(item) == Some(&configuration.id));
         for pool in self.add_pools(&configuration.id, &pools) {
             let (release, advice) = match self.repointing(pool, configuration, stand_in).await {
-                Ok(remedies) => (Some(Release { remedies }), LASTING_MEND.to_owned()),
+                Ok(remedies) => (Some(Release { remedies }), CREATE_FIRST_ADVICE.to_owned()),
                 Err(why) => (None, why),
             };
             let edge = self.hold(&pool.id, Relation::Blocks, &configuration.id);

@@ -112,10 +112,12 @@ fn complete_balancer(flavour: Flavour, saved: &Value, body: &mut Value, losses: 
     }
     parts(body, "listeners").into_iter().for_each(|listeners| {
         listeners.retain(|name, listener| {
-            let why = match () {
-                () if lacks_its_key(listener) => "OCI never gives out its certificate's private key",
-                () if listener["routingPolicyName"].is_string() => "its routing policy is in the backup",
-                () => return true,
+            let why = if lacks_its_key(listener) {
+                "OCI never gives out its certificate's private key"
+            } else if listener["routingPolicyName"].is_string() {
+                "its routing policy is in the backup"
+            } else {
+                return true;
             };
             losses.push(format!("listener {name}: {why}"));
             false

@@ -91,11 +91,14 @@ impl FailedDeletion {
 
     pub fn cause(&self) -> Cause {
         let words = squeeze(self.reason.as_deref().unwrap_or_default());
-        match () {
-            () if !self.holders.is_empty() => Cause::Holders,
-            () if TRACED_KIND.is_match(&words) => Cause::TracedKind,
-            () if words.is_empty() || NO_CAUSE.is_match(&words) || self.symptom == Symptom::TimedOut => Cause::Unstated,
-            () => Cause::Other,
+        if !self.holders.is_empty() {
+            Cause::Holders
+        } else if TRACED_KIND.is_match(&words) {
+            Cause::TracedKind
+        } else if words.is_empty() || NO_CAUSE.is_match(&words) || self.symptom == Symptom::TimedOut {
+            Cause::Unstated
+        } else {
+            Cause::Other
         }
     }
 

@@ -49,20 +49,19 @@ pub(super) struct Rescue<'a> {
 
 impl<'a> Rescue<'a> {
     pub(super) fn new(app: &'a App, request: Request, terminal: &'a Terminal) -> Self {
-        let (done, in_the_way, left, watched, doomed, recorded, with_stand_ins, temporary_files) = Default::default();
         let teardown = Teardown::new(app, request);
         Self {
             app,
             terminal,
             teardown,
-            done,
-            in_the_way,
-            left,
-            watched,
-            doomed,
-            recorded,
-            with_stand_ins,
-            temporary_files,
+            done: Default::default(),
+            in_the_way: Default::default(),
+            left: Default::default(),
+            watched: Default::default(),
+            doomed: Default::default(),
+            recorded: Default::default(),
+            with_stand_ins: Default::default(),
+            temporary_files: Default::default(),
         }
     }
 

@@ -58,6 +58,10 @@ async fn a_name_that_two_clusters_of_one_scope_have_had_changes_nothing() {
         assert_says!(output.text(), format!("{flag} red fits 2 clusters"));
         assert_eq!(output.status, 2);
     }
+    let plan = rig.write("plan.json", crate::destroying::plan(&[]).to_string());
+    for words in [["run", "--gone", "red", "--", "/bin/true"], ["preflight", &plan, "--fix", "--gone", "red"]] {
+        assert_says!(rig.unsnag(&words).await.text(), "--gone red fits 2 clusters");
+    }
     rig.assert_untouched();
 }
 

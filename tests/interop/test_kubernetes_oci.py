@@ -57,7 +57,7 @@ def test_of_three_services_only_the_deleted_ones_load_balancer_goes(sim, api, ba
     assert api.verbs_of_unsnag() == {"list"}
 
 
-def test_with_the_api_server_stopped_nothing_goes_unless_a_saved_list_speaks(sim, api, balancers, unsnag, tmp_path):
+def test_with_the_api_server_stopped_a_saved_list_only_makes_a_suspect(sim, api, balancers, unsnag, tmp_path):
     api.grant_the_documented_role()
     assert finding(unsnag(*SCAN, status=FINDINGS_REMAIN), balancers["old"])["verdict"] == "orphaned"
     whole, partial = tmp_path / "whole.json", tmp_path / "partial.json"
@@ -73,7 +73,9 @@ def test_with_the_api_server_stopped_nothing_goes_unless_a_saved_list_speaks(sim
     assert "without -A" in process.run(words, sim.environment, tmp_path, status=2).stderr
     assert remaining(sim) == set(balancers.values())
 
-    unsnag(*FIX, "--services", f"shop={whole}")
+    report = unsnag(*FIX, "--services", f"shop={whole}", status=FINDINGS_REMAIN)
+    assert (finding(report, balancers["old"])["verdict"], remaining(sim)) == ("suspect", set(balancers.values()))
+    unsnag(*FIX, "--services", f"shop={whole}", "--include", balancers["old"])
     assert remaining(sim) == {balancers["web"], balancers["api"]}
 
 

@@ -43,10 +43,10 @@ def _routes(api: str) -> list[tuple[re.Pattern[str], Json]]:
 
 def _find(verb: str, path: str) -> tuple[Json, Json, dict[str, str]]:
     """The document, the method, and the path's parameters."""
-    api = "compute" if path.startswith("/compute/") else "container"
-    for pattern, method in _routes(api):
-        if method["httpMethod"] == verb and (found := pattern.fullmatch(path)):
-            return _document(api), method, found.groupdict()
+    for api in ["compute"] if path.startswith("/compute/") else ["container", "vpcaccess"]:
+        for pattern, method in _routes(api):
+            if method["httpMethod"] == verb and (found := pattern.fullmatch(path)):
+                return _document(api), method, found.groupdict()
     raise AssertionError(f"no method is declared for {verb} {path}")
 
 

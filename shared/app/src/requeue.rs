@@ -18,7 +18,7 @@ use crate::{App, Error, Job, Request};
 
 /// Lambda cuts off a function that has fed its own queue about 16 times. The next sweep takes over from here.
 const MOST_ROUNDS: u32 = 12;
-/// So that an errand fits a queue's message. A sweep finds the rest.
+/// So that the work fits a queue's message. A sweep finds the rest.
 const MOST_CHAINS: usize = 200;
 
 /// It waits in queues across upgrades, so fields are only ever added.
@@ -36,7 +36,7 @@ pub(crate) struct QueuedWork {
     /// What the run that left this changed in its other scopes.
     #[serde(default)]
     chains_elsewhere: usize,
-    /// The chains that a narrowed run left unfinished. Without any, the errand is not narrowed.
+    /// The chains that a narrowed run left unfinished. Without any, the work is not narrowed.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     only: BTreeSet<String>,
 }

@@ -127,7 +127,7 @@ impl Page {
 
     fn advice(&mut self, blocked: &BlockedReport, report: &Report) {
         let own = report.findings.iter().filter(|finding| finding.id == blocked.id);
-        // A forecast has the mend with the plan's own addresses.
+        // A forecast has the same advice with the plan's own addresses.
         let advice = own
             .flat_map(|it| &it.advice)
             .filter(|it| blocked.forecast.is_none() || *it != unsnag_core::CREATE_FIRST_ADVICE);

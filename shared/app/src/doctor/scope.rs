@@ -8,7 +8,7 @@ use unsnag_provider::Rights;
 use super::{failed, passed};
 use crate::Job;
 
-/// A survey makes every read, those of living clusters included, and each gap comes with its mend.
+/// A survey makes every read, those of living clusters included, and each gap comes with its hint.
 pub(super) async fn check(job: &Job, survey: &Survey) -> Vec<CheckReport> {
     let scope = job.engine.cloud.scope().to_string();
     let further = job.connection.further_reads().await.into_iter().map(|gap| (gap.what, gap.error, gap.hint));

@@ -332,3 +332,19 @@ fn a_certificate_that_a_living_workload_asks_for_is_suspect() {
         assert_eq!(verdict(abandoned(balancer("lb")).cluster("green", running([shop]))), expected);
     }
 }
+
+#[test]
+fn a_saved_inventory_keeps_its_signs_also_in_their_older_form() {
+    let world = abandoned(behind(balancer("lb"), Health::Passing, Probe::Workload, nodes("red")));
+    let serving = &world.inventory.resources[0];
+    let read = |saved: &serde_json::Value| serde_json::from_value::<crate::Resource>(saved.clone()).unwrap();
+    let mut saved = serde_json::to_value(serving).unwrap();
+    assert_eq!(read(&saved).usage, serving.usage);
+
+    saved.as_object_mut().unwrap().remove("usage");
+    assert!(serde_json::to_value(read(&saved)).unwrap().get("usage").is_none());
+    for (flag, backends) in [(true, vec![Backends::serving()]), (false, vec![])] {
+        saved["serving"] = flag.into();
+        assert_eq!(read(&saved).usage.backends, backends);
+    }
+}

@@ -21,7 +21,7 @@ use crate::naming::ids::NodeId;
 const MOST_GROUPS_ASKED: usize = 5;
 const READS_AT_ONCE: usize = 16;
 
-/// For a position in the roster, the controllers' ids that turn out to be that cluster's.
+/// For a position in the cluster index, the controllers' ids that turn out to be that cluster's.
 ///
 /// A read that fails ties nothing. The groups then have no known owner, which is safe, and their verdict says so.
 pub(super) async fn find_owners(

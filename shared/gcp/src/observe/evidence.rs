@@ -26,7 +26,7 @@ pub(super) struct Evidence<'a> {
 
 #[derive(Clone, Default)]
 pub(super) struct Leads {
-    /// Positions in the roster.
+    /// Positions in the cluster index.
     pub clusters: BTreeSet<usize>,
     pub families: BTreeSet<usize>,
 }

@@ -29,7 +29,7 @@ pub(super) struct Ownership<'a> {
 pub(super) struct Attribution {
     pub cluster: Option<ClusterId>,
     pub workload: Option<WorkloadRef>,
-    /// The cluster is one of the roster's.
+    /// The cluster is one of the cluster index's.
     pub is_gkes: bool,
 }
 

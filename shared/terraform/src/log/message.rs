@@ -33,7 +33,7 @@ static OPERATION: LazyLock<Regex> = LazyLock::new(|| {
 /// What comes before the cloud's own sentence.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r#"(?i)message['"]?:[ \r]*['"]*|\b(?:error|fatal):|\b[45][0-9]{2}-[a-z]+,| operation:|DependencyViolation:|\r- |\bConflict\."#,
+        r#"(?i)message['"]?:[ \r]*['"]*|\b(?:error|fatal):|\b[45][0-9]{2}-[a-z]+,| operation:|DependencyViolation:|\r-\s|\bConflict\."#,
     )
 });
 /// What comes after it.
@@ -42,7 +42,7 @@ static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
                   operation name|provider version|service";
     let terraform = r"with [\w.-]+[\w.\[\]\x22-]*,[ \r]+on |on \S+\.tf line ";
     compile(&format!(
-        r#"(?i)[ \r(](?:{fields}):|\r(?:- |\$ |##\[|{terraform})|['"],[ \r]*['"]@?[\w-]+['"]:|['"][ \r]*\}}|\n"#
+        r#"(?i)[ \r(](?:{fields}):|\r(?:-\s|\$ |##\[|{terraform})|['"],[ \r]*['"]@?[\w-]+['"]:|['"][ \r]*\}}|\n"#
     ))
 });
 static SDK_NOISE: LazyLock<Regex> = LazyLock::new(|| {

@@ -232,6 +232,8 @@ impl<'a> Signs<'a> {
             for &living @ (cluster, workload) in self.by_node_port.get(&port).into_iter().flatten() {
                 let reaches_it = match &backends.hosts {
                     Hosts::Cluster(id) => *id == cluster.id,
+                    // The controller put them there, and they may only be stopped.
+                    Hosts::Unknown if self.owners.cluster_of(resource) == Some(&cluster.id) => true,
                     // Any living node would have answered.
                     Hosts::Unknown => backends.probe == Probe::Workload || backends.health != Health::Failing,
                     Hosts::Other => false,

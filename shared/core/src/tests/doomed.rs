@@ -121,3 +121,11 @@ fn the_list_has_the_unproven_chains_of_the_network_and_no_others() {
     assert_eq!(listed(&world.clone().now_with(leftover("lb").serving())), NOTHING);
     assert_eq!(listed(&world.keep_list("lb")), NOTHING);
 }
+
+#[test]
+fn an_address_that_is_only_needed_by_a_part_of_the_network_stays() {
+    let role = Role::Address { known_as: Vec::new(), in_use: false, opted_in: false };
+    let world = before_the_plan().with(part("ip").of("unknown").edit(|it| it.role = role)).uses("ip", "net");
+    let needs = |it: &mut World| it.inventory.edges.last_mut().unwrap().relation = Relation::Needs;
+    assert_eq!(confirm(world.edit(needs), &["lb", "ip"], 1).changes(), ["delete lb"]);
+}

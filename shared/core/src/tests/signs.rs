@@ -348,3 +348,10 @@ fn a_saved_inventory_keeps_its_signs_also_in_their_older_form() {
         assert_eq!(read(&saved).usage.backends, backends);
     }
 }
+
+#[test]
+fn a_service_of_the_same_cluster_holds_the_port_while_the_nodes_are_stopped() {
+    let lb = behind(balancer("lb"), Health::Failing, Probe::KubeProxy, Hosts::Unknown).of_service("red", "web");
+    let world = world().cluster("red", running([holding_port("restored")])).with(lb).service_deleted("web", 60);
+    assert_eq!(verdict(world), Verdict::Suspect);
+}

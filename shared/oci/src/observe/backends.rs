@@ -37,9 +37,7 @@ impl Reading<'_> {
         let targets = answers.iter().flat_map(|(_, _, set, _)| &set.backends).filter_map(|it| it.target_id.as_ref());
         let instances = self.instances(targets.filter(|id| Kind::of_id(id) == Some(&INSTANCE)).collect()).await;
         // Whose a machine is matters only beside a cluster whose Services are known.
-        let is_unknown = |set: &BackendSet| set.backends.iter().any(|it| !nodes.contains_key(&it.ip_address));
-        let is_needed = answers.iter().any(|(_, _, set, _)| is_unknown(set))
-            && self.inventory.clusters.iter().any(|cluster| cluster.state.was_read());
+        let is_needed = !answers.is_empty() && self.inventory.clusters.iter().any(|it| it.state.was_read());
         let tagged = if is_needed { Box::pin(self.node_addresses()).await } else { Ok(NodeAddresses::new()) };
         let tagged_owners: BTreeSet<&ClusterId> = tagged.iter().flat_map(HashMap::values).flatten().collect();
         for (id, kind, set, health) in answers {
@@ -55,11 +53,10 @@ impl Reading<'_> {
                     });
                     let tagged = match &tagged {
                         Ok(tagged) => tagged,
-                        Err(why) if is_unknown(&set) => {
+                        Err(why) => {
                             self.mark_unread(&id, Some(why.clone()));
                             continue;
                         }
-                        Err(_) => &NodeAddresses::new(),
                     };
                     let by_id = match &instances {
                         Ok(by_id) => by_id,

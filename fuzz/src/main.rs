@@ -3,7 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use unsnag_terraform::{CloudId, Log, Subject, read_log, removal_commands};
+use unsnag_app::IDS;
+use unsnag_terraform::{CloudId, Log, Subject, read_log};
 
 fn ids(log: &Log) -> Vec<&CloudId> {
     let subjects = log.failed.iter().filter_map(|deletion| match &deletion.subject {
@@ -14,10 +15,10 @@ fn ids(log: &Log) -> Vec<&CloudId> {
 }
 
 fuzz_target!(|bytes: &[u8]| {
-    let log = read_log(bytes).expect("a short text is within every limit");
+    let log = read_log(bytes, &IDS).expect("a short text is within every limit");
     for id in ids(&log) {
-        assert_eq!(CloudId::parse(&id.id).map(|again| again.id).as_ref(), Some(&id.id));
-        removal_commands(&id.id, Default::default());
+        assert_eq!(IDS.parse(&id.id).map(|again| again.id).as_ref(), Some(&id.id));
+        IDS.removal(&id.id, Default::default());
     }
     for deletion in &log.failed {
         deletion.cause();
@@ -25,7 +26,7 @@ fuzz_target!(|bytes: &[u8]| {
         assert!(deletion.reason.iter().all(|reason| !reason.contains(char::is_control)));
     }
     if let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\r')) {
-        let again = read_log(text.replace('\n', "\r\n").as_bytes()).expect("it is as short");
+        let again = read_log(text.replace('\n', "\r\n").as_bytes(), &IDS).expect("it is as short");
         assert_eq!(ids(&again), ids(&log));
     }
 });

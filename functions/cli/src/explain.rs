@@ -2,9 +2,9 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use unsnag_app::{App, Error, Located};
+use unsnag_app::{App, Error, IDS, Located};
 use unsnag_engine::Report;
-use unsnag_terraform::{CloudId, Log, read_log};
+use unsnag_terraform::{Log, read_log};
 
 use crate::args::Explain;
 use crate::terminal::Terminal;
@@ -48,7 +48,7 @@ pub(crate) async fn run(
 }
 
 fn read(source: &str, terminal: &Terminal) -> Result<Log, Error> {
-    if let Some(id) = CloudId::parse(source) {
+    if let Some(id) = IDS.parse(source) {
         return Ok(Log::of_ids([id]));
     }
     if source == "-" && io::stdin().is_terminal() {
@@ -69,9 +69,9 @@ fn ids_or_log(mut source: Box<dyn Read>, terminal: &Terminal) -> io::Result<Log>
         terminal.warn("the text is empty; errors go to standard error, so a pipe or a redirection needs 2>&1");
     }
     let whole = unsnag_cloud::text::read(start.as_slice(), BARE_IDS - 1).unwrap_or_default();
-    let ids: Option<Vec<_>> = console::strip_ansi_codes(&whole).split_whitespace().map(CloudId::parse).collect();
+    let ids: Option<Vec<_>> = console::strip_ansi_codes(&whole).split_whitespace().map(|id| IDS.parse(id)).collect();
     match ids.filter(|ids| !ids.is_empty()) {
         Some(ids) => Ok(Log::of_ids(ids)),
-        None => read_log(start.as_slice().chain(source)),
+        None => read_log(start.as_slice().chain(source), &IDS),
     }
 }

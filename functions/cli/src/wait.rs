@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use unsnag_app::{App, Error, Reach};
+use unsnag_app::{App, Error, IDS, Reach};
 use unsnag_engine::{BlockedReport, Report};
-use unsnag_terraform::CloudId;
 
 use crate::args::Wait;
 use crate::terminal::Terminal;
@@ -13,8 +12,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 pub(crate) async fn run(app: &App, Wait { ids, timeout, scopes }: Wait, terminal: &Terminal) -> Result<Report, Error> {
-    let parse =
-        |id: &String| CloudId::parse(id).ok_or_else(|| Error::Usage(format!("{id:?} is not a resource's whole id")));
+    let parse = |id: &String| IDS.parse(id).ok_or_else(|| Error::Usage(format!("{id:?} is not a resource's whole id")));
     let ids = ids.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
     let (clock, mut pause) = (&app.platform.clock, FIRST_PAUSE);
     let deadline = clock.now() + timeout;

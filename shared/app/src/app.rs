@@ -11,6 +11,7 @@ use unsnag_provider::{Connection, SignIns};
 
 use crate::channels::Channels;
 use crate::config::{Config, ScopeSettings, Source};
+use crate::providers::IDS;
 use crate::{Error, Request, storage};
 
 pub struct App {
@@ -23,7 +24,7 @@ pub struct App {
     pub(crate) queue: Option<Arc<dyn Queue>>,
     listener: Option<Listener>,
     pub(crate) sign_ins: SignIns,
-    pub(crate) cluster_reader: crate::kubernetes::Reader,
+    pub(crate) cluster_reader: crate::config::clusters::Reader,
 }
 
 /// What the command line says, which wins over variables and the configuration.
@@ -148,7 +149,7 @@ impl App {
             let mut limits = self.limits(scope, request);
             let further = Box::pin(self.heed_overlaps(connection.as_ref(), scope, request, &mut limits)).await?;
             let further = if with_specs { self.read_terraform(further).await? } else { Vec::new() };
-            let managed = terraform.iter().chain(&further).flat_map(|(_, document)| document.managed()).collect();
+            let managed = terraform.iter().chain(&further).flat_map(|(_, document)| document.managed(&IDS)).collect();
             let engine = Engine {
                 cloud: connection.clone(),
                 store: store.clone(),

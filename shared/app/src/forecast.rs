@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use unsnag_core::{Blockage, Owner, Relation, Verdict};
 use unsnag_engine::{BlockedReport, Forecast, HolderReport, Outlook, Report};
-use unsnag_terraform::{Action, CloudId, Instance};
+use unsnag_terraform::{Action, Instance};
 
-use crate::providers::is_traced;
+use crate::providers::{IDS, is_traced};
 use crate::terraform_plan::{TerraformPlan, is_deleted};
 
 const DELETE_SERVICES_FIRST: &str = "Delete the cluster's LoadBalancer Services and Ingresses before the cluster, and \
@@ -39,7 +39,7 @@ impl TerraformPlan {
     fn fate<'a>(&'a self, target: &Instance, blocked: &BlockedReport, holder: &HolderReport) -> Fate<'a> {
         let id = blocked.id.as_str();
         let managed = self.instance(holder.id.as_str()).or_else(|| self.instance(holder.part_of.as_ref()?.as_str()));
-        let managed = managed.or_else(|| self.peering(blocked, holder));
+        let managed = managed.or_else(|| self.maker(blocked, holder));
         let deletes_cluster = |owner: &Owner| {
             let mut names = owner.cluster_id.iter().map(|id| id.as_str()).chain(owner.cluster.as_deref());
             names.any(|name| self.deleted_clusters.contains(name))
@@ -71,16 +71,12 @@ impl TerraformPlan {
         users.into_iter().flatten().any(|&at| self.instances[at].kind.ends_with("_rule"))
     }
 
-    /// A peering has no id of its own. Terraform makes one itself, or through a service or a private cluster.
-    fn peering(&self, network: &BlockedReport, holder: &HolderReport) -> Option<&Instance> {
-        let users = self.deleted_users.get(network.id.as_str()).filter(|_| holder.kind == "peering")?;
-        let makes_it = |user: &&Instance| match user.kind.as_str() {
-            "google_compute_network_peering" => user.recorded.text("name") == Some(&holder.name),
-            "google_service_networking_connection" => holder.name.starts_with("servicenetworking-"),
-            "google_container_cluster" => holder.name.starts_with("gke-"),
-            _ => false,
+    /// For a holder that has no id of its own.
+    fn maker(&self, held: &BlockedReport, holder: &HolderReport) -> Option<&Instance> {
+        let makes_it = |user: &&Instance| {
+            IDS.of_type(&user.kind).is_some_and(|it| it.makes(&user.kind, &user.recorded, &holder.kind, &holder.name))
         };
-        users.iter().map(|&at| &self.instances[at]).find(makes_it)
+        self.deleted_users.get(held.id.as_str())?.iter().map(|&at| &self.instances[at]).find(makes_it)
     }
 
     /// Something that the plan deletes and that names the resource, but is not among its holders under its own id.
@@ -112,7 +108,7 @@ impl TerraformPlan {
                     Some(format!("Set `revoke_rules_on_delete = true` on {}, and apply that first", target.address)),
                 ),
                 Fate::Goes => {
-                    let id = CloudId::parse(holder.id.as_str());
+                    let id = IDS.parse(holder.id.as_str());
                     going.extend((!id.is_some_and(|id| self.deletes(&id.id) && is_traced(&id))).then_some(&holder.id));
                     continue;
                 }
@@ -150,9 +146,9 @@ impl TerraformPlan {
             worries.push((Outlook::AtRisk, "Not all that may hold it could be read".to_owned(), None));
         }
         let outlook = worries.iter().map(|(outlook, ..)| *outlook).max()?;
-        let (causes, mends): (Vec<_>, Vec<_>) = worries.into_iter().map(|(_, cause, hint)| (cause, hint)).unzip();
+        let (causes, hints): (Vec<_>, Vec<_>) = worries.into_iter().map(|(_, cause, hint)| (cause, hint)).unzip();
         let mut said = HashSet::new();
-        let mends = mends.into_iter().flatten().filter(|hint| said.insert(hint.clone())).collect();
+        let mends = hints.into_iter().flatten().filter(|hint| said.insert(hint.clone())).collect();
         Some(Forecast { address: target.address.clone(), outlook, causes, mends })
     }
 

@@ -1,48 +1,12 @@
 //! How clusters are reached: `[kubernetes]` in the configuration, and the flags that win over it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use jiff::SignedDuration;
-use serde::Deserialize;
 use unsnag_kubernetes::{Kubernetes, Settings};
 
-use crate::config::period;
+use crate::config::clusters::ClusterFlags;
 use crate::{App, Error, Request};
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub(crate) struct Table {
-    services: BTreeMap<String, String>,
-    contexts: BTreeMap<String, String>,
-    kubeconfig: Option<String>,
-    skip: BTreeSet<String>,
-    #[serde(deserialize_with = "period")]
-    timeout: Option<SignedDuration>,
-}
-
-/// Clusters are named by id or by name.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ClusterFlags {
-    /// Saved lists of Services.
-    pub services: BTreeMap<String, String>,
-    pub contexts: BTreeMap<String, String>,
-    pub kubeconfig: Option<String>,
-}
-
-/// One reader serves all the scopes of a request.
-#[derive(Default)]
-pub(crate) struct Reader(Mutex<Option<(ClusterFlags, Arc<Kubernetes>)>>);
-
-impl ClusterFlags {
-    /// The same flags, for a suggested command.
-    pub(crate) fn arguments(&self) -> impl Iterator<Item = String> {
-        let services = self.services.iter().map(|(cluster, file)| ("--services", format!("{cluster}={file}")));
-        let contexts = self.contexts.iter().map(|(cluster, context)| ("--context", format!("{cluster}={context}")));
-        let kubeconfig = self.kubeconfig.iter().map(|file| ("--kubeconfig", file.clone()));
-        services.chain(contexts).chain(kubeconfig).flat_map(|(flag, value)| [flag.to_owned(), value])
-    }
-}
 
 impl App {
     pub(crate) fn kubernetes(&self, request: &Request) -> Result<Arc<Kubernetes>, Error> {

@@ -22,14 +22,15 @@ mod storage;
 mod terraform;
 mod terraform_plan;
 
+pub use crate::config::clusters::ClusterFlags;
 pub use app::{App, Job, Options};
 pub use clearing::{Aftermath, DoomedNetworks, RecordedClusters, SavedClusters, Teardown};
 pub use dispatch::Answer;
 pub use doctor::doctor;
 pub use error::Error;
-pub use kubernetes::ClusterFlags;
 pub use locate::{Located, Reach};
 pub use operate::{Answering, Authority};
+pub use providers::IDS;
 pub use request::{Action, Request};
 pub use services::{AllVaults, named_queue};
 pub use terraform_plan::TerraformPlan;

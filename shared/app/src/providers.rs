@@ -1,10 +1,12 @@
 //! The one place that knows which clouds there are. Each is a Cargo feature.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 use unsnag_cloud::Decoded;
 use unsnag_core::ResourceId;
 use unsnag_provider::{Event, Provider};
-use unsnag_terraform::CloudId;
+use unsnag_terraform::{CloudId, Grammars};
 
 use crate::Error;
 
@@ -18,6 +20,9 @@ pub(crate) const ALL: &[&dyn Provider] = &[
 ];
 
 const _: () = assert!(!ALL.is_empty(), "choose at least one cloud: the features are `oci`, `gcp` and `aws`");
+
+/// The ids and phrases of those clouds.
+pub static IDS: LazyLock<Grammars> = LazyLock::new(|| Grammars::new(ALL.iter().filter_map(|it| it.ids()).collect()));
 
 pub(crate) fn named(cloud: &str) -> Result<&'static dyn Provider, String> {
     let provider = ALL.iter().copied().find(|provider| provider.name() == cloud);

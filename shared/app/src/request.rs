@@ -10,7 +10,7 @@ use unsnag_core::{Mode, ResourceId, Selection};
 use unsnag_engine::RunRequest;
 
 use crate::ClusterFlags;
-use crate::config::{any_case, period};
+use crate::config::values::{any_case, period};
 use crate::providers::resource_id;
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -12,6 +12,7 @@ use unsnag_terraform::Document;
 use url::Url;
 
 use crate::config::ScopeSettings;
+use crate::providers::IDS;
 use crate::{App, Error, Request, storage};
 
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
@@ -79,6 +80,6 @@ fn bridge(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> imp
 }
 
 async fn parse(source: impl io::Read + Send + 'static) -> Result<Document, String> {
-    let parsed = tokio::task::spawn_blocking(|| unsnag_terraform::read(source)).await;
+    let parsed = tokio::task::spawn_blocking(|| unsnag_terraform::read(source, &IDS)).await;
     parsed.map_err(|error| error.to_string())?.map_err(|error| error.to_string())
 }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
-use unsnag_terraform::{Action, CloudId, Document, Format, Instance, place_of_arn};
+use unsnag_terraform::{Action, CloudId, Document, Format, Instance};
 
-use crate::providers::is_traced;
+use crate::providers::{IDS, is_traced};
 use crate::{App, Error, terraform};
 
 pub struct TerraformPlan {
@@ -33,7 +33,7 @@ impl App {
     /// The load balancers of the listeners in a state.
     pub async fn listener_hosts(&self, state: &str) -> Result<Vec<CloudId>, Error> {
         let document = terraform::read(&self.platform, state).await.map_err(Error::Setup)?;
-        let hosts = document.instances.iter().filter_map(|it| CloudId::parse(it.wanted.listener_host()?));
+        let hosts = document.instances.iter().filter_map(|it| IDS.parse(it.wanted.listener_host()?));
         Ok(hosts.collect::<std::collections::BTreeSet<_>>().into_iter().collect())
     }
 }
@@ -43,12 +43,14 @@ pub(crate) fn is_deleted(instance: &Instance) -> bool {
     instance.actions.contains(&Action::Delete) && !instance.kind.contains("_default_")
 }
 
-/// A compartment is left out: Terraform deletes one only if told to, and never waits for the outcome.
 fn traced_id(instance: &Instance) -> Option<CloudId> {
     let attribute = |name| instance.recorded.text(name);
-    let id = CloudId::parse(attribute("id")?).filter(|id| is_traced(id) && id.kind() != "compartment")?;
-    let region = attribute("region").filter(|_| id.cloud == "aws").map(str::to_owned);
-    Some(CloudId { place: id.place.clone().or(attribute("arn").and_then(place_of_arn)).or(region), ..id })
+    let id = IDS.parse(attribute("id")?).filter(|id| is_traced(id) && !id.traits().is_global_container)?;
+    let region = id.grammar.terraform().place.and_then(attribute).map(str::to_owned);
+    Some(CloudId {
+        place: id.place.clone().or(attribute("arn").and_then(|arn| id.grammar.place(arn))).or(region),
+        ..id
+    })
 }
 
 impl TerraformPlan {

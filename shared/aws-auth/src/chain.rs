@@ -16,10 +16,9 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_types::sdk_config::{RetryConfig, TimeSource};
-
 use unsnag_cloud::{Clock, CloudError, Environment, Platform};
 
-use crate::{Role, Settings, transport};
+use crate::{Settings, transport};
 
 /// `last_resort` is a profile to use where no other source has credentials.
 pub(crate) fn new(
@@ -88,4 +87,10 @@ impl std::fmt::Debug for Time {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("Time")
     }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Role {
+    pub arn: String,
+    pub external_id: Option<String>,
 }

@@ -6,8 +6,9 @@ mod settings;
 mod signing;
 mod transport;
 
+pub use crate::chain::Role;
 pub use aws_credential_types::Credentials;
-pub use session::{Role, Session};
+pub use session::Session;
 pub use settings::Settings;
 use unsnag_cloud::{CloudError, ErrorKind};
 

@@ -12,18 +12,13 @@ use aws_smithy_types::error::ErrorMetadata;
 use tokio::sync::Mutex;
 use unsnag_cloud::{Clock, CloudError, ErrorKind, Platform, describe_error, secret, with_retries};
 
+use crate::chain::Role;
 use crate::{Settings, chain, unusable};
 
 /// Keys are renewed this long before they lapse, so that a cluster's token made with them still works.
 const MARGIN: Duration = Duration::from_mins(2);
 /// The region of STS and S3 for those who name none.
 const USUAL_REGION: &str = "us-east-1";
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Role {
-    pub arn: String,
-    pub external_id: Option<String>,
-}
 
 /// It calls nobody until it is asked for keys.
 pub struct Session {

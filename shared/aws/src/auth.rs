@@ -1,13 +1,13 @@
 //! A scope's credentials and endpoints.
 
-use unsnag_aws_auth::{Credentials, Session, Settings};
+use unsnag_aws_auth::{Session, Settings};
 use unsnag_cloud::{CloudError, Environment, Platform};
 
 use crate::AccountRegion;
-use crate::wire::{Api, Client};
+use crate::wire::Api;
 
 pub(crate) struct Identity {
-    session: Session,
+    pub session: Session,
     endpoints: Vec<String>,
 }
 
@@ -25,12 +25,6 @@ impl Identity {
     /// Without a slash at its end.
     pub(crate) fn endpoint(&self, api: Api) -> &str {
         &self.endpoints[api as usize]
-    }
-}
-
-impl Client {
-    pub(crate) async fn keys(&self) -> Result<Credentials, CloudError> {
-        self.identity.session.keys().await
     }
 }
 

@@ -19,3 +19,13 @@ pub(crate) fn elb_path(id: &str) -> Vec<&str> {
         _ => Vec::new(),
     }
 }
+
+/// The user or role that a caller's ARN is of. A session's ARN leaves out the role's path, so that is taken to be `/`.
+pub(crate) fn principal(caller: &str) -> String {
+    match caller.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", partition, "sts", _, account, session] => {
+            format!("arn:{partition}:iam::{account}:role/{}", session.split('/').nth(1).unwrap_or_default())
+        }
+        _ => caller.to_owned(),
+    }
+}

@@ -1,5 +1,6 @@
 //! Amazon Web Services: its events, and reading and changing one account in one region. See `docs/aws.md`.
 
+mod account;
 mod auth;
 mod balancing;
 mod change;
@@ -7,6 +8,7 @@ mod cloud;
 mod doctor;
 mod events;
 mod id;
+mod ids;
 mod kinds;
 mod marks;
 mod model;
@@ -14,11 +16,12 @@ mod naming;
 mod observe;
 mod place;
 mod provider;
+mod recent;
 mod record;
 mod restore;
 mod wire;
 
-pub use cloud::Aws;
+pub use crate::account::Aws;
 pub use place::AccountRegion;
 pub use provider::AwsProvider;
 

@@ -8,9 +8,10 @@ use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{CloudError, Decoded, text};
 use unsnag_core::{Gap, Inventory, Remedy};
 use unsnag_provider::{Connection, Context, Error, Event, Overlap, Provider, Rights, ScopeOptions, ScopeSpec};
+use unsnag_terraform::IdGrammar;
 
+use crate::account::Settings;
 use crate::auth::usual_region;
-use crate::cloud::Settings;
 use crate::place::AccountRegion;
 use crate::{Aws, CLOUD, doctor, events, kinds};
 
@@ -33,6 +34,10 @@ fn region(root: &str) -> &str {
 impl Provider for AwsProvider {
     fn name(&self) -> &'static str {
         CLOUD
+    }
+
+    fn ids(&self) -> Option<&'static dyn IdGrammar> {
+        Some(&crate::ids::AwsIds)
     }
 
     fn grants_assumption(&self) -> &'static str {
@@ -73,6 +78,11 @@ impl Provider for AwsProvider {
 
     fn is_traced(&self, id: &str) -> bool {
         kinds::is_traced(id)
+    }
+
+    fn not_searched(&self, in_scopes: bool) -> Option<String> {
+        let looked_in = if in_scopes { "the scopes that are named or configured" } else { "the profile's region" };
+        Some(format!("regions other than {looked_in}, since the id names none; pass --aws REGION"))
     }
 
     /// Only an ARN says where it is. Any other id is looked for in the profile's region, unless scopes are given.

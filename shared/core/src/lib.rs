@@ -4,7 +4,6 @@
 //! [`plan`] turns them into verdicts and steps, and [`permit`] says which steps may run.
 
 mod blocked;
-mod brief;
 mod cost;
 mod failure;
 mod id;
@@ -18,28 +17,36 @@ mod planner;
 mod policy;
 mod reason;
 mod remedy;
+mod request;
 mod resource;
+mod rule;
 #[cfg(test)]
 mod tests;
 mod usage;
+mod verdict;
 
+pub use crate::plan::Permission;
+pub use crate::plan::Watch;
+
+pub use crate::rule::Rule;
+pub use crate::verdict::Verdict;
 pub use blocked::*;
-pub use brief::{DoomedNetwork, Focus, Intent, PlanRequest, Selection, Source};
 pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
 pub use keep::{KeepList, is_mark};
-pub use memory::{KnownCluster, Memory, Watch};
+pub use memory::{KnownCluster, Memory};
 pub use owner::{
     Claim, Cluster, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Workload, WorkloadKind, WorkloadList,
     WorkloadRef, Workloads,
 };
-pub use permit::{CapExceeded, Permission, over_cap, permit};
-pub use plan::{Finding, Plan, Step, Verdict};
+pub use permit::{CapExceeded, over_cap, permit};
+pub use plan::{Finding, Plan, Step};
 pub use planner::{PlanningInput, candidates, plan};
-pub use policy::{Caps, KEEP_MARK, Managed, Mode, Policy, RELEASE_MARK, Rule};
+pub use policy::{Caps, KEEP_MARK, Managed, Mode, Policy, RELEASE_MARK};
 pub use reason::Reason;
 pub use remedy::{Action, CREATE_FIRST_ADVICE, Remedy, StepKey};
+pub use request::{DoomedNetwork, Focus, Intent, PlanRequest, Selection, Source};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
 pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::plan::Watch;
 use crate::{
     Claim, ClusterId, ClusterState, Inventory, OperationId, Plan, Policy, Proof, Resource, ResourceId, ServiceUid,
     SignKind, StepKey, WorkloadRef, Workloads,
@@ -47,16 +48,6 @@ pub struct KnownCluster {
     /// When the cloud took the order to delete it, if an event said so.
     pub deletion_accepted: Option<Timestamp>,
     pub gone: Option<Proof>,
-}
-
-/// A condition that must last before it counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Watch {
-    /// Stands in for a creation time that the cloud does not give.
-    Exists,
-    ServiceMissing,
-    Idle,
-    Leaving,
 }
 
 impl Memory {

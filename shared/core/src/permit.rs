@@ -3,15 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use crate::plan::Permission;
 use crate::{Action, Caps, Mode, Plan, Verdict};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Permission {
-    Granted,
-    NeedsApproval,
-    /// The mode allows no change.
-    Withheld,
-}
 
 /// Sets each step's permission. A step is granted only if all that come before it are.
 pub fn permit(mut plan: Plan, mode: Mode) -> Plan {

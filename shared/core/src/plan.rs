@@ -1,12 +1,11 @@
 //! What the planner returns.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::{Blocked, ClusterRef, Owner, Permission, Reason, Remedy, ResourceId, Sign, SignKind, Watch};
+use crate::verdict::Verdict;
+use crate::{Blocked, ClusterRef, Owner, Reason, Remedy, ResourceId, Sign, SignKind};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -36,29 +35,6 @@ impl Plan {
         for step in self.steps.iter_mut().filter(|step| void.contains(&step.finding)) {
             (step.approved, step.is_part) = (false, false);
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Orphaned,
-    Stuck,
-    /// Only time holds it back.
-    Waiting,
-    Suspect,
-    Kept,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Orphaned => "orphaned",
-            Self::Stuck => "stuck",
-            Self::Waiting => "waiting",
-            Self::Suspect => "suspect",
-            Self::Kept => "kept",
-        })
     }
 }
 
@@ -108,4 +84,22 @@ pub struct Step {
     /// The step is done only when these are gone too.
     pub attachments: Vec<ResourceId>,
     pub permission: Permission,
+}
+
+/// A condition that must last before it counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Watch {
+    /// Stands in for a creation time that the cloud does not give.
+    Exists,
+    ServiceMissing,
+    Idle,
+    Leaving,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    Granted,
+    NeedsApproval,
+    /// The mode allows no change.
+    Withheld,
 }

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use crate::Resource;
+use crate::rule::Rule;
 
 /// The tag or label that protects a resource, whatever its value.
 pub const KEEP_MARK: &str = "unsnag-keep";
@@ -21,17 +22,6 @@ pub enum Mode {
     Report,
     Ask,
     Fix,
-}
-
-/// Work that a fresh request is intent enough for, once switched on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    RetryFailedRequests,
-    FinishDeletions,
-    Detach,
-    Repoint,
-    RemoveFailedBalancers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

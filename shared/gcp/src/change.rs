@@ -12,7 +12,8 @@ use crate::client::Api;
 use crate::error::{Cause, needing};
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::{Link, Location, is_segment};
+use crate::link::Link;
+use crate::location::{Location, is_segment};
 
 pub(crate) struct Deletion {
     kind: Kind,

@@ -1,46 +1,13 @@
 //! A project, with the service projects that share its networks, as the engine sees it.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
 use async_trait::async_trait;
 use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
-use unsnag_kubernetes::Kubernetes;
 use uuid::Uuid;
 
-use crate::change::{self, Deletion};
-use crate::{CLOUD, Client, observe};
-
-/// Under Shared VPC a load balancer and its firewall rules lie in two projects, so one scope holds both.
-pub struct Gcp {
-    scope: Scope,
-    pub(crate) projects: BTreeSet<String>,
-    pub(crate) client: Client,
-    pub(crate) kubernetes: Arc<Kubernetes>,
-    /// The command-line words that name this scope, for suggested commands.
-    pub(crate) arguments: Vec<String>,
-}
-
-impl Gcp {
-    /// The ids must have passed [`crate::project_id`].
-    pub fn new(
-        client: Client,
-        project: &str,
-        service_projects: &[String],
-        kubernetes: Arc<Kubernetes>,
-        arguments: Vec<String>,
-    ) -> Self {
-        let scope =
-            Scope { cloud: CLOUD.to_owned(), account: project.to_owned(), root: project.to_owned(), region: None };
-        let projects = service_projects.iter().cloned().chain([project.to_owned()]).collect();
-        Self { scope, projects, client, kubernetes, arguments }
-    }
-
-    pub fn contains(&self, project: &str) -> bool {
-        self.projects.contains(project)
-    }
-}
+use crate::change::Deletion;
+use crate::projects::Gcp;
+use crate::{change, observe};
 
 #[async_trait]
 impl Cloud for Gcp {

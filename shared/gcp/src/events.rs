@@ -9,7 +9,8 @@ use unsnag_core::ServiceUid;
 use unsnag_provider::Event;
 
 use crate::CLOUD;
-use crate::link::{Link, is_segment, project_id};
+use crate::link::{Link, project_id};
+use crate::location::is_segment;
 
 /// Nothing if the record is not from Google Cloud.
 pub(crate) fn decode(record: &Value) -> Option<Decoded<Event>> {

@@ -1,6 +1,7 @@
 //! The kinds of resource that unsnag reads, and what differs between them.
 
-use crate::link::Location;
+use crate::location::Location;
+use Kind::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
@@ -25,8 +26,6 @@ pub(crate) enum Kind {
     Network,
     Subnetwork,
 }
-
-use Kind::*;
 
 /// The word in paths, the word in reports, and the `gcloud compute` group of those that unsnag deletes.
 const WORDS: [(Kind, &str, &str, Option<&str>); 20] = [

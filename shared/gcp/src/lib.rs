@@ -8,19 +8,22 @@ mod cloud;
 mod doctor;
 mod error;
 mod events;
+mod ids;
 mod item;
 mod kind;
 mod link;
+mod location;
 mod naming;
 mod observe;
+mod projects;
 mod provider;
 mod restore;
 mod services;
 
+pub use crate::projects::Gcp;
 pub use auth::Credentials;
 pub use bucket::bucket;
 pub use client::Client;
-pub use cloud::Gcp;
 pub use link::{is_traced, project_id, project_of, resource_id};
 pub use provider::GcpProvider;
 

@@ -5,13 +5,7 @@ use std::fmt;
 use unsnag_core::ResourceId;
 
 use crate::kind::Kind;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Location {
-    Global,
-    Region(String),
-    Zone(String),
-}
+use crate::location::{Location, is_segment};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Link {
@@ -19,31 +13,6 @@ pub(crate) struct Link {
     pub place: Location,
     pub collection: String,
     pub name: String,
-}
-
-impl Location {
-    /// Reads `global`, a region's or a zone's name, or any path that ends in one.
-    pub(crate) fn named(text: &str) -> Option<Self> {
-        let name = text.rsplit('/').next().filter(|name| is_segment(name))?;
-        match name.rsplit_once('-') {
-            None => (name == "global").then_some(Self::Global),
-            Some((_, last)) if last.ends_with(|c: char| c.is_ascii_digit()) => Some(Self::Region(name.to_owned())),
-            Some(_) => Some(Self::Zone(name.to_owned())),
-        }
-    }
-
-    pub(crate) fn region(&self) -> Option<&str> {
-        match self {
-            Self::Global => None,
-            Self::Region(region) => Some(region),
-            Self::Zone(zone) => Some(zone.rsplit_once('-').map_or(zone, |(region, _)| region)),
-        }
-    }
-
-    /// Whether something here can refer to something there.
-    pub(crate) fn reaches(&self, other: &Self) -> bool {
-        self.region().zip(other.region()).is_none_or(|(here, there)| here == there)
-    }
 }
 
 impl Link {
@@ -77,26 +46,10 @@ impl Link {
     }
 }
 
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Global => f.write_str("global"),
-            Self::Region(region) => write!(f, "regions/{region}"),
-            Self::Zone(zone) => write!(f, "zones/{zone}"),
-        }
-    }
-}
-
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "projects/{}/{}/{}/{}", self.project, self.place, self.collection, self.name)
     }
-}
-
-/// Whether the text stays one segment of a URL's path, unescaped.
-pub(crate) fn is_segment(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte))
 }
 
 /// A project's id as users write it. Its number will not do, since links and events carry the id.

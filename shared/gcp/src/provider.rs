@@ -12,6 +12,7 @@ use unsnag_core::{Inventory, Remedy, ResourceId};
 use unsnag_provider::{
     Bucket, BucketUrl, Connection, Context, Error, Event, Overlap, Provider, Rights, ScopeOptions, ScopeSpec, Topic,
 };
+use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
 use crate::{CLOUD, Client, Credentials, Gcp, bucket, events, is_traced, project_id, project_of, resource_id};
@@ -32,6 +33,10 @@ fn own_client(platform: &Platform) -> Result<Client, CloudError> {
 impl Provider for GcpProvider {
     fn name(&self) -> &'static str {
         CLOUD
+    }
+
+    fn ids(&self) -> Option<&'static dyn IdGrammar> {
+        Some(&crate::ids::Paths)
     }
 
     fn grants_assumption(&self) -> &'static str {
@@ -65,6 +70,10 @@ impl Provider for GcpProvider {
 
     fn resource_id(&self, written: &str) -> Option<ResourceId> {
         resource_id(written)
+    }
+
+    fn root_of(&self, id: &str) -> Option<String> {
+        Some(id.strip_prefix("projects/")?.split('/').next()?.to_owned())
     }
 
     async fn locate(

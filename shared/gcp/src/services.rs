@@ -8,7 +8,7 @@ use unsnag_cloud::{CloudError, ErrorKind, with_retries};
 use crate::client::Api;
 use crate::error::needing;
 use crate::kind::Kind;
-use crate::link::{Location, is_segment};
+use crate::location::{Location, is_segment};
 use crate::{Client, Gcp};
 
 /// Deleting an internal address takes the first, and deleting a firewall rule or a route takes the second too.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use unsnag_cloud::text::{command, count, minute, money};
-use unsnag_engine::grouping::{Group, groups};
-use unsnag_engine::{Digest, DigestItem, Tally};
+use unsnag_report::grouping::{Group, groups};
+use unsnag_report::{Digest, DigestItem, Tally};
 
 use crate::message::{Message, Section, clipped_to, shortened};
 

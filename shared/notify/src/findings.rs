@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use unsnag_cloud::text::{command, count, money};
 use unsnag_core::{ResourceId, Verdict};
-use unsnag_engine::grouping::{Chain, Group, groups};
-use unsnag_engine::{Outcome, Report, StepReport, Tally};
+use unsnag_report::grouping::{Chain, Group, groups};
+use unsnag_report::{Outcome, Report, StepReport, Tally};
 
 use crate::message::{Section, shortened};
 

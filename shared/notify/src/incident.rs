@@ -2,7 +2,7 @@
 
 use unsnag_cloud::text::{command, count, minute, money};
 use unsnag_core::{Blockage, Mode};
-use unsnag_engine::{ApprovalReport, BlockedReport, Clearance, Conclusion, Limit, Notice, Outcome, Report};
+use unsnag_report::{ApprovalReport, BlockedReport, Clearance, Conclusion, Limit, Notice, Outcome, Report};
 
 use crate::findings;
 use crate::message::{Ballot, Message, Section, clipped, clipped_to, shortened};

@@ -1,6 +1,7 @@
 //! Chat channels. A notice is first put into words, once, and each channel then shapes those to its own limits.
 
 mod cards;
+mod compose;
 mod digest;
 mod findings;
 mod incident;
@@ -10,7 +11,7 @@ mod slack;
 mod slack_bot;
 mod webhook;
 
-pub use message::plain_text;
+pub use crate::compose::plain_text;
 pub use signed::SignedWebhook;
 pub use slack_bot::SlackBot;
 pub use webhook::{BadUrl, ChatWebhook, Dialect, WebhookUrl};

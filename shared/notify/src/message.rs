@@ -1,7 +1,6 @@
 //! A message in words, for any channel, and how it is cut to a channel's size.
 
 use unsnag_cloud::text::printable;
-use unsnag_engine::{Post, Topic};
 
 const LINES_SHOWN: usize = 6;
 const LONGEST_LINE: usize = 700;
@@ -52,13 +51,6 @@ impl Section {
 }
 
 impl Message {
-    pub(crate) fn of(post: Post<'_>) -> Self {
-        match post.topic {
-            Topic::Incident(notice) => crate::incident::message(notice),
-            Topic::Digest(digest) => crate::digest::message(digest),
-        }
-    }
-
     /// Renders as many sections as fit. Plans to approve are the last to go.
     pub(crate) fn fitted<T>(mut self, render: impl Fn(&Self) -> T, fits: impl Fn(&T) -> bool) -> T {
         let whole = render(&self);
@@ -75,19 +67,6 @@ impl Message {
             }
         }
     }
-}
-
-/// The title and body for a channel that has no markup, with at most `limit` bytes in the body.
-pub fn plain_text(post: Post<'_>, limit: usize) -> (String, String) {
-    let render = |message: &Message| {
-        let section = |it: &Section| {
-            let parts = it.heading.map(str::to_uppercase).into_iter().chain([it.text()]).chain(it.link.clone());
-            parts.collect::<Vec<_>>().join("\n")
-        };
-        let body: Vec<String> = message.sections.iter().map(section).chain([message.footer.clone()]).collect();
-        (message.headline.clone(), body.join("\n\n"))
-    };
-    Message::of(post).fitted(render, |(_, body)| body.len() <= limit)
 }
 
 pub(crate) fn clipped(line: &str) -> String {

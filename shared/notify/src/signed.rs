@@ -5,9 +5,9 @@ use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::json;
 use unsnag_cloud::Platform;
-use unsnag_engine::{Channel, ChannelError, Post, Topic};
+use unsnag_report::{Channel, ChannelError, Post, Topic};
 
-use crate::message::plain_text;
+use crate::compose::plain_text;
 use crate::webhook::{UNTRIED, WebhookUrl, send};
 
 const SHORTEST_KEY: usize = 24;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use unsnag_cloud::{Pacer, Platform};
-use unsnag_engine::{Channel, ChannelError, Post, Tone, Topic};
+use unsnag_report::{Channel, ChannelError, Post, Tone, Topic};
 
 use crate::message::Message;
 use crate::webhook::send;

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use reqwest::{RequestBuilder, StatusCode};
 use unsnag_cloud::answers::retry_after;
 use unsnag_cloud::{Pacer, Platform, describe_error};
-use unsnag_engine::{Channel, ChannelError, Post};
+use unsnag_report::{Channel, ChannelError, Post};
 use url::{Host, Url};
 
 use crate::message::Message;

@@ -1,7 +1,6 @@
 //! The kinds of resource that unsnag reads: where each lives, and what may be done to it.
 
 use unsnag_core::Rule;
-pub use unsnag_terraform::oci_region as region_of;
 
 use crate::client::Route;
 use crate::endpoint::Service;
@@ -96,6 +95,17 @@ impl Kind {
 
 fn ocid_type(id: &str) -> Option<&str> {
     id.strip_prefix("ocid1.")?.split('.').next()
+}
+
+/// The region that an OCID names. The oldest regions are written by their airport code.
+pub fn region_of(id: &str) -> Option<&str> {
+    match id.split('.').nth(3)? {
+        "iad" => Some("us-ashburn-1"),
+        "phx" => Some("us-phoenix-1"),
+        "fra" => Some("eu-frankfurt-1"),
+        "lhr" => Some("uk-london-1"),
+        name => name.contains('-').then_some(name),
+    }
 }
 
 /// Whether an inventory says what holds the resource with this id.

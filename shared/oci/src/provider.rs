@@ -14,6 +14,7 @@ use unsnag_provider::{
     Bucket, BucketUrl, Connection, Context, DesiredState, Error, Event, Overlap, Provider, Rights, ScopeOptions,
     ScopeSpec, Topic,
 };
+use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
 use crate::kind::{is_compartment, is_traced, region_of};
@@ -27,6 +28,10 @@ pub struct OciProvider;
 impl Provider for OciProvider {
     fn name(&self) -> &'static str {
         CLOUD
+    }
+
+    fn ids(&self) -> Option<&'static dyn IdGrammar> {
+        Some(&crate::ids::Ocids)
     }
 
     fn grants_assumption(&self) -> &'static str {

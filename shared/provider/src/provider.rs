@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value};
 use unsnag_cloud::{CloudError, Decoded, ErrorKind, Platform, Trigger};
 use unsnag_core::ResourceId;
+use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
 use crate::{Bucket, BucketUrl, Connection, Context, Error, ScopeOptions, ScopeSpec, Topic};
@@ -24,6 +25,11 @@ pub struct Event {
 pub trait Provider: Sync {
     /// In reports, flags and configuration.
     fn name(&self) -> &'static str;
+
+    /// Without one, its ids are not found in logs and plans.
+    fn ids(&self) -> Option<&'static dyn IdGrammar> {
+        None
+    }
 
     /// The row of `docs/assumptions.md` which says that the grants are enough.
     fn grants_assumption(&self) -> &'static str;
@@ -55,6 +61,16 @@ pub trait Provider: Sync {
 
     /// The region that an id names, where a scope spans regions.
     fn region_of<'a>(&self, _id: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// The root of the narrowest scope that holds the resource, if its id says that.
+    fn root_of(&self, id: &str) -> Option<String> {
+        self.ids()?.place(id)
+    }
+
+    /// What was not looked at when an id that names no place was not found. `in_scopes` says where it was sought.
+    fn not_searched(&self, _in_scopes: bool) -> Option<String> {
         None
     }
 

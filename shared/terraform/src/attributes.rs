@@ -12,6 +12,7 @@ const KEPT: &[&str] = &[
     "connection_configuration",
     "default_backend_set_name",
     "elb",
+    "file_system_id",
     "hostname_names",
     "id",
     "instance_configuration_id",

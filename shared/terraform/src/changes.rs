@@ -8,7 +8,7 @@ use std::io::{BufReader, Read};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::document::Error;
 
 #[derive(Deserialize)]
 pub struct Changes {

@@ -1,13 +1,13 @@
 //! One state file or plan, whichever layout it came in.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::io::{self, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Deserialize;
 use serde_json::error::Category;
 
-use crate::Attributes;
+use crate::ids::Grammars;
+use crate::instance::{Action, Instance};
 use crate::layouts::{File, Holds};
 
 const LIMIT: u64 = 1 << 30;
@@ -26,63 +26,6 @@ pub struct Document {
 pub enum Format {
     State,
     Plan,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Instance {
-    /// As Terraform's commands take it.
-    pub address: String,
-    /// The resource type.
-    pub kind: String,
-    pub provider: String,
-    pub tainted: bool,
-    /// The plan found it gone. Until that plan is applied, the state still records it.
-    pub vanished: bool,
-    /// What a plan does to it, in order.
-    pub actions: Vec<Action>,
-    /// What the state holds.
-    pub recorded: Attributes,
-    /// What it should be, as far as that is known before an apply.
-    pub wanted: Attributes,
-    /// The attributes of which some or all is known only after the apply.
-    pub unknown: BTreeSet<String>,
-    /// The ids in its attributes before a change, its own among them.
-    pub uses: BTreeSet<String>,
-    /// The ids that are known to be there after the change.
-    pub will_use: BTreeSet<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Create,
-    Update,
-    Delete,
-    #[serde(other)]
-    Other,
-}
-
-impl Instance {
-    pub(crate) fn in_state(address: String, kind: String, attributes: Attributes) -> Self {
-        Self {
-            address,
-            kind,
-            provider: Default::default(),
-            tainted: false,
-            vanished: false,
-            actions: Default::default(),
-            wanted: attributes.clone(),
-            recorded: attributes,
-            unknown: BTreeSet::new(),
-            uses: Default::default(),
-            will_use: Default::default(),
-        }
-    }
-
-    /// The program that wrote it, as far as its provider's address shows.
-    pub fn program(&self) -> &'static str {
-        if self.provider.contains("opentofu") { "tofu" } else { "terraform" }
-    }
 }
 
 /// No variant quotes the file, since any value in it may be a secret.
@@ -113,7 +56,7 @@ pub enum Error {
 }
 
 /// Reads state of version 3 or 4, or `terraform show -json` of a state or plan, one resource at a time.
-pub fn read(source: impl Read) -> Result<Document, Error> {
+pub fn read(source: impl Read, grammars: &Grammars) -> Result<Document, Error> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
     let (mut limited, mut start) = (decoded.take(LIMIT), Vec::new());
     (&mut limited).take(4).read_to_end(&mut start)?;
@@ -133,7 +76,8 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
     })?;
     let terraform_version = file.terraform_version;
     let is_plan = file.planned_values.is_some() || file.resource_changes.is_some();
-    let (format, instances) = match (file.version, file.format_version) {
+    let mut planned = HashSet::new();
+    let (format, mut instances) = match (file.version, file.format_version) {
         _ if file.errored => return Err(Error::Errored),
         _ if file.encrypted_data.is_some() => return Err(Error::Encrypted),
         (None, Some(_)) if is_plan => {
@@ -146,10 +90,10 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
             let changes = file.resource_changes.unwrap_or_default().0.into_iter();
             let mut all = Vec::from_iter(changes.map(|it| Instance { vanished: vanished.contains(&it.address), ..it }));
             // A plan with `-target` has no change for the rest of the state, which Terraform still manages.
-            let changed: HashSet<String> = all.iter().map(|it| it.address.clone()).collect();
+            planned.extend(all.iter().map(|it| it.address.clone()));
             let prior = file.prior_state.and_then(|state| state.values);
             let prior = prior.map(|it| it.root_module.instances("")).unwrap_or_default();
-            all.extend(prior.into_iter().filter(|it| !changed.contains(&it.address)));
+            all.extend(prior.into_iter().filter(|it| !planned.contains(&it.address)));
             (Format::Plan, all)
         }
         (None, Some(_)) => (Format::State, file.values.map(|it| it.root_module.instances("")).unwrap_or_default()),
@@ -161,6 +105,10 @@ pub fn read(source: impl Read) -> Result<Document, Error> {
         (Some(version), _) if terraform_version.is_some() => return Err(Error::Version(version)),
         _ => return Err(Error::Foreign),
     };
+    instances.retain(|it| it.is_kept(grammars) || format == Format::Plan && planned.contains(&it.address));
+    for ids in instances.iter_mut().flat_map(|it| [&mut it.uses, &mut it.will_use]) {
+        *ids = ids.iter().filter_map(|text| grammars.parse(text)).map(|it| it.id).collect();
+    }
     Ok(Document { format, terraform_version, timestamp: file.timestamp, instances })
 }
 
@@ -171,7 +119,7 @@ mod tests {
     use super::*;
 
     fn parse(value: serde_json::Value) -> Document {
-        read(value.to_string().as_bytes()).unwrap()
+        read(value.to_string().as_bytes(), &Grammars::new(Vec::new())).unwrap()
     }
 
     #[test]
@@ -227,7 +175,10 @@ mod tests {
     fn powershell_output_reads_like_a_clean_file() {
         let text = "\u{feff}{\"version\": 4,\r\n\"resources\": []}\r\n";
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        assert_eq!(read(utf16.as_slice()).unwrap(), parse(json!({"version": 4, "resources": []})));
+        assert_eq!(
+            read(utf16.as_slice(), &Grammars::new(Vec::new())).unwrap(),
+            parse(json!({"version": 4, "resources": []}))
+        );
     }
 
     #[test]
@@ -244,7 +195,7 @@ mod tests {
             (r#"{"version": 3, "backend": {"type": "s3"}}"#, "backend"),
             (r#"{"version": 2, "terraform_version": "0.6.0"}"#, "version 2"),
         ] {
-            let error = read(text.as_bytes()).unwrap_err().to_string();
+            let error = read(text.as_bytes(), &Grammars::new(Vec::new())).unwrap_err().to_string();
             assert!(error.contains(cause) && !error.contains("secret"), "{text}: {error}");
         }
     }

@@ -1,91 +1,123 @@
-//! The clouds' ids, known by their shape alone, so that text can be read with no credentials and no cloud built in.
+//! The clouds' ids, known by their shape alone.
 
-use std::sync::LazyLock;
+use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use regex::Regex;
 
-/// Type, realm, region and the unique part. It is lazy, since what follows an id may have no space before it.
-pub(crate) const OCI: &str = r"ocid1\.[a-z0-9]+\.oc[0-9]+\.[a-z0-9-]*\.[a-z0-9]{1,80}?";
-pub(crate) const GCP: &str =
-    r"projects/[a-z0-9.:-]+/(?:global|(?:regions|zones|locations)/[a-z0-9-]+)/[a-z]+/[a-z0-9][a-z0-9-]{0,62}?";
-pub(crate) const AWS: &str = "(?:(?:subnet|vpc|sg|sgr|igw|eigw|cagw|vgw|tgw|tgw-attach|pcx|rtb|eni|acl|dopt|eipalloc|nat|vpce|vpce-svc)-\
-     (?:[0-9a-f]{17}|[0-9a-f]{8})|(?:i|vol)-0[0-9a-f]{16})";
-pub(crate) const AWS_TARGET_GROUP: &str =
-    r"arn:aws[a-z-]*:elasticloadbalancing:[a-z0-9-]+:[0-9]{12}:targetgroup/[a-z0-9-]+/[0-9a-f]{16}";
+use crate::grammar::{Commands, Context, Given, IdGrammar, IdTraits, Phrases, compile};
 
-static WHOLE: LazyLock<Regex> = LazyLock::new(|| {
-    let ec2 = format!("(?:arn:aws[a-z-]*:ec2:[a-z0-9-]+:[0-9]+:[a-z-]+/)?(?<ec2>{AWS})");
-    let arn = "arn:aws[a-z-]*:[a-z0-9-]+:[a-z0-9-]*:[0-9]*:[a-z0-9:/._-]+";
-    compile(&format!("(?i-u)^(?:(?<oci>{OCI})|(?:(?:https?:)?//[!-~]+?/)?(?<gcp>{GCP})|{ec2}|(?<arn>{arn}))$"))
-});
-
-pub(crate) fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the patterns are constants, and the tests compile each")
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub struct CloudId {
-    /// `oci`, `gcp` or `aws`.
     pub cloud: &'static str,
     pub id: String,
-    /// An AWS id does not say where it is. This is `REGION` or `ACCOUNT/REGION`, where the input did.
+    /// The root of its scope, where the input says that.
     pub place: Option<String>,
+    pub grammar: &'static dyn IdGrammar,
 }
 
 impl CloudId {
-    /// Reads one whole id, an ARN or a Google URL, in any letter case.
-    pub fn parse(text: &str) -> Option<Self> {
-        let found = WHOLE.captures(text.trim())?;
-        let part = |name| found.name(name).map(|part| part.as_str());
-        let exact = |cloud, id: &str| Self { cloud, id: id.to_owned(), place: place_of_arn(text.trim()) };
-        let lowered = |cloud, id: &str| exact(cloud, &id.to_ascii_lowercase());
-        (part("oci").map(|id| lowered("oci", id)))
-            .or_else(|| part("ec2").map(|id| lowered("aws", id)))
-            .or_else(|| part("arn").map(|id| exact("aws", id)))
-            .or_else(|| part("gcp").map(|id| exact("gcp", id)))
-    }
-
-    /// Whether someone blanked out a part of it before sharing the text.
-    pub(crate) fn is_blanked(&self) -> bool {
-        let id = self.id.to_ascii_lowercase();
-        // One real OCID in 500 has three x's in a row.
-        let full_length = self.cloud == "oci" && id.rsplit('.').next().is_some_and(|unique| unique.len() == 60);
-        // A project's id is in lower case, so capitals are a placeholder's.
-        let project = self.id.split('/').nth(1).filter(|_| self.cloud == "gcp").unwrap_or_default();
-        id.contains(if full_length { "xxxxx" } else { "xxx" })
-            || id.contains("redacted")
-            || project.contains(char::is_uppercase)
-    }
-
     /// The word in the id that gives its kind.
     pub fn kind(&self) -> &str {
-        match self.cloud {
-            "oci" => self.id.split('.').nth(1),
-            "gcp" => self.id.rsplit('/').nth(1),
-            _ if self.id.starts_with("arn:") => self.id.split([':', '/']).nth(5),
-            _ => self.id.rsplit_once('-').map(|(prefix, _)| prefix),
-        }
-        .unwrap_or_default()
+        self.grammar.kind(&self.id)
     }
 
-    pub fn is_work_request(&self) -> bool {
-        self.cloud == "oci" && self.kind().ends_with("workrequest")
+    pub fn traits(&self) -> IdTraits {
+        self.grammar.traits(&self.id)
     }
-}
 
-/// The region that an OCID names. The oldest regions are written by their airport code.
-pub fn oci_region(id: &str) -> Option<&str> {
-    match id.split('.').nth(3)? {
-        "iad" => Some("us-ashburn-1"),
-        "phx" => Some("us-phoenix-1"),
-        "fra" => Some("eu-frankfurt-1"),
-        "lhr" => Some("uk-london-1"),
-        name => name.contains('-').then_some(name),
+    pub fn usual_cause(&self) -> &'static str {
+        self.traits().usual_cause.unwrap_or("Another resource still uses it.")
+    }
+
+    pub(crate) fn is_blanked(&self) -> bool {
+        self.grammar.is_blanked(&self.id)
     }
 }
 
-/// `ACCOUNT/REGION`, as a scope is written.
-pub fn place_of_arn(arn: &str) -> Option<String> {
-    let ["arn", _, _, region, account, _] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else { return None };
-    (!region.is_empty() && account.len() == 12).then(|| format!("{account}/{}", region.to_ascii_lowercase()))
+impl Ord for CloudId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.cloud, &self.id, &self.place).cmp(&(other.cloud, &other.id, &other.place))
+    }
+}
+
+impl PartialOrd for CloudId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for CloudId {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for CloudId {}
+
+/// The grammars of all the clouds that a build has.
+pub struct Grammars {
+    pub all: Vec<&'static dyn IdGrammar>,
+    patterns: OnceLock<Patterns>,
+}
+
+/// Compiled when the first log is read.
+pub(crate) struct Patterns {
+    pub phrases: Vec<Phrases>,
+    pub id_start: Regex,
+    /// Its groups are the clouds', in order. So are those of `quota`.
+    pub id: Regex,
+    /// Each with its cloud's position.
+    pub refusals: Vec<(Regex, Given, usize)>,
+    pub any_refusal: Regex,
+    pub end_of_cause: Regex,
+    pub failed_work: Regex,
+    pub quota: Regex,
+}
+
+impl Grammars {
+    pub fn new(all: Vec<&'static dyn IdGrammar>) -> Self {
+        Self { all, patterns: OnceLock::new() }
+    }
+
+    /// Reads one whole id, in any spelling that its cloud prints.
+    pub fn parse(&self, text: &str) -> Option<CloudId> {
+        let text = text.trim();
+        self.all.iter().find_map(|&grammar| {
+            Some(CloudId { cloud: grammar.cloud(), id: grammar.parse(text)?, place: grammar.place(text), grammar })
+        })
+    }
+
+    /// The cloud whose Terraform provider has this resource type.
+    pub fn of_type(&self, kind: &str) -> Option<&'static dyn IdGrammar> {
+        self.all.iter().copied().find(|grammar| kind.split('_').next() == Some(grammar.terraform().provider))
+    }
+
+    pub fn removal(&self, id: &str, context: Context<'_>) -> Option<Commands> {
+        self.all.iter().find_map(|grammar| grammar.removal(id, context))
+    }
+
+    pub(crate) fn patterns(&self) -> &Patterns {
+        self.patterns.get_or_init(|| {
+            let phrases = Vec::from_iter(self.all.iter().map(|grammar| grammar.phrases()));
+            let any = |flags: &str, pattern: fn(&Phrases) -> Option<&str>| {
+                // Its last branch matches nothing, where an empty pattern would match everywhere.
+                let branches = Vec::from_iter(phrases.iter().filter_map(pattern).chain([r"\b\B"]));
+                compile(&format!("{flags}{}", branches.join("|")))
+            };
+            let refusals = phrases.iter().enumerate().flat_map(|(cloud, own)| {
+                own.refusals.iter().map(move |refusal| (compile(&refusal.pattern), refusal.given, cloud))
+            });
+            Patterns {
+                id_start: any("(?i-u)", |it| Some(&it.id_start)),
+                id: any("(?-u)", |it| Some(&it.id)),
+                refusals: refusals.collect(),
+                any_refusal: any("(?-u)", |it| Some(it.any_refusal)),
+                end_of_cause: any("(?-u)suggestion:|request(?:target|endpoint|id)|", |it| it.end_of_cause),
+                failed_work: any("(?-u)", |it| it.failed_work),
+                quota: any("(?-u)", |it| Some(&it.quota)),
+                phrases,
+            }
+        })
+    }
 }

@@ -1,4 +1,4 @@
-//! The four JSON layouts, each cut down to its clouds' resources and its changes while it streams past.
+//! The four JSON layouts, each cut down to a few attributes of each resource while it streams past.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -6,10 +6,13 @@ use std::marker::PhantomData;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
 use serde_json::Value;
 
-use crate::{Action, Attributes, CloudId, Instance};
+use crate::attributes::Attributes;
+use crate::instance::{Action, Instance};
+
+/// The lengths that an id can have.
+const ID_LENGTHS: std::ops::Range<usize> = 10..2048;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -121,7 +124,7 @@ impl Holds for Resource3 {
         let mut attributes = primary.attributes.unflattened();
         attributes.0.extend(primary.id.map(|id| ("id".to_owned(), id.into())));
         let instance = Instance { tainted: primary.tainted, ..Instance::in_state(address, self.kind, attributes) };
-        Vec::from_iter(Some(instance).filter(Instance::is_kept))
+        vec![instance]
     }
 }
 
@@ -148,7 +151,7 @@ impl Holds for Resource4 {
             provider: self.provider.clone(),
             ..it
         });
-        placed.filter(Instance::is_kept).collect()
+        placed.collect()
     }
 }
 
@@ -218,7 +221,7 @@ impl Holds for ShownResource {
         }
         let instance = Instance::in_state(self.address, self.kind, self.values);
         let instance = Instance { tainted: self.tainted, provider: self.provider_name, ..instance };
-        Vec::from_iter(Some(instance).filter(Instance::is_kept))
+        vec![instance]
     }
 }
 
@@ -282,9 +285,10 @@ impl Holds for Change {
     }
 }
 
+/// And other short text, which the reader then drops.
 fn collect_ids(value: &Value, ids: &mut BTreeSet<String>) {
     match value {
-        Value::String(text) => ids.extend(CloudId::parse(text).map(|it| it.id)),
+        Value::String(text) if ID_LENGTHS.contains(&text.len()) => drop(ids.insert(text.clone())),
         Value::Array(items) => items.iter().for_each(|item| collect_ids(item, ids)),
         Value::Object(fields) => fields.values().for_each(|field| collect_ids(field, ids)),
         _ => {}

@@ -2,19 +2,20 @@
 //!
 //! State is large and full of secrets, so it is read as a stream, and all but a few attributes are dropped unseen.
 
-mod advice;
 mod attributes;
 mod changes;
-mod commands;
 mod document;
+pub mod grammar;
 mod ids;
+mod instance;
 mod layouts;
 mod log;
 mod managed;
 
 pub use attributes::Attributes;
 pub use changes::Changes;
-pub use commands::{Context, removal_commands};
-pub use document::{Action, Document, Error, Format, Instance, read};
-pub use ids::{CloudId, oci_region, place_of_arn};
-pub use log::{Cause, FailedDeletion, KubernetesKind, KubernetesObject, Log, QuotaError, Subject, Symptom, read_log};
+pub use document::{Document, Error, Format, read};
+pub use grammar::{Cause, Context, IdGrammar};
+pub use ids::{CloudId, Grammars};
+pub use instance::{Action, Instance};
+pub use log::{FailedDeletion, KubernetesKind, KubernetesObject, Log, QuotaError, Subject, Symptom, read_log};

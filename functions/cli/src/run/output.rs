@@ -14,6 +14,7 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes};
 use tokio::process::Command;
 use tokio::sync::{oneshot, watch};
+use unsnag_app::IDS;
 use unsnag_terraform::{CloudId, Subject, read_log};
 
 /// A daemon that the command started may keep its output open for ever.
@@ -148,7 +149,7 @@ fn read_in_batches(chunks: &mpsc::Receiver<Vec<u8>>, seen: &watch::Sender<Seen>)
 }
 
 fn read(text: &[u8], seen: &watch::Sender<Seen>) {
-    let (log, text) = (read_log(text).unwrap_or_default(), String::from_utf8_lossy(text));
+    let (log, text) = (read_log(text, &IDS).unwrap_or_default(), String::from_utf8_lossy(text));
     let undeleted = log.failed.into_iter().filter_map(|failed| match failed.subject {
         Subject::Cloud(id) => Some(id),
         _ => None,

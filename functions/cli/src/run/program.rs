@@ -13,9 +13,9 @@ use tokio::sync::watch;
 
 use super::invocation::Invocation;
 use super::launcher::Launcher;
-use super::output::{self, Seen};
+use super::output;
+use super::output::Seen;
 use super::signals::Signals;
-use super::terragrunt::UNITS;
 
 /// What `timeout` gives.
 const TIMED_OUT: u8 = 124;
@@ -133,3 +133,6 @@ impl Program {
         }
     }
 }
+
+/// Tells a unit's run where to leave its outcome.
+pub(super) const UNITS: &str = "_UNSNAG_UNITS";

@@ -16,9 +16,8 @@ use unsnag_engine::Report;
 
 use super::launcher::file_name;
 use super::program::Program;
+use crate::run::program::UNITS;
 
-/// Tells a unit's run where to leave its outcome.
-pub(super) const UNITS: &str = "_UNSNAG_UNITS";
 const PATH_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
 const PATH_OPTIONS: [&str; 2] = ["tf-path", "terragrunt-tfpath"];
 

@@ -13,7 +13,7 @@ use unsnag_host::QUEUE_VARIABLE;
 use unsnag_host::gate::{Gate, PUSH_ACCOUNTS, Push};
 use unsnag_host::web::{self, Refusal, Reply};
 
-use super::{Host, LARGEST_PAYLOAD, converse};
+use super::host::{Host, LARGEST_PAYLOAD, converse};
 
 const OPERATORS: &str = "UNSNAG_OPERATORS";
 

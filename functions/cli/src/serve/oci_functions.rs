@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use unsnag_host::web::{self, Refusal, Reply};
 
-use super::{Host, LARGEST_PAYLOAD, converse};
+use super::host::{Host, LARGEST_PAYLOAD, converse};
 
 /// Audit takes up to 15 minutes, and this leaves as long again for a fault to pass.
 const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(30);

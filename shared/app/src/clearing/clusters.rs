@@ -8,13 +8,14 @@ use unsnag_cloud::Trigger;
 use unsnag_core::{Cluster, ClusterState, Finding, Life, Mode, ResourceId, Scope, Step, Verdict};
 use unsnag_engine::{EngineError, Report, RunRequest, Survey};
 use unsnag_provider::ScopeSpec;
-use unsnag_terraform::{Action, CloudId, Instance, place_of_arn};
+use unsnag_terraform::{Action, CloudId, Instance};
 
 use super::teardown::{Teardown, held_back};
 use crate::config::ScopeSettings;
+use crate::providers::IDS;
 use crate::scopes::spec_of;
 use crate::terraform_plan::is_deleted;
-use crate::{Error, Job, Request, TerraformPlan};
+use crate::{Error, Job, Request, TerraformPlan, providers};
 
 /// The clusters that lived before the command, until each is gone and has left nothing.
 #[derive(Default)]
@@ -158,9 +159,8 @@ impl Teardown<'_> {
     }
 
     async fn scope_of(&self, cluster: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
-        let project = cluster.id.strip_prefix("projects/").and_then(|path| path.split('/').next());
-        match place_of_arn(&cluster.id).as_deref().or(project) {
-            Some(root) => Ok(Some(request.apply_to(&spec_of(cluster.cloud, root, None)?))),
+        match providers::of(cluster.cloud)?.root_of(&cluster.id) {
+            Some(root) => Ok(Some(request.apply_to(&spec_of(cluster.cloud, &root, None)?))),
             None => self.app.scope_of(cluster, request).await,
         }
     }
@@ -221,7 +221,7 @@ impl Teardown<'_> {
         let (own, shown) = (ids(is_left_by), ids(may_be_left_by));
         let is_allowed = |step: &Step| step.verdict == Verdict::Orphaned && own.contains(&step.finding);
         // Events give a cluster's id where the cloud's own calls take that, and its name elsewhere.
-        let word = if CloudId::parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
+        let word = if IDS.parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
         let order = RunRequest {
             trigger: Trigger::ClusterDeleted { cluster: word.into(), accepted: None },
             mode: match fate {
@@ -262,10 +262,6 @@ fn may_be_left_by(cluster: &Cluster, finding: &Finding) -> bool {
 }
 
 fn cluster_id(instance: &Instance) -> Option<CloudId> {
-    let attribute = match instance.kind.as_str() {
-        "aws_eks_cluster" => "arn",
-        "google_container_cluster" | "oci_containerengine_cluster" => "id",
-        _ => return None,
-    };
-    CloudId::parse(instance.recorded.text(attribute)?)
+    let types = IDS.of_type(&instance.kind)?.terraform();
+    IDS.parse(instance.recorded.text(types.cluster_id).filter(|_| instance.kind == types.cluster)?)
 }

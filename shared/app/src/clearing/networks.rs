@@ -8,9 +8,8 @@ use unsnag_engine::{EngineError, Report, RunRequest};
 use unsnag_terraform::Action;
 
 use super::Teardown;
+use crate::providers::IDS;
 use crate::{Job, TerraformPlan};
-
-const NETWORKS: [&str; 3] = ["aws_vpc", "google_compute_network", "oci_core_vcn"];
 
 /// The networks that a plan deletes for good, each with the leftovers that the user is shown before confirming.
 #[derive(Default)]
@@ -28,9 +27,9 @@ impl DoomedNetworks {
 impl Teardown<'_> {
     /// What cannot be read is not listed, and so stays. The forecast reports that.
     pub async fn doomed_networks(&self, plan: &TerraformPlan, file: &str) -> DoomedNetworks {
-        let goes_for_good = |id: &str| {
-            plan.instance(id).is_some_and(|it| NETWORKS.contains(&it.kind.as_str()) && it.actions == [Action::Delete])
-        };
+        let is_network = |kind: &str| IDS.of_type(kind).is_some_and(|it| it.terraform().network == kind);
+        let goes_for_good =
+            |id: &str| plan.instance(id).is_some_and(|it| is_network(&it.kind) && it.actions == [Action::Delete]);
         let ids = Vec::from_iter(plan.deletions().into_iter().filter(|it| goes_for_good(&it.id)));
         let mut doomed = DoomedNetworks::default();
         for job in self.locate(&ids, Some(file)).await.jobs {

@@ -1,22 +1,25 @@
 //! `unsnag.toml`.
 
+pub(crate) mod clusters;
 mod scope;
 mod source;
+pub(crate) mod values;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::SignedDuration;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 use serde_json::{Map, Value};
-use unsnag_cloud::{Environment, secret, text};
-use unsnag_core::{Caps, Mode, Policy, Rule};
+use unsnag_cloud::{Environment, secret};
+use unsnag_core::{Caps, Mode, Policy};
+
+use crate::config::values::{Rules, any_case, period};
+use crate::providers::resource_id;
+use crate::{Error, providers};
 
 pub(crate) use scope::ScopeSettings;
 pub(crate) use source::Source;
-
-use crate::Error;
-use crate::providers::{self, resource_id};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -42,7 +45,7 @@ pub(crate) struct Config {
     pub scopes: Vec<ScopeSettings>,
     #[serde(rename = "listener")]
     pub listeners: Vec<Listener>,
-    pub kubernetes: crate::kubernetes::Table,
+    pub kubernetes: crate::config::clusters::Table,
     /// Relative paths in the file start here.
     #[serde(skip)]
     folder: PathBuf,
@@ -76,16 +79,6 @@ impl TryFrom<String> for Approver {
 struct CapSettings {
     per_run: Option<usize>,
     per_day: Option<usize>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Rules {
-    retry_failed_requests: Option<bool>,
-    finish_deletions: Option<bool>,
-    detach_security_lists: Option<bool>,
-    repoint_instance_pools: Option<bool>,
-    remove_failed_load_balancers: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -202,26 +195,4 @@ impl Config {
             },
         }
     }
-}
-
-impl Rules {
-    fn settings(self) -> [(Rule, Option<bool>); 5] {
-        [
-            (Rule::RetryFailedRequests, self.retry_failed_requests),
-            (Rule::FinishDeletions, self.finish_deletions),
-            (Rule::Detach, self.detach_security_lists),
-            (Rule::Repoint, self.repoint_instance_pools),
-            (Rule::RemoveFailedBalancers, self.remove_failed_load_balancers),
-        ]
-    }
-}
-
-/// One of an enum's words, in any letter case.
-pub(crate) fn any_case<'de, D: Deserializer<'de>, T: de::DeserializeOwned>(source: D) -> Result<Option<T>, D::Error> {
-    let word = String::deserialize(source)?.trim().to_lowercase();
-    T::deserialize(de::value::StringDeserializer::new(word)).map(Some)
-}
-
-pub(crate) fn period<'de, D: Deserializer<'de>>(source: D) -> Result<Option<SignedDuration>, D::Error> {
-    text::period(&String::deserialize(source)?).map(Some).map_err(de::Error::custom)
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use unsnag_core::Mode;
 use unsnag_provider::{ScopeOptions, ScopeSpec};
 
-use super::{Rules, any_case};
+use super::values::{Rules, any_case};
 use crate::providers;
 
 #[derive(Clone, Deserialize)]

@@ -35,7 +35,7 @@ const CHAT: [(&[&str], Assumption); 6] = [
 ];
 
 pub(super) async fn of_scope(job: &Job, survey: &Survey) -> Vec<Evidence> {
-    let inventory = survey.observed();
+    let inventory = survey.inventory();
     let cloud = &job.connection.scope().cloud;
     let mut evidence = job.connection.evidence(inventory, &planned(survey)).await;
     evidence.extend((cloud == "oci").then(|| OBJECT_STORAGE.unchecked()));

@@ -1,6 +1,7 @@
 //! Tries everything that a run needs, and changes nothing in any cloud.
 
 mod assumptions;
+mod checks;
 mod scope;
 mod store;
 mod test_event;
@@ -10,15 +11,8 @@ use unsnag_cloud::text::count;
 use unsnag_engine::{CheckReport, Report};
 use unsnag_host::Resolved;
 
+use crate::doctor::checks::{failed, passed};
 use crate::{App, Options, Request};
-
-fn passed(what: impl Into<String>, found: impl Into<String>) -> CheckReport {
-    CheckReport { what: what.into(), ok: true, found: found.into(), hint: None, assumption: None }
-}
-
-fn failed(what: impl Into<String>, found: impl Into<String>, hint: Option<String>) -> CheckReport {
-    CheckReport { ok: false, hint, ..passed(what, found) }
-}
 
 /// A secret or a configuration that cannot be read is a failed check here, where any other verb stops.
 /// `live` also holds the assumptions against the accounts.

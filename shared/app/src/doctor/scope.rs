@@ -5,7 +5,7 @@ use unsnag_core::{Mode, Remedy};
 use unsnag_engine::{CheckReport, Survey};
 use unsnag_provider::Rights;
 
-use super::{failed, passed};
+use super::checks::{failed, passed};
 use crate::Job;
 
 /// A survey makes every read, those of living clusters included, and each gap comes with its hint.

@@ -3,7 +3,7 @@
 use unsnag_cloud::describe_error;
 use unsnag_engine::{CheckReport, Store};
 
-use super::{failed, passed};
+use super::checks::{failed, passed};
 use crate::App;
 
 const RIGHTS: &str = "Allow creating, reading, listing and deleting objects there";

@@ -9,7 +9,7 @@ use unsnag_engine::CheckReport;
 use unsnag_host::{Letter, QUEUE_VARIABLE};
 use uuid::Uuid;
 
-use super::{failed, passed};
+use super::checks::{failed, passed};
 use crate::{App, Error, named_queue, providers, services};
 
 /// The topics to which a log sink or OCI's rules publish, with commas between them.

@@ -11,8 +11,6 @@ use crate::providers::is_traced;
 
 /// Keeps a log whose errors form one long chain from costing its square.
 const MOST_CITED: usize = 100;
-/// Besides the traced kinds, those of which a reading finds every one that holds something.
-const LISTED: [&str; 8] = ["vnic", "privateip", "instance", "instancepool", "eni", "i", "instances", "routers"];
 
 /// Each failed deletion by its id.
 pub(super) struct Citations<'a>(HashMap<&'a str, (&'a CloudId, &'a FailedDeletion)>);
@@ -58,7 +56,8 @@ impl<'a> Citations<'a> {
                 } else if added < MOST_CITED {
                     added += 1;
                     add_holder(blocked, held_id, holder);
-                    pending.extend(held_id.takes_its_holders_along().then(|| (holder.id.as_str().into(), false)));
+                    pending
+                        .extend(held_id.traits().takes_its_holders_along.then(|| (holder.id.as_str().into(), false)));
                 }
             }
         }
@@ -67,9 +66,8 @@ impl<'a> Citations<'a> {
 
 /// Whether a reading of what holds `held` would have found it.
 fn is_listed(holder: &CloudId, held: &CloudId) -> bool {
-    let project = |id: &CloudId| id.id.split('/').nth(1).map(str::to_owned).filter(|_| id.cloud == "gcp");
-    let is_hidden = holder.advice_as_holder().is_some() && holder.cloud == "gcp";
-    (is_traced(holder) || LISTED.contains(&holder.kind())) && !is_hidden && project(holder) == project(held)
+    let traits = holder.traits();
+    (is_traced(holder) || traits.is_listed) && !traits.is_hidden && holder.grammar.lists_beside(&held.id, &holder.id)
 }
 
 /// Where the step that removes `held` is, or the first if it goes with something else.
@@ -90,10 +88,10 @@ fn add_reason(blocked: &mut BlockedReport, held: &ResourceId, deletion: &FailedD
 }
 
 fn add_holder(blocked: &mut BlockedReport, held: &CloudId, holder: &CloudId) {
-    let (must_go, held) = (held.takes_its_holders_along(), &ResourceId::from(held.id.as_str()));
+    let (must_go, held) = (held.traits().takes_its_holders_along, &ResourceId::from(held.id.as_str()));
     let parent = blocked.holders.iter().position(|it| it.id == *held);
     let depth = parent.map_or(1, |at| blocked.holders[at].depth + 1);
-    let reason = holder.advice_as_holder().unwrap_or("The error names it. unsnag has not looked at it.");
+    let reason = holder.traits().advice_as_holder.unwrap_or("The error names it. unsnag has not looked at it.");
     let entry = HolderReport {
         id: holder.id.as_str().into(),
         kind: holder.kind().to_owned(),
@@ -113,7 +111,7 @@ fn add_holder(blocked: &mut BlockedReport, held: &CloudId, holder: &CloudId) {
     // As the rest of the order, it has no command while something that must stay is in the way.
     let advised = !blocked.was_traced() || blocked.moves.iter().any(|step| step.advised);
     let context = Context { holds: Some(held.as_str()), ..Context::default() };
-    let (action, summary) = match holder.advice_as_holder() {
+    let (action, summary) = match holder.traits().advice_as_holder {
         Some(_) => (MoveKind::Delete, format!("get rid of {}", holder.id)),
         None if must_go => (MoveKind::Delete, format!("delete {}", holder.id)),
         None => (MoveKind::Update, format!("update {} so that it lets go", holder.id)),

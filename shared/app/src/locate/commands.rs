@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use unsnag_cloud::text;
 use unsnag_core::{MoveKind, Verdict};
 use unsnag_engine::{Report, Survey};
-use unsnag_terraform::{CloudId, Context, removal_commands};
+use unsnag_terraform::{CloudId, Context};
+
+use crate::providers::IDS;
 
 pub(super) fn report_with_commands(survey: &Survey) -> Report {
     let mut report = survey.report();
@@ -21,13 +23,13 @@ pub(super) fn report_with_commands(survey: &Survey) -> Report {
             .filter_map(|step| holders.get(&step.id));
         // These go only with something that was not found.
         let is_a_part = |id: CloudId, kind: &str| {
-            id.advice_as_holder().is_some() || id.kind() == "eni" && kind != "network-interface"
+            id.traits().advice_as_holder.is_some() || id.traits().plain_kind.is_some_and(|plain| plain != kind)
         };
-        if deleted.any(|holder| CloudId::parse(holder.id.as_str()).is_some_and(|id| is_a_part(id, &holder.kind))) {
+        if deleted.any(|holder| IDS.parse(holder.id.as_str()).is_some_and(|id| is_a_part(id, &holder.kind))) {
             blocked.order_is_complete = false;
         }
         // Nobody should be handed the command that ends a machine, only to free its security group.
-        if !CloudId::parse(blocked.id.as_str()).is_some_and(|id| id.takes_its_holders_along()) {
+        if !IDS.parse(blocked.id.as_str()).is_some_and(|id| id.traits().takes_its_holders_along) {
             for (step, command) in blocked.moves.iter_mut().zip(&mut blocked.commands) {
                 let may_stay =
                     holders.get(&step.id).is_some_and(|it| it.verdict == Verdict::Kept && !is_rule(&it.kind));
@@ -57,6 +59,6 @@ fn is_rule(kind: &str) -> bool {
 }
 
 pub(super) fn command_line(id: &str, context: Context<'_>) -> Option<String> {
-    let (commands, operator) = removal_commands(id, context)?;
+    let (commands, operator) = IDS.removal(id, context)?;
     Some(commands.iter().map(text::command).collect::<Vec<_>>().join(&format!(" {operator} ")))
 }

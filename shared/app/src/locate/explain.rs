@@ -8,12 +8,13 @@ use unsnag_engine::{BlockedReport, Report};
 use unsnag_terraform::{Cause, CloudId, FailedDeletion, Log, QuotaError, Subject, Symptom};
 
 use super::cited::Citations;
+use crate::config::ScopeSettings;
+use crate::providers::IDS;
+use crate::scopes::spec_of;
 use crate::{App, Error, Located, Reach, Request};
 
 const LEAVES_THE_BALANCER: &str = "Removing the finalizer by hand lets the deletion end, and leaves the load balancer \
     behind. `unsnag scan` then finds that.";
-const PRODUCER_USES_IT: &str = "A Cloud SQL, Memorystore or other managed instance still uses the connection. One that \
-    was deleted can hold it for some days. Deleting the network's peering frees the network meanwhile.";
 
 impl Located {
     /// What the text alone says. It needs no credentials and no configuration.
@@ -41,8 +42,8 @@ impl App {
         }
         let mut report = complete(report, log);
         for blocked in &mut report.blocked {
-            let id = CloudId::parse(blocked.id.as_str()).filter(|_| blocked.status == Blockage::Free);
-            blocked.notes.extend(id.and_then(|id| id.blind_spot()).map(str::to_owned));
+            let id = IDS.parse(blocked.id.as_str()).filter(|_| blocked.status == Blockage::Free);
+            blocked.notes.extend(id.and_then(|id| id.traits().blind_spot).map(str::to_owned));
             blocked.unresolved |= !blocked.is_clear() || !blocked.omissions.is_empty();
         }
         Ok(report)
@@ -52,8 +53,8 @@ impl App {
     pub async fn leaks_holding(&self, quota: &QuotaError, request: &Request) -> Result<Option<Report>, Error> {
         let mut scopes = self.scopes(request)?;
         scopes.retain(|scope| scope.spec.cloud == quota.cloud);
-        if let Some(project) = quota.project.as_ref().filter(|_| scopes.is_empty()) {
-            scopes = self.scopes(&Request { gcp: vec![project.clone()], ..Request::default() })?;
+        if let Some(root) = quota.root.as_ref().filter(|_| scopes.is_empty()) {
+            scopes.push(ScopeSettings::of(spec_of(quota.cloud, root, None)?));
         }
         if scopes.is_empty() || quota.kinds.is_empty() {
             return Ok(None);
@@ -110,17 +111,14 @@ fn without_a_cloud_id(deletion: &FailedDeletion) -> Option<BlockedReport> {
             blocked
         }
         Subject::Terraform { address, kind, id } => {
-            let provider = kind.split('_').next().unwrap_or_default();
-            let mut blocked =
-                BlockedReport::untraced(if provider == "google" { "gcp" } else { provider }, address, kind);
-            match id.as_deref().map(service_connection) {
-                Some(Some((project, network, service))) => {
-                    blocked.name = format!("{service} of network {network}");
-                    blocked.notes.push(PRODUCER_USES_IT.to_owned());
-                    let peering =
-                        format!("projects/{project}/global/networks/{network}/peerings/{}", service.replace('.', "-"));
-                    blocked.next.push(text::command(["gcloud", "sql", "instances", "list", "--project", project]));
-                    blocked.next.extend(super::commands::command_line(&peering, Default::default()));
+            let grammar = IDS.of_type(kind);
+            let cloud = grammar.map_or(kind.split('_').next().unwrap_or_default(), |it| it.cloud());
+            let mut blocked = BlockedReport::untraced(cloud, address, kind);
+            match id.as_deref().map(|id| grammar?.explain(id)) {
+                Some(Some((name, note, commands))) => {
+                    blocked.name = name;
+                    blocked.notes.push(note.to_owned());
+                    blocked.next.extend(commands.iter().map(text::command));
                 }
                 Some(None) => blocked.name = format!("{} ({address})", id.as_deref().unwrap_or_default()),
                 None => {
@@ -133,13 +131,4 @@ fn without_a_cloud_id(deletion: &FailedDeletion) -> Option<BlockedReport> {
     };
     blocked.reason.clone_from(&deletion.reason);
     Some(blocked)
-}
-
-/// The project, network and service in the id of a `google_service_networking_connection`.
-fn service_connection(id: &str) -> Option<(&str, &str, &str)> {
-    let (network, service) = id.rsplit_once(':').filter(|(_, service)| service.ends_with(".googleapis.com"))?;
-    match network.split("%2F").flat_map(|part| part.split('/')).collect::<Vec<_>>()[..] {
-        [.., "projects", project, "global", "networks", network] => Some((project, network, service)),
-        _ => None,
-    }
 }

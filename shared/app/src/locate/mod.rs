@@ -15,7 +15,7 @@ use unsnag_terraform::CloudId;
 use crate::config::ScopeSettings;
 use crate::providers::is_traced;
 use crate::scopes::spec_of;
-use crate::{App, Error, Job, Request};
+use crate::{App, Error, Job, Request, providers};
 
 /// How far to look for a resource that none of its cloud's named or configured scopes shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,14 +62,9 @@ impl App {
             match spec {
                 Ok(None) => {
                     let mut absent = BlockedReport::absent(id.cloud, &id.id, id.kind());
-                    if id.cloud == "aws" && id.place.is_none() {
-                        let looked_in = if located.jobs.iter().any(|job| job.engine.cloud.scope().cloud == id.cloud) {
-                            "the scopes that are named or configured"
-                        } else {
-                            "the profile's region"
-                        };
-                        let why = format!("regions other than {looked_in}, since the id names none; pass --aws REGION");
-                        absent.omissions.push(why);
+                    if id.place.is_none() {
+                        let in_scopes = located.jobs.iter().any(|job| job.engine.cloud.scope().cloud == id.cloud);
+                        absent.omissions.extend(providers::of(id.cloud)?.not_searched(in_scopes));
                     }
                     located.rest.blocked.push(absent);
                 }
@@ -122,8 +117,8 @@ async fn assign(id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
         if job.connection.has(&id.id).await? {
             job.order.blocked.insert(id.id.as_str().into());
             shown = true;
-            // Every region shows a compartment, and one look covers them all.
-            if id.kind() == "compartment" {
+            // One reading covers all regions.
+            if id.traits().is_global_container {
                 break;
             }
         }

@@ -10,7 +10,7 @@ use crate::{App, Error, Request};
 impl App {
     pub(super) async fn explain_work_request(&self, id: &CloudId, request: &Request) -> Result<Report, Error> {
         let mut entry = BlockedReport::untraced(id.cloud, &id.id, "work-request");
-        if !is_followed(id) {
+        if !id.traits().is_followed {
             entry.omissions.push("unsnag follows only the work requests of load balancers".to_owned());
             return Ok(Report { blocked: vec![entry], ..Report::default() });
         }
@@ -37,8 +37,4 @@ impl App {
         report.blocked.push(entry);
         Ok(report)
     }
-}
-
-fn is_followed(work_request: &CloudId) -> bool {
-    work_request.kind().contains("loadbalancer") || work_request.kind().starts_with("nlb")
 }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use unsnag_cloud::answers::found;
 use unsnag_cloud::{CloudError, ErrorKind};
 
-use super::{RuleRef, by_call};
+use super::RuleRef;
+use super::detail::by_call;
 use crate::Aws;
 use crate::restore::authorization;
 use crate::wire::{Api, items, text};

@@ -9,16 +9,8 @@ use unsnag_core::Remedy;
 
 use super::{Detail, kind_of};
 use crate::Aws;
-use crate::kinds::{ALL, Kind};
-use crate::wire::{Api, Batcher, Tree, absent, items, text};
-
-#[derive(Default)]
-pub(crate) struct Batchers {
-    /// By kind.
-    descriptions: [Batcher; ALL.len()],
-    classic_tags: Batcher,
-    tags: Batcher,
-}
+use crate::kinds::Kind;
+use crate::wire::{Api, Tree, absent, items, text};
 
 impl Aws {
     /// A namesake, and a terminated instance, count as nothing.

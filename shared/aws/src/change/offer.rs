@@ -2,46 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
 use serde_json::json;
-use unsnag_cloud::{CloudError, text};
+use unsnag_cloud::text;
 use unsnag_core::{Action, Remedy, Resource};
 
-use super::by_call;
+use super::detail::by_call;
 use crate::Aws;
+use crate::change::detail::Detail;
 use crate::kinds::Kind;
-use crate::model::Rule;
-
-/// Journalled, so fields are only ever added.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Detail {
-    /// The rule itself, or those elsewhere that name the group. They go in one step with it, so they stay if it does.
-    pub rules: Vec<RuleRef>,
-    /// Set for an address of a Local Zone.
-    pub border_group: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct RuleRef {
-    pub id: String,
-    pub group: String,
-    pub egress: bool,
-}
-
-impl From<&Rule> for RuleRef {
-    fn from(rule: &Rule) -> Self {
-        Self { id: rule.id.clone(), group: rule.group.clone(), egress: rule.is_egress }
-    }
-}
-
-impl Detail {
-    pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
-        Option::deserialize(&remedy.detail)
-            .map(Option::unwrap_or_default)
-            .map_err(|_| CloudError::unknown_change(&remedy.summary))
-    }
-}
 
 impl Aws {
     /// Nothing for the kinds that unsnag only reports.

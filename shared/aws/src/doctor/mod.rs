@@ -5,4 +5,3 @@ mod reads;
 mod rights;
 
 pub(crate) use rights::Rights;
-pub(crate) use rights::principal;

@@ -7,12 +7,13 @@ use unsnag_cloud::{CloudError, Described, ErrorKind, KindClient, ResourceKind, R
 use unsnag_core::{OperationId, Remedy, Resource, Role};
 use uuid::Uuid;
 
-use super::{Calls, Kind, Spec, recreation};
+use super::Kind;
+use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
 use crate::marks::Marks;
-use crate::restore::{Recreated, Recreation, made};
+use crate::restore::recreation::{Recreated, Recreation, made};
 use crate::wire::{Api, text};
 
 /// us-east-1's list price for a month.

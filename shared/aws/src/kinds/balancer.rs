@@ -9,11 +9,11 @@ use unsnag_cloud::{CloudError, KindClient, ResourceKind, Restored, Reversal};
 use unsnag_core::{OperationId, Remedy};
 use uuid::Uuid;
 
-use super::{Calls, Spec, recreation};
+use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::elb_path;
 use crate::marks::Marks;
-use crate::restore::Recreation;
+use crate::restore::recreation::Recreation;
 use crate::wire::{Api, items, text};
 
 pub(super) struct Balancers;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use unsnag_cloud::{CloudError, ResourceKind, Reversal};
 use unsnag_core::{OperationId, Remedy};
 
-use super::{Calls, Spec, paged, recreation};
+use super::spec::{Calls, Spec, paged, recreation};
 use crate::Aws;
 use crate::id::ec2_prefix;
 use crate::wire::Api;

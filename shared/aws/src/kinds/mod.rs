@@ -7,19 +7,21 @@ mod interface;
 mod reported;
 mod rule;
 mod security_group;
+pub(crate) mod spec;
 mod target_group;
 mod volume;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use unsnag_cloud::{CloudError, KindClient, KindSpec, Kinds, ResourceKind, Reversal};
+use unsnag_cloud::{CloudError, KindClient, Kinds, ResourceKind};
 use unsnag_core::Remedy;
 
-pub(crate) use address::PUBLIC_ADDRESS_USD;
-
 use crate::Aws;
+use crate::kinds::spec::{Calls, Spec};
 use crate::marks::Marks;
 use crate::wire::{Api, Query};
+
+pub(crate) use address::PUBLIC_ADDRESS_USD;
 
 macro_rules! kinds {
     ($($kind:ident => $handler:expr,)*) => {
@@ -44,33 +46,6 @@ kinds! {
     Subnet => reported::SUBNETS,
     Vpc => reported::VPCS,
     Gateway => reported::GATEWAYS,
-}
-
-type Spec = KindSpec<Calls>;
-
-/// How a kind is read, and how a person would delete one.
-pub struct Calls {
-    pub(crate) api: Api,
-    /// Its list, in the largest pages. Some kinds hide what another service manages unless asked.
-    pub(crate) list: fn() -> Query,
-    /// The field that has an entry's id, and EC2's filter for that.
-    pub(crate) id: (&'static str, Option<&'static str>),
-    /// Whether unsnag can say what holds one.
-    pub(crate) is_traced: bool,
-    /// The `aws` command's words that delete the one with this id. Unset for a kind that unsnag only reports.
-    pub(crate) command: Option<fn(&str) -> Vec<&str>>,
-    pub(crate) verb: &'static str,
-    pub(crate) if_refused: Option<&'static str>,
-}
-
-impl Calls {
-    const fn elb(api: Api, list: fn() -> Query, id_field: &'static str) -> Self {
-        Self { api, list, id: (id_field, None), is_traced: false, command: None, verb: "delete", if_refused: None }
-    }
-
-    const fn ec2(list: fn() -> Query, id_field: &'static str, filter: &'static str) -> Self {
-        Self { id: (id_field, Some(filter)), ..Self::elb(Api::Ec2, list, id_field) }
-    }
 }
 
 impl Kind {
@@ -109,12 +84,4 @@ impl KindClient for Aws {
     async fn read(&self, remedy: &Remedy) -> Result<Option<Value>, CloudError> {
         self.target_of(remedy).await
     }
-}
-
-fn paged(action: &'static str) -> Query {
-    Api::Ec2.ask(action).with("MaxResults", 1000)
-}
-
-fn recreation(spec: &Spec, name: &str, losses: Vec<String>) -> Reversal {
-    Reversal { summary: format!("recreate {} {name}", spec.name), losses, possible: true }
 }

@@ -2,7 +2,7 @@
 
 use unsnag_cloud::ResourceKind;
 
-use super::{Calls, Spec, paged};
+use super::spec::{Calls, Spec, paged};
 use crate::Aws;
 use crate::id::ec2_prefix;
 

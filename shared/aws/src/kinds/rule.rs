@@ -6,11 +6,11 @@ use unsnag_cloud::{CloudError, ResourceKind, Restored, Reversal};
 use unsnag_core::{OperationId, Remedy};
 use uuid::Uuid;
 
-use super::{Calls, Spec, paged, recreation};
+use super::spec::{Calls, Spec, paged, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
-use crate::restore::Recreation;
+use crate::restore::recreation::Recreation;
 
 pub(super) struct Rules;
 

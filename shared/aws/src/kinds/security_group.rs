@@ -10,13 +10,14 @@ use unsnag_cloud::{CloudError, KindClient, ResourceKind, Restored, Reversal};
 use unsnag_core::{OperationId, Remedy};
 use uuid::Uuid;
 
-use super::{Calls, Kind, Spec, paged, recreation};
+use super::Kind;
+use super::spec::{Calls, Spec, paged, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
 use crate::marks::Marks;
 use crate::model::Group;
-use crate::restore::Recreation;
+use crate::restore::recreation::Recreation;
 use crate::wire::text;
 
 pub(super) struct SecurityGroups;

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use unsnag_cloud::{CloudError, Described, ResourceKind};
 use unsnag_core::{Resource, Role};
 
-use super::{Calls, Kind, Spec};
+use super::Kind;
+use super::spec::{Calls, Spec};
 use crate::Aws;
 use crate::id::ec2_prefix;
 use crate::marks::Marks;

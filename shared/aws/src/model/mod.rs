@@ -3,6 +3,7 @@
 mod balancers;
 mod groups;
 mod others;
+pub(crate) mod target;
 
 pub(crate) use balancers::{Balancer, TargetGroup};
 pub(crate) use groups::{Group, Peer, Rule};

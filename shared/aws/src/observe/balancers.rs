@@ -6,7 +6,8 @@ use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Reso
 
 use super::draft::{Draft, any};
 use super::listings::Tagging;
-use super::{Reading, Target, prices, targets};
+use super::reading::Reading;
+use super::{Target, prices, targets};
 use crate::change::Detail;
 use crate::id::tail;
 use crate::kinds::Kind;

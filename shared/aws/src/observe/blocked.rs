@@ -2,18 +2,16 @@
 
 mod connections;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use futures::future::join_all;
 use futures::join;
 use serde::Deserialize;
 use unsnag_cloud::{CloudError, Gaps, ReadRequest};
-use unsnag_core::{Claim, Focus, Resource, Role};
+use unsnag_core::{Focus, Resource, Role};
 
-use super::Reading;
-use super::draft::{Draft, any};
 use crate::Aws;
-use crate::kinds::{Kind, is_traced};
+use crate::kinds::Kind;
 use crate::marks::{CLUSTER_TAG, Marks};
 use crate::model::{Group, Interface, Rule};
 use crate::record::could_be_eks;
@@ -50,13 +48,13 @@ impl Part {
 /// Any of those kinds, or a VPC, which has only the second id.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Item {
+pub(super) struct Item {
     #[serde(alias = "subnetId", alias = "internetGatewayId", alias = "routeTableId")]
     #[serde(alias = "networkAclId", alias = "vpcEndpointId")]
-    id: Option<String>,
-    vpc_id: String,
+    pub id: Option<String>,
+    pub vpc_id: String,
     attachment_set: List<Link>,
-    association_set: List<Link>,
+    pub association_set: List<Link>,
     default: bool,
     state: String,
     service_name: String,
@@ -65,29 +63,29 @@ struct Item {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Link {
-    vpc_id: String,
-    subnet_id: String,
+pub(super) struct Link {
+    pub vpc_id: String,
+    pub subnet_id: String,
     main: bool,
 }
 
 impl Item {
-    fn id(&self) -> &str {
+    pub(super) fn id(&self) -> &str {
         self.id.as_ref().unwrap_or(&self.vpc_id)
     }
 
-    fn vpc(&self) -> &str {
+    pub(super) fn vpc(&self) -> &str {
         self.attachment_set.item.first().map_or(&self.vpc_id, |attachment| &attachment.vpc_id)
     }
 
     /// A VPC takes its main route table and its default ACL with it.
-    fn holds_its_vpc(&self) -> bool {
+    pub(super) fn holds_its_vpc(&self) -> bool {
         !self.default
             && !self.association_set.item.iter().any(|link| link.main)
             && !self.state.eq_ignore_ascii_case("deleted")
     }
 
-    fn resource(&self, kind: &str) -> Resource {
+    pub(super) fn resource(&self, kind: &str) -> Resource {
         let name = self.tag_set.name.as_deref().unwrap_or(self.id());
         let name =
             if self.service_name.is_empty() { name.to_owned() } else { format!("{name} to {}", self.service_name) };
@@ -97,13 +95,13 @@ impl Item {
 
 #[derive(Default)]
 pub(super) struct Blocked {
-    asked: HashSet<String>,
+    pub asked: HashSet<String>,
     /// Each with its kind.
-    items: Vec<(&'static str, Item)>,
-    hole: Option<String>,
+    pub items: Vec<(&'static str, Item)>,
+    pub hole: Option<String>,
     /// The subnets that are tagged for the cluster that the run is about.
-    shared: Vec<Item>,
-    connections: Connections,
+    pub shared: Vec<Item>,
+    pub connections: Connections,
     /// The rules by which the groups of a blocked VPC name each other.
     rules: Vec<Rule>,
     /// By id, so that an interface in a blocked subnet or group is named by its service.
@@ -192,45 +190,4 @@ async fn endpoints(aws: &Aws, wanted: bool) -> HashMap<String, Item> {
     let listing = Api::Ec2.ask("DescribeVpcEndpoints").with("MaxResults", 1000);
     let all: Vec<Item> = if wanted { aws.client.list(listing).await.unwrap_or_default() } else { Vec::new() };
     all.into_iter().map(|endpoint| (endpoint.id().to_owned(), endpoint)).collect()
-}
-
-pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
-    let (blocked, listings) = (reading.blocked, reading.listings);
-    let users = any([&listings.interfaces.hole, &listings.classic.hole, &listings.modern.hole]);
-    for (kind, item) in &blocked.items {
-        let holds_vpc = item.id.is_some() && blocked.has(item.vpc()) && item.holds_its_vpc();
-        if holds_vpc {
-            draft.blocks(item.id(), item.vpc());
-            // A route table or an ACL cannot go while a subnet is associated with it.
-            let subnets = item.association_set.item.iter().filter(|link| !link.subnet_id.is_empty());
-            subnets.for_each(|link| draft.blocks(&link.subnet_id, item.id()));
-        }
-        if holds_vpc || blocked.has(item.id()) {
-            let network = Some(item.vpc().to_owned()).filter(|vpc| !vpc.is_empty());
-            let mut resource = Resource { unread: users.clone(), network, ..item.resource(kind) };
-            if item.id.is_none() {
-                resource.unread = any([&users, &blocked.hole, &listings.groups.hole, &blocked.connections.hole]);
-                resource.omissions.clone_from(&blocked.connections.omissions);
-            }
-            draft.add(resource);
-            draft.trace(item.id());
-        }
-    }
-    blocked.connections.describe(draft);
-    // Left out, they would be reported as gone.
-    let untraced: BTreeSet<_> = blocked.asked.iter().filter(|id| !is_traced(id) && is_ec2s(id)).collect();
-    for id in untraced {
-        let unread = Some("unsnag does not trace what holds this kind".to_owned());
-        draft.add(Resource { unread, ..Resource::new(id.as_str(), "resource", id, Role::Other) });
-    }
-    if let Focus::Cluster(name) = &reading.look.brief.focus {
-        for subnet in &blocked.shared {
-            draft.add(Resource { claim: Claim::Shared { with: name.clone() }, ..subnet.resource(Kind::Subnet.word()) });
-        }
-    }
-}
-
-/// An id of EC2's that no other part of the reading describes.
-fn is_ec2s(id: &str) -> bool {
-    crate::id::ec2_prefix(id).is_some() && Kind::of(id).is_none_or(|kind| matches!(kind, Kind::Instance | Kind::Volume))
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role};
 
-use super::Reading;
 use super::balancers::console;
 use super::draft::{Draft, any, edge, plain};
+use super::reading::Reading;
 use crate::change::{Detail, RuleRef};
 use crate::kinds::Kind;
 use crate::model::{Group, Rule};

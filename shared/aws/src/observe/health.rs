@@ -1,34 +1,18 @@
 //! What AWS tells of only one load balancer at a time, and so is asked only of those that may go.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError};
 
 use futures::{StreamExt, join, stream, try_join};
-use jiff::{SignedDuration, Timestamp};
 use unsnag_cloud::{CloudError, ErrorKind, Gaps, Listed};
 
 use super::instances::Instances;
 use super::listings::Listings;
-use super::targets::{self, Target};
+use super::targets;
 use crate::Aws;
 use crate::balancing::READS_AT_ONCE;
 use crate::kinds::Kind;
+use crate::model::target::Target;
 use crate::model::{Balancer, EndpointService, Instance, TargetGroup};
-
-/// Answers that a second plan within the minute need not ask for again.
-#[derive(Default)]
-pub(crate) struct Recent<T>(Mutex<HashMap<String, (T, Timestamp)>>);
-
-impl<T: Clone> Recent<T> {
-    pub(crate) fn note(&self, id: &str, answer: T, now: Timestamp) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(id.to_owned(), (answer, now));
-    }
-
-    pub(super) fn get(&self, id: &str, now: Timestamp) -> Option<T> {
-        let (answer, at) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(id)?.clone();
-        (now.duration_since(at) < SignedDuration::from_mins(1)).then_some(answer)
-    }
-}
 
 pub(super) struct HealthRead {
     pub targets: Vec<Target>,

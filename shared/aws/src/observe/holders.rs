@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use unsnag_core::{Claim, Edge, Presence, Relation, Resource, Role};
 
-use super::Reading;
 use super::draft::{Draft, edge, plain};
+use super::reading::Reading;
 use crate::id::tail;
 use crate::kinds::Kind;
 use crate::marks::Marks;

@@ -14,22 +14,19 @@ mod history;
 mod holders;
 mod instances;
 mod listings;
+mod networks;
 mod others;
 mod ownership;
 mod prices;
+mod reading;
 mod targets;
-
-use std::collections::BTreeSet;
 
 use futures::join;
 use unsnag_cloud::{CloudError, Gaps, ReadRequest};
-use unsnag_core::{Inventory, KeepList, Resource, ResourceId};
-
-pub(crate) use blocked::VPC_PARTS;
-pub(crate) use health::Recent;
-pub(crate) use targets::Target;
+use unsnag_core::{Inventory, KeepList};
 
 use crate::Aws;
+use crate::observe::reading::Reading;
 use blocked::Blocked;
 use cluster_index::ClusterIndex;
 use draft::Draft;
@@ -40,30 +37,9 @@ use instances::{Instances, Nodes};
 use listings::Listings;
 use ownership::Ownership;
 
-/// All that one reading found.
-struct Reading<'a> {
-    aws: &'a Aws,
-    look: ReadRequest<'a>,
-    listings: &'a Listings<'a>,
-    blocked: &'a Blocked,
-    instances: &'a Instances,
-    ownership: &'a Ownership<'a>,
-    cluster_index: &'a ClusterIndex<'a>,
-    health: &'a HealthReads,
-    /// Only these were read in full, so only these are offered for deletion.
-    candidates: &'a BTreeSet<ResourceId>,
-    keep: &'a KeepList,
-}
-
-impl Reading<'_> {
-    /// Listeners and a group's own rules go with it. Their tags are read with the backup, just before any change.
-    fn apply_marks_of_parts(&self, resource: &mut Resource) {
-        for marks in self.aws.marks_of_parts.get(resource.id.as_str(), self.aws.now()).unwrap_or_default() {
-            resource.protection = resource.protection.or(marks.protection());
-            resource.usage.managed_by = resource.usage.managed_by.take().or(marks.managed_by());
-        }
-    }
-}
+pub(crate) use crate::model::target::Target;
+pub(crate) use crate::recent::Recent;
+pub(crate) use blocked::VPC_PARTS;
 
 pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
     aws.client.keys().await?;
@@ -105,7 +81,7 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
         keep: &KeepList::new(look.policy, look.memory),
     };
     let mut draft = Draft::new(aws);
-    blocked::describe(&reading, &mut draft);
+    networks::describe(&reading, &mut draft);
     others::describe(&reading, &mut draft);
     groups::describe(&reading, &mut draft);
     balancers::describe(&reading, &mut draft);

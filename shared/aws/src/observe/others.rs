@@ -3,8 +3,8 @@
 use unsnag_cloud::Described;
 use unsnag_core::{Claim, Resource};
 
-use super::Reading;
 use super::draft::{Draft, plain};
+use super::reading::Reading;
 use crate::change::Detail;
 use crate::kinds::Kind;
 use crate::marks::TaggedOwner;

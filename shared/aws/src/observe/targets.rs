@@ -9,20 +9,12 @@ use unsnag_cloud::answers::found;
 use unsnag_core::{Backends, Health, Hosts, Probe};
 
 use crate::Aws;
+use crate::model::target::Target;
 use crate::model::{Balancer, TargetGroup};
 use crate::wire::{Api, text};
 
 /// In any other state a target answers, is about to, or is not checked at all.
 const DEAD: [&str; 5] = ["unhealthy", "unhealthy.draining", "unused", "draining", "OutOfService"];
-
-#[derive(Clone)]
-pub(crate) struct Target {
-    /// An instance's id, an address, or an ARN.
-    pub id: String,
-    health: Health,
-    probe: Probe,
-    ports: Vec<u16>,
-}
 
 pub(super) async fn read(aws: &Aws, balancer: &Balancer, groups: &[&TargetGroup]) -> Result<Vec<Target>, CloudError> {
     let mut targets = Vec::new();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use unsnag_cloud::CloudError;
 use unsnag_cloud::answers::found;
 
-use super::{Recreated, Recreation, made};
+use super::recreation::{Recreated, Recreation, made};
 use crate::wire::{Api, Query, items, text};
 
 const OF_A_TARGET_GROUP: &str = "Protocol ProtocolVersion Port VpcId TargetType IpAddressType Matcher HealthCheckEnabled \

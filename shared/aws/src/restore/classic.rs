@@ -3,7 +3,7 @@
 use serde_json::Value;
 use unsnag_cloud::answers::found;
 
-use super::{Recreated, Recreation};
+use super::recreation::{Recreated, Recreation};
 use crate::id::tail;
 use crate::wire::{Api, items, text};
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use unsnag_cloud::{CloudError, ErrorKind, Restored, await_restored};
 
-use super::{Recreated, Recreation, made};
+use super::recreation::{Recreated, Recreation, made};
 use crate::kinds::Kind;
 use crate::wire::{Api, Query, items, text};
 

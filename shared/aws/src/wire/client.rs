@@ -11,9 +11,9 @@ use unsnag_cloud::{CloudError, ErrorKind, Pages, Platform, Skew, with_retries};
 
 use super::error::refusal;
 use super::limits::Limits;
-use super::sign::Carrier;
-use super::xml::{self, Page};
-use super::{Api, Query};
+use super::sign::{Carrier, Signer};
+use super::xml::Page;
+use super::{Api, Query, xml};
 use crate::auth::Identity;
 
 const READ_RETRIES: usize = 4;
@@ -101,7 +101,7 @@ impl Client {
     pub(crate) async fn cluster_token(&self, cluster: &str) -> Result<String, CloudError> {
         let url = format!("{}/?{}", self.identity.endpoint(Api::Sts), Api::Sts.ask("GetCallerIdentity").body());
         let request = Request::get(url).header("x-k8s-aws-id", cluster).body(String::new());
-        let signed = self.signed(Api::Sts, request, self.keys().await?, Carrier::Url)?;
+        let signed = self.signer().signed(Api::Sts, request, self.keys().await?, Carrier::Url)?;
         Ok(format!("k8s-aws-v1.{}", BASE64_URL_SAFE_NO_PAD.encode(signed.uri().to_string())))
     }
 
@@ -115,6 +115,10 @@ impl Client {
             Box::pin(call()).await
         };
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
+    }
+
+    fn signer(&self) -> Signer<'_> {
+        Signer { region: &self.region, now: self.platform.clock.now() }
     }
 
     fn form(&self, query: &Query) -> http::Result<Request<String>> {
@@ -142,7 +146,7 @@ impl Client {
         keys: Credentials,
     ) -> Result<String, CloudError> {
         let _room = self.limits.room_to_call().await;
-        let request = self.signed(api, request, keys, Carrier::Headers)?.try_into().map_err(unanswered)?;
+        let request = self.signer().signed(api, request, keys, Carrier::Headers)?.try_into().map_err(unanswered)?;
         let sent = self.platform.clock.now();
         let response = self.platform.http.execute(request).await.map_err(unanswered)?;
         self.skew.note(response.headers(), sent, self.platform.clock.now());
@@ -155,5 +159,11 @@ impl Client {
             Some((status, headers)) => Err(refusal(api, action, status, &headers, &body)),
             None => Ok(body),
         }
+    }
+}
+
+impl Client {
+    pub(crate) async fn keys(&self) -> Result<Credentials, CloudError> {
+        self.identity.session.keys().await
     }
 }

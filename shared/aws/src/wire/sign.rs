@@ -8,7 +8,12 @@ use http::Request;
 use unsnag_aws_auth::Credentials;
 use unsnag_cloud::{CloudError, ErrorKind, describe_error};
 
-use super::{Api, Client};
+use super::Api;
+
+pub(super) struct Signer<'a> {
+    pub region: &'a str,
+    pub now: jiff::Timestamp,
+}
 
 /// Where the signature goes.
 #[derive(Clone, Copy)]
@@ -18,7 +23,7 @@ pub(super) enum Carrier {
     Url,
 }
 
-impl Client {
+impl Signer<'_> {
     pub(super) fn signed(
         &self,
         api: Api,
@@ -34,8 +39,8 @@ impl Client {
                 settings.expires_in = Some(Duration::from_secs(60));
             }
             let identity = keys.into();
-            let signer = SigningParams::builder().identity(&identity).region(api.home(&self.region)).name(api.name());
-            let signer = signer.time(system_time(self.platform.clock.now())).settings(settings).build()?.into();
+            let signer = SigningParams::builder().identity(&identity).region(api.home(self.region)).name(api.name());
+            let signer = signer.time(system_time(self.now)).settings(settings).build()?.into();
             let headers =
                 request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
             let body = SignableBody::Bytes(request.body().as_bytes());

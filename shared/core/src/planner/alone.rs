@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::context::PlanningContext;
 use super::ownership::Owners;
-use super::signs::{self, Seen, Signs};
-use super::{Judgement, PlanningContext, Treatment, failures};
+use super::signs::{Seen, Signs};
+use super::{Judgement, Treatment, failures, signs};
+use crate::planner::judgement::too_young;
 use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
 
 pub(super) fn judge_all<'a>(
@@ -100,15 +102,6 @@ pub(super) fn guard(situation: PlanningContext<'_>, resource: &Resource, judgeme
         Some(of_age) if resource.created.is_none() => judgement.hold_until(of_age, Reason::AgeUnknown),
         Some(of_age) => too_young(of_age, judgement),
         None => {}
-    }
-}
-
-/// What is new and merely suspect is most likely still being set up.
-pub(super) fn too_young(of_age: jiff::Timestamp, judgement: &mut Judgement) {
-    if judgement.verdict == Verdict::Suspect {
-        judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
-    } else {
-        judgement.hold_until(of_age, Reason::TooYoung);
     }
 }
 

@@ -4,13 +4,14 @@ mod way;
 
 use std::collections::HashMap;
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::intents::Intents;
+use super::judgement::goes;
 use super::ownership::Owners;
-use super::{Judgement, PlanningContext, alone, goes};
-use crate::{
-    Action, Blockage, Blocked, Claim, Edge, Presence, Protection, Reason, Resource, Role, Rule, Source, Step, Verdict,
-};
+use super::{Judgement, alone};
+use crate::planner::blocked::way::can_release;
+use crate::{Action, Blockage, Blocked, Claim, Edge, Presence, Protection, Reason, Role, Rule, Source, Step, Verdict};
 use way::Way;
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
@@ -61,10 +62,6 @@ pub(super) fn judge(
     }
     alone::guard(situation, resource, &mut judgement);
     Judgement { blocks: true, ..judgement }
-}
-
-fn can_release(situation: PlanningContext<'_>, user: &Resource, edge: &Edge) -> bool {
-    edge.release.is_some() && situation.untouchable(user).is_none() && user.unread.is_none()
 }
 
 /// Whose word there is for deleting the resource, with or without changing its users.

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::Treatment;
+use super::context::{PlanningContext, PlanningInput};
 use super::ownership::Owners;
 use super::signs::Signs;
-use super::{PlanningContext, PlanningInput, Treatment};
 use crate::{Claim, KeepList, Presence, Resource, ResourceId, Sign};
 
 /// The controllers' resources that a plan could delete, now or later, asked or unasked.

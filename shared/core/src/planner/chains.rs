@@ -1,7 +1,8 @@
 //! Which chain each resource is in: a load balancer with its parts, or a part that is left without one.
 
+use super::Judgement;
+use super::context::PlanningContext;
 use super::graph::Graph;
-use super::{Judgement, PlanningContext};
 use crate::{Claim, Relation, Role, Verdict};
 
 pub(super) struct Chains {

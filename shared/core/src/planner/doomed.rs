@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::intents::unchanged_since;
-use super::{Judgement, PlanningContext, focus};
+use super::{Judgement, focus};
 use crate::{
     Claim, ClusterState, DoomedNetwork, Finding, Plan, Presence, Reason, Relation, Resource, ResourceId, Role,
     SignKind, Verdict,

@@ -1,9 +1,11 @@
 //! Safety rules 3 and 9 for work that was accepted and then failed.
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::intents::{Intents, unchanged_since};
+use super::judgement::goes;
 use super::ownership::Owners;
-use super::{Judgement, PlanningContext, Treatment, alone, findings, goes, selection};
+use super::{Judgement, Treatment, findings, selection};
 use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
@@ -121,7 +123,7 @@ fn guard(situation: PlanningContext<'_>, host: &Resource, failure: &Failure, jud
     } else if let Some(why) = &host.unread {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     } else if let Some(of_age) = of_age.filter(|_| retry.action == Action::Delete) {
-        alone::too_young(of_age, judgement);
+        super::judgement::too_young(of_age, judgement);
         judgement.defer();
     } else if situation.gave_up_on(&retry.key()) {
         judgement.doubt(Reason::GaveUp);

@@ -1,7 +1,8 @@
 //! Puts the final judgements into the words and figures that reports show.
 
+use super::Judgement;
+use super::context::PlanningContext;
 use super::ownership::Owners;
-use super::{Judgement, PlanningContext};
 use crate::{Claim, Finding, Resource, Role, Verdict};
 
 pub(super) fn is_listed(

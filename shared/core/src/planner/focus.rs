@@ -1,6 +1,6 @@
 //! Narrows a run to the resources that its trigger is about.
 
-use super::PlanningContext;
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::ownership::Owners;
 use crate::{Claim, Focus, Role};

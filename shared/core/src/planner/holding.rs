@@ -1,8 +1,10 @@
 //! Safety rule 4: whatever a survivor needs stays too.
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::intents::Intents;
-use super::{Judgement, PlanningContext, Treatment, blocked, focus, goes};
+use super::judgement::goes;
+use super::{Judgement, Treatment, blocked, focus};
 use crate::{Reason, Relation, Role, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.

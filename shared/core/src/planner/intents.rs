@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::PlanningContext;
+use super::context::PlanningContext;
 use super::graph::Graph;
 use crate::{Resource, Source};
 

@@ -109,3 +109,17 @@ impl Judgement {
         }
     }
 }
+
+/// Whether the plan ends with the resource gone.
+pub(super) fn goes(judgement: &Judgement) -> bool {
+    judgement.treatment != Treatment::Leave
+}
+
+/// What is new and merely suspect is most likely still being set up.
+pub(super) fn too_young(of_age: jiff::Timestamp, judgement: &mut Judgement) {
+    if judgement.verdict == Verdict::Suspect {
+        judgement.overrule(Judgement::keep(Reason::TooYoung).until(Some(of_age)));
+    } else {
+        judgement.hold_until(of_age, Reason::TooYoung);
+    }
+}

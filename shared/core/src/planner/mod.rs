@@ -8,6 +8,7 @@ mod blocked;
 mod by_owner;
 mod candidates;
 mod chains;
+mod context;
 mod doomed;
 mod failures;
 mod findings;
@@ -23,34 +24,13 @@ mod signs;
 mod steps;
 mod tidy;
 
-use jiff::{SignedDuration, Timestamp};
-
-use crate::{Finding, Inventory, KeepList, Memory, Plan, PlanRequest, Policy, Protection, Resource, StepKey, Watch};
-pub use candidates::candidates;
+use crate::planner::context::PlanningContext;
+use crate::{Finding, KeepList, Plan};
 use graph::Graph;
 use judgement::{Judgement, Treatment};
 
-/// All that the planner may know.
-#[derive(Clone, Copy)]
-pub struct PlanningInput<'a> {
-    pub inventory: &'a Inventory,
-    /// Must have learnt from this inventory.
-    pub memory: &'a Memory,
-    pub policy: &'a Policy,
-    pub brief: &'a PlanRequest,
-    pub now: Timestamp,
-}
-
-/// The input, with its keep lists joined.
-#[derive(Clone, Copy)]
-struct PlanningContext<'a> {
-    inventory: &'a Inventory,
-    memory: &'a Memory,
-    policy: &'a Policy,
-    brief: &'a PlanRequest,
-    now: Timestamp,
-    keep: &'a KeepList,
-}
+pub use candidates::candidates;
+pub use context::PlanningInput;
 
 /// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
 pub fn plan(input: PlanningInput<'_>) -> Plan {
@@ -98,58 +78,4 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
     failures::add_for_parts(situation, &graph, &owners, &intents, &of_trigger, &judgements, &mut plan);
     plan.findings.sort_by_key(|finding| finding.verdict);
     plan
-}
-
-impl PlanningContext<'_> {
-    /// Since when the resource has been seen in this condition; now, if this is the first sighting.
-    fn seen_since(&self, watch: Watch, resource: &Resource) -> Timestamp {
-        self.memory.sightings.get(&(watch, resource.identity())).copied().unwrap_or(self.now)
-    }
-
-    /// The end of a period that is still running.
-    fn running_until(&self, start: Timestamp, period: SignedDuration) -> Option<Timestamp> {
-        Some(start.checked_add(period).unwrap_or(Timestamp::MAX)).filter(|end| self.now < *end)
-    }
-
-    fn too_young_until(&self, born: Timestamp) -> Option<Timestamp> {
-        self.running_until(born, Policy::MINIMUM_AGE).filter(|_| !self.policy.grace.is_zero())
-    }
-
-    fn is_fresh(&self, at: Timestamp) -> bool {
-        // Clocks differ a little, but a time far ahead must not stay fresh for ever.
-        let age = self.now.duration_since(at);
-        -SignedDuration::from_mins(5) <= age && age < self.policy.intent_lifetime
-    }
-
-    fn protection(&self, resource: &Resource) -> Option<Protection> {
-        if self.keep.keeps(resource) {
-            Some(Protection::KeepList)
-        } else if resource.place.as_ref().is_some_and(|place| self.policy.spared_places.contains(place)) {
-            Some(Protection::StricterScope)
-        } else {
-            resource.protection
-        }
-    }
-
-    /// A protection that forbids every change, not only deletion.
-    fn untouchable(&self, resource: &Resource) -> Option<Protection> {
-        self.protection(resource).filter(|protection| *protection != Protection::Cloud)
-    }
-
-    fn gave_up_on(&self, step: &StepKey) -> bool {
-        self.memory.failed_attempts.get(step).is_some_and(|times| times.len() >= Policy::ATTEMPTS)
-    }
-
-    fn is_busy(&self, resource: &Resource) -> bool {
-        resource.busy_since.is_some_and(|since| self.running_until(since, self.policy.hang_limit).is_some())
-    }
-
-    fn soon(&self) -> Option<Timestamp> {
-        self.running_until(self.now, SignedDuration::from_mins(1))
-    }
-}
-
-/// Whether the plan ends with the resource gone.
-fn goes(judgement: &Judgement) -> bool {
-    judgement.treatment != Treatment::Leave
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::PlanningContext;
+use super::context::PlanningContext;
 use crate::{
     Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, ServiceUid, Workload,
     WorkloadKind, WorkloadRef, Workloads,

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use super::Judgement;
 use super::graph::Graph;
-use super::{Judgement, goes};
+use super::judgement::goes;
 use crate::Inventory;
 
 /// Each resource's monthly price. Those that stay carry a tariff's base, since it is owed for them anyway.

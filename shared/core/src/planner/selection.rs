@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::PlanningContext;
 use super::chains::Chains;
+use super::context::PlanningContext;
 use super::ownership::Owners;
 use crate::{Failure, Resource};
 

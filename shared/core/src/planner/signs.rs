@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::ownership::Owners;
-use super::{Judgement, PlanningContext, Treatment};
+use super::{Judgement, Treatment};
 use crate::{
     Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
     Workload, WorkloadRef,

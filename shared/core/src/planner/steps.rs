@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::context::PlanningContext;
 use super::graph::Graph;
 use super::intents::Intents;
-use super::{Judgement, PlanningContext, Treatment, goes};
+use super::judgement::goes;
+use super::{Judgement, Treatment};
 use crate::{
     Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef,
 };

@@ -2,22 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde::{Deserialize, Serialize};
 use unsnag_cloud::{Trigger, text};
 use unsnag_core::{Mode, Step};
 
+use super::Ruling;
 use super::portions::{Cutter, Portion};
 use super::signs::signs_in_words;
-use super::{ApprovalReport, Ruling};
-use crate::execute::Execution;
+use crate::approval::records::Offer;
+use crate::execute::task::Execution;
 use crate::store::digest;
-use crate::{Engine, Outcome, Report, Survey};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Offer {
-    pub shown: ApprovalReport,
-    pub fingerprint: String,
-}
+use crate::{ApprovalReport, Engine, Outcome, Report, Survey};
 
 impl Engine {
     /// An offer keeps its name and its expiry for as long as it is unchanged and unanswered.

@@ -2,36 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-use unsnag_core::{Mode, ResourceId, StepKey};
+use unsnag_cloud::text::minute;
+use unsnag_core::{Mode, ResourceId};
 
 use super::portions::Cutter;
 use super::signs::signs_in_words;
 use super::{Choice, Decision, Offer, claim_key};
-use crate::execute::Execution;
+use crate::approval::records::{Grant, Ruling};
+use crate::execute::task::Execution;
 use crate::report::summary::summarise;
 use crate::{Engine, EngineError, Outcome, RunRequest, StoreError, Survey};
-use unsnag_cloud::text::minute;
-
-/// A decision as it is journalled. It holds until the incident's next report, which uses it up.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Ruling {
-    pub shown: Decision,
-    grant: Option<Grant>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Grant {
-    steps: BTreeSet<StepKey>,
-    findings: Vec<ResourceId>,
-    suspect: Option<ResourceId>,
-    #[serde(default)]
-    suspects: Vec<ResourceId>,
-    /// The signs of use that its findings showed.
-    #[serde(default)]
-    signs: BTreeSet<String>,
-    past_caps: bool,
-}
 
 impl Engine {
     /// The rulings since the last report, with those on the claims that have come in since.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use unsnag_cloud::Trigger;
 use unsnag_core::{Action, Mode, Permission, Plan, Verdict, permit};
 
-use super::{Execution, Task};
+use super::task::{Execution, Task};
 use crate::run::survey::DAY;
 use crate::{FindingReport, StoreError, Survey};
 
@@ -64,7 +64,9 @@ pub(super) fn tasks<'a>(run: Execution<'a>, survey: &Survey, plan: &'a Plan) -> 
         tasks.push(Task {
             remedy: &step.remedy,
             attachments: on_record.map_or(&step.attachments, |earlier| &earlier.attachments),
-            finding: findings.get(&step.finding).map(|finding| FindingReport::new(finding, survey)),
+            finding: findings
+                .get(&step.finding)
+                .map(|finding| FindingReport::new(finding, &survey.inventory.scope, survey.at)),
             after: step.after.iter().filter_map(|before| task_of.get(before).copied()).collect(),
             may_start: step.remedy.action != Action::Wait,
             on_record,

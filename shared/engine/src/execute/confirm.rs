@@ -7,9 +7,11 @@ use jiff::Timestamp;
 use unsnag_cloud::{CloudError, ErrorKind, OperationState};
 use unsnag_core::{Action, OperationId, Remedy};
 
-use super::step::Setback;
-use super::{Ending, Executor, Task};
+use super::executor::Executor;
+use super::setback::Setback;
+use super::task::Task;
 use crate::Outcome;
+use crate::incident::ending::Ending;
 
 /// What the cloud has said of a change.
 pub(super) enum Sent<'a> {

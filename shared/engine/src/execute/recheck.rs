@@ -15,7 +15,7 @@ use unsnag_core::{
     ResourceId, Selection, Source, Step, StepKey, permit, plan,
 };
 
-use super::Execution;
+use super::task::Execution;
 use crate::{EngineError, StoreError, Survey};
 
 /// How long a reading waits for the steps that are about to ask for one.

@@ -8,51 +8,16 @@ use unsnag_cloud::{CloudError, ErrorKind, Snapshot, describe_error};
 use unsnag_core::{Action, Policy, Remedy};
 
 use super::confirm::Sent;
+use super::executor::Executor;
 use super::recheck::Recheck;
-use super::{Ending, Executor, Task};
+use super::task::Task;
+use crate::execute::setback::Setback;
+use crate::incident::ending::Ending;
 use crate::run::survey::FRESH_FOR;
 use crate::store::digest;
-use crate::{EngineError, FindingReport, Outcome, StoreError};
+use crate::{FindingReport, Outcome};
 
 const RETRIES: usize = 4;
-
-/// Why an attempt did not end the step.
-pub(super) enum Setback {
-    /// Worth a bounded number of tries.
-    Passing {
-        why: String,
-        retry_after: Option<Duration>,
-    },
-    /// Worth waiting for, as long as the budget lasts.
-    NotYet(&'static str),
-    Final(Ending),
-}
-
-impl From<CloudError> for Setback {
-    fn from(error: CloudError) -> Self {
-        match error.kind {
-            ErrorKind::Transient | ErrorKind::Conflict => {
-                Self::Passing { why: error.to_string(), retry_after: error.retry_after }
-            }
-            _ => Self::Final(Ending::new(Outcome::Failed, error.to_string())),
-        }
-    }
-}
-
-impl From<StoreError> for Setback {
-    fn from(error: StoreError) -> Self {
-        Self::Passing { why: describe_error(&error), retry_after: None }
-    }
-}
-
-impl From<EngineError> for Setback {
-    fn from(error: EngineError) -> Self {
-        match error {
-            EngineError::Cloud(error) => error.into(),
-            EngineError::Store(error) => error.into(),
-        }
-    }
-}
 
 impl Executor<'_> {
     pub(super) async fn run_step(&self, task: &Task<'_>) -> Ending {

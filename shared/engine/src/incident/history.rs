@@ -4,47 +4,14 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use unsnag_cloud::Trigger;
+use unsnag_cloud::text::count;
 use unsnag_core::Scope;
 
 use super::Incident;
 use super::journal::Entry;
 use crate::run::damage::Salvaged;
-use crate::{Report, Store, StoreError};
-use unsnag_cloud::text::count;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct IncidentReport {
-    pub id: String,
-    pub cloud: String,
-    pub scope: String,
-    pub region: Option<String>,
-    pub cause: String,
-    pub opened: Timestamp,
-    pub closed: Option<Timestamp>,
-    /// Findings resolved since it opened.
-    pub fixed: usize,
-    pub monthly_usd_saved: f64,
-    /// Findings that its latest report left open.
-    pub remaining: usize,
-    /// Plans that wait for approval.
-    pub awaiting_approval: usize,
-    /// The latest report. Only when one incident is shown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub report: Option<Box<Report>>,
-    /// Only when one incident is shown.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub journal: Option<Vec<JournalLine>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct JournalLine {
-    pub at: Timestamp,
-    /// `started`, `accepted`, `ended`, `decided` or `reported`.
-    pub entry: String,
-    pub text: String,
-}
+use crate::{IncidentReport, JournalLine, Report, Store, StoreError};
 
 /// An incident, open or closed.
 pub(crate) struct Record {

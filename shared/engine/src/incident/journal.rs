@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unsnag_cloud::Snapshot;
-use unsnag_core::{Action, OperationId, Remedy, ResourceId, StepKey};
+use unsnag_cloud::{Snapshot, Trigger};
+use unsnag_core::{Action, Mode, OperationId, Remedy, ResourceId, StepKey};
 use uuid::Uuid;
 
-use crate::approval::Ruling;
-use crate::execute::Ending;
-use crate::outbox::notifications::Notified;
+use super::ending::Ending;
+use crate::approval::{Offer, Ruling};
+use crate::outbox::Addressee;
 use crate::{FindingReport, Outcome, Report, Store, StoreError};
 
 #[derive(Serialize, Deserialize)]
@@ -206,4 +206,16 @@ impl<'a> Journal<'a> {
         let key = format!("{}/{number:06}-{:08x}-{kind}.json", self.folder, Uuid::new_v4().as_fields().0);
         self.store.create(&key, &entry).await.map(drop)
     }
+}
+
+/// What a report leaves for later runs, besides its facts.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notified {
+    pub offers: Vec<Offer>,
+    /// How the run that made the offers was ordered, so that whoever decides sees the same plan.
+    pub trigger: Option<Trigger>,
+    pub mode: Mode,
+    pub channels: Vec<Addressee>,
+    pub history: Vec<String>,
 }

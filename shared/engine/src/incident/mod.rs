@@ -3,8 +3,9 @@
 //! An open incident has a marker named after its cause, so a repeated event finds it, and a sweep finds it without
 //! reading history. It has a journal only once there is something to tell.
 
+pub(crate) mod ending;
 mod history;
-mod journal;
+pub(crate) mod journal;
 mod key;
 
 use jiff::{SignedDuration, Timestamp};
@@ -15,9 +16,9 @@ use uuid::Uuid;
 
 use crate::store::{digest, writer};
 use crate::{Store, StoreError};
-pub use history::{IncidentReport, JournalLine};
-pub(crate) use journal::{Entry, Journal, StepOnRecord};
 use key::{marker, open_folder, spare_marker};
+
+pub(crate) use journal::{Entry, Journal, StepOnRecord};
 
 /// How long a closed incident's journal and backups are kept.
 const RETENTION: SignedDuration = SignedDuration::from_hours(90 * 24);

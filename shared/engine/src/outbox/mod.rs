@@ -1,7 +1,6 @@
 //! Chat messages wait in the store until a channel has taken them, so an outage loses none.
 
 pub(crate) mod alert;
-pub(crate) mod channel;
 pub(crate) mod notifications;
 
 use std::collections::HashSet;

@@ -3,32 +3,19 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use unsnag_cloud::Trigger;
-use unsnag_core::{Action, Blockage, Mode, Verdict};
+use unsnag_cloud::text::{count, minute};
+use unsnag_core::{Action, Blockage, Verdict};
 
 use crate::approval::{Offer, Ruling};
-use crate::execute::Execution;
+use crate::execute::task::Execution;
+use crate::incident::journal::Notified;
 use crate::incident::{Incident, Journal};
 use crate::outbox::Addressee;
 use crate::run::survey::DAY;
 use crate::store::digest;
 use crate::{Engine, FindingReport, Notice, Outcome, Report, StoreError, Survey, Tone};
-use unsnag_cloud::text::{count, minute};
 
 const HISTORY_KEPT: usize = 5;
-
-/// What a report leaves for later runs, besides its facts.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Notified {
-    pub offers: Vec<Offer>,
-    /// How the run that made the offers was ordered, so that whoever decides sees the same plan.
-    pub trigger: Option<Trigger>,
-    pub mode: Mode,
-    pub channels: Vec<Addressee>,
-    pub history: Vec<String>,
-}
 
 /// Each deleted Service's load balancer waits for a while, and its controller nearly always removes it meanwhile.
 fn is_routine(finding: &FindingReport, now: Timestamp) -> bool {

@@ -3,56 +3,16 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::SignedDuration;
-use serde::{Deserialize, Serialize};
-use unsnag_core::{Action, ClusterId, Focus, ResourceId, Selection, Step, Verdict};
+use unsnag_cloud::text;
+use unsnag_cloud::text::count;
+use unsnag_core::{Action, Focus, ResourceId, Selection, Step, Verdict};
 
-use crate::report::grouping::{Chain, Group, chains};
+use crate::grouping::{Chain, chains};
 use crate::run::survey::DAY;
-use crate::{FindingReport, Report, Survey};
-use unsnag_cloud::text::{self, count};
+use crate::{FindingReport, Report, Suggestion, Survey};
 
 /// A command for suspects of any cluster or of none leaves out what may still be in the making.
 const SETTLED_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
-
-/// One command for many chains of one scope.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suggestion {
-    /// The verdict of what it is for. `orphaned` stands for all that is proven.
-    pub verdict: Verdict,
-    /// Set if it is for one cluster's suspects.
-    pub cluster: Option<ClusterId>,
-    /// Leads up to the command.
-    pub summary: String,
-    /// The heads of the chains that it is for.
-    pub chains: Vec<ResourceId>,
-    pub command: String,
-}
-
-impl Suggestion {
-    /// Whether it belongs under this cluster.
-    pub fn is_for(&self, group: &Group<'_>) -> bool {
-        self.cluster.is_some() && group.chains().any(|chain| self.chains.first() == Some(&chain.head.id))
-    }
-}
-
-impl Report {
-    /// Adds each flag to the printed `unsnag` commands that lack it, so that they judge as this run did.
-    pub fn extend_commands(&mut self, flags: &[[String; 2]]) {
-        let flags: Vec<String> = flags.iter().map(|flag| format!(" {}", text::command(flag))).collect();
-        let of_findings = self.findings.iter_mut().filter_map(|it| it.command.as_mut());
-        let of_blocked = self.blocked.iter_mut().filter_map(|it| it.command.as_mut());
-        for command in of_findings.chain(of_blocked).chain(self.suggestions.iter_mut().map(|it| &mut it.command)) {
-            let own = format!("{command} ");
-            command.extend(flags.iter().filter(|flag| !own.contains(&format!("{flag} "))).map(String::as_str));
-        }
-    }
-
-    /// Drops the suggestions that no longer fit, since some of their chains have been dealt with.
-    pub fn drop_spent_suggestions(&mut self) {
-        let open: BTreeSet<_> = self.findings.iter().filter(|it| it.is_open()).map(|it| (&it.id, it.verdict)).collect();
-        self.suggestions.retain(|it| it.chains.iter().all(|head| open.contains(&(head, it.verdict))));
-    }
-}
 
 impl Survey {
     fn command(&self, selection: &Selection, more: &[&str]) -> String {

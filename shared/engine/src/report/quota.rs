@@ -1,56 +1,10 @@
 //! How much quota the findings hold, and how much the steps free.
 
 use std::collections::HashSet;
-use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use unsnag_core::{Action, Inventory, ResourceId, Verdict};
 
-use crate::{Outcome, Report};
-
-const NEAR_LIMIT_PERCENT: u64 = 80;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct QuotaReport {
-    pub cloud: String,
-    pub metric: String,
-    pub place: String,
-    pub limit: u64,
-    /// Before the steps.
-    pub usage: u64,
-    /// How much of that is held by findings other than `kept`.
-    pub leaked: u64,
-    /// Once the steps that have not failed or been skipped are done.
-    pub usage_after: u64,
-    /// It is still 80% used, partly by leaks that this run did not remove.
-    pub near_limit: bool,
-}
-
-impl QuotaReport {
-    /// Whether it was nearly used up when the run began.
-    pub fn matters(&self) -> bool {
-        is_near(self.usage, self.limit)
-    }
-}
-
-fn is_near(usage: u64, limit: u64) -> bool {
-    usage.saturating_mul(100) >= limit.saturating_mul(NEAR_LIMIT_PERCENT)
-}
-
-impl fmt::Display for QuotaReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { metric, place, limit, usage, leaked, usage_after, .. } = self;
-        write!(f, "{metric} {usage}/{limit}")?;
-        if usage_after != usage {
-            write!(f, " → {usage_after}/{limit}")?;
-        }
-        write!(f, " in {place}")?;
-        if self.near_limit {
-            write!(f, "; warning: it is near its limit, and leaks hold {leaked}")?;
-        }
-        Ok(())
-    }
-}
+use crate::{Outcome, QuotaReport, Report};
 
 pub(crate) fn describe(inventory: &Inventory, report: &Report) -> Vec<QuotaReport> {
     let deleted = |wanted: fn(Outcome) -> bool| -> HashSet<&ResourceId> {
@@ -74,7 +28,7 @@ pub(crate) fn describe(inventory: &Inventory, report: &Report) -> Vec<QuotaRepor
             usage: quota.usage,
             leaked,
             usage_after: quota.usage - held_by(&going),
-            near_limit: is_near(quota.usage - freed, quota.limit) && leaked > freed,
+            near_limit: QuotaReport::is_near(quota.usage - freed, quota.limit) && leaked > freed,
         }
     });
     let mut reports: Vec<QuotaReport> = reports.filter(|report| report.leaked > 0).collect();

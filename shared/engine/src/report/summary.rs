@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unsnag_core::{Action, Focus, Mode, Permission, ResourceId, StepKey, Verdict};
 
-use crate::execute::Ending;
 use crate::incident::StepOnRecord;
+use crate::incident::ending::Ending;
 use crate::{FindingReport, GapReport, Outcome, Report, ScopeReport, StepReport, Survey};
 
 /// `earlier` holds the steps that a cut-off or resumed run began, and that nobody has been told of.
@@ -17,7 +17,7 @@ pub(crate) fn summarise(
 ) -> Report {
     let (plan, scope) = (&survey.plan, &survey.inventory.scope);
     let narrowed = survey.brief.focus != Focus::Everything || !survey.brief.selection.is_empty();
-    let read = ScopeReport { read: true, narrowed, ..ScopeReport::new(scope, mode) };
+    let read = ScopeReport::of(&survey.inventory, mode, narrowed);
     let mut report = Report { scopes: vec![read], ..Report::default() };
     report.steps = steps(survey, mode, earlier, endings);
 
@@ -29,7 +29,7 @@ pub(crate) fn summarise(
         .findings
         .iter()
         .filter(|it| !acted_on.contains(&it.id) || it.verdict != Verdict::Kept && went_wrong(&it.id));
-    let findings = present.map(|finding| FindingReport::new(finding, survey));
+    let findings = present.map(|finding| FindingReport::new(finding, &survey.inventory.scope, survey.at));
     let findings = findings.chain(earlier.iter().map(|step| step.finding.clone()));
     report.findings = findings.filter(|finding| listed.insert(finding.id.clone())).collect();
     report.findings.sort_by_key(|finding| finding.verdict);
@@ -94,5 +94,12 @@ fn mark_resolved(report: &mut Report) {
     }
     for finding in &mut report.findings {
         finding.resolved = finding.verdict != Verdict::Kept && all_done.get(&finding.id) == Some(&true);
+    }
+}
+
+impl Survey {
+    /// The findings, and the steps that `fix` would take.
+    pub fn report(&self) -> Report {
+        summarise(self, Mode::Report, &[], &Default::default())
     }
 }

@@ -14,9 +14,10 @@ use unsnag_core::{Action, Remedy};
 
 use crate::incident::{Entry, Incident};
 use crate::store::{Lease, digest};
-use crate::{Engine, EngineError, Outcome, Progress, Report, StoreError};
+use crate::{Engine, EngineError, Outcome, Progress, Report, RestoreReport, StoreError};
 use plan::Undo;
-pub use plan::{Restoration, RestoreReport};
+
+pub use plan::Restoration;
 
 #[derive(Serialize, Deserialize)]
 struct Attempt {

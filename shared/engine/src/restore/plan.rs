@@ -1,24 +1,10 @@
 //! Which changes are to be undone, and which of them cannot be.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use unsnag_cloud::{Restored, Reversal};
 use unsnag_core::{Action, Remedy, ResourceId};
 
-use super::{Restored, Reversal};
-use crate::Outcome;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RestoreReport {
-    /// The resource that the incident changed.
-    pub id: ResourceId,
-    pub summary: String,
-    pub outcome: Outcome,
-    pub new_id: Option<ResourceId>,
-    /// What cannot come back.
-    pub losses: Vec<String>,
-    /// Why it failed or was skipped.
-    pub note: Option<String>,
-}
+use crate::{Outcome, RestoreReport};
 
 /// The changes to undo, in order. It holds backups, and so secrets.
 pub struct Restoration {

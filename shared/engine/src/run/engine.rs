@@ -1,52 +1,25 @@
 //! The one way through: lease, survey, execute, report.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use tracing::Instrument;
-use unsnag_cloud::{Budget, Clock, Cloud, CloudError, OperationState, Trigger};
-use unsnag_core::{Action, Policy, Remedy, Scope};
+use unsnag_cloud::{Budget, OperationState, Trigger};
+use unsnag_core::{Action, Remedy};
 
-use crate::execute::{Executed, Execution, execute};
+use crate::execute::task::Execution;
+use crate::execute::{Executed, execute};
 use crate::incident::{Incident, Journal};
 use crate::report::summary::summarise;
+use crate::run::parts::{Engine, EngineError, Progress};
 use crate::store::Lease;
-use crate::{Channel, Outcome, Preview, Report, RunRequest, Store, StoreError};
+use crate::{Outcome, Preview, Report, RunRequest, StoreError};
 
 /// An event's incident is closed after this long, whatever remains: the sweep reports that.
 const EVENT_INCIDENT_LIFE: SignedDuration = SignedDuration::from_hours(7 * 24);
 const FOLLOW_REQUEST_FOR: SignedDuration = SignedDuration::from_secs(90);
 const RESUME_WORK_AFTER_SECONDS: u64 = 30;
 const RESEND_AFTER_SECONDS: u64 = 300;
-
-/// Everything needed to work on one scope.
-#[derive(Clone)]
-pub struct Engine {
-    pub cloud: Arc<dyn Cloud>,
-    pub store: Store,
-    pub channels: Vec<Arc<dyn Channel>>,
-    pub clock: Arc<dyn Clock>,
-    pub policy: Policy,
-    pub listener: Option<Listener>,
-}
-
-pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
-
-pub enum Progress<'a> {
-    Reading(&'a Scope),
-    WaitingForLease,
-    Executing { steps: usize },
-    StepEnded { remedy: &'a Remedy, outcome: Outcome },
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum EngineError {
-    #[error(transparent)]
-    Cloud(#[from] CloudError),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
 
 impl Engine {
     /// Handles one trigger.

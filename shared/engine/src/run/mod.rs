@@ -4,6 +4,7 @@ pub(crate) mod cap;
 pub(crate) mod damage;
 pub(crate) mod engine;
 pub(crate) mod order;
+pub(crate) mod parts;
 pub(crate) mod survey;
 pub(crate) mod waiting;
 pub(crate) mod words;

@@ -10,9 +10,8 @@ use unsnag_core::{
     permit, plan,
 };
 
-use crate::report::summary::summarise;
 use crate::store::{Lease, Lull, Recollection, StoredMemory};
-use crate::{Engine, EngineError, Progress, Report, RunRequest};
+use crate::{Engine, EngineError, Progress, RunRequest};
 
 pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
 /// A judgement older than this is made again.
@@ -122,11 +121,6 @@ pub(crate) fn plan_as_fix(
 }
 
 impl Survey {
-    /// What was read, for holding against what the cloud says when it is asked another way.
-    pub fn observed(&self) -> &Inventory {
-        &self.inventory
-    }
-
     /// Plans as of the time when the inventory was taken: time that passed unseen proves nothing.
     pub fn from_saved(saved: SavedInventory, policy: &Policy, order: &RunRequest) -> Self {
         let SavedInventory { taken, inventory, memory, keep, blocked } = saved;
@@ -146,11 +140,6 @@ impl Survey {
             memory: Recollection { memory: self.memory, ..Recollection::default() }.into(),
             blocked: self.plan.blocked.into_iter().map(|blocked| blocked.id).collect(),
         }
-    }
-
-    /// The findings, and the steps that `fix` would take.
-    pub fn report(&self) -> Report {
-        summarise(self, Mode::Report, &[], &Default::default())
     }
 
     /// The steps that `fix` would take.

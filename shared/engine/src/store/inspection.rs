@@ -85,18 +85,3 @@ struct Letter {
     #[serde(rename = "notice")]
     _notice: crate::Notice,
 }
-
-/// For an object that a change rests on: what its damage means, and the way out.
-pub(super) fn consequence(key: &str) -> &'static str {
-    match key.split('/').collect::<Vec<_>>()[..] {
-        ["controls", "pause.json"] => ". It counts as a pause, which `unsnag resume` ends",
-        ["controls", ..] => {
-            ". Nothing is changed until you keep its resource again with `unsnag keep ID`, or delete it"
-        }
-        ["leases", ..] => ". Nothing in its account is changed until you delete it",
-        ["memory", ..] => {
-            ". Nothing in its account is changed until you restore it, or delete it and lose what its run saw"
-        }
-        _ => "",
-    }
-}

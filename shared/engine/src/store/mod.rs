@@ -12,12 +12,12 @@ use std::sync::Arc;
 use object_store::ObjectStore;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use unsnag_cloud::{ObjectError, Objects};
 use unsnag_core::Scope;
 use uuid::Uuid;
 
 pub(crate) use lease::{Lease, Lull};
 pub(crate) use memory::{Recollection, StoredMemory};
-use unsnag_cloud::{ObjectError, Objects};
 
 const FORMAT: u32 = 1;
 
@@ -32,7 +32,7 @@ pub enum StoreError {
     #[error("could not {verb} {key} in the store {store}")]
     Access { verb: &'static str, key: String, store: String, source: ObjectError },
     /// The parser's own words are left out, since they may quote a backup.
-    #[error("{key} in the store {store} is damaged{}", inspection::consequence(key))]
+    #[error("{key} in the store {store} is damaged{}", consequence(key))]
     Damaged { key: String, store: String },
     #[error("{key} in the store {store} has format {found}; upgrade unsnag to read it")]
     TooNew { key: String, store: String, found: u32 },
@@ -133,4 +133,19 @@ pub(crate) fn digest(text: &str) -> Uuid {
 /// The folder of an account and region, which have one writer at a time.
 pub(crate) fn writer(scope: &Scope) -> String {
     format!("{}-{}", scope.cloud, digest(&format!("{} {}", scope.account, scope.region.as_deref().unwrap_or_default())))
+}
+
+/// For an object that a change rests on: what its damage means, and the way out.
+pub(super) fn consequence(key: &str) -> &'static str {
+    match key.split('/').collect::<Vec<_>>()[..] {
+        ["controls", "pause.json"] => ". It counts as a pause, which `unsnag resume` ends",
+        ["controls", ..] => {
+            ". Nothing is changed until you keep its resource again with `unsnag keep ID`, or delete it"
+        }
+        ["leases", ..] => ". Nothing in its account is changed until you delete it",
+        ["memory", ..] => {
+            ". Nothing in its account is changed until you restore it, or delete it and lose what its run saw"
+        }
+        _ => "",
+    }
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use unsnag_cloud::secret::{is_hex_key, looks_secret};
 use unsnag_cloud::{CloudError, Environment, describe_error, text};
 
-use super::{SCOPES, unusable};
+use super::token::{SCOPES, unusable};
 
 const LARGEST_FILE: u64 = 1 << 20;
 /// In the order of Terraform's provider.

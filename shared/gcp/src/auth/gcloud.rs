@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use unsnag_cloud::{CloudError, Platform, secret};
 
-use super::{SIGN_IN, Token, unusable};
+use super::token::{SIGN_IN, Token, unusable};
 
 const PROGRAM: &str = if cfg!(windows) { "gcloud.cmd" } else { "gcloud" };
 const ARGUMENTS: [&str; 5] = ["config", "config-helper", "--format=json", "--min-expiry=5m", "--quiet"];

@@ -8,7 +8,7 @@ use serde_json::json;
 use unsnag_cloud::answers::unanswered;
 use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform};
 
-use super::{SCOPES, Token, unusable};
+use super::token::{SCOPES, Token, unusable};
 use crate::client::base_url;
 use crate::error::refusal;
 

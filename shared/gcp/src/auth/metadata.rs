@@ -6,7 +6,7 @@ use google_cloud_auth::credentials::{AccessTokenCredentials, mds};
 use unsnag_cloud::answers::unanswered;
 use unsnag_cloud::{CloudError, Environment, Platform, describe_error};
 
-use super::{SCOPES, unusable};
+use super::token::{SCOPES, unusable};
 
 /// As long as Google's own clients wait.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -4,21 +4,19 @@ mod document;
 mod gcloud;
 mod impersonation;
 mod metadata;
+mod token;
 
 use std::sync::Arc;
 
 use google_cloud_auth::credentials::AccessTokenCredentials;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tokio::sync::Mutex;
 use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform, describe_error};
 
+use crate::auth::token::{SIGN_IN, Token, unusable};
 use document::Document;
 use impersonation::Impersonation;
 
-/// Without the second, GKE knows a service account only by its number, and no binding to its address applies.
-const SCOPES: [&str; 2] =
-    ["https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"];
-const SIGN_IN: &str = "Run `gcloud auth login`";
 /// A token is renewed this long before it lapses.
 const MARGIN: SignedDuration = SignedDuration::from_mins(2);
 
@@ -45,12 +43,6 @@ enum Source {
 enum Provider {
     Library(AccessTokenCredentials),
     Gcloud(Token),
-}
-
-#[derive(Clone)]
-struct Token {
-    value: String,
-    expires: Timestamp,
 }
 
 impl Credentials {
@@ -148,8 +140,4 @@ fn gist(error: &(dyn std::error::Error + 'static)) -> String {
         whole.split_once("body=<").and_then(|(_, rest)| rest.rsplit_once('>')).map(|(body, _)| body.to_owned());
     let innermost = || describe_error(std::iter::successors(Some(error), |&it| it.source()).last().unwrap_or(error));
     answer.unwrap_or_else(innermost).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn unusable(why: impl Into<String>) -> CloudError {
-    CloudError::new(ErrorKind::Credentials, why)
 }

@@ -95,7 +95,7 @@ impl Gcp {
     async fn regional_rules(&self, project: &str) -> Result<Vec<bool>, CloudError> {
         let (aggregated, warned) = self.aggregated(project, "forwardingRules").await?;
         let regions = aggregated.iter().filter_map(|rule| rule["region"].as_str()?.rsplit('/').next());
-        let regions: BTreeSet<&str> = regions.filter(|it| crate::link::is_segment(it)).collect();
+        let regions: BTreeSet<&str> = regions.filter(|it| crate::location::is_segment(it)).collect();
         let ids: HashSet<&str> = aggregated.iter().map(|rule| text(&rule["id"])).collect();
         let mut cases = Vec::new();
         for region in regions.into_iter().take(SAMPLE) {

@@ -1,34 +1,11 @@
 //! The names of Ingresses' load balancers, in both of the controller's schemes.
 
-use super::{Description, LONGEST_NAME, NamedOwner, Scheme, Signs, ids, pattern};
+use super::ids;
+use super::owner::{Description, LONGEST_NAME, NamedOwner, Scheme, Signs};
+use super::patterns::pattern;
 use crate::item::Item;
 use crate::kind::Kind::*;
-
-/// What a name keeps of its Ingress. It cannot be read back, but an Ingress can be tried against it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum IngressKey {
-    /// `namespace-name`.
-    Joined(String),
-    /// The start of that.
-    Cut(String),
-    Hash(String),
-}
-
-impl IngressKey {
-    /// Nothing if that cannot be told without the `kube-system` Namespace's UID.
-    pub(crate) fn fits(&self, ingress: &str, system_namespace: Option<&str>) -> Option<bool> {
-        Some(match self {
-            Self::Joined(joined) => *joined == ingress.replacen('/', "-", 1),
-            Self::Cut(start) => format!("{}--", ingress.replacen('/', "-", 1)).starts_with(start),
-            Self::Hash(hash) => *hash == ids::hash(&format!("{};{}", system_namespace?, ingress.replacen('/', ";", 1))),
-        })
-    }
-
-    pub(crate) fn text(&self) -> &str {
-        let (Self::Joined(text) | Self::Cut(text) | Self::Hash(text)) = self;
-        text
-    }
-}
+use crate::naming::owner::IngressKey;
 
 pub(super) fn signs(item: &Item, description: &Description) -> Option<Signs> {
     let (naming_ids, owner) = match item.kind {

@@ -2,97 +2,21 @@
 
 pub(crate) mod ids;
 mod ingress;
+pub(crate) mod owner;
+mod patterns;
 mod services;
 #[cfg(test)]
 mod tests;
 
 use data_encoding::{BASE32_NOPAD, HEXLOWER};
-use serde_json::Value;
-use unsnag_core::ServiceUid;
 
 use crate::item::Item;
 use crate::kind::Kind;
+use crate::naming::owner::{Description, NamedOwner, Scheme, Signs};
 use ids::NodeId;
-pub(crate) use ingress::IngressKey;
+use patterns::pattern;
 
-/// The longest name that Compute Engine takes. Controllers cut theirs to fit.
-const LONGEST_NAME: usize = 63;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Signs {
-    pub scheme: Scheme,
-    pub node_ids: Vec<NodeId>,
-    /// The controller's ids for the cluster; see [`ids`].
-    pub naming_ids: Vec<String>,
-    pub owner: Option<NamedOwner>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Scheme {
-    /// A Service's load balancer, or a part that all Services share.
-    #[default]
-    Service,
-    Ingress,
-    /// Unpublished, and it may span clusters, so these are only reported.
-    Gateway,
-    /// A node's route, a volume's disk, or a firewall rule that came with the cluster.
-    Cluster,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum NamedOwner {
-    Uid(ServiceUid),
-    /// By `namespace/name`.
-    Service(String),
-    Ingress {
-        key: IngressKey,
-        described: Option<String>,
-    },
-}
-
-impl NamedOwner {
-    pub(crate) fn uid(&self) -> Option<&ServiceUid> {
-        match self {
-            Self::Uid(uid) => Some(uid),
-            Self::Service(_) | Self::Ingress { .. } => None,
-        }
-    }
-}
-
-/// A description, which the controllers write as JSON and anyone else as they please.
-pub(crate) struct Description(Value);
-
-impl Description {
-    pub(crate) fn of(item: &Item) -> Self {
-        Self(serde_json::from_str(&item.fields.description).unwrap_or_default())
-    }
-
-    pub(crate) fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key)?.as_str().filter(|value| !value.is_empty())
-    }
-
-    /// Whether a person wrote it, where the controllers write JSON or nothing.
-    pub(crate) fn is_prose(item: &Item) -> bool {
-        let is_group = matches!(item.kind, Kind::EndpointGroup | Kind::InstanceGroup);
-        let takes_json = item.kind.carries_traffic() && !is_group || item.kind == Kind::Address;
-        takes_json && !item.fields.description.trim().is_empty() && !Self::of(item).0.is_object()
-    }
-
-    /// `namespace/name`.
-    pub(crate) fn service(&self) -> Option<&str> {
-        let name = self.get("networking.gke.io/service-name").or(self.get("kubernetes.io/service-name"));
-        name.filter(|name| name.contains('/'))
-    }
-}
-
-macro_rules! pattern {
-    ($text:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is a constant"));
-        &*PATTERN
-    }};
-}
-use pattern;
+pub(crate) use crate::naming::owner::IngressKey;
 
 /// Nothing if no controller named it.
 pub(crate) fn signs(item: &Item) -> Option<Signs> {
@@ -109,12 +33,6 @@ pub(crate) fn signs(item: &Item) -> Option<Signs> {
     };
     signs.node_ids.extend(item.fields.target_tags.iter().filter_map(|tag| NodeId::of_tag(tag)));
     Some(signs)
-}
-
-impl Signs {
-    fn of(scheme: Scheme) -> Self {
-        Self { scheme, ..Self::default() }
-    }
 }
 
 /// Its name may be the user's own choice, so the description alone is enough.

@@ -2,9 +2,12 @@
 
 use unsnag_core::ServiceUid;
 
-use super::{Description, LONGEST_NAME, NamedOwner, Signs, ids, pattern};
+use super::ids;
+use super::owner::{Description, LONGEST_NAME, NamedOwner, Signs};
+use super::patterns::pattern;
 use crate::item::Item;
-use crate::kind::Kind::{self, *};
+use crate::kind::Kind;
+use crate::kind::Kind::*;
 
 pub(super) fn signs(item: &Item, description: &Description) -> Option<Signs> {
     let (kind, name) = (item.kind, item.name());

@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
+use unsnag_core::ServiceUid;
 
 use super::*;
 use crate::kind::Kind::*;
+use crate::naming::owner::*;
 
 const LB: &str = "a3f9c2b7e51d44a08b6e392c70d1f84a";
 const U16: &str = "5e0a7c31d2b94f68";

@@ -6,9 +6,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{StreamExt, stream};
 use serde_json::json;
-use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, ReadRequest};
+use unsnag_cloud::{CloudError, Gaps, ReadRequest};
 use unsnag_core::{Backends, ClusterId, ClusterState, Health, Hosts, Inventory, Probe, ResourceId};
 
 use super::cluster_index::ClusterIndex;
@@ -21,7 +20,7 @@ use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
 use crate::naming::ids::NodeId;
-use crate::naming::{Description, Scheme};
+use crate::naming::owner::{Description, Scheme};
 
 const DEFAULT_BACKEND: &str = "kube-system/default-http-backend";
 /// A target pool takes a call for each instance. Past this many, the health of the rest is unknown.

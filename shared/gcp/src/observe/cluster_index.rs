@@ -12,9 +12,10 @@ use super::gke::{GkeCluster, Living, whereabouts};
 use super::listings::Listings;
 use super::projects::Projects;
 use crate::kind::Kind;
-use crate::link::Location;
-use crate::naming::NamedOwner;
-use crate::naming::ids::{self, NodeId};
+use crate::location::Location;
+use crate::naming::ids;
+use crate::naming::ids::NodeId;
+use crate::naming::owner::NamedOwner;
 
 /// Clusters are referred to by their position in `clusters`.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use super::prices;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
-use crate::naming::{NamedOwner, Scheme, Signs};
+use crate::naming::owner::{NamedOwner, Scheme, Signs};
 
 /// One edge to a pair: the first that is added, so the strongest come first.
 #[derive(Default)]

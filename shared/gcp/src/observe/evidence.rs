@@ -14,7 +14,8 @@ use super::listings::Listings;
 use super::traffic::{Traffic, traffic};
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::naming::{Description, NamedOwner, Scheme, Signs, node_pool_prefix, route_hint};
+use crate::naming::owner::{Description, NamedOwner, Scheme, Signs};
+use crate::naming::{node_pool_prefix, route_hint};
 
 pub(super) struct Evidence<'a> {
     listings: &'a Listings,

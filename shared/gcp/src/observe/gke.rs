@@ -5,14 +5,14 @@ use futures::future::join_all;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_cloud::Gaps;
-use unsnag_cloud::{CloudError, ErrorKind, ReadRequest};
+use unsnag_cloud::{CloudError, ErrorKind, Gaps, ReadRequest};
 use unsnag_core::Resource;
 use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
 
 use crate::client::Api;
 use crate::error::needing;
-use crate::link::{Link, Location};
+use crate::link::Link;
+use crate::location::Location;
 use crate::naming::node_pool_prefix;
 use crate::{Client, Gcp};
 

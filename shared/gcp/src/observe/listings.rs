@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 
 use futures::future::join_all;
 use serde_json::Value;
-use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::{found, typed};
-use unsnag_cloud::{CloudError, ErrorKind};
+use unsnag_cloud::{CloudError, ErrorKind, Gaps};
 
 use crate::client::Api;
 use crate::error::needing;
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::{Link, Location};
-use crate::naming::{Signs, signs};
+use crate::link::Link;
+use crate::location::Location;
+use crate::naming::owner::Signs;
+use crate::naming::signs;
 use crate::{Client, Gcp};
 
 /// The one warning that does not mean an incomplete list.

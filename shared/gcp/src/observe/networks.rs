@@ -3,10 +3,10 @@
 mod connectors;
 mod holders;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use unsnag_cloud::{CloudError, ReadRequest};
-use unsnag_core::{Claim, Edge, Inventory, PlanRequest, Relation, Resource, ResourceId, Role};
+use unsnag_core::{Claim, Edge, Inventory, PlanRequest, Relation, Resource, Role};
 
 use super::gke::{GkeCluster, Living};
 use super::listings::Listings;
@@ -16,6 +16,7 @@ use crate::Gcp;
 use crate::kind::Kind;
 use crate::link::{Link, is_traced};
 use crate::naming::ids::NodeId;
+use crate::observe::networks::holders::automatic_subnetworks;
 
 pub(super) fn asked_about(gcp: &Gcp, brief: &PlanRequest) -> Vec<Link> {
     let links = brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
@@ -66,16 +67,6 @@ pub(super) fn add(
         let cluster = node_ids.find_map(|id| living.clusters.iter().find(|cluster| cluster.id.starts_with(&id.digits)));
         inventory.resources.push(Resource { claim: cluster.map_or(Claim::Foreign, claim), ..plain(item) });
     }
-}
-
-/// An auto-mode network takes along the subnetworks that have its name, so what holds one of those holds it.
-fn automatic_subnetworks(listings: &Listings) -> HashMap<ResourceId, ResourceId> {
-    let networks = listings.of_kind(Kind::Network).filter(|network| network.fields.auto_create_subnetworks);
-    let pairs = networks.flat_map(|network| network.used(Kind::Subnetwork).map(move |link| (link, network)));
-    pairs
-        .filter(|(link, network)| link.name == network.name())
-        .map(|(link, network)| (link.id(), network.id.clone()))
-        .collect()
 }
 
 /// No step rests on these holders, so they are read only once.

@@ -13,7 +13,8 @@ use super::listings::Listings;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
-use crate::naming::{Description, IngressKey, NamedOwner, Scheme, Signs, ids};
+use crate::naming::owner::{Description, NamedOwner, Scheme, Signs};
+use crate::naming::{IngressKey, ids};
 
 pub(super) struct Ownership<'a> {
     listings: &'a Listings,

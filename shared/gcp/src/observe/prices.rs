@@ -7,7 +7,7 @@ use unsnag_core::{ResourceId, Tariff};
 use super::listings::Listings;
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::Location;
+use crate::location::Location;
 
 const FIRST_RULES: usize = 5;
 const FIRST_RULES_TOGETHER: f64 = 18.25;

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use futures::future::join_all;
 use serde::Deserialize;
-use unsnag_cloud::CloudError;
-use unsnag_cloud::Gaps;
 use unsnag_cloud::answers::typed;
+use unsnag_cloud::{CloudError, Gaps};
 
-use super::quotas::Limit;
 use crate::client::Api;
 use crate::error::needing;
 use crate::{Client, Gcp};
@@ -74,4 +72,12 @@ async fn read_one(client: &Client, id: &str) -> Result<(Vec<Limit>, Vec<String>)
         client.each_page(Api::Compute, &format!("projects/{id}/getXpnResources"), take).await?;
     }
     Ok((project.quotas, attached))
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Limit {
+    pub(super) metric: String,
+    pub(super) limit: f64,
+    pub(super) usage: f64,
 }

@@ -14,14 +14,7 @@ use crate::client::Api;
 use crate::error::needing;
 use crate::item::Item;
 use crate::kind::Kind::*;
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Limit {
-    metric: String,
-    limit: f64,
-    usage: f64,
-}
+use crate::observe::projects::Limit;
 
 #[derive(Deserialize)]
 struct Region {

@@ -14,8 +14,8 @@ use super::traffic::{Traffic, traffic};
 use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
-use crate::link::Location;
-use crate::naming::{Description, Scheme};
+use crate::location::Location;
+use crate::naming::owner::{Description, Scheme};
 
 /// The Terraform provider puts it on what it creates.
 const TERRAFORM_LABEL: &str = "goog-terraform-provisioned";

@@ -11,8 +11,9 @@ use unsnag_cloud::answers::unanswered;
 use unsnag_cloud::{CloudError, Platform, with_retries};
 use x509_cert::der::Decode;
 
-use super::signer::private_key;
-use super::{Identity, Signer, problem};
+use super::Signer;
+use super::secrets::problem;
+use super::signer::{Identity, private_key};
 use crate::client::send;
 use crate::endpoint::{Endpoints, Service};
 

@@ -3,14 +3,17 @@
 mod instance;
 mod profile;
 mod resource;
+pub(crate) mod secrets;
 mod signer;
 
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
 use tokio::sync::Mutex;
-use unsnag_cloud::{CloudError, ErrorKind, Platform};
+use unsnag_cloud::{CloudError, Platform};
+
+use crate::auth::secrets::{SignIn, problem};
+use crate::auth::signer::Identity;
 
 pub(crate) use signer::Signer;
 
@@ -19,16 +22,6 @@ const RELOAD_AFTER: SignedDuration = SignedDuration::from_mins(10);
 
 const WAYS: &str = "Set it to api_key, security_token, resource_principal or instance_principal";
 
-/// Spelt as the OCI command line's `--auth` spells them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SignIn {
-    ApiKey,
-    SecurityToken,
-    ResourcePrincipal,
-    InstancePrincipal,
-}
-
 pub struct Credentials {
     platform: Platform,
     sign_in: Option<SignIn>,
@@ -36,12 +29,6 @@ pub struct Credentials {
     pub(crate) tenancy: String,
     region: Option<String>,
     current: Mutex<(Arc<Signer>, Timestamp)>,
-}
-
-struct Identity {
-    signer: Signer,
-    tenancy: String,
-    region: Option<String>,
 }
 
 impl Credentials {
@@ -91,15 +78,4 @@ async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<
         Some(SignIn::ResourcePrincipal) => resource::identify(environment),
         _ => profile::identify(environment, profile, sign_in),
     }
-}
-
-fn problem(message: impl Into<String>, hint: &str) -> CloudError {
-    CloudError::new(ErrorKind::Credentials, message).with_hint(hint)
-}
-
-fn read_secret(what: &str, path: &std::path::Path) -> Result<String, CloudError> {
-    let text = unsnag_cloud::text::read_file(path, 1 << 20).map(|text| text.trim().to_owned());
-    text.map_err(|error| {
-        problem(format!("could not read {what} {}: {error}", path.display()), "Check the path and its permissions")
-    })
 }

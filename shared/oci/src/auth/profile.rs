@@ -1,11 +1,11 @@
 //! A profile of `~/.oci/config`, with the command line's `OCI_CLI_*` variables on top.
 
 use ini::{Ini, ParseOption};
-
 use unsnag_cloud::{CloudError, Environment, secret};
 
-use super::signer::private_key;
-use super::{Identity, SignIn, Signer, problem, read_secret};
+use super::Signer;
+use super::secrets::{SignIn, problem, read_secret};
+use super::signer::{Identity, private_key};
 
 const SET_UP: &str = "Run `oci setup config` or `oci session authenticate`";
 

@@ -6,8 +6,9 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use serde::Deserialize;
 use unsnag_cloud::{CloudError, Environment};
 
-use super::signer::private_key;
-use super::{Identity, Signer, problem, read_secret};
+use super::Signer;
+use super::secrets::{problem, read_secret};
+use super::signer::{Identity, private_key};
 
 pub(super) const VERSION: &str = "OCI_RESOURCE_PRINCIPAL_VERSION";
 const MEND: &str = "A resource principal works only inside an OCI function that is in a dynamic group";

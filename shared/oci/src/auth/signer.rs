@@ -10,7 +10,7 @@ use reqwest::{Method, Request};
 use unsnag_cloud::CloudError;
 use url::Position;
 
-use super::problem;
+use super::secrets::problem;
 
 pub(crate) struct Signer {
     pub(super) key: RsaKeyPair,
@@ -103,6 +103,12 @@ pub(super) fn private_key(text: &str, passphrase: Option<&str>, source: &str) ->
         _ => RsaKeyPair::from_pkcs8(block.contents()),
     };
     key.map_err(|_| unusable("is not an RSA key of 2048 bits or more", "Make a new one with `oci setup keys`"))
+}
+
+pub(super) struct Identity {
+    pub(super) signer: Signer,
+    pub(super) tenancy: String,
+    pub(super) region: Option<String>,
 }
 
 #[cfg(test)]

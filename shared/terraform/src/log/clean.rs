@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::text::{OMISSION, Text};
-use crate::ids::{AWS, compile};
+use crate::grammar::compile;
 
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -23,12 +23,10 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let time = r"(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}[0-9.,:+Z-]*";
     compile(&format!(r"^[^A-Za-z0-9]*{time}\]?(?: [0-9a-f]{{2}}[OE][ +]|\s|$)"))
 });
-static ID: LazyLock<Regex> =
-    LazyLock::new(|| compile(&format!(r"(?i-u)ocid1\.|projects/[!-~]+/(?:global|regions|zones)/|{AWS}|arn:aws")));
 /// A prefix that two lines share ends before these, since two messages may begin alike.
 static CONTENT: LazyLock<Regex> = LazyLock::new(|| {
     let progress = r"[a-z0-9_.-]+(?:\[[ -\\^-~]*\][a-z0-9_.-]*)*(?: \([a-z0-9 ]+\))?: (?:still d|destr)";
-    compile(&format!(r#"(?i-u)error:|warning:|['"]projects/|{progress}"#))
+    compile(&format!(r#"(?i-u)error:|warning:|['"][a-z]+/|{progress}"#))
 });
 /// The groups keep what comes before the gap.
 static LEFT_OUT: LazyLock<Regex> =
@@ -48,20 +46,21 @@ impl Cleaner {
             if line.contains(['╷', '╵']) {
                 text.push_border();
             }
-            let content = LEFT_OUT.replace_all(self.content(line), |gap: &Captures<'_>| {
-                format!("{}{OMISSION}", gap.get(1).or(gap.get(2)).map_or("", |it| it.as_str()))
-            });
+            let content = LEFT_OUT
+                .replace_all(self.content(line, &text.grammars.patterns().id_start), |gap: &Captures<'_>| {
+                    format!("{}{OMISSION}", gap.get(1).or(gap.get(2)).map_or("", |it| it.as_str()))
+                });
             text.push_line(&content);
             line.clone_into(&mut self.previous);
         }
     }
 
     /// The line without what a CI system, a container runtime or Terraform puts before each.
-    fn content<'a>(&self, line: &'a str) -> &'a str {
+    fn content<'a>(&self, line: &'a str, id_start: &Regex) -> &'a str {
         let before = |pattern: &Regex, text: &'a str| pattern.find(text).map_or(text, |found| &text[..found.start()]);
         // Times go first, since a shared prefix could end in the middle of one.
         let (line, previous) = (without_times(line), without_times(&self.previous));
-        let start = before(&ID, line);
+        let start = before(id_start, line);
         let gutter = GUTTER.find(start).map(|gutter| gutter.end());
         without_times(&line[gutter.unwrap_or_else(|| shared_prefix(before(&CONTENT, start), previous))..])
     }

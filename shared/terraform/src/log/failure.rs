@@ -6,23 +6,13 @@ use regex::Regex;
 
 use super::kubernetes::KubernetesObject;
 use super::text::squeeze;
-use crate::CloudId;
-use crate::ids::compile;
+use crate::grammar::{Cause, compile};
+use crate::ids::CloudId;
 
 /// More than any error names.
 const MOST_HOLDERS: usize = 50;
 
 static TIME_OUT: LazyLock<Regex> = LazyLock::new(|| compile("timeout|timedout|deadlineexceeded"));
-static NO_CAUSE: LazyLock<Regex> = LazyLock::new(|| {
-    compile("hasdependencies|hasadependentobject|^(?:[0-9]{3}-)?(?:conflict|incorrectstate|dependencyviolation)\\.?$")
-});
-static TRACED_KIND: LazyLock<Regex> = LazyLock::new(|| {
-    let parts = "subnet|vnic|vcn|[a-z]{0,12}gateway|securitylist|routetable|dhcpoptions|networksecuritygroup";
-    compile(&format!(
-        "somemappedpublicaddress|stillhasvnics|oneormoreinstancepools|inusebyalistener|\
-         associatedwith(?:{parts})thatisinuse|referencesthe(?:service)?(?:{parts}|privateip)"
-    ))
-});
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FailedDeletion {
@@ -56,17 +46,6 @@ pub enum Symptom {
     Unfinished,
 }
 
-/// How much the error says of why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
-    Unstated,
-    /// A kind of holder that unsnag looks for.
-    TracedKind,
-    Holders,
-    /// Something that only the error knows.
-    Other,
-}
-
 impl Subject {
     /// What tells it from other subjects.
     pub fn name(&self) -> String {
@@ -91,14 +70,15 @@ impl FailedDeletion {
 
     pub fn cause(&self) -> Cause {
         let words = squeeze(self.reason.as_deref().unwrap_or_default());
-        if !self.holders.is_empty() {
-            Cause::Holders
-        } else if TRACED_KIND.is_match(&words) {
-            Cause::TracedKind
-        } else if words.is_empty() || NO_CAUSE.is_match(&words) || self.symptom == Symptom::TimedOut {
-            Cause::Unstated
-        } else {
-            Cause::Other
+        let by_its_cloud = match &self.subject {
+            Subject::Cloud(id) => id.grammar.cause(&words),
+            _ => None,
+        };
+        match by_its_cloud {
+            _ if !self.holders.is_empty() => Cause::Holders,
+            Some(cause) => cause,
+            None if words.is_empty() || self.symptom == Symptom::TimedOut => Cause::Unstated,
+            None => Cause::Other,
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::text::{BREAK, OMISSION, Text};
-use crate::ids::compile;
+use crate::grammar::compile;
 
 /// No error is looked at further than this from its phrase.
 pub(super) const REACH: usize = 2048;

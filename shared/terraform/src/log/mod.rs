@@ -5,6 +5,7 @@
 
 mod clean;
 mod failure;
+mod hangs;
 mod kubernetes;
 mod message;
 mod progress;
@@ -20,15 +21,16 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::Regex;
 
-use crate::CloudId;
-use crate::ids::compile;
+use crate::grammar::compile;
+use crate::ids::{CloudId, Grammars};
 use clean::Cleaner;
-pub use failure::{Cause, FailedDeletion, Subject, Symptom};
-pub use kubernetes::{KubernetesKind, KubernetesObject};
 use message::{Messages, REACH};
 use progress::{LooseError, Progress};
-pub use quota::QuotaError;
 use text::Text;
+
+pub use failure::{FailedDeletion, Subject, Symptom};
+pub use kubernetes::{KubernetesKind, KubernetesObject};
+pub use quota::QuotaError;
 
 /// A longer line is read in pieces.
 const LONGEST_LINE: u64 = 1 << 20;
@@ -37,8 +39,6 @@ const MOST_FAILURES: usize = 10_000;
 /// Of the errors that name no resource the last count, and of quotas and work requests the first.
 const MOST_OTHERS: usize = 50;
 
-static FAILED_WORK: LazyLock<Regex> =
-    LazyLock::new(|| compile("unexpectedstatefailed|workrequestfailed|workrequestdidnotsucceed"));
 static DELETION: LazyLock<Regex> = LazyLock::new(|| compile("delet|destroy|detach|toremove|terminat"));
 static OBSTACLE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -59,7 +59,7 @@ pub struct Log {
     pub unnamed_refusal: bool,
     /// The words of failed deletions that name no resource by its whole id.
     pub unattributed: Vec<String>,
-    /// An OCI work request failed.
+    /// A work request failed.
     pub failed_work_request: bool,
     /// Its id, where the text gives that.
     pub work_requests: Vec<CloudId>,
@@ -71,12 +71,12 @@ impl Log {
     pub fn of_ids(ids: impl IntoIterator<Item = CloudId>) -> Self {
         let mut reader = Reader::default();
         for id in ids {
-            match id.is_work_request() {
+            match id.traits().is_work_request {
                 true => reader.add_work_request(id),
                 false => reader.add(FailedDeletion::new(Subject::Cloud(id), Symptom::Refused, None)),
             }
         }
-        reader.finish()
+        reader.finish(&Grammars::new(Vec::new()))
     }
 }
 
@@ -100,7 +100,7 @@ impl Reader {
         }
         let explained: Vec<usize> = found.iter().map(|it| it.message.start).collect();
         found.into_iter().for_each(|it| self.add(it.deletion));
-        kubernetes::find(&messages, fresh.clone()).into_iter().for_each(|it| self.add(it));
+        hangs::find(&messages, fresh.clone()).into_iter().for_each(|it| self.add(it));
         self.progress.follow(text, fresh.clone());
 
         let errors = messages.errors(fresh.clone()).filter(|it| explained.binary_search(&it.range.start).is_err());
@@ -117,10 +117,17 @@ impl Reader {
         }
         self.errors.drain(..self.errors.len().saturating_sub(MOST_OTHERS));
 
-        for phrase in FAILED_WORK.find_iter(&text.squeezed).filter(|it| fresh.contains(&it.start())).take(MOST_OTHERS) {
+        for phrase in text
+            .grammars
+            .patterns()
+            .failed_work
+            .find_iter(&text.squeezed)
+            .filter(|it| fresh.contains(&it.start()))
+            .take(MOST_OTHERS)
+        {
             self.log.failed_work_request = true;
             let ids = text.ids(messages.around(phrase.range()).range).map(|(id, _)| id);
-            ids.filter(CloudId::is_work_request).for_each(|id| self.add_work_request(id));
+            ids.filter(|id| id.traits().is_work_request).for_each(|id| self.add_work_request(id));
         }
         for quota in quota::find(&messages, fresh) {
             let quotas = &mut self.log.quotas;
@@ -157,9 +164,9 @@ impl Reader {
         quotes.extend(quote.filter(|_| is_new && quotes.len() < MOST_OTHERS));
     }
 
-    fn finish(mut self) -> Log {
+    fn finish(mut self, grammars: &Grammars) -> Log {
         let mut errors = Vec::from(std::mem::take(&mut self.errors));
-        let unfinished = std::mem::take(&mut self.progress).unfinished(&self.log.failed, &mut errors);
+        let unfinished = std::mem::take(&mut self.progress).unfinished(grammars, &self.log.failed, &mut errors);
         unfinished.into_iter().for_each(|deletion| self.add(deletion));
         self.name_kubernetes_objects();
         for error in errors.into_iter().filter(|error| error.is_obstacle) {
@@ -193,10 +200,10 @@ impl Reader {
 }
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Bytes that are neither are skipped.
-pub fn read_log(source: impl Read) -> io::Result<Log> {
+pub fn read_log(source: impl Read, grammars: &'static Grammars) -> io::Result<Log> {
     let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
     let mut source = BufReader::with_capacity(1 << 16, decoded);
-    let (mut reader, mut cleaner, mut text) = (Reader::default(), Cleaner::default(), Text::default());
+    let (mut reader, mut cleaner, mut text) = (Reader::default(), Cleaner::default(), Text::new(grammars));
     let (mut line, mut searched) = (Vec::new(), 0);
     while (&mut source).take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
         cleaner.add(&String::from_utf8_lossy(&line), &mut text);
@@ -210,5 +217,5 @@ pub fn read_log(source: impl Read) -> io::Result<Log> {
         }
     }
     reader.take(&text, searched..text.len())?;
-    Ok(reader.finish())
+    Ok(reader.finish(grammars))
 }

@@ -9,8 +9,8 @@ use regex::Regex;
 use super::failure::{FailedDeletion, Subject, Symptom};
 use super::kubernetes::KubernetesObject;
 use super::text::{BREAK, OMISSION, Text, squeeze};
-use crate::CloudId;
-use crate::ids::compile;
+use crate::grammar::compile;
+use crate::ids::Grammars;
 
 const LONGEST_ADDRESS: usize = 400;
 const LONGEST_ID: usize = 400;
@@ -78,10 +78,18 @@ impl Progress {
     }
 
     /// The deletions that never ended and that `known` lacks. Each takes its error out of `errors`.
-    pub(super) fn unfinished(self, known: &[FailedDeletion], errors: &mut Vec<LooseError>) -> Vec<FailedDeletion> {
+    pub(super) fn unfinished(
+        self,
+        grammars: &Grammars,
+        known: &[FailedDeletion],
+        errors: &mut Vec<LooseError>,
+    ) -> Vec<FailedDeletion> {
         let known = Known::new(known);
-        let mut left: Vec<_> =
-            self.under_way.into_iter().filter(|(address, it)| !known.has(address, it.id.as_deref())).collect();
+        let mut left: Vec<_> = self
+            .under_way
+            .into_iter()
+            .filter(|(address, it)| !known.has(grammars, address, it.id.as_deref()))
+            .collect();
         left.sort_by_key(|(_, deletion)| deletion.number);
         let is_alone = left.len() == 1;
         let mut taken = vec![false; errors.len()];
@@ -102,12 +110,14 @@ impl Progress {
             own.into_iter().for_each(|at| taken[at] = true);
             let error = own.map(|at| &errors[at]);
             let symptom = error.map_or(Symptom::Unfinished, |error| Symptom::of_error(&error.squeezed));
-            let subject =
-                match (KubernetesObject::of_terraform(&kind, id.as_deref()), id.as_deref().and_then(CloudId::parse)) {
-                    (Some(object), _) => Subject::Kubernetes(object),
-                    (None, Some(id)) if !id.is_blanked() => Subject::Cloud(id),
-                    _ => Subject::Terraform { address, kind, id: id.filter(|id| !id.contains(OMISSION)) },
-                };
+            let subject = match (
+                KubernetesObject::of_terraform(&kind, id.as_deref()),
+                id.as_deref().and_then(|id| grammars.parse(id)),
+            ) {
+                (Some(object), _) => Subject::Kubernetes(object),
+                (None, Some(id)) if !id.is_blanked() => Subject::Cloud(id),
+                _ => Subject::Terraform { address, kind, id: id.filter(|id| !id.contains(OMISSION)) },
+            };
             unfinished.push(FailedDeletion::new(subject, symptom, error.map(|error| error.quote.clone())));
         }
         let mut taken = taken.into_iter();
@@ -134,13 +144,13 @@ impl Known {
         Self { ids, kinds: deletions.iter().filter_map(kind).collect() }
     }
 
-    fn has(&self, address: &str, id: Option<&str>) -> bool {
+    fn has(&self, grammars: &Grammars, address: &str, id: Option<&str>) -> bool {
         // Where wrapping has ruined the id, an error about its kind is taken to be its own.
         let Some(id) = id.filter(|id| !id.contains(' ')) else {
             return self.kinds.contains(&noun_of(&type_of(address)));
         };
         let Some((start, end)) = id.split_once(OMISSION) else {
-            return CloudId::parse(id).is_some_and(|id| self.ids.binary_search(&id.id).is_ok());
+            return grammars.parse(id).is_some_and(|id| self.ids.binary_search(&id.id).is_ok());
         };
         let mut alike = self.ids[self.ids.partition_point(|known| known.as_str() < start)..].iter().take(100);
         alike.any(|known| known.starts_with(start) && known.ends_with(end))

@@ -1,12 +1,8 @@
 //! A stretch of a log in two forms: squeezed for searching, and readable for quoting.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use crate::CloudId;
-use crate::ids::{AWS, compile};
+use crate::ids::{CloudId, Grammars};
 
 /// Stands where text was left out, so that no id reaches across.
 pub(super) const OMISSION: char = '~';
@@ -16,20 +12,9 @@ const BORDER: char = '\n';
 pub(super) const BREAK: char = '\r';
 /// Bounds the readable form by the squeezed one.
 const LONGEST_GAP: usize = 96;
-/// The length of the last part of a real OCID.
-const OCID_UNIQUE: usize = 60;
 
-/// Greedy, since only the readable form shows where an id ends.
-static ID: LazyLock<Regex> = LazyLock::new(|| {
-    let oci = r"ocid1\.[a-z0-9]+\.oc[0-9]+\.[a-z0-9-]*\.(?<unique>[a-z0-9]{1,80})";
-    let gcp =
-        r"projects/[a-z0-9.:-]+/(?:global|(?:regions|zones|locations)/[a-z0-9-]+)/[a-z]+/(?<name>[a-z0-9-]{1,63})";
-    let arn = r"arn:aws[a-z-]*:[a-z0-9-]+:[a-z0-9-]*:[0-9]*:(?<path>[a-z0-9:/.-]{1,200})";
-    compile(&format!("{oci}|{gcp}|{arn}|{AWS}"))
-});
-
-#[derive(Default)]
 pub(super) struct Text {
+    pub grammars: &'static Grammars,
     /// Lower-case ASCII, without spaces, quotes, brackets or underscores. Every range is one of this string.
     pub squeezed: String,
     readable: String,
@@ -46,6 +31,10 @@ pub(super) fn squeeze(text: &str) -> String {
 }
 
 impl Text {
+    pub(super) fn new(grammars: &'static Grammars) -> Self {
+        Self { grammars, squeezed: String::new(), readable: String::new(), offsets: Vec::new() }
+    }
+
     pub(super) fn push_line(&mut self, line: &str) {
         for c in line.trim_matches(|c: char| c.is_whitespace() || c == '│').chars() {
             match c {
@@ -108,27 +97,30 @@ impl Text {
     /// Nothing if it is not whole.
     pub(super) fn id(&self, range: Range<usize>) -> Option<CloudId> {
         let written: String = self.readable(range).chars().filter(|c| is_kept(*c) || *c == '_').collect();
-        CloudId::parse(written.trim_end_matches('_')).filter(|id| !id.is_blanked())
+        self.grammars.parse(written.trim_end_matches('_')).filter(|id| !id.is_blanked())
     }
 
     /// The whole ids in a range, each with its own.
     pub(super) fn ids(&self, range: Range<usize>) -> impl Iterator<Item = (CloudId, Range<usize>)> {
         let (text, mut from) = (&self.squeezed[..range.end], range.start);
         let ranges = std::iter::from_fn(move || {
-            let found = ID.captures_at(text, from)?;
+            let patterns = self.grammars.patterns();
+            let found = patterns.id.captures_at(text, from)?;
             let whole = found.get_match();
             let is_quoted = self.gap_before(whole.start()).contains(['\'', '"', '`']);
-            let mut end = match (found.name("unique"), found.name("name").or(found.name("path"))) {
-                (Some(unique), _) => {
-                    let usual = unique.start() + OCID_UNIQUE;
+            let last =
+                found.iter().skip(1).zip(&patterns.phrases).find_map(|(group, it)| Some((group?, it.usual_length)));
+            let mut end = match last {
+                Some((unique, Some(length))) => {
+                    let usual = unique.start() + length;
                     let wrapped = (usual <= unique.end()).then(|| self.end_of_word(unique.start()..usual, true));
                     let has_usual_length = wrapped == Some(usual) && (usual == unique.end() || self.is_break(usual));
                     if has_usual_length { usual } else { self.end_of_word(unique.range(), false) }
                 }
-                (_, Some(last)) => self.end_of_word(last.range(), is_quoted),
-                _ => whole.end(),
+                Some((last, None)) => self.end_of_word(last.range(), is_quoted),
+                None => whole.end(),
             };
-            // An ARN may hold these, but at its end they are the sentence's.
+            // An id may hold these, but at its end they are the sentence's.
             while text[..end].ends_with(['.', ':']) {
                 end -= 1;
             }

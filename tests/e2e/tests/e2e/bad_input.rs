@@ -6,12 +6,13 @@ use std::path::Path;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use unsnag_app::IDS;
 use unsnag_cloud::Trigger;
 use unsnag_core::{Mode, Policy};
 use unsnag_e2e::oci::config;
 use unsnag_e2e::{Rig, assert_says, binary, sample, sample_text};
 use unsnag_engine::{RunRequest, SavedInventory, Survey};
-use unsnag_terraform::{Changes, CloudId, read_log};
+use unsnag_terraform::{Changes, read_log};
 
 use crate::oci::one_outlives_the_cluster;
 
@@ -119,8 +120,8 @@ fn a_damaged_log_gives_only_whole_ids() {
     let mut found = 0;
     for mut chance in seeds(2000) {
         let text = damage_bytes(&samples[chance.usize(..samples.len())], &mut chance);
-        for refused in read_log(text.as_slice()).unwrap().refused {
-            assert_eq!(CloudId::parse(&refused.id), Some(refused));
+        for refused in read_log(text.as_slice(), &IDS).unwrap().refused {
+            assert_eq!(IDS.parse(&refused.id), Some(refused));
             found += 1;
         }
     }
@@ -143,7 +144,7 @@ fn damaged_state_or_plans_are_read_or_refused_without_being_quoted() {
     for mut chance in seeds(3000) {
         let text = damaged(&samples, &mut chance).to_string();
         let bytes = if chance.bool() { text.into_bytes() } else { damage_bytes(&text, &mut chance) };
-        let error = unsnag_terraform::read(bytes.as_slice()).err();
+        let error = unsnag_terraform::read(bytes.as_slice(), &IDS).err();
         assert!(error.is_none_or(|error| !error.to_string().contains("SECRET")));
         if let Ok(changes) = Changes::read(bytes.as_slice()) {
             let _ = (changes.beyond(&confirmed), confirmed.beyond(&changes), changes.variables());

@@ -25,7 +25,7 @@ impl Page {
                     "aws" => "REGION",
                     _ => "COMPARTMENT",
                 };
-                let scope = quota.project.as_deref().unwrap_or(placeholder);
+                let scope = quota.root.as_deref().unwrap_or(placeholder);
                 self.line("    ", &command(["unsnag", "scan", &format!("--{}", quota.cloud), scope]));
             }
             Some(leaks) => self.leaks(leaks),

@@ -64,7 +64,7 @@ impl Connection {
 }
 
 #[derive(Default)]
-pub(super) struct Connections {
+pub(in crate::observe) struct Connections {
     /// Each with its kind, and the blocked VPCs that it holds.
     all: Vec<(&'static str, Connection, Vec<String>)>,
     pub hole: Option<String>,
@@ -101,7 +101,7 @@ impl Connections {
         connections
     }
 
-    pub(super) fn describe(&self, draft: &mut Draft) {
+    pub(in crate::observe) fn describe(&self, draft: &mut Draft) {
         for (kind, connection, vpcs) in &self.all {
             let Connection { id, tag_set, subnet_ids, .. } = connection;
             let is_leaving = connection.state() == "deleting";

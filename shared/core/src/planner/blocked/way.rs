@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use crate::planner::context::PlanningContext;
 use crate::planner::graph::Graph;
+use crate::planner::judgement::goes;
 use crate::planner::ownership::Owners;
-use crate::planner::{Judgement, PlanningContext, Treatment, goes};
+use crate::planner::{Judgement, Treatment};
 use crate::{
     Claim, ClusterState, Edge, Holder, Move, MoveKind, Protection, Reason, Relation, Resource, ResourceId, Role,
     Verdict,
@@ -140,7 +142,7 @@ impl<'a, 'b> Way<'a, 'b> {
     }
 
     fn can_let_go(&self, at: usize, edge: &Edge) -> bool {
-        super::can_release(self.situation, self.resource(at), edge)
+        crate::planner::blocked::way::can_release(self.situation, self.resource(at), edge)
     }
 
     /// Whether more is known to keep it than that it is not Kubernetes'.
@@ -159,4 +161,8 @@ impl<'a, 'b> Way<'a, 'b> {
                 && !matches!(judgement.reason, Reason::NeededBy { .. })
                 && (!is_merely_foreign || resource.part_of.as_ref().is_some_and(is_living_cluster))
     }
+}
+
+pub(super) fn can_release(situation: PlanningContext<'_>, user: &Resource, edge: &Edge) -> bool {
+    edge.release.is_some() && situation.untouchable(user).is_none() && user.unread.is_none()
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use futures::future::try_join_all;
 use serde_json::Value;
 use unsnag_cloud::CloudError;
-use unsnag_core::{Resource, Role};
+use unsnag_core::{Resource, ResourceId, Role};
 
-use super::holders::Holder;
 use crate::Gcp;
 use crate::client::Api;
 use crate::error::needing;
-use crate::link::{Link, is_segment};
+use crate::link::Link;
+use crate::location::is_segment;
 
 /// Those that can hold one of these networks or subnetworks.
 pub(super) async fn list(gcp: &Gcp, project: &str, targets: &[&Link]) -> Result<Vec<Holder>, CloudError> {
@@ -65,4 +65,11 @@ fn holder(project: &str, region: &str, connector: &Value) -> Option<Holder> {
         uses: network.into_iter().chain(subnetwork).map(Into::into).collect(),
         makes: Some(format!("aet-{}-{}-", region.replace('-', ""), name.replace('-', "--"))),
     })
+}
+
+pub(super) struct Holder {
+    pub resource: Resource,
+    pub uses: Vec<ResourceId>,
+    /// How the names of the instances and firewall rules that it makes begin.
+    pub makes: Option<String>,
 }

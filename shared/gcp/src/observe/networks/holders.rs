@@ -11,8 +11,11 @@ use super::connectors;
 use crate::Gcp;
 use crate::client::Api;
 use crate::error::needing;
-use crate::link::{Link, is_segment};
+use crate::kind::Kind;
+use crate::link::Link;
+use crate::location::is_segment;
 use crate::observe::listings::Listings;
+use crate::observe::networks::connectors::Holder;
 
 /// The listing, the word in reports, and whether it can hold a load balancer's part as well as a network.
 const KINDS: [(&str, &str, bool); 11] = [
@@ -39,13 +42,6 @@ const NOT_USES: [&str; 8] = [
     "tunnels",
     "forwardingRules",
 ];
-
-pub(super) struct Holder {
-    pub resource: Resource,
-    pub uses: Vec<ResourceId>,
-    /// How the names of the instances and firewall rules that it makes begin.
-    pub makes: Option<String>,
-}
 
 fn is_part(link: &Link) -> bool {
     !matches!(link.collection.as_str(), "firewalls" | "routes" | "addresses")
@@ -216,7 +212,7 @@ fn link(holders: Vec<Holder>, listings: &Listings, inventory: &mut Inventory) {
         }
     }
 
-    let automatic = super::automatic_subnetworks(listings);
+    let automatic = crate::observe::networks::holders::automatic_subnetworks(listings);
     let mut hold =
         |user: &ResourceId, used: &ResourceId| edges.push(Edge::new(user.clone(), Relation::Blocks, used.clone()));
     for Holder { resource: Resource { id, name, kind, .. }, uses, makes } in &holders {
@@ -249,4 +245,14 @@ fn link(holders: Vec<Holder>, listings: &Listings, inventory: &mut Inventory) {
             resources[part].part_of = Some(cluster.unwrap_or(id).clone());
         }
     }
+}
+
+/// An auto-mode network takes along the subnetworks that have its name, so what holds one of those holds it.
+pub(super) fn automatic_subnetworks(listings: &Listings) -> HashMap<ResourceId, ResourceId> {
+    let networks = listings.of_kind(Kind::Network).filter(|network| network.fields.auto_create_subnetworks);
+    let pairs = networks.flat_map(|network| network.used(Kind::Subnetwork).map(move |link| (link, network)));
+    pairs
+        .filter(|(link, network)| link.name == network.name())
+        .map(|(link, network)| (link.id(), network.id.clone()))
+        .collect()
 }

@@ -1,20 +1,20 @@
 //! All that holds a VPC, a network, a compartment or a certificate, each with the vendor's command.
 
 use serde_json::{Value, json};
-use unsnag_app::Request;
+use unsnag_app::{IDS, Request};
 use unsnag_core::Blockage;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Rig, assert_says, aws, gcp};
 use unsnag_engine::{BlockedReport, Report, Status};
 use unsnag_sim::{AWS_VPC, DEFAULT_COMPARTMENT};
-use unsnag_terraform::{CloudId, Log};
+use unsnag_terraform::Log;
 
 use crate::gcp::RED;
 
 const NETWORK: &str = "projects/sim-project/global/networks/vpc";
 
 pub(super) async fn explain(rig: &Rig, id: &str) -> Report {
-    let log = Log::of_ids(CloudId::parse(id));
+    let log = Log::of_ids(IDS.parse(id));
     Box::pin(rig.app().explain(&log, &Request::default())).await.unwrap()
 }
 

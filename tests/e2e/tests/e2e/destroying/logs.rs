@@ -1,7 +1,7 @@
 //! Logs that hold more than a plain refusal: time-outs, reasons, holders, finalizers and quotas.
 
 use serde_json::json;
-use unsnag_app::Located;
+use unsnag_app::{IDS, Located};
 use unsnag_core::Blockage;
 use unsnag_e2e::oci::*;
 use unsnag_e2e::{Rig, assert_says, aws, gcp, sample_text};
@@ -16,7 +16,7 @@ const OTHER: &str = "subnet-0a1b2c3d4e5f60012";
 const VPC: &str = "projects/sim-project/global/networks/vpc";
 
 fn read(text: &str) -> Log {
-    read_log(text.as_bytes()).unwrap()
+    read_log(text.as_bytes(), &IDS).unwrap()
 }
 
 fn offline(text: &str) -> Vec<BlockedReport> {

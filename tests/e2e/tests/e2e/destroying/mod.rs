@@ -4,6 +4,7 @@ mod explain;
 mod files;
 mod holders;
 mod logs;
+mod managed;
 mod pasted;
 mod preflight;
 mod regions;

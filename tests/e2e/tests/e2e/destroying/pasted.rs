@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
+use unsnag_app::IDS;
 use unsnag_e2e::{Rig, sample, sample_text};
 use unsnag_terraform::read_log;
 
@@ -22,12 +23,12 @@ fn samples() -> Vec<(String, Value)> {
 }
 
 fn refused(text: impl AsRef<[u8]>) -> Value {
-    read_log(text.as_ref()).unwrap().refused.iter().map(|it| json!({"cloud": it.cloud, "id": it.id})).collect()
+    read_log(text.as_ref(), &IDS).unwrap().refused.iter().map(|it| json!({"cloud": it.cloud, "id": it.id})).collect()
 }
 
 /// Each deletion that failed, with the holders that its error names.
 fn holders(text: &str) -> Vec<(String, Vec<String>)> {
-    let failed = read_log(text.as_bytes()).unwrap().failed.into_iter();
+    let failed = read_log(text.as_bytes(), &IDS).unwrap().failed.into_iter();
     failed.map(|it| (it.subject.name(), it.holders.into_iter().map(|holder| holder.id).collect())).collect()
 }
 
@@ -241,7 +242,7 @@ fn what_is_no_refused_deletion_or_names_none_gives_nothing() {
         format!("Error: 404-NotAuthorizedOrNotFound\nRequest Target: DELETE {url}\nProvider version: 6"),
         "Error: deleting EC2 Subnet (subnet-0267e5c0728e48577): UnauthorizedOperation".to_owned(),
     ] {
-        assert_eq!(read_log(text.as_bytes()).unwrap(), Default::default(), "{text}");
+        assert_eq!(read_log(text.as_bytes(), &IDS).unwrap(), Default::default(), "{text}");
     }
     for id in [
         "ocid1.subnet.oc1.iad.aaaa...cygf",
@@ -252,7 +253,7 @@ fn what_is_no_refused_deletion_or_names_none_gives_nothing() {
         "ocid1.subnet.oc1.iad.aaaaaaaa**b",
         "ocid1.subnet.oc1.iad.aa…",
     ] {
-        let log = read_log(format!("Error: The Subnet {id} references the VNIC {SUBNET}").as_bytes()).unwrap();
+        let log = read_log(format!("Error: The Subnet {id} references the VNIC {SUBNET}").as_bytes(), &IDS).unwrap();
         assert_eq!((log.refused, log.unnamed_refusal), (vec![], true), "{id}");
     }
 }
@@ -271,10 +272,10 @@ fn a_masked_project_gives_nothing() {
 fn a_refusal_is_found_wherever_it_falls_among_the_batches_of_a_long_log() {
     let refusal = |number: usize| format!("Error: resource sg-{number:017x} has a dependent object\n");
     let log: String = (0..9000).map(|number| refusal(number) + &"x".repeat(number % 97) + "\n").collect();
-    assert_eq!(read_log(log.as_bytes()).unwrap().refused.len(), 9000);
+    assert_eq!(read_log(log.as_bytes(), &IDS).unwrap().refused.len(), 9000);
 
     let one_line = io::repeat(b'a').take(3 << 20).chain(io::Cursor::new(refusal(1)));
-    assert_eq!(read_log(one_line).unwrap().refused.len(), 1);
+    assert_eq!(read_log(one_line, &IDS).unwrap().refused.len(), 1);
     let too_many: String = (0..10_001).map(refusal).collect();
-    assert!(read_log(too_many.as_bytes()).unwrap_err().to_string().contains("limit of 10,000"));
+    assert!(read_log(too_many.as_bytes(), &IDS).unwrap_err().to_string().contains("limit of 10,000"));
 }

@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use unsnag_app::IDS;
 use unsnag_e2e::Rig;
 use unsnag_e2e::aws::*;
 use unsnag_sim::AWS_VPC;
-use unsnag_terraform::{Context, removal_commands};
+use unsnag_terraform::Context;
 
 use super::{Ground, section, some};
 
@@ -88,7 +89,7 @@ impl Ground for Aws {
             // A holder that could stay is given no command.
             None => {
                 let (commands, _) =
-                    removal_commands(id, Context { kind: "network-interface", ..Context::default() }).unwrap();
+                    IDS.removal(id, Context { kind: "network-interface", ..Context::default() }).unwrap();
                 run(rig, id, &commands[0].join(" "))
             }
         };

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use unsnag_core::Verdict;
-
-use crate::report::grouping::{Chain, chains};
-use crate::{BlockedReport, Report};
 use unsnag_cloud::text::{count, money};
+
+use crate::chain::chains;
+use crate::{BlockedReport, Report, Tally};
 
 pub enum Conclusion {
     /// Some findings are open.
@@ -106,44 +105,20 @@ impl fmt::Display for Limit {
     }
 }
 
-/// Counts chains, not their parts.
-#[derive(Default)]
-pub struct Tally {
-    open: std::collections::BTreeMap<Verdict, usize>,
-    pub fixed: usize,
-    pub usd_open: f64,
-    pub usd_saved: f64,
+/// Proof that deletions will work. It can only be had from a reading, and only it can say so.
+pub struct Clearance(());
+
+impl Clearance {
+    /// Given if something was traced, nothing went unread, and each resource is free or `passes` all the same.
+    pub fn of(report: &Report, passes: impl Fn(&BlockedReport) -> bool) -> Option<Self> {
+        let is_read = report.errors.is_empty() && report.gaps.is_empty() && !report.blocked.is_empty();
+        let is_clear = |it: &BlockedReport| it.is_fully_read() && (it.is_clear() || passes(it));
+        (is_read && report.blocked.iter().all(is_clear)).then_some(Self(()))
+    }
 }
 
-impl Tally {
-    pub fn of<'c, 'a: 'c>(chains: impl IntoIterator<Item = &'c Chain<'a>>) -> Self {
-        let mut tally = Self::default();
-        for chain in chains {
-            match chain.is_resolved() {
-                true => tally.fixed += 1,
-                false => *tally.open.entry(chain.head.verdict).or_default() += 1,
-            }
-            for finding in chain.findings() {
-                *(if finding.resolved { &mut tally.usd_saved } else { &mut tally.usd_open }) += finding.monthly_usd;
-            }
-        }
-        tally
-    }
-
-    pub fn open(&self) -> usize {
-        self.open.values().sum()
-    }
-
-    /// "2 orphaned, 1 suspect", of the open ones.
-    pub fn by_verdict(&self) -> String {
-        self.open.iter().map(|(verdict, number)| format!("{number} {verdict}")).collect::<Vec<_>>().join(", ")
-    }
-
-    /// "2 orphaned, 1 fixed, about $27.00 a month".
-    pub fn in_brief(&self) -> String {
-        let open = (self.open() > 0).then(|| self.by_verdict());
-        let counts: Vec<_> =
-            open.into_iter().chain((self.fixed > 0).then(|| format!("{} fixed", self.fixed))).collect();
-        format!("{}{}", counts.join(", "), money("", self.usd_open + self.usd_saved))
+impl fmt::Display for Clearance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("nothing is in the way")
     }
 }

@@ -1,7 +1,6 @@
 //! The part of the report that `doctor` writes.
 
 use serde::{Deserialize, Serialize};
-
 use unsnag_cloud::assumption::AssumptionReport;
 
 /// One thing that `doctor` tried.

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_cloud::text;
-use unsnag_core::{ClusterId, ClusterRef, Finding, Life, Owner, Reason, ResourceId, Verdict};
-
-use crate::Survey;
+use unsnag_core::{ClusterId, ClusterRef, Finding, Life, Owner, Reason, ResourceId, Scope, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FindingReport {
@@ -66,8 +64,8 @@ pub enum ClusterStatus {
 }
 
 impl FindingReport {
-    pub(crate) fn new(finding: &Finding, survey: &Survey) -> Self {
-        let scope = &survey.inventory.scope;
+    /// `read` is when the scope was read.
+    pub fn new(finding: &Finding, scope: &Scope, read: Timestamp) -> Self {
         let unjudged = matches!(
             finding.reason,
             Reason::ServicesUnread { .. }
@@ -100,7 +98,7 @@ impl FindingReport {
             region: scope.region.as_deref().or(location_in(finding.id.as_str())).map(str::to_owned),
             network: finding.network.clone(),
             created: finding.created,
-            age: finding.created.map(|created| text::rounded(survey.at.duration_since(created))),
+            age: finding.created.map(|created| text::rounded(read.duration_since(created))),
         }
     }
 

@@ -1,0 +1,273 @@
+//! The `--json` report. Programs depend on it: fields may be added, never changed.
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use unsnag_core::{Mode, ResourceId, Scope};
+
+use crate::{
+    ApprovalReport, BlockedReport, CheckReport, Decision, Digest, FindingReport, Outcome, QuotaReport, RestoreReport,
+    StepReport, Suggestion,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub format: u32,
+    pub scopes: Vec<ScopeReport>,
+    pub blocked: Vec<BlockedReport>,
+    pub findings: Vec<FindingReport>,
+    /// From `scan` and `fix`: the commands that deal with many chains at once.
+    pub suggestions: Vec<Suggestion>,
+    pub steps: Vec<StepReport>,
+    pub gaps: Vec<GapReport>,
+    pub regions_left_out: Vec<RegionsLeftOut>,
+    /// The quotas of which the findings hold some.
+    pub quotas: Vec<QuotaReport>,
+    /// What kept a scope or an event from being handled at all.
+    pub errors: Vec<String>,
+    /// Words of the operator's that had no effect, and the like. They do not change the status.
+    pub warnings: Vec<String>,
+    /// Why no change was begun: a cap, the pause switch, or another run.
+    pub stopped: Vec<String>,
+    /// Set when running again after this long will get further.
+    pub resume_after_seconds: Option<u64>,
+    /// Chat messages that wait in the store for the next run.
+    pub unsent_messages: usize,
+    pub store: Option<String>,
+    /// The plans that wait for someone's word.
+    pub approvals: Vec<ApprovalReport>,
+    /// The approvals and keeps that this run acted on or refused.
+    pub decisions: Vec<Decision>,
+    /// The rest come only from the verbs that they are named for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incidents: Option<Vec<IncidentReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Box<Digest>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Vec<ResourceId>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub restored: Vec<RestoreReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckReport>,
+    /// The exit status of the command that `run` ran, which is also its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command_status: Option<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScopeReport {
+    pub cloud: String,
+    pub id: String,
+    pub region: Option<String>,
+    pub mode: Mode,
+    pub incident: Option<String>,
+    /// Only a summary of a reading sets it.
+    #[serde(default)]
+    pub(crate) read: bool,
+    /// Selectors or an event narrowed the run, so the report says nothing of the rest of the scope.
+    #[serde(default)]
+    pub narrowed: bool,
+}
+
+impl ScopeReport {
+    /// For a scope that was read.
+    pub fn of(inventory: &unsnag_core::Inventory, mode: Mode, narrowed: bool) -> Self {
+        Self { read: true, narrowed, ..Self::new(&inventory.scope, mode) }
+    }
+
+    pub fn new(scope: &Scope, mode: Mode) -> Self {
+        let Scope { cloud, root, region, .. } = scope.clone();
+        Self { cloud, id: root, region, mode, incident: None, read: false, narrowed: false }
+    }
+}
+
+/// Regions that a scope spans, and that the run did not read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RegionsLeftOut {
+    pub cloud: String,
+    pub scope_id: String,
+    /// Unset if they could not be listed, so that there may be some.
+    pub regions: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GapReport {
+    pub cloud: String,
+    pub what: String,
+    pub error: String,
+    #[serde(rename = "mend")]
+    pub hint: Option<String>,
+}
+
+/// The command's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clean = 0,
+    Failed = 1,
+    FindingsRemain = 3,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            format: 1,
+            scopes: Default::default(),
+            blocked: Default::default(),
+            findings: Default::default(),
+            steps: Default::default(),
+            gaps: Default::default(),
+            suggestions: Vec::new(),
+            regions_left_out: Vec::new(),
+            quotas: Vec::new(),
+            errors: Default::default(),
+            warnings: Vec::new(),
+            stopped: Default::default(),
+            resume_after_seconds: Default::default(),
+            unsent_messages: Default::default(),
+            store: Default::default(),
+            approvals: Default::default(),
+            decisions: Default::default(),
+            incidents: Default::default(),
+            digest: Default::default(),
+            paused: Default::default(),
+            kept: Default::default(),
+            restored: Default::default(),
+            checks: Vec::new(),
+            command_status: None,
+        }
+    }
+}
+
+impl Report {
+    pub fn of_error(error: impl Into<String>) -> Self {
+        Self { errors: vec![error.into()], ..Self::default() }
+    }
+
+    /// Appends another report, and renumbers its steps.
+    pub fn absorb(&mut self, mut other: Self) {
+        let offset = self.steps.len();
+        for step in &mut other.steps {
+            step.step += offset;
+            step.after.iter_mut().for_each(|before| *before += offset);
+        }
+        // Two runs may see the same thing: the later view stands, unless the earlier one dealt with it.
+        let resolved: HashSet<_> = self.findings.iter().filter(|it| it.resolved).map(|it| it.id.clone()).collect();
+        other.findings.retain(|finding| !resolved.contains(&finding.id));
+        let seen_again: HashSet<_> = other.findings.iter().map(|finding| &finding.id).collect();
+        self.findings.retain(|finding| !seen_again.contains(&finding.id));
+        other.gaps.retain(|gap| !self.gaps.contains(gap));
+        other.errors.retain(|error| !self.errors.contains(error));
+        other.warnings.retain(|warning| !self.warnings.contains(warning));
+        other.stopped.retain(|why| !self.stopped.contains(why));
+        self.suggestions.append(&mut other.suggestions);
+        self.regions_left_out.append(&mut other.regions_left_out);
+        self.warnings.append(&mut other.warnings);
+        self.scopes.append(&mut other.scopes);
+        self.blocked.append(&mut other.blocked);
+        self.findings.append(&mut other.findings);
+        self.steps.append(&mut other.steps);
+        self.gaps.append(&mut other.gaps);
+        self.quotas.append(&mut other.quotas);
+        self.errors.append(&mut other.errors);
+        self.stopped.append(&mut other.stopped);
+        self.resume_within(other.resume_after_seconds);
+        self.unsent_messages = self.unsent_messages.max(other.unsent_messages);
+        self.store = self.store.take().or(other.store);
+        self.approvals.append(&mut other.approvals);
+        self.decisions.append(&mut other.decisions);
+        self.restored.append(&mut other.restored);
+        self.checks.append(&mut other.checks);
+        self.incidents = other.incidents.or(self.incidents.take());
+        self.digest = other.digest.or(self.digest.take());
+        self.paused = other.paused.or(self.paused);
+        self.kept = other.kept.or(self.kept.take());
+    }
+
+    /// Drops the findings that are neither blocked, nor in the way, nor the subject of a step.
+    pub fn keep_to_blocked(&mut self) {
+        let holders = self.blocked.iter().flat_map(|it| it.holders.iter().map(|holder| &holder.id).chain([&it.id]));
+        let involved: HashSet<_> = holders.chain(self.steps.iter().map(|step| &step.finding)).collect();
+        self.findings.retain(|finding| involved.contains(&finding.id));
+    }
+
+    pub fn resume_within(&mut self, seconds: Option<u64>) {
+        self.resume_after_seconds = self.resume_after_seconds.into_iter().chain(seconds).min();
+    }
+
+    /// The findings that still want someone's attention.
+    pub fn open_findings(&self) -> impl Iterator<Item = &FindingReport> {
+        self.findings.iter().filter(|finding| finding.is_open())
+    }
+
+    /// [`Self::regions_left_out`] in sentences.
+    pub fn unread_regions(&self) -> BTreeSet<String> {
+        let sentence = |it: &RegionsLeftOut| match &it.regions {
+            Some(regions) => {
+                format!("Subscribed, but not read: {}. Name each region to read with --region.", regions.join(", "))
+            }
+            None => "The tenancy's regions could not be listed, so it may have others, which were not read.".to_owned(),
+        };
+        self.regions_left_out.iter().map(sentence).collect()
+    }
+
+    /// What the resolved findings cost a month.
+    pub fn monthly_usd_saved(&self) -> f64 {
+        self.findings.iter().filter(|finding| finding.resolved).fold(0.0, |sum, finding| sum + finding.monthly_usd)
+    }
+
+    /// What the open findings cost a month.
+    pub fn monthly_usd_open(&self) -> f64 {
+        self.open_findings().fold(0.0, |sum, finding| sum + finding.monthly_usd)
+    }
+
+    pub fn status(&self) -> Status {
+        let step_failed = self.steps.iter().any(|step| step.outcome == Outcome::Failed);
+        if step_failed || self.checks.iter().any(|check| !check.ok) || !self.gaps.is_empty() || !self.errors.is_empty()
+        {
+            Status::Failed
+        } else if self.open_findings().next().is_some()
+            || !self.stopped.is_empty()
+            || self.blocked.iter().any(BlockedReport::needs_attention)
+        {
+            Status::FindingsRemain
+        } else {
+            Status::Clean
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IncidentReport {
+    pub id: String,
+    pub cloud: String,
+    pub scope: String,
+    pub region: Option<String>,
+    pub cause: String,
+    pub opened: Timestamp,
+    pub closed: Option<Timestamp>,
+    /// Findings resolved since it opened.
+    pub fixed: usize,
+    pub monthly_usd_saved: f64,
+    /// Findings that its latest report left open.
+    pub remaining: usize,
+    /// Plans that wait for approval.
+    pub awaiting_approval: usize,
+    /// The latest report. Only when one incident is shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<Box<Report>>,
+    /// Only when one incident is shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journal: Option<Vec<JournalLine>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JournalLine {
+    pub at: Timestamp,
+    /// `started`, `accepted`, `ended`, `decided` or `reported`.
+    pub entry: String,
+    pub text: String,
+}

@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use unsnag_cloud::Budget;
-use unsnag_core::{Action, Mode, Step, Verdict};
+use unsnag_core::{Action, Mode, Reason, Step, Verdict};
 use unsnag_engine::{EngineError, Report, RunRequest, Survey};
 
 use crate::{Job, Located, TerraformPlan};
+
 pub use clusters::{Aftermath, RecordedClusters, SavedClusters};
 pub use networks::DoomedNetworks;
 pub use teardown::Teardown;
@@ -42,7 +43,8 @@ impl Job {
         confirmed: Option<Timestamp>,
         chains: &mut BTreeSet<String>,
     ) -> Result<Report, EngineError> {
-        let mut order = self.order.clone();
+        let doomed_nodes = confirmed.and_then(|at| plan.doomed_nodes(at));
+        let mut order = RunRequest { doomed_nodes, ..self.order.clone() };
         let mut survey = self.engine.survey(&order).await?;
         if let Some(at) = confirmed {
             let released = survey.report().blocked.into_iter().filter(|blocked| plan.releases(blocked));
@@ -58,7 +60,12 @@ impl Job {
             }
         }
         // What Terraform manages is Terraform's to delete or keep, whoever made it.
-        let is_leftover = |step: &Step| step.verdict == Verdict::Orphaned && !plan.manages(step.remedy.target.as_str());
+        let nodes = survey.plan().findings.iter().filter(|it| it.reason == Reason::NodeDoomed);
+        let nodes: BTreeSet<_> = nodes.map(|it| &it.id).collect();
+        let is_leftover = |step: &Step| {
+            (step.verdict == Verdict::Orphaned || nodes.contains(&step.finding))
+                && !plan.manages(step.remedy.target.as_str())
+        };
         self.take_steps(order, &survey, |step| step.approved || is_leftover(step), chains).await
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::dns::ZoneCache;
 use unsnag_cloud::{CloudError, ErrorKind, Platform};
 use unsnag_core::Scope;
 use unsnag_kubernetes::Kubernetes;
@@ -31,6 +32,9 @@ pub struct Aws {
     pub(crate) protected: Recent<bool>,
     pub(crate) marks_of_parts: Recent<Vec<Marks>>,
     pub(crate) targets: Recent<Vec<Target>>,
+    /// By token.
+    pub(crate) snapshots_begun: Recent<()>,
+    pub(crate) zones: Arc<ZoneCache>,
 }
 
 pub struct Settings {
@@ -71,6 +75,8 @@ impl Aws {
             protected: Recent::default(),
             marks_of_parts: Recent::default(),
             targets: Recent::default(),
+            snapshots_begun: Recent::default(),
+            zones: Arc::default(),
         })
     }
 

@@ -1,7 +1,8 @@
 //! One account in one region, as the engine sees it.
 
 use async_trait::async_trait;
-use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
+use unsnag_cloud::dns::Dns;
+use unsnag_cloud::{Cloud, CloudError, DataSnapshot, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use uuid::Uuid;
 
@@ -50,6 +51,19 @@ impl Cloud for Aws {
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
         self.client.limits.wave(api_of(remedy)).await;
         Ok(self.target_of(remedy).await?.is_none())
+    }
+
+    async fn snapshot_data(
+        &self,
+        remedy: &Remedy,
+        saved: &Snapshot,
+        token: Uuid,
+    ) -> Result<Option<DataSnapshot>, CloudError> {
+        KINDS.of(remedy)?.snapshot(self, remedy, &saved.configuration, token).await
+    }
+
+    fn dns(&self) -> Option<Dns<'_>> {
+        Some(self.route53())
     }
 
     fn restorer(&self) -> Option<&dyn Restorer> {

@@ -5,6 +5,7 @@ mod auth;
 mod balancing;
 mod change;
 mod cloud;
+mod dns;
 mod doctor;
 mod events;
 mod id;

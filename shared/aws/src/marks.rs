@@ -8,6 +8,11 @@ use crate::wire::List;
 
 pub(crate) const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
+/// The last is from before its version 0.32.
+pub(crate) const KARPENTER_TAGS: [&str; 2] = ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"];
+/// The CSI driver's, and that of the provisioner that came before it.
+pub(crate) const VOLUME_TAGS: [&str; 2] = ["CSIVolumeName", "kubernetes.io/created-for/pv/name"];
+
 #[derive(Deserialize)]
 pub(crate) struct Tag {
     #[serde(alias = "Key")]
@@ -33,6 +38,14 @@ pub struct Marks {
     pub(crate) name: Option<String>,
     /// The load balancer controller finds its resources by these tags, whichever cluster it runs in.
     pub(crate) has_stack: bool,
+    by_karpenter: bool,
+    /// A group would replace it, so it is none of Karpenter's.
+    in_scaling_group: bool,
+    /// A volume that was provisioned for a PersistentVolumeClaim.
+    pub(crate) for_claim: bool,
+    /// An interface that EKS's own controllers made for pods.
+    pub(crate) by_resource_controller: bool,
+    pub(crate) by_ipam: bool,
     by_cloud_formation: bool,
     keep: bool,
     pub(crate) release: bool,
@@ -70,6 +83,7 @@ impl Marks {
             | "elbv2.k8s.aws/cluster"
             | "ingress.k8s.aws/cluster"
             | "eks:eks-cluster-name"
+            | "karpenter.k8s.aws/cluster"
             | "cluster.k8s.amazonaws.com/name" => self.owners.push(value),
             "aws:eks:cluster-name" => {
                 self.by_eks = true;
@@ -78,15 +92,17 @@ impl Marks {
             "eks:cluster-name" => self.users.push(value),
             "kubernetes.io/service-name" | "service.k8s.aws/stack" => self.made_for(WorkloadKind::Service, value),
             "ingress.k8s.aws/stack" => self.made_for(WorkloadKind::Ingress, value),
-            "gateway.k8s.aws.alb/stack"
-            | "gateway.k8s.aws.nlb/stack"
-            | "ingress.eks.amazonaws.com/stack"
-            | "service.eks.amazonaws.com/stack"
-            | "elbv2.k8s.aws/resource" => {
+            "gateway.k8s.aws.alb/stack" | "gateway.k8s.aws.nlb/stack" => self.made_for(WorkloadKind::Gateway, value),
+            "ingress.eks.amazonaws.com/stack" | "service.eks.amazonaws.com/stack" | "elbv2.k8s.aws/resource" => {
                 self.by_controller = true;
             }
             "node.k8s.amazonaws.com/instance_id" => self.node = Some(value),
             "node.k8s.amazonaws.com/createdAt" => self.created = value.parse().ok(),
+            "eks:eni:owner" => self.by_resource_controller = value == "eks-vpc-resource-controller",
+            "eks:kubernetes-cni-node-name" => (self.by_ipam, self.node) = (true, self.node.take().or(Some(value))),
+            "aws:autoscaling:groupName" => self.in_scaling_group = true,
+            _ if KARPENTER_TAGS.contains(&key.as_str()) => self.by_karpenter = true,
+            _ if VOLUME_TAGS.contains(&key.as_str()) => self.for_claim = true,
             "Name" => self.name = Some(value).filter(|name| !name.is_empty()),
             _ if key.starts_with("aws:cloudformation:") => self.by_cloud_formation = true,
             _ if is_mark(&key, KEEP_MARK) => self.keep = true,
@@ -115,6 +131,10 @@ impl Marks {
     /// Every cluster that is named, some perhaps twice.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = &str> {
         self.owners.iter().chain(&self.users).map(String::as_str)
+    }
+
+    pub(crate) fn is_karpenters_node(&self) -> bool {
+        self.by_karpenter && !self.in_scaling_group
     }
 
     pub(crate) fn managed_by(&self) -> Option<String> {

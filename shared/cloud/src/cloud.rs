@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use unsnag_core::{Inventory, Memory, OperationId, PlanRequest, PlanningInput, Policy, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
+use crate::dns::Dns;
 use crate::{CloudError, Restorer, Skew};
 
 /// One scope of one cloud. It reads and acts, and decides nothing.
@@ -33,6 +34,20 @@ pub trait Cloud: Send + Sync {
 
     /// Whether a read shows the remedy done. A `Wait` may come with nothing but its target.
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError>;
+
+    /// Starts the snapshot of the remedy's target that this token stands for, or finds it. Nothing until it is complete.
+    async fn snapshot_data(
+        &self,
+        remedy: &Remedy,
+        _saved: &Snapshot,
+        _token: Uuid,
+    ) -> Result<Option<DataSnapshot>, CloudError> {
+        Err(CloudError::unknown_change(&remedy.summary))
+    }
+
+    fn dns(&self) -> Option<Dns<'_>> {
+        None
+    }
 
     /// How its changes are undone, if they can be.
     fn restorer(&self) -> Option<&dyn Restorer> {
@@ -65,6 +80,12 @@ pub struct Snapshot {
     pub configuration: serde_json::Value,
     /// An etag, or whatever else makes the change conditional.
     pub version: Option<String>,
+}
+
+/// A complete copy of a volume.
+pub struct DataSnapshot {
+    pub id: ResourceId,
+    pub monthly_usd: f64,
 }
 
 #[derive(Debug)]

@@ -9,7 +9,12 @@ use crate::{CloudError, ErrorKind};
 
 /// The first error for each subject.
 #[derive(Default)]
-pub struct Gaps(Mutex<BTreeMap<String, CloudError>>);
+pub struct Gaps {
+    failed: Errors,
+    omitted: Errors,
+}
+
+type Errors = Mutex<BTreeMap<String, CloudError>>;
 
 /// A whole list, or else nothing: a part of one could pass for the whole.
 pub struct Listed<T> {
@@ -29,7 +34,7 @@ impl Gaps {
     pub fn note(&self, what: impl Into<String>, error: CloudError) -> String {
         let what = what.into();
         let why = format!("{what} could not be read");
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(what).or_insert(error);
+        self.failed.lock().unwrap_or_else(PoisonError::into_inner).entry(what).or_insert(error);
         why
     }
 
@@ -47,9 +52,30 @@ impl Gaps {
         }
     }
 
+    /// For what the rest of the work does not need.
+    pub fn omit(&self, what: impl Into<String>, error: CloudError) {
+        self.omitted.lock().unwrap_or_else(PoisonError::into_inner).entry(what.into()).or_insert(error);
+    }
+
+    /// Like [`Self::list`], for a kind that a deployment need not be allowed to read.
+    pub fn list_if_allowed<T>(&self, what: &str, read: Result<Vec<T>, CloudError>) -> Listed<T> {
+        match read {
+            Err(error) if matches!(error.kind, ErrorKind::Forbidden | ErrorKind::NotFound) => {
+                self.omit(what, error);
+                Listed::default()
+            }
+            read => self.list(what, read),
+        }
+    }
+
+    pub fn take_omissions(&self) -> Vec<Gap> {
+        let all = std::mem::take(&mut *self.omitted.lock().unwrap_or_else(PoisonError::into_inner));
+        all.into_iter().map(|(what, error)| error.into_gap(what)).collect()
+    }
+
     /// Bad credentials end the run.
     pub fn take(&self) -> Result<Vec<Gap>, CloudError> {
-        let all = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let all = std::mem::take(&mut *self.failed.lock().unwrap_or_else(PoisonError::into_inner));
         let gap = |(what, error): (String, CloudError)| match error.kind {
             ErrorKind::Credentials => Err(error),
             _ => Ok(error.into_gap(what)),

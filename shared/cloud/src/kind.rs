@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use unsnag_core::{Action, OperationId, Remedy, Resource, ResourceId};
 use uuid::Uuid;
 
-use crate::{CloudError, ErrorKind, Gaps, ReadRequest, Restored, Reversal};
+use crate::{CloudError, DataSnapshot, ErrorKind, Gaps, ReadRequest, Restored, Reversal};
 
 /// A cloud's client, as its kinds see it.
 #[async_trait]
@@ -31,6 +31,8 @@ pub struct KindSpec<Api> {
     /// In sentences.
     pub plural: &'static str,
     pub has_id: fn(&str) -> bool,
+    /// A deployment that may not list it does the rest of its work, and says what it left out.
+    pub is_optional: bool,
     pub api: Api,
 }
 
@@ -53,6 +55,17 @@ pub trait ResourceKind<Client: KindClient>: Sync {
     /// All that `restore` needs.
     async fn back_up(&self, client: &Client, remedy: &Remedy) -> Result<Value, CloudError> {
         Ok(json!({"resource": client.read_existing(remedy).await?}))
+    }
+
+    /// As [`crate::Cloud::snapshot_data`].
+    async fn snapshot(
+        &self,
+        _client: &Client,
+        remedy: &Remedy,
+        _saved: &Value,
+        _token: Uuid,
+    ) -> Result<Option<DataSnapshot>, CloudError> {
+        Err(CloudError::unknown_change(&remedy.summary))
     }
 
     /// Sends the deletion once.
@@ -93,18 +106,18 @@ impl<Client: KindClient> Kinds<Client> {
     /// Lists the kinds side by side. The reading before a change lists only its targets' kinds, and keeps only them.
     pub async fn list(&self, client: &Client, look: ReadRequest<'_>, gaps: &Gaps) -> Vec<Described<Client::Marks>> {
         let is_wanted = |id: &ResourceId| look.earlier.is_none() || look.about.contains(id);
-        let (mut plurals, mut lists) = (Vec::new(), Vec::new());
-        for kind in self.0 {
-            let KindSpec { plural, has_id, .. } = kind.spec();
-            if look.earlier.is_none() || look.about.iter().any(|id| has_id(id.as_str())) {
-                plurals.push(*plural);
-                lists.push(kind.list(client));
-            }
+        let has_target = |spec: &KindSpec<_>| look.about.iter().any(|id| (spec.has_id)(id.as_str()));
+        let kinds = Vec::from_iter(self.0.iter().filter(|kind| look.earlier.is_none() || has_target(kind.spec())));
+        let lists = join_all(Vec::from_iter(kinds.iter().map(|kind| kind.list(client)))).await;
+        let mut all = Vec::new();
+        for (kind, list) in kinds.into_iter().zip(lists) {
+            let what = format!("the {}", kind.spec().plural);
+            // A target that can no longer be listed must not pass for gone.
+            let may_omit = kind.spec().is_optional && look.earlier.is_none();
+            let listed = if may_omit { gaps.list_if_allowed(&what, list) } else { gaps.list(&what, list) };
+            all.extend(listed.all.into_iter().filter(|it| is_wanted(&it.resource.id)));
         }
-        let lists = join_all(lists).await;
-        let all =
-            plurals.into_iter().zip(lists).flat_map(|(plural, list)| gaps.list(&format!("the {plural}"), list).all);
-        all.filter(|it| is_wanted(&it.resource.id)).collect()
+        all
     }
 
     pub async fn delete(

@@ -25,6 +25,11 @@ pub trait Restorer: Send + Sync {
     /// that kind must mean that nothing usable was created.
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError>;
 
+    /// Whether it names a resource that was deleted before it, and so must come back after all the rest.
+    fn comes_last(&self, _remedy: &Remedy) -> bool {
+        false
+    }
+
     /// Adds to a backup what an earlier attempt at the same change took away before it.
     fn merge(&self, _saved: &mut Value, _earlier: &Value) {}
 

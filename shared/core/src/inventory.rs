@@ -38,6 +38,9 @@ pub struct Inventory {
     pub clusters_unread: Option<String>,
     pub failures: Vec<Failure>,
     pub gaps: Vec<Gap>,
+    /// What was not looked at, for want of a right that the rest of the work does not need.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omissions: Vec<Gap>,
     #[serde(default)]
     pub quotas: Vec<Quota>,
     #[serde(default)]
@@ -55,6 +58,7 @@ impl Inventory {
             clusters_unread: None,
             failures: Default::default(),
             gaps: Default::default(),
+            omissions: Default::default(),
             quotas: Default::default(),
             tariffs: Default::default(),
         }

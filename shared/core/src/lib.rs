@@ -36,17 +36,17 @@ pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
 pub use keep::{KeepList, is_mark};
-pub use memory::{KnownCluster, Memory};
+pub use memory::{KnownCluster, KnownVolume, Memory, Tie};
 pub use owner::{
-    Claim, Cluster, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Workload, WorkloadKind, WorkloadList,
+    Claim, Cluster, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Volume, Workload, WorkloadKind, WorkloadList,
     WorkloadRef, Workloads,
 };
 pub use permit::{CapExceeded, over_cap, permit};
 pub use plan::{Finding, Plan, Step};
 pub use planner::{PlanningInput, candidates, plan};
 pub use policy::{Caps, KEEP_MARK, Managed, Mode, Policy, RELEASE_MARK};
-pub use reason::Reason;
-pub use remedy::{Action, CREATE_FIRST_ADVICE, Remedy, StepKey};
-pub use request::{DoomedNetwork, Focus, Intent, PlanRequest, Selection, Source};
+pub use reason::{Caution, Reason};
+pub use remedy::{Action, CREATE_FIRST_ADVICE, RecordSet, Remedy, StepKey};
+pub use request::{DoomedNetwork, DoomedNodes, Focus, Intent, PlanRequest, Selection, Source};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
 pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

@@ -1,13 +1,14 @@
 //! What earlier runs saw, and the cloud no longer shows.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::plan::Watch;
 use crate::{
-    Claim, ClusterId, ClusterState, Inventory, OperationId, Plan, Policy, Proof, Resource, ResourceId, ServiceUid,
-    SignKind, StepKey, WorkloadRef, Workloads,
+    Claim, ClusterId, ClusterState, Inventory, OperationId, Plan, Policy, Proof, Resource, ResourceId, Role,
+    ServiceUid, SignKind, StepKey, WorkloadRef, Workloads,
 };
 
 /// How long a sighting of a vanished resource, an attempt or a request is remembered.
@@ -34,6 +35,10 @@ pub struct Memory {
     pub own_operations: BTreeMap<OperationId, Timestamp>,
     /// What other callers' operations were for, as the cloud's audit trail gave it.
     pub requests: BTreeMap<OperationId, (String, Timestamp)>,
+    /// By handle.
+    pub volumes: BTreeMap<String, KnownVolume>,
+    /// By the resource's identity.
+    pub ties: BTreeMap<String, Tie>,
     /// The store's keep list.
     pub keep: BTreeSet<ResourceId>,
 }
@@ -50,10 +55,35 @@ pub struct KnownCluster {
     pub gone: Option<Proof>,
 }
 
+/// What a PersistentVolume said of a volume.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KnownVolume {
+    pub cluster: ClusterId,
+    /// Some PersistentVolume once asked that it outlive its claim.
+    pub retained: bool,
+    /// When the cloud last showed it, to within a day.
+    pub seen: Timestamp,
+}
+
+/// The claim that a resource had through what used it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tie {
+    pub claim: Claim,
+    pub seen: Timestamp,
+}
+
 impl Memory {
     /// Records proof, and which cluster holds which Services and naming ids.
     pub fn learn(&mut self, inventory: &Inventory, now: Timestamp) {
-        for cluster in &inventory.clusters {
+        self.learn_volumes(inventory, now);
+        for resource in &inventory.resources {
+            if resource.tied {
+                let tie = self.ties.entry(resource.identity()).or_insert(Tie { claim: Claim::Foreign, seen: now });
+                tie.claim.clone_from(&resource.claim);
+                refresh(&mut tie.seen, now);
+            }
+        }
+        for cluster in inventory.clusters.iter().filter(|cluster| !cluster.self_managed) {
             if cluster.could_be.is_some() {
                 // Proof that something contradicts must not come back when that is out of sight.
                 self.clusters.entry(cluster.id.clone()).and_modify(|known| known.gone = None);
@@ -88,6 +118,24 @@ impl Memory {
         }
     }
 
+    fn learn_volumes(&mut self, inventory: &Inventory, now: Timestamp) {
+        let mut present = HashSet::new();
+        for resource in &inventory.resources {
+            if let Role::Data { handle, .. } = &resource.role {
+                present.insert(handle);
+                self.volumes.entry(handle.clone()).and_modify(|known| refresh(&mut known.seen, now));
+            }
+        }
+        for cluster in &inventory.clusters {
+            for volume in cluster.volumes().into_iter().flatten().filter(|it| present.contains(&it.handle)) {
+                let new = KnownVolume { cluster: cluster.id.clone(), retained: false, seen: now };
+                let known = self.volumes.entry(volume.handle.clone()).or_insert(new);
+                known.cluster.clone_from(&cluster.id);
+                known.retained |= volume.retained;
+            }
+        }
+    }
+
     /// Starts the clock on what a plan is watching, and stops it on whatever else that plan saw.
     pub fn watch(&mut self, inventory: &Inventory, plan: &Plan, now: Timestamp) {
         let watching = &plan.watching;
@@ -107,6 +155,8 @@ impl Memory {
                 self.abandoned.insert(identity.clone(), since);
             }
         }
+        self.volumes.retain(|_, known| recent(&known.seen));
+        self.ties.retain(|_, tie| recent(&tie.seen));
         self.services_deleted.retain(|_, at| recent(at));
         self.failed_attempts.retain(|_, times| times.iter().any(recent));
         self.own_operations.retain(|_, at| recent(at));
@@ -135,4 +185,11 @@ impl Memory {
 
 fn still_counts(sign_seen: Timestamp, now: Timestamp) -> bool {
     now.duration_since(sign_seen) < Policy::SIGNS_LAST
+}
+
+/// Once a day, so that a run that learns nothing writes nothing.
+fn refresh(seen: &mut Timestamp, now: Timestamp) {
+    if now.duration_since(*seen) >= SignedDuration::from_hours(24) {
+        *seen = now;
+    }
 }

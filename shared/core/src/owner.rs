@@ -71,7 +71,7 @@ impl fmt::Display for Owner {
 #[serde(rename_all = "snake_case")]
 pub enum WorkloadRef {
     Uid(ServiceUid),
-    /// By `namespace/name`, so a recreated workload takes the resource over.
+    /// By `namespace/name`, or by name alone for an IngressClass, so a recreated workload takes the resource over.
     Named(WorkloadKind, String),
 }
 
@@ -80,6 +80,8 @@ pub enum WorkloadRef {
 pub enum WorkloadKind {
     Service,
     Ingress,
+    Gateway,
+    IngressClass,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +101,9 @@ pub struct Cluster {
     /// Something suggests that it lives where this scope cannot see, so no word for many suspects takes its resources.
     #[serde(default)]
     pub may_live: bool,
+    /// It is self-managed, so no list of the cloud's has it, and nothing is recorded of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub self_managed: bool,
 }
 
 /// How much of a cluster's real name is known.
@@ -123,6 +128,7 @@ impl Cluster {
             network: None,
             could_be: None,
             may_live: false,
+            self_managed: false,
         }
     }
 
@@ -132,6 +138,14 @@ impl Cluster {
 
     pub(crate) fn may_be_in(&self, network: Option<&str>) -> bool {
         self.network.as_deref().zip(network).is_none_or(|(own, other)| own == other)
+    }
+
+    /// Its PersistentVolumes, if they were read.
+    pub(crate) fn volumes(&self) -> Option<&[Volume]> {
+        match &self.state {
+            ClusterState::Alive(Workloads::Listed(list)) => list.volumes.as_deref(),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_skipped(&self) -> bool {
@@ -206,6 +220,18 @@ pub struct WorkloadList {
     /// The kinds for which the list is complete.
     pub kinds: BTreeSet<WorkloadKind>,
     pub items: Vec<Workload>,
+    /// Unset if they were not read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub volumes: Option<Vec<Volume>>,
+}
+
+/// A PersistentVolume.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Volume {
+    /// The id or name of what it stands for in the cloud, without a path.
+    pub handle: String,
+    /// Its reclaim policy is not `Delete`.
+    pub retained: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -225,6 +251,12 @@ pub struct Workload {
     /// The cloud's certificates that it asks for, by name.
     #[serde(default)]
     pub certificates: Vec<String>,
+    /// The Services to which an Ingress sends traffic, by `namespace/name`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backends: Vec<String>,
+    /// A Service asks for endpoint groups whether or not an Ingress names it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_standalone_groups: bool,
 }
 
 impl Workload {

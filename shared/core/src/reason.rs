@@ -19,6 +19,13 @@ pub enum Reason {
         node: String,
     },
     UnusedStandIn,
+    RuledOut {
+        evidence: String,
+    },
+    VolumeReleased {
+        cluster: String,
+    },
+    NodeDoomed,
     IdleAndOptedIn,
 
     FreshFailure {
@@ -47,6 +54,16 @@ pub enum Reason {
     },
     SavedListOnly {
         cluster: String,
+    },
+    DeclaredOnly {
+        cluster: String,
+    },
+    Unwanted {
+        cluster: String,
+    },
+    NeedsApproval {
+        but_for: Box<Reason>,
+        caution: Caution,
     },
     MayBeLiving {
         cluster: String,
@@ -122,6 +139,14 @@ pub enum Reason {
         workload: String,
     },
     AddressInUse,
+    Attached,
+    VolumeHeld {
+        cluster: String,
+    },
+    VolumesUnread {
+        cluster: String,
+    },
+    NotIdleForLong,
     Successor {
         cluster: String,
     },
@@ -145,6 +170,28 @@ pub enum Reason {
     },
 }
 
+/// Why proof alone does not remove a machine or data.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caution {
+    Machine,
+    Data,
+    Retained,
+    MayBeHeld { cluster: String },
+}
+
+impl fmt::Display for Caution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Machine => f.write_str("a machine cannot be had back"),
+            Self::Data => f.write_str("it may hold data"),
+            Self::Retained => f.write_str("its PersistentVolume's reclaim policy was Retain"),
+            Self::MayBeHeld { cluster } => {
+                write!(f, "cluster {cluster} may hold it, and its PersistentVolumes were not read")
+            }
+        }
+    }
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -155,6 +202,27 @@ impl fmt::Display for Reason {
             Self::NodeGone { node } => write!(f, "nothing uses it, and the node {node} that it was made for is gone"),
             Self::NodeAlive { node } => write!(f, "the node {node} that it was made for still exists"),
             Self::Shared => f.write_str("it is marked as shared, or for more than one cluster"),
+            Self::RuledOut { evidence } => write!(f, "nothing that lives can own it: {evidence}"),
+            Self::VolumeReleased { cluster } => {
+                write!(f, "it is not attached, and no PersistentVolume in cluster {cluster} or any other holds it")
+            }
+            Self::NodeDoomed => {
+                f.write_str("it has outlived its cluster, and a confirmed plan deletes that and its subnet")
+            }
+            Self::DeclaredOnly { cluster } => write!(
+                f,
+                "its owner is missing from cluster {cluster}, but only your word says that this is its cluster"
+            ),
+            Self::Unwanted { cluster } => write!(f, "no Ingress in cluster {cluster} names it any more"),
+            Self::NeedsApproval { but_for, caution } => write!(f, "{but_for}; but {caution}"),
+            Self::Attached => f.write_str("it is attached"),
+            Self::VolumeHeld { cluster } => write!(f, "a PersistentVolume in cluster {cluster} holds it"),
+            Self::VolumesUnread { cluster } => {
+                write!(f, "cluster {cluster} may hold it, and its PersistentVolumes were not read")
+            }
+            Self::NotIdleForLong => {
+                f.write_str("nothing holds it; it goes once it has been seen unattached for 7 days")
+            }
             Self::UnusedStandIn => f.write_str("it is a stand-in that unsnag made, and nothing uses it any more"),
             Self::IdleAndOptedIn => f.write_str("it is opted in for release, and has been seen idle for 7 days"),
             Self::FreshFailure { account } => write!(f, "{account}; the error is temporary, and the request is fresh"),

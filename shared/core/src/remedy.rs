@@ -27,12 +27,28 @@ pub struct Remedy {
     pub if_refused: Option<String>,
     /// The cloud's own notes, which only it reads. They are journalled, so they hold no secret.
     pub detail: serde_json::Value,
+    /// The target holds data, so it goes only once a snapshot of it is complete.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub snapshot_first: bool,
+    /// A controller's DNS records that would dangle. They go just before the target, and come back if that stays.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<RecordSet>,
 }
 
 impl Remedy {
     pub fn new(action: Action, target: ResourceId, summary: String) -> Self {
-        let detail = serde_json::Value::Null;
-        Self { action, target, qualifier: None, lock: None, summary, command: None, if_refused: None, detail }
+        Self {
+            action,
+            target,
+            qualifier: None,
+            lock: None,
+            summary,
+            command: None,
+            if_refused: None,
+            detail: serde_json::Value::Null,
+            snapshot_first: false,
+            records: Vec::new(),
+        }
     }
 
     pub fn key(&self) -> StepKey {
@@ -74,4 +90,21 @@ impl StepKey {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// The DNS records of one name and type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordSet {
+    pub zone: String,
+    /// In lower case, and without the last dot.
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// Tells apart the sets of one name and type that share its traffic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// Addresses, names written like `name`, or text.
+    pub values: Vec<String>,
+    /// As its cloud gave it, and takes it back.
+    pub native: serde_json::Value,
 }

@@ -19,6 +19,16 @@ pub struct PlanRequest {
     /// The operator's word for each selected finding that is [`crate::Finding::unproven`].
     pub suspects: bool,
     pub doomed: Vec<DoomedNetwork>,
+    pub doomed_nodes: Option<DoomedNodes>,
+}
+
+/// The clusters and subnets that a confirmed plan deletes and does not replace. A node of both goes with them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DoomedNodes {
+    /// By any id that a cluster answers to.
+    pub clusters: BTreeSet<String>,
+    pub subnets: BTreeSet<ResourceId>,
+    pub confirmed: Timestamp,
 }
 
 /// A network that a confirmed plan deletes and does not replace. It must be among the blocked resources.

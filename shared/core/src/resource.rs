@@ -30,6 +30,15 @@ pub struct Resource {
     /// When the oldest operation still running on it began.
     pub busy_since: Option<Timestamp>,
     pub claim: Claim,
+    /// Its claim rests on what uses it, so it is recorded before that is deleted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tied: bool,
+    /// Why nothing that lives can be its owner. It is true of this reading only, and is never recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruled_out: Option<String>,
+    /// It is there for Ingresses, and none in its cluster names it any more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unwanted: bool,
     /// For one that bears no cluster's mark, the only cluster that fits its place and time. That is no proof.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub likely_cluster: Option<ClusterId>,
@@ -83,6 +92,9 @@ impl Resource {
             presence: Presence::Settled,
             busy_since: None,
             claim: Claim::Foreign,
+            tied: false,
+            ruled_out: None,
+            unwanted: false,
             likely_cluster: None,
             workload_name: None,
             part_of: None,
@@ -126,7 +138,24 @@ pub enum Role {
         /// It carries [`crate::RELEASE_MARK`].
         opted_in: bool,
     },
+    /// A node, which may outlive its cluster. What runs on it cannot be had back.
+    Machine {
+        subnet: Option<ResourceId>,
+    },
+    /// A volume or a file system that Kubernetes provisioned.
+    Data {
+        /// As [`crate::Volume::handle`] gives it.
+        handle: String,
+        in_use: bool,
+    },
     Other,
+}
+
+impl Role {
+    /// Whether it heads a chain of its own, so that no word for another resource covers it.
+    pub(crate) fn is_head(&self) -> bool {
+        matches!(self, Self::Balancer | Self::Machine { .. } | Self::Data { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

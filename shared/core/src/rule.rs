@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Work that a fresh request is intent enough for, once switched on.
+/// Work that needs no approval once it is switched on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
@@ -11,4 +11,8 @@ pub enum Rule {
     Detach,
     Repoint,
     RemoveFailedBalancers,
+    /// Nodes that outlive their cluster.
+    RemoveNodes,
+    /// Volumes that nothing holds, each after its snapshot.
+    RemoveVolumes,
 }

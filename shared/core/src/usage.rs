@@ -23,6 +23,16 @@ pub struct Usage {
     pub imported: bool,
     /// The controller of another cluster in its network could hold it under its present marks.
     pub adoptable: bool,
+    /// A consumer's connection to it has been accepted.
+    pub connected: bool,
+    /// It exports a file system.
+    pub exports: bool,
+    /// Any cluster of a fleet may keep it up, in any project.
+    pub fleet_wide: bool,
+    /// The names of the DNS records that point at it, and would not go with it.
+    pub records: Vec<String>,
+    /// Some zones could not be read.
+    pub records_unread: bool,
 }
 
 /// Backends that are alike in health, probe and place.
@@ -161,6 +171,12 @@ pub enum SignKind {
     },
     CustomName,
     Imported,
+    Connected,
+    Exports,
+    FleetWide,
+    DnsRecord {
+        name: String,
+    },
     UnreadNeighbour {
         cluster: String,
     },
@@ -201,6 +217,10 @@ impl fmt::Display for Sign {
             SignKind::CustomName => {
                 f.write_str("a person named or described it, and it was never seen with its Service or Ingress")
             }
+            SignKind::Connected => f.write_str("a consumer is connected to it"),
+            SignKind::Exports => f.write_str("it exports a file system"),
+            SignKind::FleetWide => f.write_str("any cluster of its fleet may have its Gateway"),
+            SignKind::DnsRecord { name } => write!(f, "the DNS record {name} points at it"),
             SignKind::Imported => f.write_str("an ingress controller has imported it"),
             SignKind::UnreadNeighbour { cluster } => {
                 write!(f, "cluster {cluster} in its network could have taken it over, and was not read")

@@ -47,10 +47,15 @@ pub(crate) fn offer(item: &Item) -> Option<Remedy> {
         Location::Zone(zone) => vec!["--zone", zone],
     };
     let words = ["gcloud", "compute"].into_iter().chain(item.kind.gcloud_group()?.split(' '));
+    let snapshot_first = item.kind == Kind::Disk;
+    let summary = format!("{}delete {} {name}", if snapshot_first { "snapshot and " } else { "" }, item.kind.word());
     Some(Remedy {
         qualifier: Some(item.fields.id.clone()),
-        command: Some(text::command(words.chain(["delete", name, "--project", project]).chain(place))),
-        ..Remedy::new(Action::Delete, item.id.clone(), format!("delete {} {name}", item.kind.word()))
+        // The plain command would take no snapshot.
+        command: (!snapshot_first)
+            .then(|| text::command(words.chain(["delete", name, "--project", project]).chain(place))),
+        snapshot_first,
+        ..Remedy::new(Action::Delete, item.id.clone(), summary)
     })
 }
 

@@ -22,6 +22,7 @@ const READ_RETRIES: usize = 3;
 pub(crate) enum Api {
     Compute,
     Container,
+    Dns,
     Logging,
     PubSub,
     ResourceManager,
@@ -60,11 +61,23 @@ impl Client {
         &self,
         api: Api,
         path: &str,
+        take: impl FnMut(Value) -> Result<(), CloudError>,
+    ) -> Result<(), CloudError> {
+        self.each_matching(api, path, None, take).await
+    }
+
+    pub(crate) async fn each_matching(
+        &self,
+        api: Api,
+        path: &str,
+        filter: Option<&str>,
         mut take: impl FnMut(Value) -> Result<(), CloudError>,
     ) -> Result<(), CloudError> {
         let mut pages = Pages::default();
         loop {
-            let query = Vec::from_iter(pages.token().map(|token| ("pageToken", token)));
+            let query = Vec::from_iter(
+                pages.token().map(|token| ("pageToken", token)).into_iter().chain(filter.map(|it| ("filter", it))),
+            );
             let page = self.read(api, path, &query).await?;
             let goes_on = pages.advance(page["nextPageToken"].as_str())?;
             take(page)?;
@@ -107,6 +120,7 @@ impl Client {
         let (host, version) = match api {
             Api::Compute => ("https://compute.googleapis.com", "compute/v1"),
             Api::Container => ("https://container.googleapis.com", "v1"),
+            Api::Dns => ("https://dns.googleapis.com", "dns/v1"),
             Api::Logging => ("https://logging.googleapis.com", "v2"),
             Api::PubSub => ("https://pubsub.googleapis.com", "v1"),
             Api::ResourceManager => ("https://cloudresourcemanager.googleapis.com", "v1"),

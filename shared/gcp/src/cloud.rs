@@ -1,13 +1,14 @@
 //! A project, with the service projects that share its networks, as the engine sees it.
 
 use async_trait::async_trait;
-use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
+use unsnag_cloud::dns::Dns;
+use unsnag_cloud::{Cloud, CloudError, DataSnapshot, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use uuid::Uuid;
 
 use crate::change::Deletion;
 use crate::projects::Gcp;
-use crate::{change, observe};
+use crate::{change, disks, observe};
 
 #[async_trait]
 impl Cloud for Gcp {
@@ -41,6 +42,19 @@ impl Cloud for Gcp {
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
         Deletion::of(remedy)?.is_done(&self.client).await
+    }
+
+    async fn snapshot_data(
+        &self,
+        remedy: &Remedy,
+        saved: &Snapshot,
+        token: Uuid,
+    ) -> Result<Option<DataSnapshot>, CloudError> {
+        disks::snapshot(&self.client, remedy, &saved.configuration, token).await
+    }
+
+    fn dns(&self) -> Option<Dns<'_>> {
+        Some(self.cloud_dns())
     }
 
     fn restorer(&self) -> Option<&dyn Restorer> {

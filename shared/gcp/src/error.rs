@@ -6,6 +6,8 @@ use serde_json::Value;
 use unsnag_cloud::answers::retry_after;
 use unsnag_cloud::{CloudError, ErrorKind};
 
+pub(crate) const API_DISABLED: &str = "SERVICE_DISABLED";
+
 /// One cause of a failed call or operation.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -42,7 +44,9 @@ impl Cause {
         let words = format!("Google answered {status} {}: {}", self.reason, self.message);
         let error = CloudError::new(kind, words.trim_end_matches([':', ' ']));
         match reason.as_str() {
-            "accessnotconfigured" | "servicedisabled" => error.with_hint("Enable the API in the project"),
+            "accessnotconfigured" | "servicedisabled" => {
+                CloudError { code: Some(API_DISABLED.to_owned()), ..error.with_hint("Enable the API in the project") }
+            }
             _ => error,
         }
     }

@@ -13,8 +13,18 @@ use crate::kind::Kind;
 use crate::link::Link;
 
 /// Fields that hold free text, or links that point the other way.
-const NOT_REFERENCES: [&str; 8] =
-    ["selfLink", "selfLinkWithId", "description", "metadata", "warnings", "users", "usedBy", "peerings"];
+const NOT_REFERENCES: [&str; 10] = [
+    "selfLink",
+    "selfLinkWithId",
+    "description",
+    "metadata",
+    "warnings",
+    "users",
+    "usedBy",
+    "peerings",
+    "connectedEndpoints",
+    "consumerAcceptLists",
+];
 
 pub(crate) struct Item {
     pub kind: Kind,
@@ -60,7 +70,14 @@ pub(crate) struct Fields {
     pub size_gb: String,
     #[serde(rename = "type")]
     pub type_name: String,
+    connected_endpoints: Vec<Connection>,
     self_link: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Connection {
+    status: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,6 +125,14 @@ impl Item {
     /// Of a health check.
     pub(crate) fn probe_port(&self) -> Option<u16> {
         self.fields.http_health_check.as_ref().map_or(self.fields.port, |check| check.port)
+    }
+
+    /// Of a service attachment.
+    pub(crate) fn has_consumer(&self) -> bool {
+        self.fields
+            .connected_endpoints
+            .iter()
+            .any(|it| !matches!(it.status.as_str(), "PENDING" | "REJECTED" | "CLOSED"))
     }
 
     pub(crate) fn is_external(&self) -> bool {

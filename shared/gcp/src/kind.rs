@@ -20,15 +20,18 @@ pub(crate) enum Kind {
     EndpointGroup,
     InstanceGroup,
     Route,
+    ServiceAttachment,
     Disk,
+    Snapshot,
     Instance,
+    GroupManager,
     Router,
     Network,
     Subnetwork,
 }
 
 /// The word in paths, the word in reports, and the `gcloud compute` group of those that unsnag deletes.
-const WORDS: [(Kind, &str, &str, Option<&str>); 20] = [
+const WORDS: [(Kind, &str, &str, Option<&str>); 23] = [
     (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules")),
     (TargetPool, "targetPools", "target-pool", Some("target-pools")),
     (BackendService, "backendServices", "backend-service", Some("backend-services")),
@@ -44,8 +47,11 @@ const WORDS: [(Kind, &str, &str, Option<&str>); 20] = [
     (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups")),
     (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged")),
     (Route, "routes", "route", Some("routes")),
-    (Disk, "disks", "disk", None),
+    (ServiceAttachment, "serviceAttachments", "service-attachment", Some("service-attachments")),
+    (Disk, "disks", "disk", Some("disks")),
+    (Snapshot, "snapshots", "snapshot", None),
     (Instance, "instances", "instance", None),
+    (GroupManager, "instanceGroupManagers", "managed-instance-group", None),
     (Router, "routers", "router", None),
     (Network, "networks", "network", None),
     (Subnetwork, "subnetworks", "subnetwork", None),
@@ -60,13 +66,18 @@ impl Kind {
         WORDS.iter().filter(|(.., group)| group.is_some()).map(|(kind, ..)| *kind)
     }
 
-    /// Whether every one of this kind is in each inventory: those that unsnag deletes, and others that can use them.
+    /// Whether every one of this kind is in each inventory: the parts of load balancers, and others that can use them.
     pub(crate) fn is_inventoried(self) -> bool {
-        self.gcloud_group().is_some() || self == TcpProxy
+        self.gcloud_group().is_some() && self != Disk || self == TcpProxy
     }
 
     pub(crate) fn inventoried() -> impl Iterator<Item = Self> {
         WORDS.iter().map(|(kind, ..)| *kind).filter(|kind| kind.is_inventoried())
+    }
+
+    /// A deployment that may not list it does the rest of its work, and says what it left out.
+    pub(crate) fn is_optional(self) -> bool {
+        matches!(self, ServiceAttachment | GroupManager)
     }
 
     pub(crate) fn collection(self) -> &'static str {
@@ -83,7 +94,7 @@ impl Kind {
 
     /// These have no aggregated listing, and take no place on `gcloud`'s command line.
     pub(crate) fn is_only_global(self) -> bool {
-        matches!(self, HttpHealthCheck | Firewall | Route | Network)
+        matches!(self, HttpHealthCheck | Firewall | Route | Network | Snapshot)
     }
 
     /// The listings that together hold every resource of this kind.
@@ -104,7 +115,7 @@ impl Kind {
     /// Whether a load balancer's traffic passes through it.
     pub(crate) fn carries_traffic(self) -> bool {
         !matches!(self, Certificate | HealthCheck | HttpHealthCheck | Firewall | Address | Route | Disk)
-            && !matches!(self, Router | Network | Subnetwork)
+            && !matches!(self, Router | Network | Subnetwork | Snapshot | GroupManager)
     }
 
     /// The kinds that may use one of this kind, so that a gap in any of them hides a user.
@@ -128,8 +139,11 @@ impl Kind {
                 Route,
                 Instance,
                 Router,
+                ServiceAttachment,
             ],
-            ForwardingRule | Route | Disk | Instance | Router => &[],
+            ForwardingRule => &[ServiceAttachment],
+            ServiceAttachment => &[ForwardingRule],
+            Route | Disk | Snapshot | Instance | GroupManager | Router => &[],
         }
     }
 

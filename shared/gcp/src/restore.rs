@@ -3,21 +3,21 @@
 use async_trait::async_trait;
 use serde_json::Value;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored};
+use unsnag_cloud::{CloudError, ErrorKind, OperationState, Restored, Restorer, Reversal, await_restored, dns};
 use unsnag_core::Remedy;
 use uuid::Uuid;
 
-use crate::Client;
 use crate::change::follow;
 use crate::client::Api;
 use crate::error::needing;
 use crate::kind::Kind;
 use crate::link::Link;
+use crate::{Client, disks};
 
 /// What Google sets, and a create call must not.
 const OUTPUT_ONLY: &str = "id kind creationTimestamp selfLink selfLinkWithId region zone status users usedBy size \
     fingerprint labelFingerprint warnings serviceName pscConnectionId pscConnectionStatus routeStatus routeType \
-    expireTime subjectAlternativeNames";
+    expireTime subjectAlternativeNames connectedEndpoints pscServiceAttachmentId";
 /// Only a call of their own attaches these, so what is created anew has neither.
 const SECURITY_POLICIES: [&str; 2] = ["securityPolicy", "edgeSecurityPolicy"];
 
@@ -39,6 +39,9 @@ impl Restorer for Client {
             Kind::EndpointGroup | Kind::InstanceGroup => {
                 (Some("its members, which the controller added".to_owned()), true)
             }
+            Kind::ServiceAttachment => {
+                (Some("its consumers' connections, which they must make again".to_owned()), true)
+            }
             _ => (None, true),
         };
         Some(Reversal {
@@ -53,6 +56,9 @@ impl Restorer for Client {
         let link = Link::parse(remedy.target.as_str()).ok_or_else(unusable)?;
         let (kind, mut body) = link.kind().zip(saved.as_object().cloned()).ok_or_else(unusable)?;
         body.retain(|name, _| OUTPUT_ONLY.split_whitespace().chain(SECURITY_POLICIES).all(|field| field != name));
+        if kind == Kind::Disk {
+            disks::from_snapshot(&mut body)?;
+        }
         let mut losses = Vec::new();
         if kind == Kind::ForwardingRule && !self.is_reserved(&link, &saved["IPAddress"]).await? {
             body.remove("IPAddress");
@@ -76,8 +82,15 @@ impl Restorer for Client {
         if let OperationState::Failed(error) = await_restored(&self.platform.clock, ended).await? {
             return Err(CloudError { kind: ErrorKind::Permanent, ..error });
         }
-        self.get::<Value>(Api::Compute, &link.to_string()).await?;
-        Ok(Restored { created: Some(link.id()), losses, ..Restored::default() })
+        let new: Value = self.get(Api::Compute, &link.to_string()).await?;
+        let address = |json: &Value| {
+            Some(dns::normalised(json["IPAddress"].as_str().or(json["address"].as_str())?.split('/').next()?))
+        };
+        Ok(Restored {
+            created: Some(link.id()),
+            losses,
+            replaced: address(saved).zip(address(&new)).into_iter().collect(),
+        })
     }
 }
 

@@ -17,9 +17,18 @@ pub struct Target<'a> {
     pub created: Option<Timestamp>,
     /// Whether a verdict may depend on it. One that is not wanted is not read, but another's list is told from its.
     pub wanted: bool,
-    /// Whether to ask for [`NamingIds`](crate::NamingIds) too.
-    pub with_naming_ids: bool,
+    pub extras: Extras,
     pub access: Box<dyn Access + 'a>,
+}
+
+/// What to ask for besides Services and Ingresses. A cluster need not have these, and the role need not cover them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extras {
+    /// See [`NamingIds`](crate::NamingIds).
+    pub naming_ids: bool,
+    pub volumes: bool,
+    pub gateways: bool,
+    pub ingress_classes: bool,
 }
 
 impl Target<'_> {

@@ -13,8 +13,8 @@ use unsnag_cloud::answers::retry_after;
 use unsnag_cloud::{CloudError, ErrorKind, Pages, Platform, describe_error, text, with_retries};
 use unsnag_core::WorkloadKind;
 
-use crate::listing::{API_SERVICE, Listing, Object, Page};
-use crate::{problem, proxy};
+use crate::listing::{API_SERVICE, Collection, Listing, Object, Page};
+use crate::{Extras, problem, proxy};
 
 const PAGE_SIZE: u32 = 500;
 const MOST_PAGES: usize = 1_000;
@@ -67,16 +67,28 @@ pub(crate) struct Api<'a> {
 }
 
 impl Api<'_> {
-    pub(crate) async fn listing(&self, with_naming_ids: bool) -> Result<Listing, CloudError> {
+    pub(crate) async fn listing(&self, extras: Extras) -> Result<Listing, CloudError> {
         let mut listing = Listing::new();
-        self.list(WorkloadKind::Service, &mut listing).await?;
+        self.list(Collection::Workloads(WorkloadKind::Service), &mut listing).await?;
         if !listing.has_api_service() {
             let why = format!("the list lacks the Service {API_SERVICE}, so something has filtered it");
             return Err(problem(why, GRANT));
         }
         // Needed even where no Ingress owns anything, since one may name an address.
-        self.list(WorkloadKind::Ingress, &mut listing).await?;
-        if with_naming_ids {
+        self.list(Collection::Workloads(WorkloadKind::Ingress), &mut listing).await?;
+        for (is_wanted, collection) in [
+            (extras.gateways, Collection::Workloads(WorkloadKind::Gateway)),
+            (extras.ingress_classes, Collection::Workloads(WorkloadKind::IngressClass)),
+            (extras.volumes, Collection::Volumes),
+        ] {
+            if is_wanted
+                && let Err(error) = self.list(collection, &mut listing).await
+                && !matches!(error.kind, ErrorKind::NotFound | ErrorKind::Forbidden)
+            {
+                return Err(error);
+            }
+        }
+        if extras.naming_ids {
             if let Some(namespace) = self.optional("/api/v1/namespaces/kube-system").await? {
                 listing.add_namespace(&namespace);
             }
@@ -88,23 +100,26 @@ impl Api<'_> {
     }
 
     /// The pages of one list are one snapshot. When the server has let that go, the list starts over.
-    async fn list(&self, kind: WorkloadKind, listing: &mut Listing) -> Result<(), CloudError> {
+    async fn list(&self, collection: Collection, listing: &mut Listing) -> Result<(), CloudError> {
         let mut restarts = 0..RETRIES;
         loop {
-            match self.pages(kind, listing).await {
-                Err(error) if error.kind == ErrorKind::Conflict && restarts.next().is_some() => {
-                    listing.list.items.retain(|workload| workload.kind != kind);
-                }
-                result => return result,
+            let mut part = Listing::new();
+            match self.pages(collection, &mut part).await {
+                Err(error) if error.kind == ErrorKind::Conflict && restarts.next().is_some() => {}
+                result => return result.map(|()| listing.absorb(part)),
             }
         }
     }
 
-    async fn pages(&self, kind: WorkloadKind, listing: &mut Listing) -> Result<(), CloudError> {
-        let (path, list_kind) = match kind {
-            WorkloadKind::Service => ("/api/v1/services", "ServiceList"),
-            WorkloadKind::Ingress => ("/apis/networking.k8s.io/v1/ingresses", "IngressList"),
+    async fn pages(&self, collection: Collection, listing: &mut Listing) -> Result<(), CloudError> {
+        let path = match collection {
+            Collection::Workloads(WorkloadKind::Service) => "/api/v1/services",
+            Collection::Workloads(WorkloadKind::Ingress) => "/apis/networking.k8s.io/v1/ingresses",
+            Collection::Workloads(WorkloadKind::IngressClass) => "/apis/networking.k8s.io/v1/ingressclasses",
+            Collection::Workloads(WorkloadKind::Gateway) => "/apis/gateway.networking.k8s.io/v1/gateways",
+            Collection::Volumes => "/api/v1/persistentvolumes",
         };
+        let list_kind = format!("{}List", collection.kind());
         // No resourceVersion is sent, so the answer is the present and never a cache's past.
         let (mut parameters, mut pages) = (ListParams::default().limit(PAGE_SIZE), Pages::at_most(MOST_PAGES));
         loop {
@@ -115,9 +130,9 @@ impl Api<'_> {
             if page.kind != list_kind {
                 return Err(lasting(format!("the answer is not a {list_kind}")));
             }
-            page.items.iter().flatten().try_for_each(|object| listing.add(kind, object)).map_err(lasting)?;
+            page.items.iter().flatten().try_for_each(|object| listing.add(collection, object)).map_err(lasting)?;
             if !pages.advance(page.next())? {
-                listing.list.kinds.insert(kind);
+                listing.cover(collection);
                 return Ok(());
             }
         }

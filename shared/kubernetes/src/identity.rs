@@ -46,7 +46,7 @@ impl<'a> Evidence<'a> {
                 (WorkloadRef::Named(WorkloadKind::Service, name), _) => {
                     evidence.named.entry(name).or_default().extend(&resource.usage.addresses);
                 }
-                (WorkloadRef::Named(WorkloadKind::Ingress, _), _) => {}
+                (WorkloadRef::Named(..), _) => {}
             }
         }
         evidence

@@ -7,6 +7,7 @@
 
 mod access;
 mod api;
+mod declared;
 mod identity;
 mod kubeconfig;
 mod listing;
@@ -18,7 +19,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-pub use access::{Access, Endpoint, Target};
+pub use access::{Access, Endpoint, Extras, Target};
 pub use listing::NamingIds;
 pub use reader::{Kubernetes, Reading};
 pub use settings::Settings;

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{ServiceUid, Workload, WorkloadKind, WorkloadList};
+use unsnag_core::{ServiceUid, Volume, Workload, WorkloadKind, WorkloadList};
 
 /// Annotations that name addresses, by number or by name, with commas between them.
 const ADDRESS_ANNOTATIONS: [&str; 6] = [
@@ -22,6 +22,31 @@ const CERTIFICATES_ANNOTATION: &str = "ingress.gcp.kubernetes.io/pre-shared-cert
 
 /// Every cluster has this Service, from the first start of its API server.
 pub(crate) const API_SERVICE: &str = "default/kubernetes";
+
+const NEG_ANNOTATION: &str = "cloud.google.com/neg";
+/// An IngressClass names its load balancer here, or in the parameters that it refers to.
+const BALANCER_ANNOTATION: &str = "oci-native-ingress.oraclecloud.com/id";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Collection {
+    Workloads(WorkloadKind),
+    Volumes,
+}
+
+impl Collection {
+    pub(crate) fn kind(self) -> String {
+        match self {
+            Self::Workloads(kind) => format!("{kind:?}"),
+            Self::Volumes => "PersistentVolume".to_owned(),
+        }
+    }
+
+    pub(crate) fn of_kind(kind: &str) -> Option<Self> {
+        let workloads =
+            [WorkloadKind::Service, WorkloadKind::Ingress, WorkloadKind::Gateway, WorkloadKind::IngressClass];
+        workloads.map(Self::Workloads).into_iter().chain([Self::Volumes]).find(|it| it.kind() == kind)
+    }
+}
 
 /// The ids from which controllers derive the names of a cluster's resources.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -78,18 +103,44 @@ pub(crate) struct Metadata {
 
 impl Object {
     fn full_name(&self) -> String {
-        format!("{}/{}", self.metadata.namespace.as_deref().unwrap_or_default(), self.metadata.name)
+        self.beside(&self.metadata.name)
+    }
+
+    /// The full name of an object in the same namespace.
+    fn beside(&self, name: &str) -> String {
+        self.metadata.namespace.as_ref().map_or_else(|| name.to_owned(), |namespace| format!("{namespace}/{name}"))
+    }
+
+    fn backends(&self) -> Vec<String> {
+        let rules = self.spec["rules"].as_array().into_iter().flatten();
+        let paths = rules.filter_map(|rule| rule["http"]["paths"].as_array()).flatten();
+        let backends = paths.map(|path| &path["backend"]).chain([&self.spec["defaultBackend"]]);
+        let names: BTreeSet<&str> = backends.filter_map(|backend| backend["service"]["name"].as_str()).collect();
+        names.into_iter().map(|name| self.beside(name)).collect()
+    }
+
+    /// Nothing for a PersistentVolume that stands for nothing in a cloud.
+    fn volume(&self) -> Option<Volume> {
+        let sources = ["/csi/volumeHandle", "/awsElasticBlockStore/volumeID", "/gcePersistentDisk/pdName"];
+        let written = sources.into_iter().find_map(|source| self.spec.pointer(source)?.as_str())?.trim();
+        // It is an id, a path or URL that ends in one, or an id with a mount's address after it.
+        let handle = match written.split_once(':') {
+            Some((id, rest)) if !id.contains('/') && !rest.starts_with("//") => id,
+            _ => written.rsplit('/').next()?,
+        };
+        Some(Volume { handle: handle.to_owned(), retained: self.spec["persistentVolumeReclaimPolicy"] != "Delete" })
     }
 
     fn given_addresses(&self) -> impl Iterator<Item = &str> {
         let points = self.status["loadBalancer"]["ingress"].as_array().into_iter().flatten();
-        points.flat_map(|point| [&point["ip"], &point["hostname"]]).filter_map(Value::as_str)
+        let of_gateway = self.status["addresses"].as_array().into_iter().flatten().map(|address| &address["value"]);
+        points.flat_map(|point| [&point["ip"], &point["hostname"]]).chain(of_gateway).filter_map(Value::as_str)
     }
 
     /// Nodes take traffic for an external IP as they do for one in the status.
     fn shown_addresses(&self) -> impl Iterator<Item = &str> {
         let external = self.spec["externalIPs"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        self.given_addresses().chain(external)
+        self.given_addresses().chain(external).chain(self.listed_in(BALANCER_ANNOTATION))
     }
 
     fn node_ports(&self) -> Vec<u16> {
@@ -104,7 +155,8 @@ impl Object {
 
     fn addresses(&self) -> Vec<String> {
         let annotated = ADDRESS_ANNOTATIONS.iter().flat_map(|key| self.listed_in(key));
-        let asked_for = self.spec["loadBalancerIP"].as_str().into_iter().chain(annotated);
+        let of_gateway = self.spec["addresses"].as_array().into_iter().flatten().filter_map(|it| it["value"].as_str());
+        let asked_for = self.spec["loadBalancerIP"].as_str().into_iter().chain(annotated).chain(of_gateway);
         spellings(self.shown_addresses().chain(asked_for))
     }
 }
@@ -128,12 +180,16 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn new() -> Self {
-        let list = WorkloadList { saved_at: None, kinds: BTreeSet::new(), items: Vec::new() };
+        let list = WorkloadList { saved_at: None, kinds: BTreeSet::new(), items: Vec::new(), volumes: None };
         Self { list, naming_ids: NamingIds::default(), born: None, balanced: BTreeSet::new() }
     }
 
     /// An object without a UID spoils the list: leaving it out would make its load balancer look orphaned.
-    pub(crate) fn add(&mut self, kind: WorkloadKind, object: &Object) -> Result<(), String> {
+    pub(crate) fn add(&mut self, collection: Collection, object: &Object) -> Result<(), String> {
+        let Collection::Workloads(kind) = collection else {
+            self.list.volumes.get_or_insert_default().extend(object.volume());
+            return Ok(());
+        };
         let name = object.full_name();
         let Some(uid) = object.metadata.uid.as_deref().and_then(ServiceUid::parse) else {
             return Err(format!("{name:?} has no valid metadata.uid"));
@@ -153,8 +209,27 @@ impl Listing {
             shown: spellings(object.shown_addresses()),
             node_ports: object.node_ports(),
             certificates: object.listed_in(CERTIFICATES_ANNOTATION).map(str::to_owned).collect(),
+            backends: object.backends(),
+            has_standalone_groups: object.listed_in(NEG_ANNOTATION).any(|part| part.contains("exposed_ports")),
         });
         Ok(())
+    }
+
+    /// Says that all of the collection has been added.
+    pub(crate) fn cover(&mut self, collection: Collection) {
+        match collection {
+            Collection::Workloads(kind) => self.list.kinds.extend([kind]),
+            Collection::Volumes => self.list.volumes = Some(self.list.volumes.take().unwrap_or_default()),
+        }
+    }
+
+    /// Takes in the listing of another collection.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.list.kinds.extend(other.list.kinds);
+        self.list.items.extend(other.list.items);
+        self.list.volumes = self.list.volumes.take().or(other.list.volumes);
+        self.born = self.born.or(other.born);
+        self.balanced.extend(other.balanced);
     }
 
     pub(crate) fn add_namespace(&mut self, object: &Object) {

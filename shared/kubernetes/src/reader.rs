@@ -1,17 +1,17 @@
 //! Chooses how to read each cluster: a saved list, a kubeconfig context, or the cloud's own endpoint.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::{StreamExt, stream};
-use unsnag_cloud::{CloudError, Platform, ReadRequest, text};
-use unsnag_core::{ClusterId, ClusterState, Gap, Resource, Workloads};
+use unsnag_cloud::{CloudError, Gaps, Platform, ReadRequest, text};
+use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
 
 use crate::api::Connection;
 use crate::identity::{Evidence, Warrant};
-use crate::kubeconfig::{self, Context, Contexts};
+use crate::kubeconfig::{Context, Contexts};
 use crate::listing::Listing;
-use crate::{Endpoint, NamingIds, Settings, Target, problem, saved};
+use crate::{Endpoint, Extras, NamingIds, Settings, Target, declared, kubeconfig, problem, saved};
 
 const CLUSTERS_AT_ONCE: usize = 16;
 /// A kubeconfig may hold a context for each of a cluster's namespaces.
@@ -25,6 +25,8 @@ pub struct Kubernetes {
     saved: BTreeMap<String, Listing>,
     contexts: Contexts,
     notes: Mutex<Notes>,
+    /// What each declared cluster's context first showed, which serves the first reading of every scope.
+    first_listings: tokio::sync::Mutex<HashMap<String, Result<Listing, CloudError>>>,
 }
 
 #[derive(Default)]
@@ -33,6 +35,8 @@ struct Notes {
     matched: BTreeMap<String, BTreeMap<ClusterId, String>>,
     /// The way that last worked, so that a second read does not sit out the others' time-outs again.
     worked: HashMap<ClusterId, String>,
+    /// The words that have turned out to name self-managed clusters.
+    declared: BTreeSet<String>,
 }
 
 /// What was learnt of one cluster.
@@ -78,7 +82,14 @@ impl Kubernetes {
             }
             result => result?,
         };
-        let this = Self { platform: platform.clone(), settings, saved, contexts, notes: Mutex::default() };
+        let this = Self {
+            platform: platform.clone(),
+            settings,
+            saved,
+            contexts,
+            notes: Mutex::default(),
+            first_listings: Default::default(),
+        };
         this.settings.contexts.values().try_for_each(|name| this.context(name).map(drop))?;
         Ok(this)
     }
@@ -98,10 +109,71 @@ impl Kubernetes {
         stream::iter(readings).buffered(CLUSTERS_AT_ONCE).collect().await
     }
 
+    /// Adds the self-managed clusters to `clusters`: those that the operator gave a list or a context for, that the
+    /// cloud does not know, and that have something to do with these resources.
+    pub async fn declare(
+        &self,
+        clusters: &mut Vec<Cluster>,
+        resources: &[Resource],
+        look: ReadRequest<'_>,
+        gaps: &Gaps,
+    ) {
+        let was_declared =
+            |earlier: &Inventory, word: &str| earlier.clusters.iter().any(|it| it.self_managed && it.name == word);
+        let words: BTreeSet<&String> = self.saved.keys().chain(self.settings.contexts.keys()).collect();
+        for word in words {
+            let is_wanted = match look.earlier {
+                Some(earlier) => was_declared(earlier, word),
+                None => {
+                    !self.notes().matched.contains_key(word)
+                        && declared::may_own_any(word, clusters, resources, look.memory)
+                }
+            };
+            if !is_wanted {
+                continue;
+            }
+            let workloads = match self.declared_listing(word, look.earlier.is_some()).await {
+                Ok(listing) => Workloads::Listed(listing.list),
+                Err(error) => {
+                    let workloads = Workloads::unread(text::printable(&error.message));
+                    gaps.extend([error.into_gap(format!("the Services of the cluster {word}"))]);
+                    workloads
+                }
+            };
+            if declared::add(word, workloads, clusters, resources, look.earlier.is_some()) {
+                self.notes().declared.insert(word.clone());
+            }
+        }
+    }
+
+    async fn declared_listing(&self, word: &str, afresh: bool) -> Result<Listing, CloudError> {
+        let Some(name) = self.settings.contexts.get(word).filter(|_| !self.saved.contains_key(word)) else {
+            return self.saved.get(word).cloned().ok_or_else(|| problem("nothing was given for it", CHECK));
+        };
+        let read = async {
+            let (platform, timeout) = (&self.platform, self.settings.timeout);
+            let began = platform.clock.now();
+            let api = self.context(name)?.connection(None, platform, timeout).await?.open(platform, timeout)?;
+            let mut listing =
+                api.listing(Extras { volumes: true, gateways: true, ingress_classes: true, naming_ids: false }).await?;
+            // Only the operator's word says whose list it is, so it proves no more than a saved one.
+            listing.list.saved_at = Some(began);
+            Ok(listing)
+        };
+        if afresh {
+            return read.await;
+        }
+        let mut first = self.first_listings.lock().await;
+        if let Some(listing) = first.get(word) {
+            return listing.clone();
+        }
+        first.entry(word.to_owned()).or_insert(read.await).clone()
+    }
+
     /// The clusters that were given a saved list or a context, and that no scope has shown so far.
     pub fn unmatched(&self) -> Vec<String> {
         let (notes, words) = (self.notes(), self.saved.keys().chain(self.settings.contexts.keys()));
-        words.filter(|word| !notes.matched.contains_key(*word)).cloned().collect()
+        words.filter(|word| !notes.matched.contains_key(*word) && !notes.declared.contains(*word)).cloned().collect()
     }
 
     /// Fails if a word for a saved list or a context has named two clusters, in any of the scopes read so far.
@@ -211,7 +283,7 @@ impl Kubernetes {
                 (connection, Warrant::Certificate)
             }
         };
-        let listing = connection.open(platform, timeout)?.listing(target.with_naming_ids).await?;
+        let listing = connection.open(platform, timeout)?.listing(target.extras).await?;
         evidence.check(target, &listing, warrant).map_err(|why| problem(format!("its list {why}"), CHECK))?;
         Ok(listing)
     }

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use unsnag_cloud::{CloudError, text};
-use unsnag_core::WorkloadKind;
 
-use crate::listing::{API_SERVICE, Listing, Page};
+use crate::listing::{API_SERVICE, Collection, Listing, Page};
 use crate::problem;
 
 const SIZE_LIMIT: u64 = 256 << 20;
 /// A Lease is dated by another clock than the cloud's.
 const MARGIN: SignedDuration = SignedDuration::from_mins(1);
-const SAVE_AGAIN: &str = "Save it again with `kubectl get svc,ingress,lease -A -o json`, and no filter";
+const SAVE_AGAIN: &str = "Save it again with `kubectl get svc,ingress,pv,lease -A -o json`, and no filter";
 
 pub(crate) fn load(path: &Path, now: Timestamp) -> Result<Listing, CloudError> {
     let refuse = |why: String| problem(format!("{} {why}", text::printable(&path.to_string_lossy())), SAVE_AGAIN);
@@ -46,24 +45,18 @@ pub(crate) fn parse(content: &str, now: Timestamp) -> Result<Listing, String> {
     }
     let (mut listing, mut renewed) = (Listing::new(), None);
     for object in page.items.iter().flatten() {
-        let kind = match object.kind.as_deref().or(page.kind.strip_suffix("List")) {
-            Some("Service") => WorkloadKind::Service,
-            Some("Ingress") => WorkloadKind::Ingress,
-            other => {
-                match other {
-                    Some("Namespace") => listing.add_namespace(object),
-                    Some("ConfigMap") => listing.add_config_map(object),
-                    Some("Lease") => {
-                        renewed = renewed.max(object.spec["renewTime"].as_str().and_then(|it| it.parse().ok()))
-                    }
-                    Some("") | None => return Err("holds an item that has no kind".to_owned()),
-                    Some(_) => {}
-                }
-                continue;
+        let kind = object.kind.as_deref().or(page.kind.strip_suffix("List")).unwrap_or_default();
+        match (kind, Collection::of_kind(kind)) {
+            (_, Some(collection)) => {
+                listing.add(collection, object).map_err(|why| format!("is not as kubectl wrote it: {why}"))?;
+                listing.cover(collection);
             }
-        };
-        listing.add(kind, object).map_err(|why| format!("is not as kubectl wrote it: {why}"))?;
-        listing.list.kinds.insert(kind);
+            ("Namespace", _) => listing.add_namespace(object),
+            ("ConfigMap", _) => listing.add_config_map(object),
+            ("Lease", _) => renewed = renewed.max(object.spec["renewTime"].as_str().and_then(|it| it.parse().ok())),
+            ("", _) => return Err("holds an item that has no kind".to_owned()),
+            _ => {}
+        }
     }
     if !listing.has_api_service() {
         return Err(format!("lacks the Service {API_SERVICE}, so it is not the whole cluster's list"));

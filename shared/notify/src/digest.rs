@@ -31,6 +31,7 @@ pub(crate) fn message(digest: &Digest) -> Message {
         ("Paused", Vec::from_iter(paused)),
         ("Waiting", waiting_lines),
         ("Freed", freed_lines),
+        ("Snapshots that only you delete", shortened(digest.snapshots.iter().map(ToString::to_string))),
         ("Could not read", shortened(digest.unread.iter().map(|gap| gap.what.clone()))),
     ];
     let sections = sections.into_iter().filter(|(_, lines)| !lines.is_empty());

@@ -38,6 +38,7 @@ pub(crate) fn message(notice: &Notice) -> Message {
     let quotas: Vec<_> = report.quotas.iter().filter(|quota| quota.matters()).collect();
     sections.extend(listed("Quota", shortened(quotas.iter().map(ToString::to_string))));
     sections.extend(listed("Could not read", shortened(gaps)));
+    sections.extend(listed("Left out", shortened(report.not_looked_at().into_iter())));
     sections.extend(listed("Kept", findings::kept(report)));
 
     let scopes = report.scopes.iter().map(|it| {

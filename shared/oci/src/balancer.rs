@@ -2,10 +2,11 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Claim, Health, Probe, ServiceUid, WorkloadRef};
+use unsnag_core::{Claim, Health, Probe, ServiceUid, WorkloadKind, WorkloadRef};
 
 use crate::client::Route;
-use crate::kind::{Kind, LOAD_BALANCER, NETWORK_LOAD_BALANCER};
+use crate::kind::Kind;
+use crate::kinds::{LOAD_BALANCER, NETWORK_LOAD_BALANCER};
 use crate::model::Item;
 use crate::named::Named;
 
@@ -68,8 +69,17 @@ pub(crate) struct ReservedIp {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Listener {
     pub port: Option<u16>,
+    #[serde(default)]
+    pub ssl_configuration: Tls,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Tls {
+    pub certificate_ids: Box<[String]>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -148,6 +158,11 @@ impl Balancer {
         self.subnet_ids.iter().chain(&self.subnet_id)
     }
 
+    /// The native ingress controller gives this backend set to every load balancer that it runs.
+    pub(crate) fn serves_ingresses(&self) -> bool {
+        self.backend_sets.has("default_ingress")
+    }
+
     pub(crate) fn reserved_ips(&self) -> impl Iterator<Item = &String> {
         self.ip_addresses.iter().filter_map(|address| address.reserved_ip.as_ref()?.id.as_ref())
     }
@@ -179,6 +194,10 @@ impl Item<Balancer> {
     pub(crate) fn claim(&self) -> Claim {
         let uid = service_uid(self.name());
         let creator = self.created_by_cluster();
+        if let Some(class) = self.name().strip_prefix("k8s-").filter(|_| uid.is_none() && self.own.serves_ingresses()) {
+            let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, class.to_owned()));
+            return Claim::Controller { cluster: self.made_by_cluster().or(creator).map(Into::into), workload };
+        }
         let cluster = self.made_by_cluster().or(creator.filter(|_| uid.is_some()));
         match (cluster, uid) {
             (None, None) if creator.is_none() => Claim::Foreign,

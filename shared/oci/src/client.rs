@@ -107,6 +107,24 @@ impl Client {
         Ok(items)
     }
 
+    /// The start of a sorted list.
+    pub(crate) async fn list_while<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        query: &[(&str, &str)],
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, CloudError> {
+        let (mut items, mut pages) = (Vec::new(), Pages::default());
+        loop {
+            let (page, next) = self.page::<T>(route, query, None, &pages).await?;
+            let goes_on = page.iter().all(&is_wanted) && pages.advance(next.as_deref())?;
+            items.extend(page.into_iter().filter(&is_wanted));
+            if !goes_on {
+                return Ok(items);
+            }
+        }
+    }
+
     pub(crate) async fn each_page<T: DeserializeOwned>(
         &self,
         route: &Route,
@@ -133,14 +151,25 @@ impl Client {
         mut take: impl FnMut(Vec<T>),
     ) -> Result<(), CloudError> {
         loop {
-            let query: Vec<_> = query.iter().copied().chain(pages.token().map(|page| ("page", page))).collect();
-            let reply = self.fetch(route, &query, body).await?;
-            let mut body = reply.json()?;
-            take(typed(body.get_mut("items").map(Value::take).unwrap_or(body))?);
-            if !pages.advance(reply.header("opc-next-page").as_deref())? {
+            let (page, next) = self.page(route, query, body, &pages).await?;
+            take(page);
+            if !pages.advance(next.as_deref())? {
                 return Ok(());
             }
         }
+    }
+
+    async fn page<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        query: &[(&str, &str)],
+        body: Option<&Value>,
+        pages: &Pages,
+    ) -> Result<(Vec<T>, Option<String>), CloudError> {
+        let query: Vec<_> = query.iter().copied().chain(pages.token().map(|page| ("page", page))).collect();
+        let reply = self.fetch(route, &query, body).await?;
+        let mut body = reply.json()?;
+        Ok((typed(body.get_mut("items").map(Value::take).unwrap_or(body))?, reply.header("opc-next-page")))
     }
 
     /// Sends a change once. Only the executor may repeat it, since it first reads and judges again.

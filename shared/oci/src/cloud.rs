@@ -1,11 +1,13 @@
 //! A compartment tree in one region, as the engine sees it.
 
 use async_trait::async_trait;
-use unsnag_cloud::{Cloud, CloudError, OperationState, ReadRequest, Restorer, Skew, Snapshot};
+use unsnag_cloud::dns::Dns;
+use unsnag_cloud::{Cloud, CloudError, DataSnapshot, OperationState, ReadRequest, Restorer, Skew, Snapshot};
 use unsnag_core::{Inventory, OperationId, Remedy, Scope};
 use uuid::Uuid;
 
 use crate::change::Change;
+use crate::kinds::back_up_volume;
 use crate::observe;
 use crate::tree::Oci;
 
@@ -46,6 +48,19 @@ impl Cloud for Oci {
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
         Change::of(remedy)?.is_done(&self.client).await
+    }
+
+    async fn snapshot_data(
+        &self,
+        _: &Remedy,
+        saved: &Snapshot,
+        token: Uuid,
+    ) -> Result<Option<DataSnapshot>, CloudError> {
+        back_up_volume(&self.client, &saved.configuration, token).await
+    }
+
+    fn dns(&self) -> Option<Dns<'_>> {
+        Some(self.oci_dns())
     }
 
     fn restorer(&self) -> Option<&dyn Restorer> {

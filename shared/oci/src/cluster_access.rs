@@ -11,7 +11,7 @@ use url::Url;
 
 use crate::Oci;
 use crate::error::needing;
-use crate::kind::CLUSTER;
+use crate::kinds::CLUSTER;
 
 /// Each is `HOST:PORT`.
 #[derive(Default, Deserialize)]

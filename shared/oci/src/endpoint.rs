@@ -19,6 +19,8 @@ pub(crate) enum Service {
     Notifications,
     Search,
     Certificates,
+    Dns,
+    Firewall,
 }
 
 /// The base URLs of one region.
@@ -70,6 +72,8 @@ impl Endpoints {
             Service::Secrets => ("secrets.vaults", "oci.", "20190301"),
             Service::Notifications => ("notification", "", "20181201"),
             Service::Search => ("query", "oci.", "20180409"),
+            Service::Dns => ("dns", "oci.", "20180115"),
+            Service::Firewall => ("waf", "oci.", "20210930"),
             Service::Certificates => ("certificatesmanagement", "oci.", "20210224"),
         };
         match &self.instead {

@@ -8,7 +8,8 @@ use crate::CLOUD;
 use crate::audit::{Call, Record};
 use crate::balancer::Flavour;
 use crate::client::typed;
-use crate::kind::{CLUSTER, Kind, NSG, is_compartment};
+use crate::kind::Kind;
+use crate::kinds::{CLUSTER, NSG, is_compartment};
 use crate::work_request::WorkRequest;
 
 /// Nothing if the record is not from OCI.

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{Presence, is_mark};
+use unsnag_core::{Claim, Presence, is_mark};
 
-use crate::kind::{CLUSTER, Kind};
+use crate::kind::Kind;
+use crate::kinds::CLUSTER;
 use crate::named::Named;
 
 type Namespaced = Named<Named<Value>>;
@@ -47,7 +48,7 @@ impl<T> Item<T> {
 
     pub(crate) fn presence(&self) -> Presence {
         match self.lifecycle_state.as_str() {
-            "CREATING" | "PROVISIONING" => Presence::Creating,
+            "CREATING" | "PROVISIONING" | "RESTORING" => Presence::Creating,
             "DELETING" | "TERMINATING" | "DETACHING" => Presence::Leaving { since: None },
             _ => Presence::Settled,
         }
@@ -76,6 +77,14 @@ impl<T> Item<T> {
 
     pub(crate) fn created_by_cluster(&self) -> Option<&str> {
         self.created_by().filter(|creator| Kind::of_id(creator) == Some(&CLUSTER))
+    }
+
+    /// For what its name shows to be a controller's, and no one workload's.
+    pub(crate) fn clusters_claim(&self) -> Claim {
+        Claim::Controller {
+            cluster: self.made_by_cluster().or(self.created_by_cluster()).map(Into::into),
+            workload: None,
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use unsnag_provider::{
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
-use crate::kind::{is_compartment, is_traced, region_of};
+use crate::kinds::{is_compartment, is_traced, region_of};
 use crate::{CLOUD, Client, Credentials, DesiredResources, ListenerSpec, Oci, OwnServices, SignIn, bucket, events};
 
 const TEST_EVENT: &str = "com.oraclecloud.unsnag.test";

@@ -1,17 +1,20 @@
 //! A compartment tree in one region, signed in to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 use unsnag_cloud::CloudError;
 use unsnag_cloud::answers::found;
-use unsnag_core::Scope;
+use unsnag_cloud::dns::ZoneCache;
+use unsnag_core::{ClusterId, Scope};
 use unsnag_kubernetes::{Endpoint, Kubernetes};
 
 use crate::client::Route;
 use crate::endpoint::Service;
-use crate::kind::{COMPARTMENT, Kind};
+use crate::kind::Kind;
+use crate::kinds::COMPARTMENT;
 use crate::model::Item;
 use crate::work_request::WorkRequest;
 use crate::{CLOUD, Client, DesiredResources};
@@ -29,6 +32,12 @@ pub struct Oci {
     pub(crate) requests: Mutex<HashMap<String, Option<String>>>,
     /// By cluster.
     pub(crate) api_servers: Mutex<HashMap<String, Vec<Endpoint>>>,
+    pub(crate) domains: OnceCell<Vec<String>>,
+    /// The clusters whose nodes have each address.
+    pub(crate) node_addresses: Mutex<Option<HashMap<String, BTreeSet<ClusterId>>>>,
+    /// For each kind and compartment whose list is long, when that was first read.
+    pub(crate) long_lists: Mutex<HashMap<(&'static str, String), Timestamp>>,
+    pub(crate) zones: ZoneCache,
 }
 
 impl Oci {
@@ -51,6 +60,10 @@ impl Oci {
             in_tenancy: Default::default(),
             requests: Default::default(),
             api_servers: Default::default(),
+            domains: Default::default(),
+            node_addresses: Default::default(),
+            long_lists: Default::default(),
+            zones: Default::default(),
         }
     }
 
@@ -74,6 +87,16 @@ impl Oci {
         let route = Route::new(Service::Identity, "tenancies").join(&self.scope.account).join("regionSubscriptions");
         let subscriptions: Vec<Subscription> = self.client.get(&route).await?;
         Ok(subscriptions.into_iter().filter(|it| it.status == "READY").map(|it| it.region_name).collect())
+    }
+
+    pub(crate) async fn availability_domains(&self) -> Result<&Vec<String>, CloudError> {
+        let list = || async {
+            let route = Route::new(Service::Identity, "availabilityDomains");
+            let all: Vec<serde_json::Value> =
+                self.client.list(&route, &[("compartmentId", &self.scope.account)]).await?;
+            Ok(all.iter().filter_map(|domain| Some(domain["name"].as_str()?.to_owned())).collect())
+        };
+        self.domains.get_or_try_init(list).await
     }
 
     /// The load balancers whose listeners the operator's files and flags name.

@@ -29,6 +29,7 @@ pub enum Limit {
     Unsettled,
     Narrowed,
     RegionsLeftOut,
+    KindsLeftOut,
 }
 
 impl Report {
@@ -47,6 +48,7 @@ impl Report {
             (Limit::Unsettled, self.resume_after_seconds.is_some()),
             (Limit::Narrowed, self.scopes.iter().any(|scope| scope.narrowed)),
             (Limit::RegionsLeftOut, !self.regions_left_out.is_empty()),
+            (Limit::KindsLeftOut, !self.omissions.is_empty()),
         ];
         let first = limits.into_iter().find_map(|(limit, holds)| holds.then_some(limit));
         first.map_or(Conclusion::AllClear(AllClear(())), Conclusion::Limited)
@@ -100,6 +102,7 @@ impl fmt::Display for Limit {
             }
             Self::Unsettled => f.write_str("Nothing to do for now, but some things are still changing"),
             Self::Narrowed => f.write_str("Nothing to do in the part that was looked at"),
+            Self::KindsLeftOut => f.write_str("Nothing to do among the kinds that were read"),
             Self::RegionsLeftOut => f.write_str("Nothing to do in the regions that were read"),
         }
     }

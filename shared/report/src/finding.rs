@@ -69,6 +69,7 @@ impl FindingReport {
         let unjudged = matches!(
             finding.reason,
             Reason::ServicesUnread { .. }
+                | Reason::VolumesUnread { .. }
                 | Reason::BehindGap { .. }
                 | Reason::ClusterDeleting { .. }
                 | Reason::TooYoung

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Mode, ResourceId, Scope};
+use unsnag_core::{Gap, Mode, ResourceId, Scope};
 
 use crate::{
     ApprovalReport, BlockedReport, CheckReport, Decision, Digest, FindingReport, Outcome, QuotaReport, RestoreReport,
@@ -22,6 +22,8 @@ pub struct Report {
     pub suggestions: Vec<Suggestion>,
     pub steps: Vec<StepReport>,
     pub gaps: Vec<GapReport>,
+    /// What was not looked at for want of a right that the rest of the work does not need. It leaves the status alone.
+    pub omissions: Vec<GapReport>,
     pub regions_left_out: Vec<RegionsLeftOut>,
     /// The quotas of which the findings hold some.
     pub quotas: Vec<QuotaReport>,
@@ -103,6 +105,13 @@ pub struct GapReport {
     pub hint: Option<String>,
 }
 
+impl GapReport {
+    pub fn new(scope: &Scope, gap: &Gap) -> Self {
+        let Gap { what, error, hint } = gap.clone();
+        Self { cloud: scope.cloud.clone(), what, error, hint }
+    }
+}
+
 /// The command's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -120,6 +129,7 @@ impl Default for Report {
             findings: Default::default(),
             steps: Default::default(),
             gaps: Default::default(),
+            omissions: Vec::new(),
             suggestions: Vec::new(),
             regions_left_out: Vec::new(),
             quotas: Vec::new(),
@@ -160,6 +170,8 @@ impl Report {
         let seen_again: HashSet<_> = other.findings.iter().map(|finding| &finding.id).collect();
         self.findings.retain(|finding| !seen_again.contains(&finding.id));
         other.gaps.retain(|gap| !self.gaps.contains(gap));
+        other.omissions.retain(|omission| !self.omissions.contains(omission));
+        self.omissions.append(&mut other.omissions);
         other.errors.retain(|error| !self.errors.contains(error));
         other.warnings.retain(|warning| !self.warnings.contains(warning));
         other.stopped.retain(|why| !self.stopped.contains(why));
@@ -212,6 +224,15 @@ impl Report {
             None => "The tenancy's regions could not be listed, so it may have others, which were not read.".to_owned(),
         };
         self.regions_left_out.iter().map(sentence).collect()
+    }
+
+    /// [`Self::omissions`] in sentences, one for each thing that was left out, in however many scopes.
+    pub fn not_looked_at(&self) -> Vec<String> {
+        let mut told = HashSet::new();
+        let sentence = |it: &GapReport| {
+            format!("Not looked at: {}. {}.", it.what, it.hint.as_ref().unwrap_or(&it.error).trim_end_matches('.'))
+        };
+        self.omissions.iter().filter(|it| told.insert(&it.what)).map(sentence).collect()
     }
 
     /// What the resolved findings cost a month.

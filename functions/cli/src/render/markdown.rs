@@ -24,7 +24,7 @@ pub(crate) fn render(report: &Report) -> String {
         None => report.headline(),
     };
     let mut parts = vec![format!("### unsnag: {}", text(&title))];
-    parts.extend(report.unread_regions().iter().map(|sentence| text(sentence)));
+    parts.extend(report.unread_regions().iter().chain(&report.not_looked_at()).map(|sentence| text(sentence)));
     parts.extend(report.quotas.iter().filter(|it| it.matters()).map(|it| text(&format!("Quota: {it}"))));
     let suggestions = report.suggestions.iter().filter(|it| it.cluster.is_none()).take(GROUPS_SHOWN);
     parts.extend(suggestions.map(|it| to_run(&it.summary, &it.command)));

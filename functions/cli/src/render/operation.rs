@@ -81,6 +81,10 @@ impl Page {
             self.heading(&format!("{heading}: {}, about ${usd:.2} a month", items.len()));
             self.verdicts(&Vec::from_iter(items.iter().map(|item| &item.finding)));
         }
+        if !digest.snapshots.is_empty() {
+            self.heading("Snapshots of deleted volumes, which only you delete");
+            digest.snapshots.iter().for_each(|snapshot| self.paragraph("  ", &snapshot.to_string()));
+        }
         digest.unread.iter().for_each(|gap| self.paragraph("", &format!("Could not read {}", gap.what)));
         self.line("", &format!("From {} to {}", minute(digest.from), minute(digest.until)));
     }

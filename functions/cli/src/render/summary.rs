@@ -92,7 +92,9 @@ impl Page {
     }
 
     fn regions_left_out(&mut self, report: &Report) {
-        report.unread_regions().iter().for_each(|sentence| self.paragraph("", sentence));
+        for sentence in report.unread_regions().into_iter().chain(report.not_looked_at()) {
+            self.paragraph("", &sentence);
+        }
     }
 
     fn again(&mut self, report: &Report) {

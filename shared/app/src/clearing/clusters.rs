@@ -261,7 +261,7 @@ fn may_be_left_by(cluster: &Cluster, finding: &Finding) -> bool {
     is_left_by(cluster, finding) || is_ownerless && is_near
 }
 
-fn cluster_id(instance: &Instance) -> Option<CloudId> {
+pub(super) fn cluster_id(instance: &Instance) -> Option<CloudId> {
     let types = IDS.of_type(&instance.kind)?.terraform();
     IDS.parse(instance.recorded.text(types.cluster_id).filter(|_| instance.kind == types.cluster)?)
 }

@@ -1,13 +1,14 @@
 //! A confirmed plan that deletes a network, as intent for the leftovers there whose owner cannot be proven gone.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
-use unsnag_core::{DoomedNetwork, Finding, Reason, Step, Verdict};
+use unsnag_core::{DoomedNetwork, DoomedNodes, Finding, Reason, Step, Verdict};
 use unsnag_engine::{EngineError, Report, RunRequest};
-use unsnag_terraform::Action;
+use unsnag_terraform::{Action, Instance};
 
 use super::Teardown;
+use super::clusters::cluster_id;
 use crate::providers::IDS;
 use crate::{Job, TerraformPlan};
 
@@ -21,6 +22,18 @@ impl DoomedNetworks {
     pub fn leftovers(&self) -> impl Iterator<Item = (&str, &[Finding])> {
         let networks = self.0.iter().flat_map(|(_, networks)| networks);
         networks.map(|(network, leftovers)| (network.id.as_str(), leftovers.as_slice()))
+    }
+}
+
+impl TerraformPlan {
+    /// Nothing unless it deletes both a cluster and a subnet for good.
+    pub fn doomed_nodes(&self, confirmed: Timestamp) -> Option<DoomedNodes> {
+        let going = || self.instances.iter().filter(|it| it.actions == [Action::Delete]);
+        let is_subnet = |it: &&Instance| IDS.of_type(&it.kind).is_some_and(|ids| ids.terraform().subnet == it.kind);
+        let clusters: BTreeSet<String> = going().filter_map(cluster_id).map(|it| it.id).collect();
+        let subnets: BTreeSet<_> =
+            going().filter(is_subnet).filter_map(|it| Some(it.recorded.text("id")?.into())).collect();
+        (!clusters.is_empty() && !subnets.is_empty()).then_some(DoomedNodes { clusters, subnets, confirmed })
     }
 }
 
@@ -54,7 +67,12 @@ impl Teardown<'_> {
         for (job, networks) in &doomed.0 {
             let networks = networks.iter().map(|(network, _)| DoomedNetwork { confirmed: at, ..network.clone() });
             let networks = networks.filter(|network| plan.deletes(network.id.as_str())).collect();
-            let cleared = self.clear_networks_of(job, RunRequest { doomed: networks, ..job.order.clone() }).await;
+            let cleared = self
+                .clear_networks_of(
+                    job,
+                    RunRequest { doomed: networks, doomed_nodes: plan.doomed_nodes(at), ..job.order.clone() },
+                )
+                .await;
             report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
         }
         report
@@ -62,7 +80,11 @@ impl Teardown<'_> {
 
     async fn clear_networks_of(&mut self, job: &Job, order: RunRequest) -> Result<Report, EngineError> {
         let survey = job.engine.survey(&order).await?;
-        let findings = survey.plan().findings.iter().filter(|it| matches!(it.reason, Reason::NetworkDoomed { .. }));
+        let findings = survey
+            .plan()
+            .findings
+            .iter()
+            .filter(|it| matches!(it.reason, Reason::NetworkDoomed { .. } | Reason::NodeDoomed));
         let stuck: HashSet<_> = findings.map(|finding| &finding.id).collect();
         // One of them may have a user or a part that is proven orphaned.
         let is_allowed =

@@ -13,16 +13,20 @@ pub(crate) struct Rules {
     pub(crate) detach_security_lists: Option<bool>,
     pub(crate) repoint_instance_pools: Option<bool>,
     pub(crate) remove_failed_load_balancers: Option<bool>,
+    pub(crate) remove_nodes: Option<bool>,
+    pub(crate) remove_volumes: Option<bool>,
 }
 
 impl Rules {
-    pub(crate) fn settings(self) -> [(Rule, Option<bool>); 5] {
+    pub(crate) fn settings(self) -> [(Rule, Option<bool>); 7] {
         [
             (Rule::RetryFailedRequests, self.retry_failed_requests),
             (Rule::FinishDeletions, self.finish_deletions),
             (Rule::Detach, self.detach_security_lists),
             (Rule::Repoint, self.repoint_instance_pools),
             (Rule::RemoveFailedBalancers, self.remove_failed_load_balancers),
+            (Rule::RemoveNodes, self.remove_nodes),
+            (Rule::RemoveVolumes, self.remove_volumes),
         ]
     }
 }

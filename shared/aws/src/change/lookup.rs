@@ -58,6 +58,7 @@ impl Aws {
         let (field, filter) = kind.spec().api.id;
         let mut entries = match filter {
             Some(filter) => self.trees_matching(kind.listing(), filter, &ids).await?,
+            None if kind.api() == Api::Ec2 => self.trees(kind.listing()).await?,
             None => self.several::<Tree>(kind, &ids).await?.into_iter().map(|tree| tree.0).collect(),
         };
         if kind == Kind::Instance {

@@ -43,7 +43,7 @@ impl Aws {
         })
     }
 
-    fn command(&self, words: Vec<&str>) -> String {
+    pub(crate) fn command(&self, words: Vec<&str>) -> String {
         let profile = self.profile.iter().flat_map(|name| ["--profile", name]);
         text::command(["aws"].into_iter().chain(words).chain(["--region", self.region()]).chain(profile))
     }

@@ -25,6 +25,7 @@ static SPEC: Spec = Spec {
     name: "elastic-ip",
     plural: "Elastic IPs",
     has_id: |id| ec2_prefix(id) == Some("eipalloc"),
+    is_optional: false,
     api: Calls {
         command: Some(|id| vec!["ec2", "release-address", "--allocation-id", id]),
         verb: "release",

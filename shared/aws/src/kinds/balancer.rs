@@ -22,6 +22,7 @@ static SPEC: Spec = Spec {
     name: "load-balancer",
     plural: "load balancers",
     has_id: |id| matches!(elb_path(id)[..], ["loadbalancer", _, _, _]),
+    is_optional: false,
     api: Calls {
         command: Some(|id| vec!["elbv2", "delete-load-balancer", "--load-balancer-arn", id]),
         if_refused: Some("If its deletion protection is on, only you can turn that off"),

@@ -19,6 +19,7 @@ static SPEC: Spec = Spec {
     name: "classic-load-balancer",
     plural: "classic load balancers",
     has_id: |id| matches!(elb_path(id)[..], ["loadbalancer", _]),
+    is_optional: false,
     api: Calls {
         command: Some(|id| vec!["elb", "delete-load-balancer", "--load-balancer-name", tail(id)]),
         ..Calls::elb(Api::Elb, || Api::Elb.ask("DescribeLoadBalancers").with("PageSize", 400), "LoadBalancerName")

@@ -16,6 +16,7 @@ static SPEC: Spec = Spec {
     name: "network-interface",
     plural: "network interfaces",
     has_id: |id| ec2_prefix(id) == Some("eni"),
+    is_optional: false,
     api: Calls {
         command: Some(|id| vec!["ec2", "delete-network-interface", "--network-interface-id", id]),
         ..Calls::ec2(

@@ -3,10 +3,13 @@
 mod address;
 mod balancer;
 mod classic_balancer;
+mod instance;
 mod interface;
+mod launch_template;
 mod reported;
 mod rule;
 mod security_group;
+mod snapshot;
 pub(crate) mod spec;
 mod target_group;
 mod volume;
@@ -42,7 +45,9 @@ kinds! {
     Interface => interface::Interfaces,
     Address => address::Addresses,
     Volume => volume::Volumes,
-    Instance => reported::INSTANCES,
+    Snapshot => snapshot::Snapshots,
+    Instance => instance::Instances,
+    LaunchTemplate => launch_template::LaunchTemplates,
     Subnet => reported::SUBNETS,
     Vpc => reported::VPCS,
     Gateway => reported::GATEWAYS,

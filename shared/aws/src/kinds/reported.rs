@@ -14,17 +14,11 @@ impl ResourceKind<Aws> for Reported {
     }
 }
 
-pub(super) const INSTANCES: Reported = Reported(Spec {
-    name: "instance",
-    plural: "instances",
-    has_id: |id| ec2_prefix(id) == Some("i"),
-    api: Calls::ec2(|| paged("DescribeInstances").with("IncludeManagedResources", true), "instanceId", "instance-id"),
-});
-
 pub(super) const SUBNETS: Reported = Reported(Spec {
     name: "subnet",
     plural: "subnets",
     has_id: |id| ec2_prefix(id) == Some("subnet"),
+    is_optional: false,
     api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeSubnets"), "subnetId", "subnet-id") },
 });
 
@@ -32,6 +26,7 @@ pub(super) const VPCS: Reported = Reported(Spec {
     name: "vpc",
     plural: "VPCs",
     has_id: |id| ec2_prefix(id) == Some("vpc"),
+    is_optional: false,
     api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeVpcs"), "vpcId", "vpc-id") },
 });
 
@@ -39,6 +34,7 @@ pub(super) const GATEWAYS: Reported = Reported(Spec {
     name: "internet-gateway",
     plural: "internet gateways",
     has_id: |id| ec2_prefix(id) == Some("igw"),
+    is_optional: false,
     api: Calls {
         is_traced: true,
         ..Calls::ec2(|| paged("DescribeInternetGateways"), "internetGatewayId", "internet-gateway-id")

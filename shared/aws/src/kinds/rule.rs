@@ -18,6 +18,7 @@ static SPEC: Spec = Spec {
     name: "security-group-rule",
     plural: "security groups' rules",
     has_id: |id| ec2_prefix(id) == Some("sgr"),
+    is_optional: false,
     api: Calls {
         // The revocation is all there is to it.
         command: Some(|_| Vec::new()),

@@ -26,6 +26,7 @@ static SPEC: Spec = Spec {
     name: "security-group",
     plural: "security groups",
     has_id: |id| ec2_prefix(id) == Some("sg"),
+    is_optional: false,
     api: Calls {
         is_traced: true,
         command: Some(|id| vec!["ec2", "delete-security-group", "--group-id", id]),

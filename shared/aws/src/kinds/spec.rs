@@ -1,7 +1,9 @@
 //! What each kind says of itself.
 
 use unsnag_cloud::{KindSpec, Reversal};
+use unsnag_core::{Resource, Role, Usage};
 
+use crate::marks::Marks;
 use crate::wire::{Api, Query};
 
 pub(crate) type Spec = KindSpec<Calls>;
@@ -37,4 +39,14 @@ pub(crate) fn paged(action: &'static str) -> Query {
 
 pub(crate) fn recreation(spec: &Spec, name: &str, losses: Vec<String>) -> Reversal {
     Reversal { summary: format!("recreate {} {name}", spec.name), losses, possible: true }
+}
+
+/// With what its tags say of its name and its protection.
+pub(crate) fn marked(spec: &Spec, id: &str, marks: &Marks, role: Role) -> Resource {
+    let usage = Usage { managed_by: marks.managed_by(), ..Usage::default() };
+    Resource {
+        protection: marks.protection(),
+        usage,
+        ..Resource::new(id, spec.name, marks.name.as_deref().unwrap_or(id), role)
+    }
 }

@@ -19,6 +19,7 @@ static SPEC: Spec = Spec {
     name: "target-group",
     plural: "target groups",
     has_id: |id| matches!(elb_path(id)[..], ["targetgroup", _, _]),
+    is_optional: false,
     api: Calls {
         is_traced: true,
         command: Some(|id| vec!["elbv2", "delete-target-group", "--target-group-arn", id]),

@@ -1,5 +1,6 @@
 //! Network interfaces, instances and endpoint services.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Peer;
@@ -83,12 +84,22 @@ impl Interface {
         self.description.strip_prefix("ELB ").filter(|_| self.requester_managed)
     }
 
-    /// The instance for which the VPC CNI made it, if nothing has it now. The CNI gives none a public address.
-    pub(crate) fn left_by(&self) -> Option<&str> {
+    /// Whether it was made for pods, and nothing has it now. None of those is given a public address.
+    pub(crate) fn is_left_by_pods(&self) -> bool {
         let is_loose =
             self.status == "available" && !self.requester_managed && !self.operator.managed && !self.is_public();
-        let node = self.marks.node.as_deref().filter(|id| Kind::of(id) == Some(Kind::Instance));
-        node.filter(|_| is_loose && self.description.starts_with("aws-K8S-"))
+        let by_cni = self.description.starts_with("aws-K8S-") && self.node().is_some();
+        let is_trunk_or_branch = matches!(self.description.as_str(), "aws-k8s-trunk-eni" | "aws-k8s-branch-eni");
+        is_loose && (by_cni || is_trunk_or_branch && self.marks.by_resource_controller || self.marks.by_ipam)
+    }
+
+    /// The instance for which such an interface was made. An old branch does not say.
+    pub(crate) fn left_by(&self) -> Option<&str> {
+        self.node().filter(|_| self.is_left_by_pods())
+    }
+
+    fn node(&self) -> Option<&str> {
+        self.marks.node.as_deref().filter(|id| Kind::of(id) == Some(Kind::Instance))
     }
 }
 
@@ -106,6 +117,19 @@ pub(crate) struct Instance {
     state: InstanceState,
     #[serde(default, rename = "tagSet")]
     pub marks: Marks,
+    #[serde(default, rename = "instanceType")]
+    pub size: String,
+    #[serde(default, rename = "vpcId")]
+    pub vpc: String,
+    #[serde(rename = "subnetId")]
+    pub subnet: Option<String>,
+    /// Of its latest start.
+    #[serde(rename = "launchTime")]
+    pub launched: Option<Timestamp>,
+    #[serde(rename = "ipAddress")]
+    pub public_address: Option<String>,
+    #[serde(default)]
+    operator: Operator,
 }
 
 #[derive(Deserialize)]
@@ -116,6 +140,15 @@ struct InstanceState {
 impl Instance {
     /// A stopped node can be started again.
     pub(crate) const LIVING: [&str; 4] = ["pending", "running", "stopping", "stopped"];
+
+    /// EKS Auto Mode's nodes have Karpenter's tags too, and only EKS can end them.
+    pub(crate) fn is_karpenters(&self) -> bool {
+        self.marks.is_karpenters_node() && !self.operator.managed
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.state.name == "stopped"
+    }
 
     pub(crate) fn is_leaving(&self) -> bool {
         self.state.name == "shutting-down"

@@ -110,7 +110,7 @@ fn backends(reading: &Reading<'_>, id: &str, vpc: &str, targets: &[Target]) -> V
         reading
             .health
             .instance_of(vpc, target)
-            .map_or(Hosts::Unknown, |instance| reading.cluster_index.hosts(&instance.marks, owner))
+            .map_or(Hosts::Unknown, |instance| reading.cluster_index.hosts(instance, owner))
     })
 }
 

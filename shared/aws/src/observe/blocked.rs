@@ -87,8 +87,13 @@ impl Item {
 
     pub(super) fn resource(&self, kind: &str) -> Resource {
         let name = self.tag_set.name.as_deref().unwrap_or(self.id());
-        let name =
-            if self.service_name.is_empty() { name.to_owned() } else { format!("{name} to {}", self.service_name) };
+        let name = match self.service_name.as_str() {
+            "" => name.to_owned(),
+            service if service.ends_with(".guardduty-data") => {
+                format!("{name}, which GuardDuty made for the VPC's nodes")
+            }
+            service => format!("{name} to {service}"),
+        };
         Resource { protection: self.tag_set.protection(), ..Resource::new(self.id(), kind, &name, Role::Other) }
     }
 }

@@ -1,6 +1,6 @@
 //! Asks the planner which resources are worth a call each, from what the bulk listings show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use unsnag_cloud::{Cloud, ReadRequest};
 use unsnag_core::{Cluster, Inventory, Resource, ResourceId, Role};
@@ -19,15 +19,24 @@ pub(super) fn find(
     cluster_index: &ClusterIndex<'_>,
     clusters: &mut Vec<Cluster>,
 ) -> BTreeSet<ResourceId> {
-    let mut outline = Inventory { clusters: std::mem::take(clusters), ..Inventory::new(aws.scope().clone()) };
-    let heads =
-        listings.balancers().filter_map(|it| Some(cluster_index.claim(ownership.of(&it.id)?, balancers::outline(it))));
-    outline.resources.extend(heads);
-    let parts = ownership.with_ids().filter(|(id, _)| !id.contains(":loadbalancer/"));
-    outline.resources.extend(
-        parts.map(|(id, attribution)| cluster_index.claim(attribution, Resource::new(id, "", "", Role::Other))),
-    );
+    let resources = outline(listings, ownership, cluster_index);
+    let outline = Inventory { resources, clusters: std::mem::take(clusters), ..Inventory::new(aws.scope().clone()) };
     let candidates = look.candidates(&outline, aws.now());
     *clusters = outline.clusters;
     candidates
+}
+
+/// The controllers' resources, with little but their claims.
+pub(super) fn outline(
+    listings: &Listings<'_>,
+    ownership: &Ownership<'_>,
+    cluster_index: &ClusterIndex<'_>,
+) -> Vec<Resource> {
+    let heads =
+        listings.balancers().filter_map(|it| Some(cluster_index.claim(ownership.of(&it.id)?, balancers::outline(it))));
+    let roles: HashMap<&str, &Role> =
+        listings.others.iter().map(|it| (it.resource.id.as_str(), &it.resource.role)).collect();
+    let part = |id| Resource::new(id, "", "", roles.get(id).map_or(Role::Other, |&role| role.clone()));
+    let parts = ownership.with_ids().filter(|(id, _)| !id.contains(":loadbalancer/"));
+    heads.chain(parts.map(|(id, attribution)| cluster_index.claim(attribution, part(id)))).collect()
 }

@@ -6,16 +6,18 @@ use jiff::Timestamp;
 use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Workloads};
 
 use super::eks::{EksCluster, Living};
-use super::history::Records;
+use super::history::{Record, Records};
 use super::instances::Nodes;
 use super::ownership::{Attribution, Holder, Ownership};
 use crate::Aws;
-use crate::marks::Marks;
+use crate::model::Instance;
 
 pub(super) struct ClusterIndex<'a> {
     pub living: &'a Living,
     pub records: &'a Records,
     pub nodes: &'a Nodes,
+    /// The ids of the self-managed clusters that the operator has declared.
+    pub declared: BTreeSet<ClusterId>,
 }
 
 impl ClusterIndex<'_> {
@@ -30,7 +32,7 @@ impl ClusterIndex<'_> {
             let state = if eks.is_deleting() { ClusterState::Deleting } else { ClusterState::Alive(workloads) };
             clusters.push(Cluster { network: eks.life.vpc(), ..cluster(eks.life.id(), &eks.life.name, state) });
         }
-        for record in self.records.all().filter(|record| self.living.lacks(&record.life.name)) {
+        for record in self.records.all().filter(|record| self.has_ended(record)) {
             let (life, state) = (&record.life, ClusterState::Gone(record.proof.clone()));
             clusters.push(Cluster { network: life.vpc(), ..cluster(life.id(), &life.name, state) });
         }
@@ -51,15 +53,21 @@ impl ClusterIndex<'_> {
         let (claim, doubt) = match attribution.owner {
             Holder::Shared(name) => (Claim::Shared { with: name.into() }, None),
             Holder::Unknown => (owned(None, attribution.workload.clone()), None),
-            Holder::Cluster(name) => match self.living.clusters.get(name) {
+            Holder::Cluster(name) => match self.eks_for(name, attribution.vpc) {
                 Some(eks) => (
                     owned(Some(eks.life.id()), attribution.workload.clone().filter(|_| eks.answers_for(attribution))),
                     None,
                 ),
                 None => {
                     // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
-                    let doubt = self.living.doubts.get(name).cloned().or_else(|| self.nodes.doubt(name));
+                    let doubt = self
+                        .living
+                        .doubts
+                        .get(name)
+                        .cloned()
+                        .or_else(|| self.nodes.doubt(name, attribution.vpc, self.records));
                     let id = self.records.of(attribution).map_or_else(|| name.into(), |record| record.life.id());
+                    let doubt = doubt.filter(|_| !self.declared.contains(&id));
                     (owned(Some(id), attribution.workload.clone()), doubt)
                 }
             },
@@ -71,8 +79,14 @@ impl ClusterIndex<'_> {
     }
 
     /// Whose node an instance with these tags is, behind a load balancer of the cluster `owner`.
-    pub(super) fn hosts(&self, instance: &Marks, owner: Option<&str>) -> Hosts {
-        let names: BTreeSet<&str> = instance.clusters().collect();
+    pub(super) fn hosts(&self, instance: &Instance, owner: Option<&str>) -> Hosts {
+        let names: BTreeSet<&str> = instance.marks.clusters().collect();
+        let left_by = owner
+            .filter(|name| instance.is_karpenters() && names.iter().eq([name]))
+            .and_then(|name| self.ended(name, &instance.vpc));
+        if let Some(record) = left_by {
+            return Hosts::Cluster(record.life.id());
+        }
         match names.first().filter(|_| names.len() == 1).and_then(|name| self.eks(name)) {
             Some(eks) => Hosts::Cluster(eks.life.id()),
             // It may be the owner's, where EKS does not have that or the instance names others too.
@@ -83,10 +97,21 @@ impl ClusterIndex<'_> {
 
     /// When the cluster was made, if it is on record.
     pub(super) fn birth(&self, attribution: &Attribution<'_>) -> Option<Timestamp> {
-        self.records
-            .of(attribution)
-            .filter(|record| self.living.lacks(&record.life.name))
-            .map(|record| record.life.created)
+        Some(self.ended(attribution.cluster()?, attribution.vpc)?.life.created)
+    }
+
+    /// The record of the last cluster of that name in that VPC, if that is gone.
+    pub(super) fn ended(&self, name: &str, vpc: &str) -> Option<&Record> {
+        self.records.named(name, vpc).filter(|record| self.has_ended(record))
+    }
+
+    fn has_ended(&self, record: &Record) -> bool {
+        self.living.lacks_in(&record.life.name, &record.life.vpc().unwrap_or_default())
+    }
+
+    /// The living cluster of that name, unless it is elsewhere and one that is gone is on record here.
+    fn eks_for(&self, name: &str, vpc: &str) -> Option<&EksCluster> {
+        self.eks(name).filter(|eks| eks.life.may_be_in(vpc) || self.ended(name, vpc).is_none())
     }
 
     pub(super) fn eks(&self, name: &str) -> Option<&EksCluster> {

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use unsnag_cloud::{Cloud, InventoryBuilder};
-use unsnag_core::{Edge, Inventory, Relation, Resource, ResourceId, Role, Usage};
+use unsnag_core::{Edge, Inventory, Relation, Resource, ResourceId, Role};
 
 use crate::Aws;
 use crate::kinds::Kind;
+use crate::kinds::spec::marked;
 use crate::marks::Marks;
 
 pub(super) struct Draft {
@@ -61,9 +62,7 @@ pub(super) fn edge(user: &str, relation: Relation, used: &str) -> Edge {
 
 /// A resource that nobody claims and that unsnag does not remove, under its `Name` tag if it has one.
 pub(super) fn plain(kind: Kind, id: &str, marks: &Marks) -> Resource {
-    let name = marks.name.as_deref().unwrap_or(id);
-    let usage = Usage { managed_by: marks.managed_by(), ..Usage::default() };
-    Resource { protection: marks.protection(), usage, ..Resource::new(id, kind.word(), name, Role::Other) }
+    marked(kind.spec(), id, marks, Role::Other)
 }
 
 /// The first of these holes.

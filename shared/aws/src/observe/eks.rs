@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::answers::found;
 use unsnag_cloud::{CloudError, Gaps, Pages, ReadRequest};
-use unsnag_core::{Claim, ClusterState, Resource, Role, Workloads};
-use unsnag_kubernetes::{Access, Endpoint, Target};
+use unsnag_core::{Claim, ClusterState, Resource, Role, WorkloadKind, WorkloadRef, Workloads};
+use unsnag_kubernetes::{Access, Endpoint, Extras, Target};
 use url::form_urlencoded::byte_serialize;
 
 use super::listings::Listings;
@@ -105,6 +105,11 @@ impl Living {
         self.was_asked && self.hole.is_none() && !self.clusters.contains_key(name) && !self.doubts.contains_key(name)
     }
 
+    /// Whether it has none in this VPC. A namesake speaks only for its own, and for what is in none.
+    pub(super) fn lacks_in(&self, name: &str, vpc: &str) -> bool {
+        self.lacks(name) || self.hole.is_none() && self.clusters.get(name).is_some_and(|eks| !eks.life.may_be_in(vpc))
+    }
+
     /// One for each cluster, in order.
     pub(super) async fn read_workloads(
         &self,
@@ -124,14 +129,26 @@ impl Living {
         // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
         let vpcs: HashSet<&str> =
             listings.balancers().filter_map(|it| ownership.of(&it.id)).map(|attribution| attribution.vpc).collect();
+        // One that was rebuilt in another VPC may have been given the old load balancers' addresses.
+        let names: HashSet<&str> = listings.balancers().filter_map(|it| ownership.of(&it.id)?.cluster()).collect();
+        let is_gateways =
+            |it: &Attribution<'_>| matches!(it.workload, Some(WorkloadRef::Named(WorkloadKind::Gateway, _)));
+        let volumes = listings
+            .others
+            .iter()
+            .any(|it| matches!(it.resource.role, Role::Data { .. }) && ownership.of(it.resource.id.as_str()).is_some());
+        let extras = Extras { volumes, gateways: ownership.all().any(is_gateways), ..Extras::default() };
         let target = |cluster| Target {
-            wanted: (is_needed(cluster) || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc)))
+            wanted: (is_needed(cluster)
+                || volumes
+                || names.contains(cluster.life.name.as_str())
+                || vpcs.iter().any(|vpc| cluster.life.may_be_in(vpc)))
                 && !cluster.is_deleting(),
             id: cluster.life.id(),
             name: cluster.life.name.clone(),
             aliases: vec![aws.cluster_arn(&cluster.life.name)],
             created: Some(cluster.life.created),
-            with_naming_ids: false,
+            extras,
             access: Box::new(Door(aws, cluster)),
         };
         let targets: Vec<Target<'_>> = self.clusters.values().map(target).collect();

@@ -56,11 +56,13 @@ impl Records {
         self.0.values().flatten()
     }
 
-    /// The last cluster of its name in its VPC.
     pub(super) fn of(&self, attribution: &Attribution<'_>) -> Option<&Record> {
-        let records =
-            self.0.get(attribution.cluster()?)?.iter().filter(|record| record.life.may_be_in(attribution.vpc));
-        records.max_by_key(|record| record.life.created)
+        self.named(attribution.cluster()?, attribution.vpc)
+    }
+
+    /// The last cluster of that name in that VPC.
+    pub(super) fn named(&self, name: &str, vpc: &str) -> Option<&Record> {
+        self.0.get(name)?.iter().filter(|record| record.life.may_be_in(vpc)).max_by_key(|record| record.life.created)
     }
 
     /// Asks CloudTrail about the ties that no record accounts for. It only adds proof, so a failure holds nothing back.

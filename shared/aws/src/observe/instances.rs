@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use jiff::Timestamp;
 use unsnag_cloud::Gaps;
 
 use super::blocked::Blocked;
+use super::history::Records;
 use super::listings::Listings;
 use crate::Aws;
 use crate::kinds::Kind;
@@ -12,11 +14,18 @@ use crate::model::{Instance, Interface, Reservation};
 
 const WHAT: &str = "the instances";
 
-/// For each cluster name, an instance that carries it.
+/// The instances that carry each cluster's name.
 #[derive(Default)]
 pub(super) struct Nodes {
-    by_cluster: HashMap<String, String>,
+    by_cluster: HashMap<String, Vec<Node>>,
     hole: Option<String>,
+}
+
+struct Node {
+    id: String,
+    vpc: String,
+    /// Set for one of Karpenter's.
+    launched: Option<Timestamp>,
 }
 
 impl Nodes {
@@ -27,20 +36,48 @@ impl Nodes {
         }
         let living = Kind::Instance.listing().filter("instance-state-name", Instance::LIVING);
         let listed = gaps.list(WHAT, aws.client.list::<Reservation>(living).await);
-        let mut by_cluster = HashMap::new();
+        let mut by_cluster = HashMap::<_, Vec<_>>::new();
         for instance in listed.all.iter().flat_map(|reservation| &reservation.instances.item) {
-            for name in instance.marks.clusters() {
-                by_cluster.entry(name.to_owned()).or_insert_with(|| instance.id.clone());
+            for name in instance.marks.clusters().collect::<BTreeSet<_>>() {
+                let launched = instance.launched.filter(|_| instance.is_karpenters());
+                by_cluster.entry(name.to_owned()).or_default().push(Node {
+                    id: instance.id.clone(),
+                    vpc: instance.vpc.clone(),
+                    launched,
+                });
             }
         }
         Self { by_cluster, hole: listed.hole }
     }
 
-    /// Why a cluster that EKS does not have may be alive all the same.
-    pub(super) fn doubt(&self, cluster: &str) -> Option<String> {
-        let by_node =
-            |id| format!("instance {id} is tagged as a node of {cluster}, so a cluster of that name may be alive");
-        self.by_cluster.get(cluster).map(by_node).or_else(|| self.hole.clone())
+    /// Whether a record of its deletion could clear up every doubt about the cluster in this VPC.
+    pub(super) fn may_be_left(&self, cluster: &str, vpc: &str) -> bool {
+        self.hole.is_none() && self.within(cluster, vpc).all(|node| node.launched.is_some())
+    }
+
+    /// Why a cluster that EKS does not have may be alive all the same. One that is on record in this VPC is not
+    /// revived by a namesake in another, or by the nodes that it left.
+    pub(super) fn doubt(&self, cluster: &str, vpc: &str, records: &Records) -> Option<String> {
+        let is_left = |node: &&Node| {
+            let record = records.named(cluster, &node.vpc).zip(node.launched);
+            record.is_some_and(|(it, launched)| {
+                it.life.created <= launched && it.proof.at.is_none_or(|end| launched <= end)
+            })
+        };
+        let is_placed = records.named(cluster, vpc).is_some_and(|record| record.life.vpc().is_some());
+        let node = self.within(cluster, if is_placed { vpc } else { "" }).find(|node| !is_left(node));
+        let by_node = |node: &Node| {
+            format!("instance {} is tagged as a node of {cluster}, so a cluster of that name may be alive", node.id)
+        };
+        node.map(by_node).or_else(|| self.hole.clone())
+    }
+
+    fn within(&self, cluster: &str, vpc: &str) -> impl Iterator<Item = &Node> {
+        self.by_cluster
+            .get(cluster)
+            .into_iter()
+            .flatten()
+            .filter(move |it| vpc.is_empty() || it.vpc.is_empty() || it.vpc == vpc)
     }
 }
 

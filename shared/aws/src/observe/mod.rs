@@ -35,7 +35,7 @@ use health::HealthReads;
 use history::Records;
 use instances::{Instances, Nodes};
 use listings::Listings;
-use ownership::Ownership;
+use ownership::{Attribution, Ownership};
 
 pub(crate) use crate::model::target::Target;
 pub(crate) use crate::recent::Recent;
@@ -52,15 +52,21 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
         join!(Instances::read(aws, &listings, &blocked, gaps), Living::read(aws, &listings, &ownership, look, gaps));
     let mut records = Records::recalled(look.memory);
     let of_the_missing = async {
-        let nodes = Nodes::read(aws, ownership.clusters().any(|name| living.lacks(name)), gaps).await;
-        let is_missing = |name: &str| living.lacks(name) && nodes.doubt(name).is_none();
-        let orphans = ownership.all().filter(|attribution| attribution.cluster().is_some_and(is_missing)).collect();
+        let is_missing = |it: &Attribution<'_>| it.cluster().is_some_and(|name| living.lacks_in(name, it.vpc));
+        let nodes = Nodes::read(aws, ownership.all().any(is_missing), gaps).await;
+        let may_be_left = |it: &Attribution<'_>| it.cluster().is_some_and(|name| nodes.may_be_left(name, it.vpc));
+        let orphans = ownership.all().filter(|it| is_missing(it) && may_be_left(it)).collect();
         records.look_up(aws, orphans, look, gaps).await;
         nodes
     };
     let (workloads, nodes) = join!(living.read_workloads(aws, &listings, &ownership, look, gaps), of_the_missing);
-    let cluster_index = ClusterIndex { living: &living, records: &records, nodes: &nodes };
+    let mut cluster_index =
+        ClusterIndex { living: &living, records: &records, nodes: &nodes, declared: Default::default() };
     let mut clusters = cluster_index.clusters(aws, workloads, &ownership);
+    let outline = candidates::outline(&listings, &ownership, &cluster_index);
+    Box::pin(aws.kubernetes.declare(&mut clusters, &outline, look, gaps)).await;
+    drop(outline);
+    cluster_index.declared = clusters.iter().filter(|it| it.self_managed).map(|it| it.id.clone()).collect();
     let candidates = candidates::find(aws, look, &listings, &ownership, &cluster_index, &mut clusters);
     let heads = listings.balancers().filter(|balancer| candidates.contains(&balancer.id.as_str().into())).collect();
     // One that loses its load balancer during a run was judged through that.
@@ -86,6 +92,7 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
     groups::describe(&reading, &mut draft);
     balancers::describe(&reading, &mut draft);
     holders::describe(&reading, &mut draft);
-    let clusters_unread = living.hole.clone();
-    Ok(Inventory { clusters, clusters_unread, gaps: gaps.take()?, ..draft.finish() })
+    let mut inventory = Inventory { clusters, clusters_unread: living.hole.clone(), ..draft.finish() };
+    Box::pin(aws.route53().describe(look, &candidates, &mut inventory, gaps, aws.now())).await;
+    Ok(Inventory { gaps: gaps.take()?, omissions: gaps.take_omissions(), ..inventory })
 }

@@ -46,5 +46,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
 
 /// An id of EC2's that no other part of the reading describes.
 pub(super) fn is_ec2s(id: &str) -> bool {
-    crate::id::ec2_prefix(id).is_some() && Kind::of(id).is_none_or(|kind| matches!(kind, Kind::Instance | Kind::Volume))
+    crate::id::ec2_prefix(id).is_some()
+        && Kind::of(id)
+            .is_none_or(|kind| matches!(kind, Kind::Instance | Kind::Volume | Kind::Snapshot | Kind::LaunchTemplate))
 }

@@ -1,9 +1,10 @@
-//! Describes the interfaces that the VPC CNI left, and the kinds that list themselves.
+//! Describes the interfaces that pods left, and the kinds that list themselves.
 
 use unsnag_cloud::Described;
-use unsnag_core::{Claim, Resource};
+use unsnag_core::{Claim, Resource, Role};
 
 use super::draft::{Draft, plain};
+use super::ownership::Holder;
 use super::reading::Reading;
 use crate::change::Detail;
 use crate::kinds::Kind;
@@ -12,31 +13,35 @@ use crate::model::{Instance, Interface};
 
 pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
     let listings = reading.listings;
-    for interface in listings.interfaces.all.iter().filter(|it| listings.judges(&it.id)) {
-        interface.left_by().into_iter().for_each(|node| draft.add(of_interface(reading, interface, node)));
+    for interface in listings.interfaces.all.iter().filter(|it| it.is_left_by_pods() && listings.judges(&it.id)) {
+        if let Some(resource) = of_interface(reading, interface) {
+            draft.add(resource);
+        }
     }
+    let any_cluster_lives = !reading.cluster_index.living.clusters.is_empty();
     for Described { resource, marks } in &listings.others {
-        match reading.ownership.of(resource.id.as_str()) {
-            None if marks.is_none() => draft.add(resource.clone()),
-            Some(attribution) if reading.candidates.contains(&resource.id) => {
-                draft.add(reading.cluster_index.claim(attribution, resource.clone()))
+        let Some(attribution) = reading.ownership.of(resource.id.as_str()) else {
+            if marks.is_none() {
+                draft.add(resource.clone());
             }
-            _ => {}
+            continue;
+        };
+        let is_candidate = reading.candidates.contains(&resource.id);
+        let is_shown = match resource.role {
+            Role::Data { .. } => is_candidate || resource.removal.is_some(),
+            // No cluster is asked for its snapshots, so one that names none may be any living cluster's.
+            _ => is_candidate && !(attribution.owner == Holder::Unknown && any_cluster_lives),
+        };
+        if is_shown {
+            draft.add(reading.cluster_index.claim(attribution, resource.clone()));
         }
     }
 }
 
-/// Instance ids never come back, so one that EC2 does not know was terminated over an hour ago.
-fn of_interface(reading: &Reading<'_>, interface: &Interface, node: &str) -> Resource {
-    let cluster = if let TaggedOwner::One(name) = interface.marks.owner() { Some(name.into()) } else { None };
+fn of_interface(reading: &Reading<'_>, interface: &Interface) -> Option<Resource> {
     // In a shared VPC the owner sees other accounts' interfaces, and not their instances.
     let is_elsewhere = !interface.owner_id.is_empty() && interface.owner_id != reading.aws.account();
     let mut resource = Resource {
-        claim: Claim::Node {
-            cluster,
-            node: node.into(),
-            gone: reading.instances.get(node).is_none_or(Instance::is_gone),
-        },
         network: Some(interface.vpc.clone()),
         created: interface.marks.created,
         unread: is_elsewhere
@@ -45,5 +50,16 @@ fn of_interface(reading: &Reading<'_>, interface: &Interface, node: &str) -> Res
         ..plain(Kind::Interface, &interface.id, &interface.marks)
     };
     resource.removal = reading.aws.offer(&resource, Detail::default());
-    resource
+    let Some(node) = interface.left_by() else {
+        return Some(reading.cluster_index.claim(reading.ownership.of(&interface.id)?, resource));
+    };
+    let cluster = match interface.marks.owner() {
+        TaggedOwner::One(name) => {
+            Some(reading.cluster_index.ended(name, &interface.vpc).map_or_else(|| name.into(), |it| it.life.id()))
+        }
+        TaggedOwner::Nobody | TaggedOwner::Shared => None,
+    };
+    // Instance ids never come back, so one that EC2 does not know was terminated over an hour ago.
+    let gone = reading.instances.get(node).is_none_or(Instance::is_gone);
+    Some(Resource { claim: Claim::Node { cluster, node: node.into(), gone }, ..resource })
 }

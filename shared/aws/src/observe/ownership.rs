@@ -80,10 +80,23 @@ impl<'a> Ownership<'a> {
         ownership.add_groups();
         ownership.add_rules();
         for Described { resource, marks } in &listings.others {
-            let attribution = marks.as_ref().and_then(|marks| Attribution::of(marks, "", resource.created));
-            ownership.by_id.extend(
-                attribution.map(|attribution| (resource.id.as_str(), Attribution { workload: None, ..attribution })),
-            );
+            let Some(marks) = marks else { continue };
+            let (vpc, born) = (resource.network.as_deref().unwrap_or_default(), resource.created);
+            // The CSI driver names its cluster only if it is told to.
+            let by_driver = marks.for_claim || Kind::of(resource.id.as_str()) == Some(Kind::Snapshot);
+            let unnamed = by_driver.then(|| Attribution { born, ..Attribution::new(Holder::Unknown, None, vpc) });
+            let attribution = Attribution::of(marks, vpc, born).or(unnamed);
+            ownership.by_id.extend(attribution.map(|it| (resource.id.as_str(), Attribution { workload: None, ..it })));
+        }
+        for interface in listings
+            .interfaces
+            .all
+            .iter()
+            .filter(|it| it.is_left_by_pods() && it.left_by().is_none() && listings.judges(&it.id))
+        {
+            ownership
+                .by_id
+                .extend(Attribution::of(&interface.marks, &interface.vpc, None).map(|it| (interface.id.as_str(), it)));
         }
         ownership
     }

@@ -1,8 +1,7 @@
 //! One resource on its way back.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
+use unsnag_cloud::dns::normalised;
 use unsnag_cloud::{CloudError, ErrorKind, Restored, await_restored};
 use unsnag_core::Remedy;
 use uuid::Uuid;
@@ -32,9 +31,11 @@ impl<'a> Recreation<'a> {
     /// Waits until a read shows what was made.
     pub(crate) async fn confirm(&self, (id, losses): (String, Vec<String>)) -> Result<Restored, CloudError> {
         let kind = Kind::of(self.old).ok_or_else(|| CloudError::unknown_change("restore it"))?;
-        await_restored(&self.aws.client.platform.clock, || self.aws.description(kind, &id)).await?;
+        let new = await_restored(&self.aws.client.platform.clock, || self.aws.description(kind, &id)).await?;
+        let address = |it: &Value| it["DNSName"].as_str().or(it["publicIp"].as_str()).map(normalised);
+        let addresses = address(self.resource()).zip(address(&new));
         let created = Some(id.as_str().into());
-        Ok(Restored { created, replaced: BTreeMap::from([(self.old.to_owned(), id)]), losses })
+        Ok(Restored { created, replaced: addresses.into_iter().chain([(self.old.to_owned(), id)]).collect(), losses })
     }
 
     pub(crate) fn resource(&self) -> &Value {

@@ -9,11 +9,12 @@ pub(crate) enum Api {
     Sts,
     CloudTrail,
     Iam,
+    Route53,
 }
 
 impl Api {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Elb, Self::ElbV2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail, Self::Iam];
+    pub(crate) const ALL: [Self; 8] =
+        [Self::Elb, Self::ElbV2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail, Self::Iam, Self::Route53];
 
     /// In host names, signatures and IAM actions.
     pub(crate) fn name(self) -> &'static str {
@@ -24,6 +25,7 @@ impl Api {
             Self::Sts => "sts",
             Self::CloudTrail => "cloudtrail",
             Self::Iam => "iam",
+            Self::Route53 => "route53",
         }
     }
 
@@ -37,6 +39,7 @@ impl Api {
             Self::Sts => "STS",
             Self::CloudTrail => "CloudTrail",
             Self::Iam => "IAM",
+            Self::Route53 => "Route 53",
         }
     }
 
@@ -49,16 +52,18 @@ impl Api {
             Self::Sts => "2011-06-15",
             Self::CloudTrail => "2013-11-01",
             Self::Iam => "2010-05-08",
+            Self::Route53 => "2013-04-01",
         }
     }
 
-    /// IAM has one region in each partition.
+    /// A global API has one region in each partition.
     pub(super) fn home(self, region: &str) -> &str {
         match (self, region.split('-').take(2).collect::<Vec<_>>().as_slice()) {
             (Self::Iam, ["cn", ..]) => "cn-north-1",
-            (Self::Iam, ["us", "gov"]) => "us-gov-west-1",
-            (Self::Iam, ["eusc", ..]) => "eusc-de-east-1",
-            (Self::Iam, _) => "us-east-1",
+            (Self::Route53, ["cn", ..]) => "cn-northwest-1",
+            (Self::Iam | Self::Route53, ["us", "gov"]) => "us-gov-west-1",
+            (Self::Iam | Self::Route53, ["eusc", ..]) => "eusc-de-east-1",
+            (Self::Iam | Self::Route53, _) => "us-east-1",
             _ => region,
         }
     }
@@ -70,8 +75,8 @@ impl Api {
             _ => "amazonaws.com",
         };
         match (self, self.home(region)) {
-            (Self::Iam, "us-east-1") => format!("https://iam.{domain}"),
-            (Self::Iam, "us-gov-west-1") => format!("https://iam.us-gov.{domain}"),
+            (Self::Iam | Self::Route53, "us-gov-west-1") => format!("https://{}.us-gov.{domain}", self.name()),
+            (Self::Iam, "us-east-1") | (Self::Route53, _) => format!("https://{}.{domain}", self.name()),
             (_, region) => format!("https://{}.{region}.{domain}", self.name()),
         }
     }

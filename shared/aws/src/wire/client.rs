@@ -87,6 +87,26 @@ impl Client {
         self.patiently(Api::Eks, || self.json(Api::Eks, action, request())).await
     }
 
+    /// `path` must be encoded already. The answer's root must be that of this action.
+    pub(crate) async fn route53<T: DeserializeOwned>(&self, action: &'static str, path: &str) -> Result<T, CloudError> {
+        let call = || async {
+            let request = Request::get(self.route53_url(path)).body(String::new());
+            xml::read(&Api::Route53.ask(action), &self.call(Api::Route53, action, request, self.keys().await?).await?)
+        };
+        self.patiently(Api::Route53, call).await
+    }
+
+    pub(crate) async fn change_record_sets(&self, zone: &str, document: String) -> Result<(), CloudError> {
+        self.limits.turn_to_change(Api::Route53).await;
+        let request = Request::post(self.route53_url(&format!("hostedzone/{zone}/rrset/")))
+            .header("content-type", "application/xml");
+        self.call(Api::Route53, "ChangeResourceRecordSets", request.body(document), self.keys().await?).await.map(drop)
+    }
+
+    fn route53_url(&self, path: &str) -> String {
+        format!("{}/{}/{path}", self.identity.endpoint(Api::Route53), Api::Route53.version())
+    }
+
     pub(crate) async fn look_up_events<T: DeserializeOwned>(&self, input: &Value) -> Result<T, CloudError> {
         let request = || {
             Request::post(format!("{}/", self.identity.endpoint(Api::CloudTrail)))

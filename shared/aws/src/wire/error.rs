@@ -37,6 +37,10 @@ fn words(headers: &HeaderMap, body: &str) -> Words {
     if let Some(words) = xml::position_of("Error", body).and_then(|at| quick_xml::de::from_str(&body[at..]).ok()) {
         return words;
     }
+    // Route 53 may give this one error as a document of its own.
+    if xml::position_of("InvalidChangeBatch", body).is_some() {
+        return Words { code: "InvalidChangeBatch".to_owned(), message: "a record is not as it was read".to_owned() };
+    }
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let code = headers.get("x-amzn-errortype").and_then(|it| it.to_str().ok()).unwrap_or(text(&json["__type"]));
     let code = code.split(':').next().and_then(|code| code.rsplit('#').next()).unwrap_or_default();
@@ -46,7 +50,12 @@ fn words(headers: &HeaderMap, body: &str) -> Words {
 fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
     match code {
         _ if code.contains("Throttl") => ErrorKind::Transient,
-        "RequestLimitExceeded" | "TooManyRequestsException" | "SlowDown" | "RequestTimeout" => ErrorKind::Transient,
+        "RequestLimitExceeded"
+        | "TooManyRequestsException"
+        | "SlowDown"
+        | "RequestTimeout"
+        | "PriorRequestNotComplete"
+        | "SnapshotCreationPerVolumeRateExceeded" => ErrorKind::Transient,
         "InvalidClientTokenId"
         | "UnrecognizedClientException"
         | "AuthFailure"
@@ -55,7 +64,9 @@ fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
         | "ExpiredToken"
         | "ExpiredTokenException"
         | "RequestExpired" => ErrorKind::Credentials,
-        "DependencyViolation" | "ResourceInUse" | "PriorityInUse" => ErrorKind::Conflict,
+        "DependencyViolation" | "ResourceInUse" | "PriorityInUse" | "VolumeInUse" | "InvalidChangeBatch" => {
+            ErrorKind::Conflict
+        }
         _ if code.ends_with(".InUse") || code.contains("Duplicate") => ErrorKind::Conflict,
         "InvalidParameterValue" if message.contains("in use") => ErrorKind::Conflict,
         // A bare 404 may be a proxy's, and proves nothing.

@@ -28,6 +28,7 @@ fn rates(api: Api) -> [(u32, u32); 2] {
         Api::Elb | Api::ElbV2 => [(10, 30), (3, 15)],
         Api::Ec2 => [(20, 50), (5, 25)],
         Api::Eks | Api::Sts | Api::Iam => [(10, 15); 2],
+        Api::Route53 => [(3, 3), (1, 1)],
         Api::CloudTrail => [(2, 1); 2],
     }
 }

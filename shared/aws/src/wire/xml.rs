@@ -24,7 +24,7 @@ impl<T> Default for List<T> {
 }
 
 /// The element that holds the entries, in each answer that is a list.
-const LISTS: [&str; 29] = [
+const LISTS: [&str; 32] = [
     "LoadBalancerDescriptions",
     "LoadBalancers",
     "TargetGroups",
@@ -42,6 +42,9 @@ const LISTS: [&str; 29] = [
     "addressesSet",
     "reservationSet",
     "volumeSet",
+    "snapshotSet",
+    "launchTemplates",
+    "launchTemplateVersionSet",
     "subnetSet",
     "vpcSet",
     "internetGatewaySet",
@@ -95,7 +98,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Page<T> {
 
 /// Some other page with a 200, such as a proxy's, must not pass for an empty list.
 pub(super) fn read<T: DeserializeOwned>(query: &Query, answer: &str) -> Result<T, CloudError> {
-    let wrapper = format!("{}{}", query.action, if query.api == Api::Ec2 { "Response" } else { "Result" });
+    let wrapper =
+        format!("{}{}", query.action, if matches!(query.api, Api::Ec2 | Api::Route53) { "Response" } else { "Result" });
     let odd = |why: String| CloudError::new(ErrorKind::Transient, format!("AWS's answer to {} {why}", query.action));
     let start = position_of(&wrapper, answer).ok_or_else(|| odd(format!("has no {wrapper}")))?;
     quick_xml::de::from_str(&answer[start..]).map_err(|error| odd(format!("is not readable: {error}")))

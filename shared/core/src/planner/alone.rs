@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::context::PlanningContext;
 use super::ownership::Owners;
 use super::signs::{Seen, Signs};
-use super::{Judgement, Treatment, failures, signs};
+use super::{Judgement, Treatment, failures, losses, signs};
 use crate::planner::judgement::too_young;
 use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
 
@@ -37,7 +37,10 @@ fn judge<'a>(
         Claim::Foreign => Judgement::keep(Reason::Foreign),
         Claim::Shared { .. } => Judgement::keep(Reason::Shared),
         Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.to_string() }),
-        Claim::Node { node, .. } => Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string() }),
+        Claim::Node { node, cluster, .. } => Judgement {
+            born_by: cluster.as_ref().and_then(|id| owners.proof(id)?.at),
+            ..Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string() })
+        },
         Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
         Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),
     };
@@ -46,6 +49,11 @@ fn judge<'a>(
     {
         let reason = Reason::Replaced { workload: workload.clone(), cluster: cluster.clone() };
         judgement = Judgement::remove(Verdict::Suspect, reason);
+    }
+    if let Reason::WorkloadAlive { cluster, .. } | Reason::ClusterAlive { cluster } = &judgement.reason
+        && resource.unwanted
+    {
+        judgement = Judgement::remove(Verdict::Suspect, Reason::Unwanted { cluster: cluster.clone() });
     }
     match &resource.presence {
         Presence::Leaving { since } => return leaving(situation, resource, *since, judgement),
@@ -63,6 +71,7 @@ fn judge<'a>(
         }
     }
     weigh_address(situation, owners, resource, &mut judgement);
+    losses::weigh(situation, owners, resource, &mut judgement);
     signs::weigh(seen, &mut judgement);
     guard(situation, resource, &mut judgement);
     judgement

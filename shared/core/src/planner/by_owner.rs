@@ -21,7 +21,7 @@ impl<'a> Owners<'a> {
             return self.unproven(Reason::MayBeLiving { cluster, living: self.name_of(living) }, false);
         }
         let why = match (state, self.proof(id)) {
-            (Some(ClusterState::Alive(workloads)), _) => return self.in_living(cluster, workloads, resource, workload),
+            (Some(ClusterState::Alive(workloads)), _) => return self.in_living(id, workloads, resource, workload),
             (Some(ClusterState::Deleting), _) => {
                 return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon());
             }
@@ -33,10 +33,39 @@ impl<'a> Owners<'a> {
             (Some(ClusterState::Gone(_)) | None, None) => "the cloud does not say so",
         };
         let may_live = self.cluster(id).is_some_and(|cluster| cluster.may_live);
+        if let Some(judgement) = self.of_ruled_out(resource).filter(|_| !may_live) {
+            return judgement;
+        }
         self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, !may_live)
     }
 
+    fn of_ruled_out(&self, resource: &Resource) -> Option<Judgement> {
+        let inventory = self.situation.inventory;
+        let evidence = resource.ruled_out.clone().filter(|_| inventory.clusters_unread.is_none())?;
+        let judgement = Judgement::remove(Verdict::Orphaned, Reason::RuledOut { evidence });
+        // A living cluster's controller may be removing it, after a Service that has just gone.
+        let any_lives = inventory.clusters.iter().any(|cluster| cluster.state.is_living());
+        Some(if any_lives && resource.claim.workload().is_some() {
+            self.after_grace(resource, judgement)
+        } else {
+            judgement
+        })
+    }
+
+    fn after_grace(&self, resource: &Resource, mut judgement: Judgement) -> Judgement {
+        let missing = || self.situation.seen_since(Watch::ServiceMissing, resource);
+        let since = self.service_deleted(resource).unwrap_or_else(missing);
+        let grace = self.situation.policy.grace;
+        if let Some(end) = self.situation.running_until(since, grace).filter(|_| !grace.is_zero()) {
+            judgement.hold_until(end, Reason::InGrace);
+        }
+        judgement.watching(Watch::ServiceMissing)
+    }
+
     fn of_unmarked(&self, resource: &'a Resource) -> Judgement {
+        if let Some(judgement) = self.of_ruled_out(resource) {
+            return judgement;
+        }
         let unmarked = Reason::Unmarked { unread_clusters: self.unread.len() };
         let Some(id) = resource.likely_cluster.as_ref().filter(|id| self.is_sole_suspect(id)) else {
             return self.unproven(unmarked, self.unread.is_empty());
@@ -76,11 +105,12 @@ impl<'a> Owners<'a> {
 
     fn in_living(
         &self,
-        cluster: String,
+        id: &ClusterId,
         workloads: &Workloads,
         resource: &Resource,
         workload: Option<&WorkloadRef>,
     ) -> Judgement {
+        let cluster = self.name_of(id);
         let (workload, list) = match (workload, workloads) {
             (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster }),
             (_, Workloads::Unread { why, .. }) => {
@@ -91,17 +121,13 @@ impl<'a> Owners<'a> {
         if let Err(why) = speaks_for(list, workload, resource.created) {
             return Judgement::keep(Reason::ServicesUnread { cluster, why: why.to_owned() });
         }
+        if self.cluster(id).is_some_and(|it| it.self_managed) {
+            return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster });
+        }
         if list.saved_at.is_some() {
             return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster });
         }
-        let missing = || self.situation.seen_since(Watch::ServiceMissing, resource);
-        let since = self.service_deleted(resource).unwrap_or_else(missing);
-        let grace = self.situation.policy.grace;
-        let mut judgement = Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster });
-        if let Some(end) = self.situation.running_until(since, grace).filter(|_| !grace.is_zero()) {
-            judgement.hold_until(end, Reason::InGrace);
-        }
-        judgement.watching(Watch::ServiceMissing)
+        self.after_grace(resource, Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster }))
     }
 }
 

@@ -27,6 +27,7 @@ pub fn candidates(input: PlanningInput<'_>) -> BTreeSet<ResourceId> {
         let is_in_doubt = matches!(resource.presence, Presence::Stillborn { .. })
             || failed.contains(&resource.id)
             || signs.is_replaced(resource)
+            || resource.unwanted
             || owners.judge(resource, workload.as_ref()).treatment == Treatment::Remove;
         is_in_doubt && resource.unread.is_none() && !signs.of(resource).signs.iter().any(Sign::keeps)
     };

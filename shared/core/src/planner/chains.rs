@@ -3,7 +3,7 @@
 use super::Judgement;
 use super::context::PlanningContext;
 use super::graph::Graph;
-use crate::{Claim, Relation, Role, Verdict};
+use crate::{Claim, Relation, Verdict};
 
 pub(super) struct Chains {
     /// For each resource, the head of its chain. A part that several chains share is shown under the first.
@@ -16,7 +16,7 @@ impl Chains {
         let resources = &situation.inventory.resources;
         let mut chains = Self { head: (0..resources.len()).collect(), is_shared: vec![false; resources.len()] };
         for &at in &graph.order {
-            if resources[at].role == Role::Balancer || resources[at].claim == Claim::Foreign || graph.in_cycle[at] {
+            if resources[at].role.is_head() || resources[at].claim == Claim::Foreign || graph.in_cycle[at] {
                 continue;
             }
             let users = graph.users[at].iter().filter(|(_, edge)| edge.relation != Relation::Precedes);

@@ -30,7 +30,7 @@ pub(super) fn weigh(situation: PlanningContext<'_>, graph: &Graph<'_>, judgement
     for doomed in situation.brief.doomed.iter().filter(|doomed| situation.is_fresh(doomed.confirmed)) {
         let Some(network) = graph.position(&doomed.id) else { continue };
         let holds = focus::holders_of(graph, &[network]);
-        if !is_deserted(situation, graph, network, &holds) {
+        if !is_deserted(situation, graph, network, &holds, judgements) {
             continue;
         }
         let blocks_part_of_it = |at: usize| {
@@ -53,15 +53,22 @@ fn is_as_listed(resource: &Resource, doomed: &DoomedNetwork) -> bool {
     unchanged_since(resource, doomed.confirmed) && resource.network.as_deref().is_none_or(|it| it == doomed.id.as_str())
 }
 
-/// Whether all of the network was read, and it has no cluster and no machine.
-fn is_deserted(situation: PlanningContext<'_>, graph: &Graph<'_>, network: usize, holds: &[bool]) -> bool {
+/// Whether all of the network was read, and it has no cluster, and no machine but the nodes that go with the plan.
+fn is_deserted(
+    situation: PlanningContext<'_>,
+    graph: &Graph<'_>,
+    network: usize,
+    holds: &[bool],
+    judgements: &[Judgement],
+) -> bool {
     let inventory = situation.inventory;
     let id = inventory.resources[network].id.as_str();
     let may_live = |state: &ClusterState| state.is_living() || matches!(state, ClusterState::Unread { .. });
     let is_in_doubt = |(at, resource): (usize, &Resource)| {
         // A deleted load balancer's interfaces linger, and so do a dead node's.
         let lingers = matches!(resource.presence, Presence::Leaving { .. }) && resource.kind != "instance"
-            || matches!(resource.claim, Claim::Node { gone: true, .. });
+            || matches!(resource.claim, Claim::Node { gone: true, .. })
+            || judgements[at].reason == Reason::NodeDoomed;
         let is_unread = resource.unread.is_some() || !resource.omissions.is_empty() || graph.stranger[at].is_some();
         holds[at] && (is_unread || MACHINES.contains(&resource.kind.as_str()) && !lingers)
     };

@@ -41,6 +41,7 @@ pub(super) fn weigh_failed_deletion(
         by_owner.reason,
         Reason::ServicesUnread { .. }
             | Reason::SavedListOnly { .. }
+            | Reason::DeclaredOnly { .. }
             | Reason::ClusterUnproven { .. }
             | Reason::MayBeLiving { .. }
             | Reason::Unmarked { unread_clusters: 1.. }

@@ -15,7 +15,10 @@ pub(super) fn is_listed(
     match resource.role {
         Role::Balancer => in_focus || kept && situation.brief.selection.is_empty(),
         Role::Address { .. } => in_focus,
-        Role::Other => in_focus && (!kept || resource.claim != Claim::Foreign || judgement.blocks),
+        Role::Data { in_use: true, .. } => false,
+        Role::Machine { .. } | Role::Data { .. } | Role::Other => {
+            in_focus && (!kept || resource.claim != Claim::Foreign || judgement.blocks)
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Narrows a run to the resources that its trigger is about.
 
+use super::Judgement;
 use super::context::PlanningContext;
 use super::graph::Graph;
 use super::ownership::Owners;
-use crate::{Claim, Focus, Role};
+use crate::{Claim, Focus, Reason, Role};
 
 /// For each resource, whether this run may report and change it.
 pub(super) fn select<'a>(
@@ -11,11 +12,13 @@ pub(super) fn select<'a>(
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     targets: &[usize],
+    judgements: &[Judgement],
 ) -> Vec<bool> {
     let resources = &situation.inventory.resources;
     let mut selected = holders_of(graph, targets);
     for (at, resource) in resources.iter().enumerate() {
         selected[at] |= situation.brief.doomed.iter().any(|network| network.listed.contains(&resource.id));
+        selected[at] |= judgements[at].reason == Reason::NodeDoomed;
         selected[at] |= match &situation.brief.focus {
             Focus::Everything => true,
             Focus::Resources(ids) => ids.contains(&resource.id),

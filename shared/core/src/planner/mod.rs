@@ -17,6 +17,7 @@ mod graph;
 mod holding;
 mod intents;
 mod judgement;
+mod losses;
 mod ownership;
 mod prices;
 mod selection;
@@ -54,7 +55,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
 
     let targets = blocked::targets(situation, &graph);
     let chains = chains::Chains::new(situation, &graph, &judgements);
-    let of_trigger = focus::select(situation, &graph, &owners, &targets);
+    let of_trigger = focus::select(situation, &graph, &owners, &targets, &judgements);
     let mut in_focus = of_trigger.clone();
     if !brief.selection.is_empty() {
         let selected = focus::with_parts(situation, &graph, selection::heads(situation, &owners, &chains));

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::context::PlanningContext;
 use crate::{
-    Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, ServiceUid, Workload,
-    WorkloadKind, WorkloadRef, Workloads,
+    Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, Role, ServiceUid,
+    Workload, WorkloadKind, WorkloadRef, Workloads,
 };
 
 pub(super) struct Owners<'a> {
@@ -16,6 +16,7 @@ pub(super) struct Owners<'a> {
     by_uid: HashMap<&'a ServiceUid, (&'a Cluster, &'a Workload)>,
     by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), (&'a Cluster, &'a Workload)>,
     by_address: HashMap<&'a str, &'a Workload>,
+    by_volume: HashMap<&'a str, &'a Cluster>,
     /// The clusters in which each Service was ever recorded.
     recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
     /// The operator's words for clusters that are gone, without those that could also mean a living one.
@@ -36,6 +37,7 @@ impl<'a> Owners<'a> {
             by_uid: HashMap::new(),
             by_name: HashMap::new(),
             by_address: HashMap::new(),
+            by_volume: HashMap::new(),
             recorded: HashMap::new(),
             vouched: situation.brief.gone.iter().map(String::as_str).collect(),
             unread: clusters.iter().filter(is_unread).collect(),
@@ -48,6 +50,9 @@ impl<'a> Owners<'a> {
             owners.by_uid.insert(&workload.uid, living);
             owners.by_name.insert((&cluster.id, workload.kind, &workload.name), living);
             owners.by_address.extend(workload.addresses.iter().map(|address| (address.as_str(), workload)));
+        }
+        for cluster in clusters {
+            owners.by_volume.extend(cluster.volumes().into_iter().flatten().map(|it| (it.handle.as_str(), cluster)));
         }
         for (id, known) in &situation.memory.clusters {
             for uid in &known.services {
@@ -109,7 +114,7 @@ impl<'a> Owners<'a> {
         vouched.then(|| Proof { evidence: "the operator says so".to_owned(), at: None })
     }
 
-    /// The resource's cluster, by its own mark or else by the one record of its Service.
+    /// The resource's cluster, by its own mark or else by the one record of its Service or its PersistentVolume.
     pub(super) fn cluster_of(&self, resource: &'a Resource) -> Option<&'a ClusterId> {
         match &resource.claim {
             Claim::Controller { cluster: Some(cluster), .. } | Claim::Shared { with: cluster } => Some(cluster),
@@ -120,8 +125,25 @@ impl<'a> Owners<'a> {
                     _ => None,
                 }
             }
+            Claim::Controller { cluster: None, .. } => match &resource.role {
+                Role::Data { handle, .. } => self.situation.memory.volumes.get(handle).map(|known| &known.cluster),
+                _ => None,
+            },
             _ => None,
         }
+    }
+
+    pub(super) fn holder_of_volume(&self, handle: &str) -> Option<&'a Cluster> {
+        self.by_volume.get(handle).copied()
+    }
+
+    /// A cluster that may hold a PersistentVolume that was not seen.
+    pub(super) fn hiding_volumes(&self) -> Option<&'a Cluster> {
+        self.situation.inventory.clusters.iter().find(|cluster| match &cluster.state {
+            ClusterState::Alive(_) => !cluster.state.was_read() || cluster.volumes().is_none(),
+            ClusterState::Unread { .. } => self.proof(&cluster.id).is_none(),
+            ClusterState::Deleting | ClusterState::Gone(_) | ClusterState::Unproven { .. } => false,
+        })
     }
 
     /// The workload that it was made for, wherever that lives now.
@@ -184,7 +206,13 @@ impl<'a> Owners<'a> {
         let life = match self.state_of(id) {
             Some(ClusterState::Alive(_)) => Life::Living,
             Some(ClusterState::Deleting) => Life::Deleting,
-            _ => self.proof(id).filter(|_| self.could_be(id).is_none()).map_or(Life::Unknown, Life::Gone),
+            _ => {
+                let ruled_out = || Some(Proof { evidence: resource.ruled_out.clone()?, at: None });
+                self.proof(id)
+                    .or_else(ruled_out)
+                    .filter(|_| self.could_be(id).is_none())
+                    .map_or(Life::Unknown, Life::Gone)
+            }
         };
         Some(ClusterRef { id: id.clone(), name: self.name_of(id), life })
     }

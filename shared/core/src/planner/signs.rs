@@ -9,8 +9,8 @@ use super::graph::Graph;
 use super::ownership::Owners;
 use super::{Judgement, Treatment};
 use crate::{
-    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
-    Workload, WorkloadRef,
+    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Usage,
+    Verdict, Workload, WorkloadRef,
 };
 
 type Living<'a> = (&'a Cluster, &'a Workload);
@@ -105,10 +105,16 @@ impl<'a> Signs<'a> {
     }
 
     pub(super) fn of(&self, resource: &'a Resource) -> Seen {
-        if !matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. } | Claim::StandIn) {
+        let is_claimed = matches!(resource.claim, Claim::Controller { .. } | Claim::Node { .. } | Claim::StandIn);
+        if !is_claimed && !matches!(resource.role, Role::Address { .. }) {
             return Seen::default();
         }
-        let mut lasting: BTreeSet<SignKind> = self.of_addresses(resource).chain(self.managed(resource)).collect();
+        let records = resource.usage.records.iter().map(|name| SignKind::DnsRecord { name: name.clone() });
+        if !is_claimed {
+            return self.with_remembered(resource, records.collect(), &BTreeSet::new());
+        }
+        let mut lasting: BTreeSet<SignKind> =
+            self.of_addresses(resource).chain(self.managed(resource)).chain(records).collect();
         let mut passing: BTreeSet<SignKind> = self.unread_neighbours(resource).collect();
         let owner = self.owners.cluster_of(resource);
         if let Some((home, workload)) =
@@ -137,16 +143,33 @@ impl<'a> Signs<'a> {
         if resource.usage.custom_name && !with_workload && !self.situation.memory.was_with_workload(resource) {
             passing.insert(SignKind::CustomName);
         }
-        passing.extend(resource.usage.imported.then_some(SignKind::Imported));
+        let Usage { imported, connected, exports, fleet_wide, .. } = resource.usage;
+        let flags = [
+            (imported, SignKind::Imported),
+            (connected, SignKind::Connected),
+            (exports, SignKind::Exports),
+            (fleet_wide, SignKind::FleetWide),
+        ];
+        passing.extend(flags.into_iter().filter_map(|(is_set, kind)| is_set.then_some(kind)));
+        Seen { with_workload, ..self.with_remembered(resource, lasting, &passing) }
+    }
 
-        let present: BTreeSet<&SignKind> = lasting.union(&passing).collect();
+    fn with_remembered(
+        &self,
+        resource: &'a Resource,
+        lasting: BTreeSet<SignKind>,
+        passing: &BTreeSet<SignKind>,
+    ) -> Seen {
+        let present: BTreeSet<&SignKind> = lasting.union(passing).collect();
         let mut signs: Vec<Sign> = present.iter().map(|&kind| Sign { kind: kind.clone(), last_seen: None }).collect();
         for (kind, at) in self.situation.memory.signs_of(resource, self.situation.now) {
-            if !present.contains(kind) && !self.may_be_owners(resource, kind, at) {
+            // Unlike health, a record does not go by itself: someone removed it.
+            let was_removed = matches!(kind, SignKind::DnsRecord { .. }) && !resource.usage.records_unread;
+            if !present.contains(kind) && !was_removed && !self.may_be_owners(resource, kind, at) {
                 signs.push(Sign { kind: kind.clone(), last_seen: Some(at) });
             }
         }
-        Seen { signs, to_remember: lasting, with_workload }
+        Seen { signs, to_remember: lasting, with_workload: false }
     }
 
     /// Whether the workload that it was made for shows only other load balancers.

@@ -7,9 +7,7 @@ use super::graph::Graph;
 use super::intents::Intents;
 use super::judgement::goes;
 use super::{Judgement, Treatment};
-use crate::{
-    Action, Claim, Permission, Plan, Relation, Remedy, Resource, Role, Source, Step, StepKey, Verdict, WorkloadRef,
-};
+use crate::{Action, Claim, Permission, Plan, Relation, Remedy, Resource, Source, Step, StepKey, Verdict, WorkloadRef};
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(
@@ -36,7 +34,7 @@ pub(super) fn add(
             finding: resource.id.clone(),
             verdict: judgement.verdict,
             approved,
-            is_part: goes_with_whole && resource.claim != Claim::Foreign && resource.role != Role::Balancer,
+            is_part: goes_with_whole && resource.claim != Claim::Foreign && !resource.role.is_head(),
             chain: chain(resource),
             target_busy: false,
             attachments: Vec::new(),
@@ -93,7 +91,15 @@ pub(super) fn add(
 fn wait_for(resource: &Resource) -> Remedy {
     let summary = format!("wait for {} to go", resource.label());
     match &resource.removal {
-        Some(removal) => Remedy { action: Action::Wait, summary, command: None, lock: None, ..removal.clone() },
+        Some(removal) => Remedy {
+            action: Action::Wait,
+            summary,
+            command: None,
+            lock: None,
+            snapshot_first: false,
+            records: Vec::new(),
+            ..removal.clone()
+        },
         None => Remedy::new(Action::Wait, resource.id.clone(), summary),
     }
 }
@@ -101,7 +107,7 @@ fn wait_for(resource: &Resource) -> Remedy {
 /// The headless parts of one workload are one chain.
 fn chain(resource: &Resource) -> String {
     match &resource.claim {
-        _ if resource.role == Role::Balancer => resource.identity(),
+        _ if resource.role.is_head() => resource.identity(),
         Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => uid.as_str().to_owned(),
         Claim::Controller { cluster: Some(cluster), workload: Some(WorkloadRef::Named(_, name)) } => {
             format!("{cluster}/{name}")

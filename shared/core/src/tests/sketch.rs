@@ -150,7 +150,7 @@ pub(super) fn running(items: impl IntoIterator<Item = Workload>) -> ClusterState
 
 pub(super) fn listed(items: impl IntoIterator<Item = Workload>, edit: impl FnOnce(&mut WorkloadList)) -> ClusterState {
     let kinds = [WorkloadKind::Service, WorkloadKind::Ingress].into();
-    let mut list = WorkloadList { saved_at: None, kinds, items: Vec::from_iter(items) };
+    let mut list = WorkloadList { saved_at: None, kinds, items: Vec::from_iter(items), volumes: Some(Vec::new()) };
     edit(&mut list);
     ClusterState::Alive(Workloads::Listed(list))
 }
@@ -166,6 +166,8 @@ pub(super) fn service(name: &str) -> Workload {
         shown: Vec::new(),
         node_ports: Vec::new(),
         certificates: Vec::new(),
+        backends: Vec::new(),
+        has_standalone_groups: false,
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod admit;
 mod confirm;
+mod data;
 mod executor;
 mod recheck;
+mod records;
 mod setback;
 mod step;
 pub(crate) mod task;

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
 use unsnag_cloud::ReadRequest;
 use unsnag_core::{
     Action, Focus, Gap, Intent, Memory, OperationId, Permission, Plan, PlanRequest, PlanningInput, Presence, Remedy,
-    ResourceId, Selection, Source, Step, StepKey, permit, plan,
+    ResourceId, Selection, Source, Step, StepKey, Watch, permit, plan,
 };
 
 use super::task::Execution;
@@ -152,6 +152,12 @@ impl<'a> Rechecker<'a> {
             leaving: leaving.map(|resource| resource.id.clone()).collect(),
             gap: inventory.gaps.iter().find(is_new).map(|gap| format!("could not read {}: {}", gap.what, gap.error)),
         })
+    }
+
+    /// Since when the first reading's volume has been seen unattached.
+    pub(super) fn idle_since(&self, id: &ResourceId) -> Option<Timestamp> {
+        let resource = self.survey.inventory.resources.iter().find(|resource| resource.id == *id)?;
+        self.survey.memory.sightings.get(&(Watch::Idle, resource.identity())).copied()
     }
 
     pub(super) async fn note_own(&self, operation: OperationId) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
 use unsnag_cloud::{CloudError, ErrorKind, Snapshot, describe_error};
-use unsnag_core::{Action, Policy, Remedy};
+use unsnag_core::{Action, Policy, RecordSet, Remedy};
 
 use super::confirm::Sent;
 use super::executor::Executor;
@@ -25,7 +25,9 @@ impl Executor<'_> {
             Some(lock) => Some(lock.lock().await),
             None => None,
         };
-        let ending = self.try_until_ended(task).await;
+        let mut removed = Vec::new();
+        let mut ending = self.try_until_ended(task, &mut removed).await;
+        self.put_records_back(task.remedy, &removed, &mut ending).await;
         if ending.outcome != Outcome::Waiting
             && (task.may_start || task.on_record.is_some())
             && let Err(error) = self.run.journal.ended(self.now(), task.remedy.key(), &ending).await
@@ -35,7 +37,7 @@ impl Executor<'_> {
         ending
     }
 
-    async fn try_until_ended(&self, task: &Task<'_>) -> Ending {
+    async fn try_until_ended(&self, task: &Task<'_>, removed: &mut Vec<RecordSet>) -> Ending {
         let began = self.now();
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_jitter();
         let mut retries = backoff.with_max_times(RETRIES).build();
@@ -44,7 +46,7 @@ impl Executor<'_> {
         loop {
             let attempt = match (unfollowed.take(), &task.finding) {
                 (Some(operation), _) => self.confirm(task, task.remedy, Sent::As(operation), began).await,
-                (None, Some(finding)) if task.may_start => self.attempt(task, finding, began).await,
+                (None, Some(finding)) if task.may_start => self.attempt(task, finding, began, removed).await,
                 (None, _) => self.follow_only(task, began).await,
             };
             let (why, wait) = match attempt {
@@ -74,7 +76,13 @@ impl Executor<'_> {
         self.confirm(task, task.remedy, Sent::Perhaps, began).await
     }
 
-    async fn attempt(&self, task: &Task<'_>, finding: &FindingReport, began: Timestamp) -> Result<(), Setback> {
+    async fn attempt(
+        &self,
+        task: &Task<'_>,
+        finding: &FindingReport,
+        began: Timestamp,
+        removed: &mut Vec<RecordSet>,
+    ) -> Result<(), Setback> {
         let cloud = &self.run.engine.cloud;
         let expected = self.rechecker.expect();
         let snapshot = match cloud.save(task.remedy).await {
@@ -97,7 +105,13 @@ impl Executor<'_> {
             }
         }
         match fresh.standing(task.remedy, &finding.id) {
-            Recheck::Due(remedy) => self.send(task, remedy, finding, &snapshot?, began).await,
+            Recheck::Due(remedy) => {
+                let mut snapshot = snapshot?;
+                if remedy.snapshot_first {
+                    self.preserve(remedy, finding, &mut snapshot, began).await?;
+                }
+                self.send(task, remedy, finding, &snapshot, began, removed).await
+            }
             Recheck::Leaving => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
             Recheck::NotYet(why) => Err(Setback::NotYet(why)),
             // Behind a gap, "not found" may only mean that our rights were taken away.
@@ -116,6 +130,7 @@ impl Executor<'_> {
         finding: &FindingReport,
         snapshot: &Snapshot,
         began: Timestamp,
+        removed: &mut Vec<RecordSet>,
     ) -> Result<(), Setback> {
         let (run, key) = (self.run, remedy.key());
         if run.budget.deadline.is_some_and(|deadline| self.now() > deadline) {
@@ -127,6 +142,7 @@ impl Executor<'_> {
         }
         self.hold_lease().await?;
 
+        self.remove_records(remedy, removed).await?;
         // The same token makes a repeat harmless; a new one after a failure makes the retry count.
         // This text never changes, since a step may be repeated by a later release.
         let failures = self.rechecker.failed_attempts(&key).await;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_cloud::{Snapshot, Trigger};
-use unsnag_core::{Action, Mode, OperationId, Remedy, ResourceId, StepKey};
+use unsnag_core::{Action, Mode, OperationId, RecordSet, Remedy, ResourceId, StepKey};
 use uuid::Uuid;
 
 use super::ending::Ending;
@@ -58,12 +58,19 @@ pub(crate) struct Change {
     summary: String,
     detail: serde_json::Value,
     attachments: Vec<ResourceId>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    records: Vec<RecordSet>,
 }
 
 impl Change {
     pub(crate) fn remedy(&self) -> Remedy {
         let plain = Remedy::new(self.action, self.target.clone(), self.summary.clone());
-        Remedy { qualifier: self.qualifier.clone(), detail: self.detail.clone(), ..plain }
+        Remedy {
+            qualifier: self.qualifier.clone(),
+            detail: self.detail.clone(),
+            records: self.records.clone(),
+            ..plain
+        }
     }
 }
 
@@ -166,8 +173,9 @@ impl<'a> Journal<'a> {
         finding: &FindingReport,
         snapshot: &Snapshot,
     ) -> Result<(), StoreError> {
-        let Remedy { action, target, qualifier, summary, detail, .. } = remedy.clone();
-        let change = Box::new(Change { action, target, qualifier, summary, detail, attachments: attachments.to_vec() });
+        let Remedy { action, target, qualifier, summary, detail, records, .. } = remedy.clone();
+        let change =
+            Box::new(Change { action, target, qualifier, summary, detail, attachments: attachments.to_vec(), records });
         let backup = super::version_of(&snapshot.configuration);
         self.append("started", Entry::Started { at, change, finding: Box::new(finding.clone()), backup }).await
     }

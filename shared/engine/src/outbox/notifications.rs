@@ -28,7 +28,7 @@ fn lasting_facts(report: &Report, now: Timestamp) -> BTreeSet<String> {
     let signs = |it: &FindingReport| if it.signs.is_empty() { "" } else { " in use" };
     let facts = (findings.map(|it| format!("{} {}{}", it.id, it.verdict, signs(it))))
         .chain(report.steps.iter().map(|it| format!("{} {} {}", it.action, it.id, it.outcome.word())))
-        .chain(report.gaps.iter().map(|it| it.what.clone()))
+        .chain(report.gaps.iter().chain(&report.omissions).map(|it| it.what.clone()))
         .chain(report.quotas.iter().filter(|it| it.near_limit).map(|it| format!("{} {}", it.metric, it.place)))
         .chain(report.stopped.iter().cloned());
     facts.map(|fact| digest(&fact).to_string()).collect()

@@ -39,9 +39,8 @@ pub(crate) fn summarise(
     report.quotas = crate::report::quota::describe(&survey.inventory, &report);
     report.blocked =
         plan.blocked.iter().map(|blocked| crate::report::blocked::describe(survey, blocked, endings)).collect();
-    report.gaps = (survey.inventory.gaps.iter().cloned())
-        .map(|gap| GapReport { cloud: scope.cloud.clone(), what: gap.what, error: gap.error, hint: gap.hint })
-        .collect();
+    report.gaps = survey.inventory.gaps.iter().map(|gap| GapReport::new(scope, gap)).collect();
+    report.omissions = survey.inventory.omissions.iter().map(|gap| GapReport::new(scope, gap)).collect();
     let done: HashSet<&ResourceId> =
         report.steps.iter().filter(|it| it.outcome == Outcome::Done).map(|it| &it.id).collect();
     let next = plan.look_again.iter().filter(|(id, _)| !done.contains(id)).map(|(_, at)| *at).min();

@@ -49,6 +49,10 @@ impl Store {
             let gaps = latest.gaps.iter().map(|gap| gap.what.clone());
             unread.extend(gaps.map(|what| DigestGap { incident: incident.clone(), scope: scope.clone(), what }));
         }
+        let mut snapshots = self.snapshots().await?;
+        damage.append(&mut snapshots.damage);
+        let mut snapshots = Vec::from_iter(snapshots.values());
+        snapshots.sort_by(|one, other| other.monthly_usd.total_cmp(&one.monthly_usd));
         let kept = self.keep_list().await.map_err(|error| damage.push(error.to_string())).unwrap_or_default();
         let in_the_store =
             |why| DigestGap { incident: String::new(), scope: String::new(), what: format!("all of the store: {why}") };
@@ -57,7 +61,7 @@ impl Store {
         let mut waiting: Vec<DigestItem> = waiting.into_values().map(|(_, item)| item).collect();
         waiting.sort_by(|one, other| other.finding.monthly_usd.total_cmp(&one.finding.monthly_usd));
         let paused = self.paused().await.is_some();
-        Ok(Digest { from, until, freed, waiting, unread, paused, store: self.name().to_owned() })
+        Ok(Digest { from, until, freed, waiting, unread, snapshots, paused, store: self.name().to_owned() })
     }
 
     /// Schedules deliver at least once, so a digest that the channel has had today is not posted again.

@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures::future::{Either, select};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unsnag_cloud::{Budget, CloudError, ErrorKind, Restored, Restorer, Reversal, with_retries};
-use unsnag_core::{Action, Remedy};
+use unsnag_cloud::{Budget, CloudError, ErrorKind, Restored, Restorer, Reversal, dns, with_retries};
+use unsnag_core::{Action, RecordSet, Remedy};
 
 use crate::incident::{Entry, Incident};
 use crate::store::{Lease, digest};
@@ -43,6 +43,8 @@ impl Engine {
             let saved = Incident::backup(&self.store, incident, &remedy.target, &backup).await?;
             if let Some(&at) = positions.get(&remedy.key()) {
                 restorer.merge(&mut undos[at].saved, &saved.unwrap_or_default());
+                let records = &mut undos[at].remedy.records;
+                records.extend(Vec::from_iter(remedy.records.into_iter().filter(|it| !records.contains(it))));
                 continue;
             }
             let reversal = match &saved {
@@ -53,7 +55,10 @@ impl Engine {
                     possible: false,
                 }),
             };
-            let Some(reversal) = reversal else { continue };
+            let Some(mut reversal) = reversal else { continue };
+            if !reversal.possible && !remedy.records.is_empty() {
+                reversal.losses.push(dns::in_words(&remedy.records));
+            }
             let folder = format!("restores/{incident}/{}", digest(&serde_json::json!(remedy.key()).to_string()));
             let attempts = self.store.list(&folder).await?;
             let restored = match attempts.last() {
@@ -64,6 +69,7 @@ impl Engine {
             positions.insert(remedy.key(), undos.len());
             undos.push(Undo { remedy, finding, saved, reversal, wanted: true, folder, failures, restored });
         }
+        undos.sort_by_key(|undo| restorer.comes_last(&undo.remedy));
         Ok(Restoration { incident: incident.to_owned(), undos })
     }
 
@@ -129,12 +135,25 @@ impl Engine {
         Ok(reports)
     }
 
+    /// Returns the loss, if they cannot come back.
+    async fn restore_records(&self, sets: &[RecordSet], replaced: &BTreeMap<String, String>) -> Option<String> {
+        let why = match (self.cloud.dns(), dns::repointed(sets, replaced)) {
+            _ if sets.is_empty() => return None,
+            (Some(dns), Some(sets)) => dns.put_back(&sets).await.err()?.to_string(),
+            _ => "they pointed at an address that it no longer has".to_owned(),
+        };
+        Some(format!("{}: {why}", dns::in_words(sets)))
+    }
+
     async fn undo(
         &self,
         undo: &mut Undo,
         replaced: &mut BTreeMap<String, String>,
     ) -> Result<RestoreReport, EngineError> {
         if !with_retries(&self.clock, 2, || self.cloud.is_done(&undo.remedy)).await? {
+            if let Some(dns) = self.cloud.dns() {
+                dns.put_back(&undo.remedy.records).await?;
+            }
             return Ok(match self.restorer()?.roll_back(&undo.saved).await? {
                 Some(what) => undo.report(Outcome::Done, Some(format!("it is there, and {what}"))),
                 None => undo.report(Outcome::Skipped, Some("it is there: the change has not taken effect".to_owned())),
@@ -148,7 +167,11 @@ impl Engine {
             self.cloud.turn(&remedy).await;
             restorer.restore(&remedy, &saved, digest(&key)).await
         };
-        let result = with_retries(&self.clock, 3, attempt).await;
+        let mut result = with_retries(&self.clock, 3, attempt).await;
+        if let Ok(restored) = &mut result {
+            let loss = self.restore_records(&remedy.records, &restored.replaced).await;
+            restored.losses.extend(loss);
+        }
         if let Ok(Restored { created: Some(id), .. }) = &result {
             self.store.keep(id).await?;
         }

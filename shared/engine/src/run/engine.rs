@@ -182,6 +182,7 @@ impl Engine {
         }
         if incident.trigger == Trigger::Sweep {
             Incident::expire_closed(&self.store, scope, now).await?;
+            self.store.forget_deleted_snapshots(self.cloud.as_ref()).await?;
         }
         Ok(())
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use unsnag_cloud::Trigger;
-use unsnag_core::{DoomedNetwork, Focus, Intent, Mode, PlanRequest, ResourceId, Selection, Source, StepKey};
+use unsnag_core::{
+    DoomedNetwork, DoomedNodes, Focus, Intent, Mode, PlanRequest, ResourceId, Selection, Source, StepKey,
+};
 
 #[derive(Clone, Debug)]
 pub struct RunRequest {
@@ -23,6 +25,7 @@ pub struct RunRequest {
     pub suspects: bool,
     /// The networks that a confirmed plan deletes.
     pub doomed: Vec<DoomedNetwork>,
+    pub doomed_nodes: Option<DoomedNodes>,
     /// The steps that the operator saw and agreed to. When set, no other step starts.
     pub confirmed: Option<BTreeSet<StepKey>>,
     /// The operator approved this very plan although it is over a cap.
@@ -43,6 +46,7 @@ impl RunRequest {
             selection: Default::default(),
             suspects: Default::default(),
             doomed: Vec::new(),
+            doomed_nodes: None,
             confirmed: Default::default(),
             past_caps: Default::default(),
             chains_elsewhere: Default::default(),
@@ -76,6 +80,7 @@ impl RunRequest {
             intents,
             gone: self.gone.clone(),
             doomed: self.doomed.clone(),
+            doomed_nodes: self.doomed_nodes.clone(),
             selection: self.selection.clone(),
             suspects: self.suspects,
         }

@@ -21,7 +21,7 @@ pub struct Inspection {
 }
 
 impl Store {
-    pub const FOLDERS: [&str; 13] = [
+    pub const FOLDERS: [&str; 14] = [
         "controls",
         "leases",
         "memory",
@@ -31,6 +31,7 @@ impl Store {
         "backups",
         "decisions",
         "restores",
+        "snapshots",
         "messages",
         "digests",
         "outbox",
@@ -67,6 +68,7 @@ impl Store {
             ["open" | "closed", ..] => self.get::<Incident>(key).await.map(drop),
             ["journal", ..] => self.get::<Entry>(key).await.map(drop),
             ["decisions", ..] => self.get::<Decision>(key).await.map(drop),
+            ["snapshots", ..] => self.get::<crate::DigestSnapshot>(key).await.map(drop),
             ["backups", ..] => self.get::<Backup>(key).await.map(drop),
             ["outbox", ..] => self.get::<Letter>(key).await.map(drop),
             _ => self.get::<IgnoredAny>(key).await.map(drop),

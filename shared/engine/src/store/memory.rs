@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{ClusterId, KnownCluster, Memory, OperationId, Proof, Scope, ServiceUid, SignKind, StepKey, Watch};
+use unsnag_core::{
+    ClusterId, KnownCluster, KnownVolume, Memory, OperationId, Proof, Scope, ServiceUid, SignKind, StepKey, Tie, Watch,
+};
 
 use super::register::Register;
 use super::{Store, StoreError, writer};
@@ -32,6 +34,8 @@ pub(crate) struct StoredMemory {
     failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
     own_operations: BTreeMap<OperationId, Timestamp>,
     requests: BTreeMap<OperationId, (String, Timestamp)>,
+    volumes: BTreeMap<String, KnownVolume>,
+    ties: BTreeMap<String, Tie>,
     chains: BTreeMap<String, Timestamp>,
 }
 
@@ -71,6 +75,8 @@ impl From<Recollection> for StoredMemory {
             failed_attempts: memory.failed_attempts,
             own_operations: memory.own_operations,
             requests: memory.requests,
+            volumes: memory.volumes,
+            ties: memory.ties,
             chains,
         }
     }
@@ -103,6 +109,8 @@ impl From<StoredMemory> for Recollection {
             failed_attempts: stored.failed_attempts,
             own_operations: stored.own_operations,
             requests: stored.requests,
+            volumes: stored.volumes,
+            ties: stored.ties,
             keep: BTreeSet::new(),
         };
         Self { memory, chains: stored.chains }

@@ -5,6 +5,7 @@ mod inspection;
 mod lease;
 mod memory;
 mod register;
+mod snapshots;
 mod test_events;
 
 use std::sync::Arc;

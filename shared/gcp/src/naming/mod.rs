@@ -22,10 +22,14 @@ pub(crate) use crate::naming::owner::IngressKey;
 pub(crate) fn signs(item: &Item) -> Option<Signs> {
     let description = Description::of(item);
     let mut signs = match item.kind {
-        Kind::Disk => return of_disk(item),
+        Kind::Disk => return of_disk(item, &description),
         Kind::Route => return (item.fields.description == "k8s-node-route").then(|| Signs::of(Scheme::Cluster)),
-        Kind::Instance | Kind::Router | Kind::Network | Kind::Subnetwork => return None,
-        _ if ["gkegw1-", "gkemcg1-"].iter().any(|prefix| item.name().starts_with(prefix)) => Signs::of(Scheme::Gateway),
+        Kind::ServiceAttachment => return of_attachment(item),
+        Kind::Instance | Kind::GroupManager | Kind::Router | Kind::Network | Kind::Subnetwork | Kind::Snapshot => {
+            return None;
+        }
+        Kind::Certificate if is_managed_certificate(item) => Signs::of(Scheme::Ingress),
+        _ if item.name().starts_with("gkegw1-") || is_fleets(item) => Signs::of(Scheme::Gateway),
         Kind::EndpointGroup => of_endpoint_group(item, &description)?,
         _ => (ingress::signs(item, &description))
             .or_else(|| services::signs(item, &description))
@@ -44,7 +48,11 @@ fn of_endpoint_group(item: &Item, description: &Description) -> Option<Signs> {
         naming_ids.extend(ids::of_system_namespace(uid));
     }
     let owner = service.map(|(namespace, name)| NamedOwner::Service(format!("{namespace}/{name}")));
-    (!naming_ids.is_empty()).then_some(Signs { naming_ids, owner, ..Signs::default() })
+    (!naming_ids.is_empty() || description.binding_cluster().is_some()).then_some(Signs {
+        naming_ids,
+        owner,
+        ..Signs::default()
+    })
 }
 
 fn of_cluster_firewall(item: &Item) -> Option<Signs> {
@@ -55,14 +63,34 @@ fn of_cluster_firewall(item: &Item) -> Option<Signs> {
     item.fields.target_tags.iter().any(aims_at_it).then(|| Signs::of(Scheme::Cluster))
 }
 
-/// An attached disk is no leak.
-fn of_disk(item: &Item) -> Option<Signs> {
+fn of_attachment(item: &Item) -> Option<Signs> {
+    let found = pattern!("^k8s1-sa-([0-9a-z]{8})-.+-[0-9a-z]{8}$").captures(item.name())?;
+    Some(Signs { naming_ids: vec![format!("{}{}", ids::HASHED_PREFIX, &found[1])], ..Signs::default() })
+}
+
+/// A part of a multi-cluster Gateway.
+pub(crate) fn is_fleets(item: &Item) -> bool {
+    item.name().starts_with("gkemcg1-")
+}
+
+pub(crate) fn is_managed_certificate(item: &Item) -> bool {
+    let is_named = pattern!("^mcrt-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$").is_match(item.name());
+    item.kind == Kind::Certificate && item.fields.type_name == "MANAGED" && is_named
+}
+
+/// A volume's disk, or one that a node has left.
+fn of_disk(item: &Item, description: &Description) -> Option<Signs> {
     let labels = &item.fields.labels;
-    let label = labels.get("goog-gke-cluster-id-base32").filter(|_| item.fields.users.is_empty())?;
-    let id = BASE32_NOPAD.decode(label.to_ascii_uppercase().as_bytes()).ok()?;
-    let cluster_name = labels.get("goog-k8s-cluster-name").cloned().unwrap_or_default();
-    let node_ids = vec![NodeId { digits: HEXLOWER.encode(id.get(..4)?), cluster_name }];
-    Some(Signs { node_ids, ..Signs::of(Scheme::Cluster) })
+    let keys = ["kubernetes.io/created-for/pv/name", "kubernetes.io/created-for/pvc/name"];
+    let is_volume = labels.contains_key("goog-gke-volume") || keys.iter().any(|key| description.get(key).is_some());
+    let node_id = || {
+        let id = BASE32_NOPAD.decode(labels.get("goog-gke-cluster-id-base32")?.to_ascii_uppercase().as_bytes()).ok()?;
+        let cluster_name = labels.get("goog-k8s-cluster-name").cloned().unwrap_or_default();
+        Some(NodeId { digits: HEXLOWER.encode(id.get(..4)?), cluster_name })
+    };
+    let node_ids = Vec::from_iter(node_id());
+    (is_volume || !node_ids.is_empty() && item.fields.users.is_empty())
+        .then(|| Signs { node_ids, ..Signs::of(Scheme::Cluster) })
 }
 
 /// The start of the cluster's id, where a node route's name has room for it.

@@ -52,7 +52,7 @@ pub(crate) enum Scheme {
     #[default]
     Service,
     Ingress,
-    /// Unpublished, and it may span clusters, so these are only reported.
+    /// Its names are unpublished, so only its description tells whose it is.
     Gateway,
     /// A node's route, a volume's disk, or a firewall rule that came with the cluster.
     Cluster,
@@ -88,6 +88,21 @@ impl Description {
 
     pub(crate) fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key)?.as_str().filter(|value| !value.is_empty())
+    }
+
+    /// `namespace/name`, if it names one Gateway.
+    pub(crate) fn gateway(&self) -> Option<String> {
+        let ["", "namespaces", namespace, "gateways", name] =
+            self.get("k8sResource")?.split('/').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some(format!("{namespace}/{name}"))
+    }
+
+    /// The cluster's name, if it is that of a NEG that is bound to a backend service from the cluster's side.
+    pub(crate) fn binding_cluster(&self) -> Option<&str> {
+        self.get("cluster-name").filter(|_| self.get("namespace").and(self.get("backend-ref")).is_some())
     }
 
     /// Whether a person wrote it, where the controllers write JSON or nothing.

@@ -7,13 +7,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use futures::{StreamExt, stream};
 use serde_json::json;
 use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, Gaps, ReadRequest};
+use unsnag_cloud::{CloudError, Gaps};
 use unsnag_core::{Backends, ClusterId, ClusterState, Health, Hosts, Inventory, Probe, ResourceId};
 
 use super::cluster_index::ClusterIndex;
 use super::listings::Listings;
 use super::ownership::Ownership;
 use super::traffic::{Traffic, ends, through, traffic};
+use super::unwanted::DEFAULT_BACKEND;
 use crate::Gcp;
 use crate::error::needing;
 use crate::item::Item;
@@ -22,7 +23,6 @@ use crate::link::Link;
 use crate::naming::ids::NodeId;
 use crate::naming::owner::{Description, Scheme};
 
-const DEFAULT_BACKEND: &str = "kube-system/default-http-backend";
 /// A target pool takes a call for each instance. Past this many, the health of the rest is unknown.
 const MOST_INSTANCES_ASKED: usize = 100;
 const READS_AT_ONCE: usize = 16;
@@ -37,9 +37,13 @@ pub(super) struct Reader<'a> {
 type Pending<'a> = (Backends, Option<(&'a Item, &'a Link)>);
 
 impl<'a> Reader<'a> {
-    pub(super) async fn add(&self, gcp: &Gcp, look: ReadRequest<'_>, inventory: &mut Inventory, gaps: &Gaps) {
-        let mut candidates = look.candidates(inventory, gcp.client.platform.clock.now());
-        candidates.retain(|id| look.earlier.is_none() || look.about.contains(id));
+    pub(super) async fn add(
+        &self,
+        gcp: &Gcp,
+        candidates: &BTreeSet<ResourceId>,
+        inventory: &mut Inventory,
+        gaps: &Gaps,
+    ) {
         let states: HashMap<&ClusterId, &ClusterState> =
             inventory.clusters.iter().map(|it| (&it.id, &it.state)).collect();
         let in_use: HashSet<&Link> = self.listings.all().flat_map(|item| &item.uses).collect();

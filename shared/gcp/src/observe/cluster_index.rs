@@ -8,7 +8,7 @@ use unsnag_core::{
 };
 use unsnag_kubernetes::Reading;
 
-use super::gke::{GkeCluster, Living, whereabouts};
+use super::gke::{ClusterPath, GkeCluster, Living};
 use super::listings::Listings;
 use super::projects::Projects;
 use crate::kind::Kind;
@@ -17,7 +17,7 @@ use crate::naming::ids;
 use crate::naming::ids::NodeId;
 use crate::naming::owner::NamedOwner;
 
-/// Clusters are referred to by their position in `clusters`.
+/// Clusters are referred to by their position in `clusters`. The living ones come first, in GKE's order.
 #[derive(Default)]
 pub(super) struct ClusterIndex {
     pub clusters: Vec<Cluster>,
@@ -54,7 +54,9 @@ impl ClusterIndex {
 
         let remaining = || look.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
         for (id, known) in remaining().filter(|(_, known)| known.seen_alive) {
-            let Some((project, location)) = known.naming_ids.iter().find_map(|path| whereabouts(path)) else {
+            let Some(ClusterPath { project, location, .. }) =
+                &known.naming_ids.iter().find_map(|path| ClusterPath::parse(path))
+            else {
                 continue;
             };
             let state = match living.unread_in(project, location) {
@@ -130,7 +132,8 @@ impl ClusterIndex {
     /// That a node tag holds its cluster's id is only inferred, so a living cluster's word outweighs it.
     pub(super) fn dispute_node_tags(&mut self, listings: &Listings) {
         let (mut disputes, mut seen_digits) = (Vec::new(), HashSet::new());
-        for (_, signs) in listings.signed() {
+        // A disk's label holds the cluster's id whether or not its node tags do.
+        for (_, signs) in listings.signed().filter(|(item, _)| item.kind != Kind::Disk) {
             let home = signs.owner.as_ref().and_then(NamedOwner::uid).and_then(|uid| self.listing(uid));
             for id in &signs.node_ids {
                 seen_digits.insert(id.digits.clone());

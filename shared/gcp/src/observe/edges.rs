@@ -40,6 +40,7 @@ pub(super) fn add(listings: &Listings, ownership: &Ownership<'_>, brief: &PlanRe
         }
     }
     by_address(listings, &mut edges);
+    gateways(listings, &mut edges);
     let going =
         inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Gone(_)) || !brief.gone.is_empty());
     firewalls(listings, ownership, &going.map(|cluster| &cluster.id).collect(), &mut edges);
@@ -109,6 +110,18 @@ fn by_address<'a>(listings: &'a Listings, edges: &mut Edges<'a>) {
     }
     for route in listings.of_kind(Kind::Route) {
         at(&route.fields.next_hop_ilb).for_each(|rule| edges.add(&route.link, Relation::Needs, &rule.link));
+    }
+}
+
+/// A Gateway's firewall rule lets in the probes of every Gateway whose name begins like its own.
+fn gateways<'a>(listings: &'a Listings, edges: &mut Edges<'a>) {
+    let start = |item: &'a Item| Vec::from_iter(item.name().splitn(3, '-').take(2));
+    let parts = listings.signed().filter(|(_, signs)| signs.scheme == Scheme::Gateway).map(|(item, _)| item);
+    let (firewalls, parts): (Vec<_>, Vec<_>) = parts.partition(|item| item.kind == Kind::Firewall);
+    for part in parts.into_iter().filter(|item| item.kind == Kind::BackendService) {
+        for firewall in firewalls.iter().filter(|firewall| start(firewall) == start(part)) {
+            edges.add(&part.link, Relation::Needs, &firewall.link);
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::Gcp;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
+use crate::location::is_segment;
 use crate::naming::ids::NodeId;
 
 /// One group names its cluster, and a few more may contradict it.
@@ -70,13 +71,13 @@ pub(super) async fn find_owners(
     found.iter().filter(is_sole).cloned().collect()
 }
 
-/// The groups of clusters that are gone whose every endpoint is on an instance that is gone too.
-pub(super) async fn find_stale(
+/// The groups of clusters that are gone whose every endpoint is on an instance, each with those instances.
+pub(super) async fn find_abandoned(
     gcp: &Gcp,
     listings: &Listings,
     cluster_index: &ClusterIndex,
     look: ReadRequest<'_>,
-) -> Vec<Link> {
+) -> Vec<(Link, Vec<Link>)> {
     let gone = cluster_index.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Gone(_)));
     let gone: BTreeSet<_> = gone.map(|cluster| &cluster.id).collect();
     let filled = listings.of_kind(Kind::EndpointGroup).filter(|group| !gone.is_empty() && group.fields.size > 0);
@@ -92,10 +93,14 @@ pub(super) async fn find_stale(
     }
     let ask = |(group, size): (Link, u64)| async move {
         let page = first_page(gcp, &group).await?;
-        let is_gone = |name: &&str| listings.item(&group.sibling(Kind::Instance.collection(), name)).is_none();
+
         let names = instances(&page);
         let is_whole = page["nextPageToken"].is_null() && names.len() as u64 == size;
-        (is_whole && names.iter().all(|name| name.as_ref().is_some_and(is_gone))).then_some(group)
+        let hosts = names
+            .into_iter()
+            .map(|name| Some(group.sibling(Kind::Instance.collection(), name.filter(|it| is_segment(it))?)));
+        let hosts = hosts.collect::<Option<_>>().filter(|_| is_whole)?;
+        Some((group, hosts))
     };
     let reads = Vec::from_iter(groups.iter().map(|group| (group.link.clone(), group.fields.size)).map(ask));
     stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten().collect()

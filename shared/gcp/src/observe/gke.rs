@@ -7,13 +7,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::{CloudError, ErrorKind, Gaps, ReadRequest};
 use unsnag_core::Resource;
-use unsnag_kubernetes::{Access, Endpoint, Reading, Target};
+use unsnag_kubernetes::{Access, Endpoint, Extras, Reading, Target};
 
 use crate::client::Api;
 use crate::error::needing;
+use crate::item::Item;
 use crate::link::Link;
 use crate::location::Location;
-use crate::naming::node_pool_prefix;
+use crate::naming::owner::Description;
+use crate::naming::{is_fleets, node_pool_prefix};
 use crate::{Client, Gcp};
 
 #[derive(Default)]
@@ -40,7 +42,7 @@ pub(super) struct GkeCluster {
     pub name: String,
     location: String,
     #[serde(skip)]
-    project: String,
+    pub project: String,
     #[serde(default)]
     status: String,
     pub create_time: Option<Timestamp>,
@@ -92,6 +94,7 @@ impl Living {
         &self,
         gcp: &Gcp,
         resources: &[Resource],
+        extras: Extras,
         look: ReadRequest<'_>,
     ) -> Vec<(&GkeCluster, Reading)> {
         let targets: Vec<Target<'_>> = (self.clusters.iter())
@@ -102,7 +105,7 @@ impl Living {
                 created: cluster.create_time,
                 // The first reading also records each cluster, as proof for the day when it is gone.
                 wanted: look.earlier.is_none() || !cluster.is_stopping(),
-                with_naming_ids: true,
+                extras,
                 access: Box::new(Door { client: &gcp.client, cluster }),
             })
             .collect();
@@ -112,7 +115,8 @@ impl Living {
 
 impl GkeCluster {
     pub(super) fn path(&self) -> String {
-        format!("projects/{}/locations/{}/clusters/{}", self.project, self.location, self.name)
+        ClusterPath { project: self.project.clone(), location: self.location.clone(), name: self.name.clone() }
+            .to_string()
     }
 
     pub(super) fn is_stopping(&self) -> bool {
@@ -141,11 +145,36 @@ impl GkeCluster {
     }
 }
 
-/// The project and location in a cluster's path.
-pub(super) fn whereabouts(path: &str) -> Option<(&str, &str)> {
-    match path.split('/').collect::<Vec<_>>()[..] {
-        ["projects", project, "locations", location, "clusters", _] => Some((project, location)),
-        _ => None,
+pub(super) struct ClusterPath {
+    pub project: String,
+    pub location: String,
+    pub name: String,
+}
+
+impl ClusterPath {
+    pub(super) fn parse(path: &str) -> Option<Self> {
+        let ["projects", project, "locations" | "zones", location, "clusters", name] =
+            path.split('/').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some(Self { project: project.to_owned(), location: location.to_owned(), name: name.to_owned() })
+    }
+
+    /// Of the cluster that a Gateway's part names.
+    pub(super) fn described(item: &Item) -> Option<Self> {
+        let mut path = Self::parse(Description::of(item).get("k8sCluster")?.trim_start_matches('/'))?;
+        // A project may be given by its number. A single cluster's load balancers are in its own.
+        if path.project.bytes().all(|byte| byte.is_ascii_digit()) && !is_fleets(item) {
+            path.project.clone_from(&item.link.project);
+        }
+        Some(path)
+    }
+}
+
+impl std::fmt::Display for ClusterPath {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "projects/{}/locations/{}/clusters/{}", self.project, self.location, self.name)
     }
 }
 

@@ -1,12 +1,14 @@
 //! What Compute Engine's listings showed, and where they have holes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use futures::future::join_all;
 use serde_json::Value;
 use unsnag_cloud::answers::{found, typed};
-use unsnag_cloud::{CloudError, ErrorKind, Gaps};
+use unsnag_cloud::{CloudError, ErrorKind, Gaps, ReadRequest};
+use unsnag_core::ResourceId;
 
+use crate::Gcp;
 use crate::client::Api;
 use crate::error::needing;
 use crate::item::Item;
@@ -15,7 +17,7 @@ use crate::link::Link;
 use crate::location::Location;
 use crate::naming::owner::Signs;
 use crate::naming::signs;
-use crate::{Client, Gcp};
+use crate::narrowing::{LONG_LIST, Narrowing, Source};
 
 /// The one warning that does not mean an incomplete list.
 const EMPTY_SCOPE: &str = "NO_RESULTS_ON_PAGE";
@@ -27,7 +29,11 @@ pub(super) struct Listings {
     /// For each network tag, an instance that carries it.
     tagged: HashMap<String, Link>,
     holes: Vec<Hole>,
+    /// The kinds that this deployment may not list.
+    omitted: HashSet<Kind>,
     projects: Vec<String>,
+    /// Set when reading again. A long list is then cut down to what this asks for.
+    narrowing: Option<Narrowing>,
 }
 
 struct Hole {
@@ -45,20 +51,64 @@ struct Listing {
 }
 
 impl Listings {
+    pub(super) fn for_reading(gcp: &Gcp, look: ReadRequest<'_>) -> Self {
+        Self { narrowing: Narrowing::of(&gcp.long_lists, look), ..Self::default() }
+    }
+
     pub(super) async fn list(&mut self, gcp: &Gcp, kinds: impl IntoIterator<Item = Kind>, gaps: &Gaps) {
         self.projects = gcp.projects.iter().cloned().collect();
         let mut wanted = Vec::new();
         for kind in kinds {
             for project in &gcp.projects {
-                wanted.extend(kind.listings().iter().map(|scope| (project.as_str(), *scope, kind)));
+                for scope in kind.listings() {
+                    let source = Source { project: project.clone(), scope, kind };
+                    match self.narrowing.as_ref().and_then(|narrowing| narrowing.filters(&source)) {
+                        Some(filters) => wanted.extend(filters.into_iter().map(|it| (source.clone(), Some(it)))),
+                        None => wanted.push((source, None)),
+                    }
+                }
             }
         }
-        let reads: Vec<_> =
-            wanted.iter().map(|&(project, scope, kind)| list(&gcp.client, project, scope, kind)).collect();
-        for ((project, _, kind), listing) in wanted.iter().copied().zip(join_all(reads).await) {
-            let what = format!("the {} of project {project}", kind.collection());
+        self.read(gcp, wanted, gaps).await;
+    }
+
+    /// Reads those of the links that a list which was cut down has left out.
+    pub(super) async fn complete(&mut self, gcp: &Gcp, links: Vec<Link>, gaps: &Gaps) -> bool {
+        let missing = links.into_iter().filter(|link| !self.items.contains_key(link));
+        let wanted = self.narrowing.as_mut().map(|narrowing| narrowing.widen(missing)).unwrap_or_default();
+        let has_read = !wanted.is_empty();
+        self.read(gcp, wanted.into_iter().map(|(source, filter)| (source, Some(filter))).collect(), gaps).await;
+        has_read
+    }
+
+    /// Completes all that these lead to now, which may be more than they did.
+    pub(super) async fn complete_from(&mut self, gcp: &Gcp, targets: &BTreeSet<ResourceId>, gaps: &Gaps) {
+        loop {
+            let mut pending = Vec::from_iter(targets.iter().filter_map(|id| Link::parse(id.as_str())));
+            let mut reached = HashSet::new();
+            while let Some(link) = pending.pop() {
+                let item = self.item(&link).filter(|item| item.kind != Kind::Instance);
+                if reached.insert(link) {
+                    pending.extend(item.iter().flat_map(|item| item.uses.iter().cloned()));
+                }
+            }
+            if !self.complete(gcp, Vec::from_iter(reached), gaps).await {
+                return;
+            }
+        }
+    }
+
+    async fn read(&mut self, gcp: &Gcp, wanted: Vec<(Source, Option<String>)>, gaps: &Gaps) {
+        let reads: Vec<_> = wanted.iter().map(|(source, filter)| list(gcp, source, filter.as_deref())).collect();
+        for ((Source { project, kind, .. }, _), listing) in wanted.iter().zip(join_all(reads).await) {
+            let (what, kind) = (format!("the {} of project {project}", kind.collection()), *kind);
             let Listing { items, missed } = match listing {
                 Ok(listing) => listing,
+                Err(error) if error.kind == ErrorKind::Forbidden && kind.is_optional() => {
+                    gaps.omit(what, error);
+                    self.omitted.insert(kind);
+                    continue;
+                }
                 Err(error) => {
                     self.holes.push(Hole { kind, place: Location::Global, why: gaps.note(what, error) });
                     continue;
@@ -135,6 +185,10 @@ impl Listings {
         self.projects.iter().any(|own| own == project)
     }
 
+    pub(super) fn lacks_some(&self, kind: Kind) -> bool {
+        self.omitted.contains(&kind) || self.hole(kind, &Location::Global).is_some()
+    }
+
     /// Why something of this kind, within reach of this place, may have been missed.
     pub(super) fn hole(&self, kind: Kind, place: &Location) -> Option<&str> {
         let hole = self.holes.iter().find(|hole| hole.kind == kind && hole.place.reaches(place));
@@ -142,12 +196,16 @@ impl Listings {
     }
 }
 
-async fn list(client: &Client, project: &str, scope: &str, kind: Kind) -> Result<Listing, CloudError> {
-    let mut listing = Listing::default();
+async fn list(gcp: &Gcp, source: &Source, filter: Option<&str>) -> Result<Listing, CloudError> {
+    let (&Source { ref project, scope, kind }, mut listing) = (source, Listing::default());
     let path = format!("projects/{project}/{scope}/{}", kind.collection());
-    let read = client.each_page(Api::Compute, &path, |page| listing.take_page(page, kind, scope == "aggregated")).await;
+    let take = |page| listing.take_page(page, kind, scope == "aggregated");
+    let read = gcp.client.each_matching(Api::Compute, &path, filter, take).await;
     let place = if scope == "global" { Location::Global } else { Location::Zone(String::new()) };
     read.map_err(needing(&kind.permission(&place, "list")))?;
+    if filter.is_none() && listing.items.len() > LONG_LIST {
+        gcp.long_lists.note(source, gcp.client.platform.clock.now());
+    }
     Ok(listing)
 }
 

@@ -3,6 +3,7 @@
 mod backends;
 mod cluster_index;
 mod edges;
+mod elimination;
 mod endpoints;
 mod evidence;
 mod families;
@@ -15,13 +16,18 @@ mod projects;
 mod quotas;
 mod resources;
 mod traffic;
+mod unwanted;
 
 use unsnag_cloud::{Cloud, CloudError, Gaps, ReadRequest};
-use unsnag_core::Inventory;
+use unsnag_core::{Inventory, ResourceId};
+use unsnag_kubernetes::Extras;
 
 use crate::Gcp;
 use crate::kind::Kind;
+use crate::link::Link;
+use crate::naming::owner::Scheme;
 use cluster_index::ClusterIndex;
+use elimination::Elimination;
 use gke::Living;
 use listings::Listings;
 use ownership::Ownership;
@@ -33,20 +39,28 @@ pub(crate) async fn observe(gcp: &Gcp, look: ReadRequest<'_>) -> Result<Inventor
     let blocked = networks::asked_about(gcp, look.brief);
     let gaps = Gaps::default();
 
-    let mut listings = Listings::default();
-    // No step depends on a disk or a router.
-    let reported =
-        [first_reading.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
+    let mut listings = Listings::for_reading(gcp, look);
+    let is_disk = |id: &ResourceId| Link::parse(id.as_str()).is_some_and(|link| link.kind() == Some(Kind::Disk));
+    let with_disks = first_reading || look.about.iter().any(is_disk);
+    // No step depends on a router.
+    let reported = [with_disks.then_some(Kind::Disk), (first_reading && !blocked.is_empty()).then_some(Kind::Router)];
     listings.list(gcp, Kind::inventoried().chain(reported.into_iter().flatten()), &gaps).await;
     listings.get(gcp, &blocked, &gaps).await;
 
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
     listings.list(gcp, [Kind::Instance], &gaps).await;
+    listings.complete_from(gcp, look.about, &gaps).await;
     let projects = Projects::read(gcp, &gaps).await;
     let living = Living::read(gcp, &gaps).await;
     let mut cluster_index = ClusterIndex::new(&listings, &living, &projects, look);
     let known_so_far = Ownership::new(&listings, &cluster_index, look).sketches();
-    for (cluster, reading) in living.read_workloads(gcp, &known_so_far, look).await {
+    let extras = Extras {
+        naming_ids: true,
+        volumes: listings.signed().any(|(item, _)| item.kind == Kind::Disk),
+        gateways: listings.signed().any(|(_, signs)| signs.scheme == Scheme::Gateway),
+        ingress_classes: false,
+    };
+    for (cluster, reading) in living.read_workloads(gcp, &known_so_far, extras, look).await {
         gaps.extend(cluster_index.take_reading(cluster, reading));
     }
     drop(known_so_far);
@@ -56,8 +70,15 @@ pub(crate) async fn observe(gcp: &Gcp, look: ReadRequest<'_>) -> Result<Inventor
         let owners = Box::pin(endpoints::find_owners(gcp, &listings, &living, &cluster_index, &ownership)).await;
         owners.into_iter().for_each(|(at, naming_ids)| cluster_index.clusters[at].naming_ids.extend(naming_ids));
     }
-    let stale = Box::pin(endpoints::find_stale(gcp, &listings, &cluster_index, look)).await;
-    stale.iter().for_each(|group| listings.count_as_empty(group));
+    let abandoned = Box::pin(endpoints::find_abandoned(gcp, &listings, &cluster_index, look)).await;
+    listings.complete(gcp, abandoned.iter().flat_map(|(_, hosts)| hosts.clone()).collect(), &gaps).await;
+    for (group, hosts) in &abandoned {
+        if listings.hole(Kind::Instance, &group.place).is_none()
+            && hosts.iter().all(|host| listings.item(host).is_none())
+        {
+            listings.count_as_empty(group);
+        }
+    }
 
     let ownership = Ownership::new(&listings, &cluster_index, look);
     let mut inventory = Inventory::new(gcp.scope().clone());
@@ -67,8 +88,17 @@ pub(crate) async fn observe(gcp: &Gcp, look: ReadRequest<'_>) -> Result<Inventor
     inventory.resources = resources::describe(&listings, &ownership, &cluster_index);
     networks::add(&blocked, &listings, &living, &projects, &mut inventory);
     networks::add_other_holders(gcp, look, &listings, &mut inventory).await?;
+    Box::pin(gcp.kubernetes.declare(&mut inventory.clusters, &inventory.resources, look, &gaps)).await;
+    unwanted::mark(&listings, &ownership, look, &mut inventory);
+    let elimination =
+        Elimination { listings: &listings, living: &living, projects: &projects, cluster_index: &cluster_index };
+    Box::pin(elimination.rule_out(gcp, look, &mut inventory, &gaps)).await;
+    let now = gcp.client.platform.clock.now();
+    let mut candidates = look.candidates(&inventory, now);
+    candidates.retain(|id| first_reading || look.about.contains(id));
+    Box::pin(gcp.cloud_dns().describe(look, &candidates, &mut inventory, &gaps, now)).await;
     backends::Reader { listings: &listings, ownership: &ownership, cluster_index: &cluster_index }
-        .add(gcp, look, &mut inventory, &gaps)
+        .add(gcp, &candidates, &mut inventory, &gaps)
         .await;
     edges::add(&listings, &ownership, look.brief, &mut inventory);
     if first_reading {
@@ -76,5 +106,6 @@ pub(crate) async fn observe(gcp: &Gcp, look: ReadRequest<'_>) -> Result<Inventor
         inventory.quotas = quotas::read(gcp, &listings, &projects, &gaps).await;
     }
     inventory.gaps.extend(gaps.take()?);
+    inventory.omissions = gaps.take_omissions();
     Ok(inventory)
 }

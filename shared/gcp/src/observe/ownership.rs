@@ -1,5 +1,8 @@
 //! Turns the evidence into each resource's claim, and into the inventory's list of clusters.
 
+mod described;
+mod ties;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unsnag_cloud::ReadRequest;
@@ -13,7 +16,7 @@ use super::listings::Listings;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
-use crate::naming::owner::{Description, NamedOwner, Scheme, Signs};
+use crate::naming::owner::{NamedOwner, Scheme, Signs};
 use crate::naming::{IngressKey, ids};
 
 pub(super) struct Ownership<'a> {
@@ -32,6 +35,8 @@ pub(super) struct Attribution {
     pub workload: Option<WorkloadRef>,
     /// The cluster is one of the cluster index's.
     pub is_gkes: bool,
+    /// It comes from what uses the resource, or used it.
+    pub tied: bool,
 }
 
 impl Attribution {
@@ -53,10 +58,12 @@ impl<'a> Ownership<'a> {
             .collect();
         for (item, signs) in listings.signed() {
             let first = earlier.get(&(&item.id, Some(&item.fields.id))).map(|resource| &resource.claim);
-            let attribution = ownership.attribution(item, signs, first);
+            let attribution =
+                ownership.by_description(item, signs).unwrap_or_else(|| ownership.attribution(item, signs, first));
             ownership.ownership.insert(&item.link, attribution);
         }
         ownership.note_other_clusters_nodes();
+        ownership.follow_edges();
         ownership
     }
 
@@ -66,7 +73,7 @@ impl<'a> Ownership<'a> {
 
     /// `first` is its claim in this run's first reading, which stands in for evidence that the run has deleted.
     fn attribution(&mut self, item: &Item, signs: &Signs, first: Option<&Claim>) -> Attribution {
-        let leads = self.leads(item, signs);
+        let leads = self.evidence.leads(item, signs);
         let state = |at: &usize| &self.cluster_index.clusters[*at].state;
         // Where the evidence names several clusters, the one that is least dead keeps the resource.
         let least_dead =
@@ -80,16 +87,18 @@ impl<'a> Ownership<'a> {
                     cluster: Some(self.cluster_index.clusters[at].id.clone()),
                     workload,
                     is_gkes: true,
+                    tied: false,
                 };
             }
             Some(at) if state(&at).is_living() || !self.leaves_a_cluster_out(&leads) => Attribution {
                 cluster: Some(self.cluster_index.clusters[at].id.clone()),
                 workload: self.workload(item, signs, Some(at)),
                 is_gkes: true,
+                tied: false,
             },
             _ => {
                 let cluster = leads.families.first().map(|family| self.stranger_of_family(*family));
-                Attribution { cluster, workload: self.workload(item, signs, None), is_gkes: false }
+                Attribution { cluster, workload: self.workload(item, signs, None), is_gkes: false, tied: false }
             }
         };
         if let Some(Claim::Controller { cluster, workload }) = first {
@@ -97,18 +106,6 @@ impl<'a> Ownership<'a> {
             attribution.workload = attribution.workload.or(workload.clone());
         }
         attribution
-    }
-
-    fn leads(&self, item: &Item, signs: &Signs) -> Leads {
-        let mut leads = self.evidence.leads(item, signs);
-        // A Gateway's description gives a cluster's name at best, which is enough to keep it and no more.
-        if signs.scheme == Scheme::Gateway
-            && let Some(path) = Description::of(item).get("k8sCluster")
-        {
-            let namesakes = self.cluster_index.named(path.trim_start_matches('/')).iter();
-            leads.clusters.extend(namesakes.filter(|at| self.cluster_index.clusters[**at].state.is_living()));
-        }
-        leads
     }
 
     fn leaves_a_cluster_out(&self, leads: &Leads) -> bool {
@@ -158,7 +155,11 @@ impl<'a> Ownership<'a> {
     /// Self-managed clusters run the same controller. One whose firewall rules are aimed at living instances lives.
     fn note_other_clusters_nodes(&mut self) {
         let mut of_service = HashMap::new();
-        for (firewall, signs) in self.listings.signed().filter(|(item, _)| self.listings.target_of(item).is_some()) {
+        for (firewall, signs) in self
+            .listings
+            .signed()
+            .filter(|(item, signs)| signs.scheme != Scheme::Gateway && self.listings.target_of(item).is_some())
+        {
             let Some(attribution) = self.ownership.get(&firewall.link).filter(|attribution| !attribution.is_gkes)
             else {
                 continue;
@@ -168,7 +169,7 @@ impl<'a> Ownership<'a> {
             let cluster =
                 self.strangers.entry(id.clone()).or_insert_with(|| stranger(&tag, BTreeSet::new(), self.cluster_index));
             cluster.state = ClusterState::Alive(Workloads::unread("it is not a GKE cluster"));
-            (cluster.naming, cluster.could_be) = (Naming::Whole, None);
+            (cluster.naming, cluster.could_be, cluster.self_managed) = (Naming::Whole, None, true);
             of_service.extend(signs.owner.iter().filter_map(NamedOwner::uid).map(|uid| (uid, id.clone())));
         }
         for attribution in self.ownership.values_mut().filter(|attribution| attribution.cluster.is_none()) {

@@ -89,6 +89,6 @@ fn metrics(item: &Item) -> &'static [&'static str] {
         EndpointGroup => &["NETWORK_ENDPOINT_GROUPS"],
         InstanceGroup => &["INSTANCE_GROUPS"],
         Route => &["ROUTES"],
-        Disk | Instance | Router | Network | Subnetwork => &[],
+        ServiceAttachment | Disk | Snapshot | Instance | GroupManager | Router | Network | Subnetwork => &[],
     }
 }

@@ -15,6 +15,7 @@ use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::location::Location;
+use crate::naming::is_fleets;
 use crate::naming::owner::{Description, Scheme};
 
 /// The Terraform provider puts it on what it creates.
@@ -34,7 +35,7 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
         let attribution = ownership.of(&item.link);
         let mut resource = plain(item);
         resource.claim = attribution.map_or(Claim::Foreign, Attribution::claim);
-        resource.removal = offer(item).filter(|_| !is_gateways);
+        resource.removal = offer(item);
         resource.unread =
             item.kind.users().iter().find_map(|kind| listings.hole(*kind, &item.link.place)).map(Into::into);
         if let Some(attribution) = attribution {
@@ -43,17 +44,19 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
             let description = Description::of(item);
             resource.workload_name =
                 description.get("kubernetes.io/ingress-name").or(description.service()).map(Into::into);
-            resource.network = resource.network.or_else(|| networks.get(network_key(attribution)?).cloned());
+            resource.tied = attribution.tied;
+            if item.kind != Kind::Disk {
+                resource.network = resource.network.or_else(|| networks.get(network_key(attribution)?).cloned());
+            }
             let doubt = match traffic {
-                _ if is_gateways && !attribution.is_gkes && any_cluster_lives => {
-                    Some("a Gateway's parts do not name their cluster")
+                _ if is_gateways && attribution.cluster.is_none() && any_cluster_lives => {
+                    Some("it is a Gateway's, and does not name its cluster")
                 }
                 Traffic::Flows if !attribution.is_gkes => hiding.as_deref(),
                 Traffic::Unread(why) => Some(why),
                 _ => None,
             };
             resource.unread = resource.unread.or(doubt.or(hidden_evidence(listings, item)).map(Into::into));
-            resource.advice.extend(advice(item, is_gateways));
         }
         resource
     };
@@ -79,7 +82,13 @@ fn usage(item: &Item) -> Usage {
     let is_terraforms = item.has_label(TERRAFORM_LABEL) && !matches!(item.kind, Kind::Disk | Kind::Instance);
     let shortest = |address: &str| address.parse::<std::net::IpAddr>().map_or(address.to_owned(), |it| it.to_string());
     let managed_by = is_terraforms.then(|| "Terraform".to_owned());
-    Usage { addresses: Vec::from_iter(address.map(shortest)), managed_by, ..Usage::default() }
+    Usage {
+        addresses: Vec::from_iter(address.map(shortest)),
+        managed_by,
+        connected: item.has_consumer(),
+        fleet_wide: is_fleets(item),
+        ..Usage::default()
+    }
 }
 
 /// As a resource that nobody claims and that unsnag does not remove.
@@ -91,7 +100,10 @@ pub(super) fn plain(item: &Item) -> Resource {
         network: network(item),
         usage: usage(item),
         created: item.fields.creation_timestamp,
-        presence: if item.fields.status == "RESERVING" { Presence::Creating } else { Presence::Settled },
+        presence: match item.fields.status.as_str() {
+            Some("RESERVING" | "CREATING" | "RESTORING") => Presence::Creating,
+            _ => Presence::Settled,
+        },
         protection: item.says(KEEP_MARK).then_some(Protection::KeepMark),
         monthly_usd: prices::monthly_usd(item),
         ..Resource::new(item.id.clone(), item.kind.word(), item.name(), role(item))
@@ -115,6 +127,7 @@ fn role(item: &Item) -> Role {
                 opted_in: item.has_label(RELEASE_MARK),
             }
         }
+        Kind::Disk => Role::Data { handle: item.name().to_owned(), in_use: !fields.users.is_empty() },
         _ => Role::Other,
     }
 }
@@ -127,13 +140,4 @@ fn hidden_evidence<'a>(listings: &'a Listings, item: &Item) -> Option<&'a str> {
         _ => None,
     };
     listings.hole(Kind::Firewall, &Location::Global).or(further)
-}
-
-fn advice(item: &Item, is_gateways: bool) -> Option<String> {
-    if item.kind == Kind::Disk {
-        Some("It may hold data: take a snapshot before you delete it".to_owned())
-    } else {
-        (is_gateways && item.kind == Kind::ForwardingRule)
-            .then(|| "Check that no cluster in the fleet still has its Gateway before you delete it".to_owned())
-    }
 }

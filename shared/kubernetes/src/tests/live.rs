@@ -118,7 +118,7 @@ async fn addresses_and_terminations_are_read() {
 #[tokio::test]
 async fn naming_ids_are_read_where_the_role_allows() {
     let mut scene = Scene::plain().await;
-    scene.targets[0].with_naming_ids = true;
+    scene.targets[0].extras.naming_ids = true;
     let map =
         json!({"metadata": {"namespace": "kube-system", "name": "ingress-uid"}, "data": {"uid": "5e0a7c31aa00bb11"}});
     scene.sim.patch_kubernetes(

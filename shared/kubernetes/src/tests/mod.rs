@@ -97,7 +97,7 @@ impl Scene {
         let access = Box::new(Advertised(vec![Endpoint::pinned(&server.address, &server.authority).unwrap()]));
         let created = self.sim.resource(id).unwrap()["metadata"]["timeCreated"].as_str().unwrap().parse().ok();
         let (id, name) = (id.into(), name.into());
-        Target { id, name, aliases: Vec::new(), created, wanted: true, with_naming_ids: false, access }
+        Target { id, name, aliases: Vec::new(), created, wanted: true, extras: Default::default(), access }
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

@@ -12,7 +12,8 @@ use crate::Client;
 use crate::balancer::{Balancer, Flavour, Part};
 use crate::client::{Conditions, Route};
 use crate::error::needing;
-use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL, Kind, NSG, SECURITY_LIST, SUBNET};
+use crate::kind::Kind;
+use crate::kinds::{INSTANCE_CONFIGURATION, INSTANCE_POOL, NSG, SECURITY_LIST, SUBNET};
 use crate::model::Item;
 use crate::work_request::WorkRequest;
 

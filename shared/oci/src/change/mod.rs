@@ -10,6 +10,7 @@ use unsnag_core::{Action, Remedy};
 
 use crate::balancer::{Flavour, Part};
 use crate::kind::Kind;
+
 pub(crate) use offer::Offers;
 
 /// The free-form tag on a stand-in. Its value is the OCID of what was copied.

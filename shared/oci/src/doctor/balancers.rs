@@ -10,7 +10,8 @@ use unsnag_core::Health;
 use super::{Cases, text};
 use crate::Oci;
 use crate::balancer::{BackendSetHealth, Balancer, Flavour, Part, service_uid};
-use crate::kind::{CLUSTER, Kind, PUBLIC_IP};
+use crate::kind::Kind;
+use crate::kinds::{CLUSTER, PUBLIC_IP};
 use crate::model::Item;
 
 const DEAD_BACKENDS: Assumption = Assumption::new(

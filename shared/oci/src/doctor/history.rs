@@ -16,7 +16,8 @@ use crate::audit::Record;
 use crate::balancer::Flavour;
 use crate::client::{Route, typed};
 use crate::endpoint::Service;
-use crate::kind::{CLUSTER, Kind};
+use crate::kind::Kind;
+use crate::kinds::CLUSTER;
 use crate::work_request::WorkRequest;
 
 const DELETED_CLUSTER: Assumption = Assumption::new(

@@ -13,7 +13,7 @@ use crate::Oci;
 use crate::balancer::Flavour;
 use crate::client::Route;
 use crate::endpoint::Service;
-use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL, PRIVATE_IP, SUBNET, VNIC, VNIC_ATTACHMENT};
+use crate::kinds::{INSTANCE_CONFIGURATION, INSTANCE_POOL, PRIVATE_IP, SUBNET, VNIC, VNIC_ATTACHMENT};
 
 const PRIVATE_IPS: Assumption =
     Assumption::new("oci-private-ips", "A subnet's private IPs show all its VNICs", "an instance");

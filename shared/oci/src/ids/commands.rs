@@ -2,7 +2,7 @@
 
 use unsnag_terraform::grammar::{Context, words};
 
-use crate::kind::region_of;
+use crate::kinds::region_of;
 
 /// An OCID's type, and the command up to the id.
 const OCI: [(&str, &str); 32] = [

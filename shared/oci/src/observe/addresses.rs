@@ -6,7 +6,7 @@ use serde::Deserialize;
 use unsnag_core::{RELEASE_MARK, Role};
 
 use super::reading::Reading;
-use crate::kind::PUBLIC_IP;
+use crate::kinds::PUBLIC_IP;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

@@ -11,7 +11,8 @@ use super::nodes::NodeAddresses;
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{BackendSet, BackendSetHealth, Part};
 use crate::error::needing;
-use crate::kind::{INSTANCE, Kind};
+use crate::kind::Kind;
+use crate::kinds::INSTANCE;
 use crate::model::{Bare, Item};
 
 const NODE_PORTS: RangeInclusive<u16> = 30000..=32767;
@@ -22,7 +23,7 @@ impl Reading<'_> {
         let mut calls = Vec::new();
         for (id, (flavour, item)) in &self.balancers {
             let is_settled = self.inventory.get(id).is_some_and(|resource| resource.presence == Presence::Settled);
-            if !is_settled || !candidates.contains(&id.as_str().into()) {
+            if !is_settled || !self.is_near(id) || !candidates.contains(&id.as_str().into()) {
                 continue;
             }
             for (name, set) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {

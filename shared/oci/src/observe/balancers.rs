@@ -1,13 +1,10 @@
 //! Load balancers of both kinds.
 
-use unsnag_core::{Protection, Relation, Role};
+use unsnag_core::{Protection, Relation, Role, WorkloadRef};
 
 use super::reading::Reading;
 use crate::balancer::{Balancer, Flavour, service_name};
 use crate::model::Item;
-
-/// The native ingress controller gives this backend set to every load balancer that it runs.
-const INGRESS_BACKEND_SET: &str = "default_ingress";
 
 impl Reading<'_> {
     pub(super) async fn balancers(&mut self) {
@@ -25,7 +22,11 @@ impl Reading<'_> {
         resource.claim = item.claim();
         resource.workload_name = service_name(item.name());
         resource.usage.addresses = item.own.ip_addresses.iter().map(|it| it.ip_address.clone()).collect();
-        resource.usage.imported = resource.claim.workload().is_some() && item.own.backend_sets.has(INGRESS_BACKEND_SET);
+        if item.own.serves_ingresses() {
+            // An IngressClass shows its load balancer by the OCID.
+            resource.usage.addresses.push(item.id.clone());
+            resource.usage.imported = matches!(resource.claim.workload(), Some(WorkloadRef::Uid(_)));
+        }
         resource.monthly_usd = item.own.monthly_usd(flavour);
         resource.protection =
             resource.protection.or(item.own.is_delete_protection_enabled.then_some(Protection::Cloud));

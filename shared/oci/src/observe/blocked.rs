@@ -10,7 +10,8 @@ use unsnag_cloud::{CloudError, ErrorKind};
 use unsnag_core::{Relation, Resource, Role};
 
 use super::reading::Reading;
-use crate::kind::{Kind, SUBNET, Tracer, VCN};
+use crate::kind::{Kind, Tracer};
+use crate::kinds::{SUBNET, VCN};
 use crate::model::Item;
 
 /// The fields by which the parts of a network name each other. Each kind has only some.

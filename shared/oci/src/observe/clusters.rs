@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 use unsnag_cloud::answers::found;
-use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Focus, Proof, ServiceUid, WorkloadRef, Workloads};
+use unsnag_core::{
+    Claim, Cluster, ClusterId, ClusterState, Focus, Proof, Resource, Role, ServiceUid, WorkloadRef, Workloads,
+};
 
 use super::reading::{Reading, side_by_side};
 use crate::cluster_access::Addresses;
 use crate::error::needing;
-use crate::kind::CLUSTER;
+use crate::kinds::CLUSTER;
 use crate::model::Item;
 
 #[derive(Default, Deserialize)]
@@ -48,11 +50,12 @@ impl Fields {
 impl Reading<'_> {
     pub(super) async fn clusters(&mut self) {
         let mut seen: BTreeMap<String, Item<Fields>> = BTreeMap::new();
-        let mut wanted = self.named_clusters();
+        let (mut wanted, mut owning) = (self.named_clusters(|_| true), self.named_clusters(has_workload));
         if let Focus::Cluster(id) = &self.look.brief.focus {
             wanted.insert(id.clone());
+            owning.insert(id.clone());
         }
-        let owning = wanted.clone();
+
         match self.look.earlier {
             None => self.list_clusters(&mut seen).await,
             Some(earlier) => {
@@ -116,11 +119,14 @@ impl Reading<'_> {
     }
 
     /// Those that a resource is marked for, or in which an unmarked one's Service is on record.
-    fn named_clusters(&self) -> BTreeSet<ClusterId> {
+    fn named_clusters(&self, counts: fn(&Resource) -> bool) -> BTreeSet<ClusterId> {
         let (mut named, mut unmarked) = (BTreeSet::new(), HashSet::<&ServiceUid>::new());
-        for resource in &self.inventory.resources {
+        for resource in self.inventory.resources.iter().filter(|it| counts(it)) {
             match &resource.claim {
                 Claim::Controller { cluster: Some(id), .. } => named.extend([id.clone()]),
+                Claim::Controller { workload: None, .. } => {
+                    named.extend(self.look.memory.volumes.get(resource.id.as_str()).map(|it| it.cluster.clone()))
+                }
                 Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => unmarked.extend([uid]),
                 _ => {}
             }
@@ -129,6 +135,11 @@ impl Reading<'_> {
         let recorded = recorded.filter(|(_, known)| known.services.iter().any(|uid| unmarked.contains(uid)));
         named.into_iter().chain(recorded.map(|(id, _)| id.clone())).collect()
     }
+}
+
+/// Only then does a verdict wait for its cluster's Services.
+fn has_workload(resource: &Resource) -> bool {
+    resource.role == Role::Balancer || resource.claim.workload().is_some()
 }
 
 fn cluster(item: &Item<Fields>) -> Cluster {

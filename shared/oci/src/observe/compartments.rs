@@ -7,7 +7,7 @@ use unsnag_cloud::{Cloud, CloudError};
 use super::reading::side_by_side;
 use crate::Oci;
 use crate::error::needing;
-use crate::kind::COMPARTMENT;
+use crate::kinds::COMPARTMENT;
 use crate::model::Item;
 
 impl Oci {
@@ -20,7 +20,7 @@ impl Oci {
         self.in_scope.get_or_try_init(|| self.walk_down(&scope.root)).await
     }
 
-    pub(super) async fn all_compartments(&self) -> Result<&Vec<String>, CloudError> {
+    pub(crate) async fn all_compartments(&self) -> Result<&Vec<String>, CloudError> {
         let tenancy = &self.scope().account;
         let list = || async { Ok([vec![tenancy.clone()], self.below(tenancy, "true").await?].concat()) };
         self.in_tenancy.get_or_try_init(list).await

@@ -10,7 +10,7 @@ use super::reading::{Reading, side_by_side};
 use super::security_lists::Rule;
 use crate::balancer::service_name;
 use crate::error::needing;
-use crate::kind::NSG;
+use crate::kinds::NSG;
 use crate::model::Item;
 
 const RULE: &str = "security-rule";
@@ -42,11 +42,12 @@ impl Reading<'_> {
     /// Returns the controller's own groups.
     pub(super) async fn controller_groups(&mut self) -> Vec<Item<Group>> {
         let groups: Vec<Item<Group>> = self.list_in_scope(&NSG, &[]).await.items;
-        let (own, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| service_of(group).is_some());
+        let (own, mut others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| service_of(group).is_some());
+        others.retain(|group| self.is_near(&group.id));
         let mut balancers_of: HashMap<ServiceUid, Vec<String>> = HashMap::new();
         let mut by_port: HashMap<u16, BTreeSet<String>> = HashMap::new();
         for (id, (_, item)) in &self.balancers {
-            if item.claim().workload().is_none() {
+            if !matches!(item.claim().workload(), Some(WorkloadRef::Uid(_))) {
                 for backend in item.own.backend_sets.values().flat_map(|set| &set.backends) {
                     by_port.entry(backend.port).or_default().insert(id.clone());
                 }
@@ -127,7 +128,7 @@ impl Reading<'_> {
     pub(super) async fn members(&mut self, groups: &[Item<Group>], candidates: &BTreeSet<ResourceId>) {
         let traced = self.targets();
         for group in groups.iter().filter(|group| !traced.contains(&group.id)) {
-            if candidates.contains(&group.id.as_str().into()) {
+            if candidates.contains(&group.id.as_str().into()) && self.is_near(&group.id) {
                 self.trace_group(group).await;
             } else {
                 self.mark_unread(&group.id, Some("its members were not read".to_owned()));

@@ -11,9 +11,9 @@ use unsnag_core::{Attachment, Presence, Relation, Resource, Role};
 use super::reading::{Reading, side_by_side};
 use crate::balancer::{Balancer, Flavour};
 use crate::client::Route;
-use crate::endpoint::Service;
 use crate::error::needing;
-use crate::kind::{DATABASE, INSTANCE, Kind, MOUNT_TARGET, NSG, PRIVATE_IP, VNIC, VNIC_ATTACHMENT};
+use crate::kind::Kind;
+use crate::kinds::{DATABASE, INSTANCE, MOUNT_TARGET, NSG, PRIVATE_IP, VNIC, VNIC_ATTACHMENT};
 use crate::model::{Bare, Item};
 
 const BALANCER_PREFIX: &str = "VNIC for LB ";
@@ -48,11 +48,6 @@ struct Placement {
     backup_subnet_id: Option<String>,
     nsg_ids: Vec<String>,
     backup_network_nsg_ids: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Domain {
-    name: String,
 }
 
 impl Reading<'_> {
@@ -212,13 +207,8 @@ impl Reading<'_> {
     async fn add_services(&mut self, kind: &Kind, target: &str, places: &[String]) -> bool {
         let mut listings = Vec::new();
         if *kind == MOUNT_TARGET {
-            let (route, tenancy) =
-                (Route::new(Service::Identity, "availabilityDomains"), &self.inventory.scope.account);
-            for domain in
-                self.oci.client.list::<Domain>(&route, &[("compartmentId", tenancy)]).await.unwrap_or_default()
-            {
-                listings
-                    .extend(self.try_list::<Placement>(kind, places, &[("availabilityDomain", &domain.name)]).await);
+            for domain in self.oci.availability_domains().await.into_iter().flatten() {
+                listings.extend(self.try_list::<Placement>(kind, places, &[("availabilityDomain", domain)]).await);
             }
         } else {
             listings = self.try_list(kind, places, &[]).await;

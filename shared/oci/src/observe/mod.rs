@@ -11,6 +11,7 @@ mod failed_requests;
 mod groups;
 mod interfaces;
 mod later_changes;
+mod listing;
 mod nodes;
 mod pools;
 mod port_rules;
@@ -24,8 +25,9 @@ mod vcn;
 use unsnag_cloud::{CloudError, ReadRequest};
 use unsnag_core::Inventory;
 
-use crate::Oci;
-use reading::Reading;
+use crate::{Oci, kinds};
+
+pub(crate) use reading::{Reading, side_by_side};
 
 pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
     let mut reading = Reading::begin(oci, look).await?;
@@ -33,9 +35,15 @@ pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventor
     let groups = reading.controller_groups().await;
     reading.addresses().await;
     reading.stand_ins().await;
+    if reading.wants_leftovers() {
+        Box::pin(kinds::list_leftovers(&mut reading)).await;
+    }
     reading.blocked_resources().await;
 
     reading.clusters().await;
+    kinds::place_nodes(&mut reading).await;
+    let Inventory { clusters, resources, .. } = &mut *reading.inventory;
+    Box::pin(oci.kubernetes.declare(clusters, resources, look, &reading.gaps)).await;
 
     let candidates = reading.candidates();
     reading.members(&groups, &candidates).await;
@@ -45,5 +53,6 @@ pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventor
     reading.backends(&candidates).await;
     reading.unmarked_port_rules(&candidates).await;
     reading.later_changes().await;
+    Box::pin(oci.oci_dns().describe(look, &candidates, &mut reading.inventory, &reading.gaps, reading.now)).await;
     reading.finish()
 }

@@ -7,7 +7,7 @@ use unsnag_core::ClusterId;
 
 use super::reading::{Reading, side_by_side};
 use crate::error::needing;
-use crate::kind::{INSTANCE, PRIVATE_IP, VNIC_ATTACHMENT};
+use crate::kinds::{INSTANCE, PRIVATE_IP, VNIC_ATTACHMENT};
 use crate::model::{Bare, Item};
 
 /// A VNIC's attachment, or one of its addresses.
@@ -24,15 +24,24 @@ struct OnVnic {
 pub(super) type NodeAddresses = HashMap<String, BTreeSet<ClusterId>>;
 
 impl Reading<'_> {
+    /// A node that has come since the first reading counts as a stranger's machine, which only holds a step back.
     pub(super) async fn node_addresses(&mut self) -> Result<NodeAddresses, String> {
-        let instances = self.list_in_scope::<Bare>(&INSTANCE, &[]).await.whole()?;
+        let mut known = self.oci.node_addresses.lock().await;
+        match known.as_ref().filter(|_| self.look.earlier.is_some()) {
+            Some(nodes) => Ok(nodes.clone()),
+            None => Ok(known.insert(self.read_node_addresses().await?).clone()),
+        }
+    }
+
+    async fn read_node_addresses(&mut self) -> Result<NodeAddresses, String> {
+        let instances = self.list::<Bare>(&INSTANCE, &self.places.clone(), &[]).await.whole()?;
         let clusters: HashMap<&str, &str> =
             instances.iter().filter_map(|it| Some((it.id.as_str(), it.made_by_cluster()?))).collect();
         let mut nodes = NodeAddresses::new();
         if clusters.is_empty() {
             return Ok(nodes);
         }
-        let attachments = self.list_in_scope::<OnVnic>(&VNIC_ATTACHMENT, &[]).await.whole()?;
+        let attachments = self.list::<OnVnic>(&VNIC_ATTACHMENT, &self.places.clone(), &[]).await.whole()?;
         let (mut by_vnic, mut subnets) = (HashMap::new(), BTreeSet::new());
         for OnVnic { vnic_id, instance_id, subnet_id, .. } in attachments.iter().map(|it| &it.own) {
             if let Some(cluster) = clusters.get(instance_id.as_str()).filter(|_| !subnet_id.is_empty()) {

@@ -5,7 +5,7 @@ use unsnag_core::{CREATE_FIRST_ADVICE, Claim, Relation, Release, Remedy};
 
 use super::reading::{Listing, Reading};
 use super::stand_ins::stands_in_for;
-use crate::kind::{INSTANCE_CONFIGURATION, INSTANCE_POOL};
+use crate::kinds::{INSTANCE_CONFIGURATION, INSTANCE_POOL};
 use crate::model::{Bare, Item};
 
 #[derive(Default, Deserialize)]

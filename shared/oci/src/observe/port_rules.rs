@@ -8,7 +8,7 @@ use super::blocked::Links;
 use super::reading::Reading;
 use super::security_lists::Rules;
 use crate::balancer::Balancer;
-use crate::kind::{SECURITY_LIST, SUBNET};
+use crate::kinds::{SECURITY_LIST, SUBNET};
 use crate::model::Item;
 
 impl Reading<'_> {

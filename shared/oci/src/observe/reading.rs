@@ -17,8 +17,10 @@ use crate::kind::Kind;
 use crate::model::Item;
 
 const CALLS_AT_ONCE: usize = 8;
+/// With more compartments than this, the reading before a change keeps to those of its targets and their neighbours.
+const MANY_PLACES: usize = 4;
 
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub oci: &'a Oci,
     pub look: ReadRequest<'a>,
     pub now: Timestamp,
@@ -30,27 +32,29 @@ pub(super) struct Reading<'a> {
     /// Why `balancers` may lack one.
     pub balancers_unread: Option<String>,
     in_scope: HashSet<String>,
+    /// When reading again: the targets, what uses them, and what they use.
+    pub near: Option<BTreeSet<String>>,
 }
 
-pub(super) struct Listing<T> {
+pub(crate) struct Listing<T> {
     pub items: Vec<Item<T>>,
     /// Why `items` may lack one.
     pub unread: Option<String>,
 }
 
 impl<T> Listing<T> {
-    pub(super) fn whole(self) -> Result<Vec<Item<T>>, String> {
+    pub(crate) fn whole(self) -> Result<Vec<Item<T>>, String> {
         self.unread.map_or(Ok(self.items), Err)
     }
 }
 
 /// The results of the calls, in order.
-pub(super) async fn side_by_side<T>(calls: Vec<impl Future<Output = T>>) -> Vec<T> {
+pub(crate) async fn side_by_side<T>(calls: Vec<impl Future<Output = T>>) -> Vec<T> {
     stream::iter(calls).buffered(CALLS_AT_ONCE).collect().await
 }
 
 impl<'a> Reading<'a> {
-    pub(super) async fn begin(oci: &'a Oci, look: ReadRequest<'a>) -> Result<Self, CloudError> {
+    pub(crate) async fn begin(oci: &'a Oci, look: ReadRequest<'a>) -> Result<Self, CloudError> {
         let scope = oci.scope();
         let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(scope.clone())), Gaps::default());
         let words = ["--oci", &scope.root, "--region", &oci.client.endpoints.region];
@@ -65,36 +69,57 @@ impl<'a> Reading<'a> {
             }
         };
         let in_scope = places.iter().cloned().collect();
-        if let Some(earlier) = look.earlier {
-            let inhabited = inhabited(earlier);
+        let near = look.earlier.map(|earlier| near(earlier, look.about));
+        if let Some((earlier, near)) = look.earlier.zip(near.as_ref()) {
+            let mut inhabited = inhabited(earlier);
+            if inhabited.len() > MANY_PLACES {
+                let resources =
+                    earlier.resources.iter().filter(|it| near.contains(it.id.as_str()) || look.about.contains(&it.id));
+                inhabited = resources.filter_map(|it| it.place.clone()).collect();
+            }
             places.retain(|place| inhabited.contains(place));
         }
         let (now, balancers_unread) = (oci.client.platform.clock.now(), inventory.clusters_unread.clone());
-        Ok(Self { oci, look, now, inventory, gaps, places, balancers: BTreeMap::new(), balancers_unread, in_scope })
+        Ok(Self {
+            oci,
+            look,
+            now,
+            inventory,
+            gaps,
+            places,
+            balancers: BTreeMap::new(),
+            balancers_unread,
+            in_scope,
+            near,
+        })
     }
 
-    pub(super) fn finish(self) -> Result<Inventory, CloudError> {
-        Ok(Inventory { gaps: self.gaps.take()?, ..self.inventory.finish() })
+    pub(crate) fn finish(self) -> Result<Inventory, CloudError> {
+        Ok(Inventory { gaps: self.gaps.take()?, omissions: self.gaps.take_omissions(), ..self.inventory.finish() })
     }
 
-    pub(super) fn candidates(&self) -> BTreeSet<ResourceId> {
+    pub(crate) fn candidates(&self) -> BTreeSet<ResourceId> {
         self.look.candidates(&self.inventory, self.now)
     }
 
-    pub(super) fn is_sweep(&self) -> bool {
+    pub(crate) fn is_near(&self, id: &str) -> bool {
+        self.near.as_ref().is_none_or(|near| near.contains(id))
+    }
+
+    pub(crate) fn is_sweep(&self) -> bool {
         self.look.brief.focus == Focus::Everything
     }
 
-    pub(super) fn is_in_scope<T>(&self, item: &Item<T>) -> bool {
+    pub(crate) fn is_in_scope<T>(&self, item: &Item<T>) -> bool {
         self.in_scope.contains(&item.compartment_id)
     }
 
-    pub(super) fn offers(&self) -> Offers<'a> {
+    pub(crate) fn offers(&self) -> Offers<'a> {
         Offers { region: &self.oci.client.endpoints.region }
     }
 
     /// What exists of a kind in each of the compartments, without recording a gap.
-    pub(super) async fn try_list<T: DeserializeOwned>(
+    pub(crate) async fn try_list<T: DeserializeOwned>(
         &self,
         kind: &Kind,
         places: &[String],
@@ -110,7 +135,7 @@ impl<'a> Reading<'a> {
         side_by_side(calls).await
     }
 
-    pub(super) async fn list<T: DeserializeOwned>(
+    pub(crate) async fn list<T: DeserializeOwned>(
         &mut self,
         kind: &Kind,
         places: &[String],
@@ -128,17 +153,9 @@ impl<'a> Reading<'a> {
         listing
     }
 
-    pub(super) async fn list_in_scope<T: DeserializeOwned>(
-        &mut self,
-        kind: &Kind,
-        filter: &[(&str, &str)],
-    ) -> Listing<T> {
-        self.list(kind, &self.places.clone(), filter).await
-    }
-
     /// For what may use a resource from any compartment. A second reading looks only where the first found
     /// something: the cloud itself refuses the deletion if a user has appeared elsewhere.
-    pub(super) async fn list_in_tenancy<T: DeserializeOwned>(
+    pub(crate) async fn list_in_tenancy<T: DeserializeOwned>(
         &mut self,
         kind: &Kind,
         filter: &[(&str, &str)],
@@ -156,7 +173,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Nothing if the cloud does not show it.
-    pub(super) async fn get<T: DeserializeOwned>(&mut self, kind: &Kind, id: &str) -> Result<Option<Item<T>>, String> {
+    pub(crate) async fn get<T: DeserializeOwned>(&mut self, kind: &Kind, id: &str) -> Result<Option<Item<T>>, String> {
         match found(self.oci.client.get::<Item<T>>(&kind.one(id)).await) {
             Ok(item) => Ok(item.filter(|item| !item.is_gone())),
             Err(error) => Err(self.gaps.note(format!("{} {id}", kind.name), needing(&kind.grant("read"))(error))),
@@ -164,7 +181,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Adds the item unless it is there already. Outside the scope it can only be reported.
-    pub(super) fn add<T>(&mut self, kind: &Kind, item: &Item<T>) -> &mut Resource {
+    pub(crate) fn add<T>(&mut self, kind: &Kind, item: &Item<T>) -> &mut Resource {
         let removal = self.offers().delete(kind, item).filter(|_| self.is_in_scope(item));
         self.inventory.add(Resource {
             place: Some(item.compartment_id.clone()),
@@ -178,22 +195,34 @@ impl<'a> Reading<'a> {
         })
     }
 
-    pub(super) fn update(&mut self, id: &str, change: impl FnOnce(&mut Resource)) {
+    pub(crate) fn update(&mut self, id: &str, change: impl FnOnce(&mut Resource)) {
         if let Some(resource) = self.inventory.get_mut(id) {
             change(resource);
         }
     }
 
-    pub(super) fn mark_unread(&mut self, id: &str, why: Option<String>) {
+    pub(crate) fn mark_unread(&mut self, id: &str, why: Option<String>) {
         self.update(id, |resource| resource.unread = resource.unread.take().or(why));
     }
 
     /// The one edge between the two, added if need be.
-    pub(super) fn hold(&mut self, user: &str, relation: Relation, used: &str) -> &mut Edge {
+    pub(crate) fn hold(&mut self, user: &str, relation: Relation, used: &str) -> &mut Edge {
         self.inventory.link(Edge::new(user.into(), relation, used.into()))
     }
 }
 
 fn inhabited(inventory: &Inventory) -> BTreeSet<String> {
     inventory.resources.iter().filter_map(|resource| resource.place.clone()).collect()
+}
+
+/// By OCID. The id of a rule or a listener holds that of its group or load balancer.
+fn near(earlier: &Inventory, targets: &BTreeSet<ResourceId>) -> BTreeSet<String> {
+    let neighbours =
+        earlier.edges.iter().filter_map(|edge| match (targets.contains(&edge.user), targets.contains(&edge.used)) {
+            (true, _) => Some(&edge.used),
+            (_, true) => Some(&edge.user),
+            _ => None,
+        });
+    let parts = targets.iter().chain(neighbours).flat_map(|id| id.as_str().split('/'));
+    parts.filter(|part| part.starts_with("ocid1.")).map(str::to_owned).collect()
 }

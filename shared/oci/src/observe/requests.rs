@@ -106,7 +106,9 @@ impl Reading<'_> {
             };
             let holds_a_target = self.inventory.get(id).is_some_and(|resource| !resource.attachments.is_empty());
             let unsettled = item.lifecycle_state != "ACTIVE" || failed_earlier.contains(id);
-            self.is_in_scope(item) && (in_focus || holds_a_target || unsettled || candidates.contains(&id.into()))
+            self.is_in_scope(item)
+                && self.is_near(id)
+                && (in_focus || holds_a_target || unsettled || candidates.contains(&id.into()))
         };
         self.balancers.iter().filter(|(id, (_, item))| worth_it(id, item)).map(|(id, _)| id.clone()).collect()
     }

@@ -8,7 +8,7 @@ use unsnag_core::{Relation, Release};
 use super::blocked::Links;
 use super::reading::Reading;
 use super::stand_ins::stands_in_for;
-use crate::kind::{SECURITY_LIST, SUBNET};
+use crate::kinds::{SECURITY_LIST, SUBNET};
 use crate::model::{Bare, Item};
 
 #[derive(Default, Deserialize)]

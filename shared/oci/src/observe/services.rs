@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Gap, Resource, Role};
-use unsnag_kubernetes::Target;
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Gap, Resource, Role, WorkloadKind, WorkloadRef};
+use unsnag_kubernetes::{Extras, Target};
 
 use super::clusters::Fields;
 use super::reading::Reading;
@@ -19,9 +19,21 @@ impl Reading<'_> {
         self.gaps.extend(gaps);
 
         let is_neighbour = |it: &Cluster| matches!(it.state, ClusterState::Alive(_)) && !is_needed(&it.id);
-        if self.inventory.clusters.iter().any(is_neighbour) && !self.candidates().is_empty() {
+        if self.inventory.clusters.iter().any(is_neighbour) && (self.extras().volumes || !self.candidates().is_empty())
+        {
             // A neighbour may show a sign of use. One that cannot be read holds nothing back, so it is no gap.
             self.read_services(seen, |id| !is_needed(id)).await;
+        }
+    }
+
+    fn extras(&self) -> Extras {
+        let resources = &self.inventory.resources;
+        let has_class =
+            |it: &Resource| matches!(it.claim.workload(), Some(WorkloadRef::Named(WorkloadKind::IngressClass, _)));
+        Extras {
+            volumes: resources.iter().any(|it| matches!(it.role, Role::Data { .. })),
+            ingress_classes: resources.iter().any(|it| it.usage.imported || has_class(it)),
+            ..Extras::default()
         }
     }
 
@@ -31,6 +43,7 @@ impl Reading<'_> {
         is_wanted: impl Fn(&ClusterId) -> bool,
     ) -> Vec<Gap> {
         let living = self.inventory.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Alive(_)));
+        let extras = self.extras();
         let targets = living.filter_map(|cluster| {
             let item = seen.get(cluster.id.as_str())?;
             Some(Target {
@@ -39,7 +52,7 @@ impl Reading<'_> {
                 aliases: Vec::new(),
                 created: item.own.metadata.time_created,
                 wanted: is_wanted(&cluster.id),
-                with_naming_ids: false,
+                extras,
                 access: Box::new(ClusterAccess { oci: self.oci, id: &item.id, addresses: &item.own.endpoints }),
             })
         });

@@ -1,16 +1,17 @@
 //! The temporary copies that unsnag makes of instance configurations and security lists.
 
-use unsnag_core::{Claim, Relation};
+use unsnag_core::{Claim, Relation, Resource};
 
 use super::blocked::Links;
 use super::reading::Reading;
 use crate::change::{STAND_IN_SUFFIX, STAND_IN_TAG};
-use crate::kind::{SECURITY_LIST, SUBNET};
+use crate::kinds::{SECURITY_LIST, SUBNET};
 use crate::model::Item;
 
 impl Reading<'_> {
     pub(super) async fn stand_ins(&mut self) {
-        if !self.is_sweep() {
+        let is_target = |it: &Resource| it.claim == Claim::StandIn && self.look.about.contains(&it.id);
+        if !self.is_sweep() || self.look.earlier.is_some_and(|earlier| !earlier.resources.iter().any(is_target)) {
             return;
         }
         self.configuration_stand_ins().await;

@@ -4,7 +4,8 @@ use unsnag_core::{Relation, Resource, Role};
 
 use super::blocked::Links;
 use super::reading::Reading;
-use crate::kind::{DHCP_OPTIONS, GATEWAYS, Kind, NSG, ROUTE_TABLE, SECURITY_LIST, SUBNET, VLAN};
+use crate::kind::Kind;
+use crate::kinds::{DHCP_OPTIONS, GATEWAYS, NSG, ROUTE_TABLE, SECURITY_LIST, SUBNET, VLAN};
 use crate::model::Item;
 
 impl Reading<'_> {

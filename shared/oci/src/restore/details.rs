@@ -3,33 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use crate::balancer::{Flavour, Part};
-use crate::kind::{self, Kind};
+use crate::kind::Kind;
+use crate::kinds;
 
 const COMMON: &str = "compartmentId displayName freeformTags definedTags securityAttributes";
-
-/// The fields of each kind's create call that a read gives back. A kind that is missing cannot come back.
-const FIELDS: [(&Kind, &str); 8] = [
-    (
-        &kind::LOAD_BALANCER,
-        "shapeName shapeDetails isPrivate ipMode isRequestIdEnabled requestIdHeader subnetIds networkSecurityGroupIds \
-         listeners backendSets hostnames pathRouteSets ruleSets sslCipherSuites",
-    ),
-    (
-        &kind::NETWORK_LOAD_BALANCER,
-        "isPrivate isPreserveSourceDestination isSymmetricHashEnabled nlbIpVersion subnetId networkSecurityGroupIds \
-         listeners backendSets",
-    ),
-    (&kind::NSG, "vcnId"),
-    (&kind::SECURITY_LIST, "vcnId ingressSecurityRules egressSecurityRules"),
-    (&kind::ROUTE_TABLE, "vcnId routeRules"),
-    (
-        &kind::SUBNET,
-        "vcnId availabilityDomain cidrBlock ipv6CidrBlocks dhcpOptionsId dnsLabel prohibitInternetIngress \
-         prohibitPublicIpOnVnic routeTableId securityListIds",
-    ),
-    (&kind::VCN, "cidrBlocks dnsLabel ipv6PrivateCidrBlocks"),
-    (&kind::INSTANCE_CONFIGURATION, "instanceDetails"),
-];
 
 const RULE: &str = "description destination destinationType direction icmpOptions isStateless protocol source sourceType tcpOptions udpOptions";
 
@@ -44,18 +21,22 @@ pub(super) fn rule(saved: &Value) -> Value {
 
 /// The body, and what it leaves out.
 pub(super) fn of(kind: &Kind, saved: &Value) -> Option<(Value, Vec<String>)> {
-    let (_, own) = FIELDS.iter().find(|(it, _)| *it == kind)?;
+    let own = kind.restored_from?;
     let mut body = pick(saved, COMMON.split(' ').chain(own.split_whitespace()));
     let mut losses = vec!["its OCID: whatever named the old one must be given the new".to_owned()];
     // OCI sets these anew.
     body.get_mut("definedTags").and_then(Value::as_object_mut).map(|tags| tags.remove("Oracle-Tags"));
     if let Some(flavour) = Flavour::BOTH.into_iter().find(|flavour| flavour.kind() == kind) {
         complete_balancer(flavour, saved, &mut body, &mut losses);
-    } else if *kind == kind::INSTANCE_CONFIGURATION {
+    } else if *kind == kinds::INSTANCE_CONFIGURATION {
         body["source"] = "NONE".into();
-    } else if *kind == kind::VCN {
+    } else if *kind == kinds::VOLUME {
+        body["sourceDetails"] = json!({"type": "volumeBackup", "id": saved["snapshot"].as_str()?});
+    } else if *kind == kinds::MOUNT_TARGET {
+        losses.push("its address and its exports".to_owned());
+    } else if *kind == kinds::VCN {
         complete_vcn(saved, &mut body, &mut losses);
-    } else if *kind == kind::SUBNET {
+    } else if *kind == kinds::SUBNET {
         complete_subnet(saved, &mut body, &mut losses);
     } else if let Some(Value::Array(rules)) = body.get_mut("routeRules") {
         // OCI adds the local ones itself.
@@ -181,13 +162,13 @@ mod tests {
         let rules = json!([{"cidrBlock": "0.0.0.0/0", "destination": "0.0.0.0/0"}, {"cidrBlock": "10.1.0.0/16"},
             {"destination": "10.0.0.0/16", "routeType": "LOCAL"}]);
         let expected = json!({"routeRules": [{"destination": "0.0.0.0/0"}, {"cidrBlock": "10.1.0.0/16"}]});
-        assert_eq!(body(&kind::ROUTE_TABLE, json!({"routeRules": rules})), expected);
+        assert_eq!(body(&kinds::ROUTE_TABLE, json!({"routeRules": rules})), expected);
     }
 
     #[test]
     fn a_private_subnet_stays_private_by_one_flag() {
         let sent =
-            |ingress| body(&kind::SUBNET, json!({"prohibitInternetIngress": ingress, "prohibitPublicIpOnVnic": true}));
+            |ingress| body(&kinds::SUBNET, json!({"prohibitInternetIngress": ingress, "prohibitPublicIpOnVnic": true}));
         assert_eq!(sent(true), json!({"prohibitInternetIngress": true}));
         assert_eq!(sent(false), json!({"prohibitPublicIpOnVnic": true}));
     }
@@ -196,13 +177,13 @@ mod tests {
     fn ranges_that_do_not_come_back_are_named() {
         let lost = |kind, saved| of(kind, &saved).unwrap().1.pop().unwrap();
         let subnet = json!({"cidrBlock": "10.0.1.0/24", "ipv4CidrBlocks": ["10.0.2.0/24", "10.0.1.0/24"]});
-        assert_eq!(lost(&kind::SUBNET, subnet), "its further range 10.0.2.0/24");
-        assert_eq!(lost(&kind::VCN, json!({"ipv6CidrBlocks": ["2001:db8::/56"]})), "its IPv6 prefix 2001:db8::/56");
+        assert_eq!(lost(&kinds::SUBNET, subnet), "its further range 10.0.2.0/24");
+        assert_eq!(lost(&kinds::VCN, json!({"ipv6CidrBlocks": ["2001:db8::/56"]})), "its IPv6 prefix 2001:db8::/56");
     }
 
     #[test]
     fn a_vcn_with_only_private_ipv6_gets_no_public_prefix() {
-        let sent = body(&kind::VCN, json!({"ipv6PrivateCidrBlocks": ["fd00::/48"], "ipv6CidrBlocks": null}));
+        let sent = body(&kinds::VCN, json!({"ipv6PrivateCidrBlocks": ["fd00::/48"], "ipv6CidrBlocks": null}));
         assert_eq!((&sent["isIpv6Enabled"], &sent["isOracleGuaAllocationEnabled"]), (&json!(true), &json!(false)));
     }
 
@@ -210,7 +191,7 @@ mod tests {
     fn every_reserved_address_goes_back_on_a_load_balancer() {
         let saved = json!({"ipAddresses": [{"reservedIp": {"id": "public"}}, {"reservedIp": {"id": "private"}}]});
         assert_eq!(
-            body(&kind::NETWORK_LOAD_BALANCER, saved)["reservedIps"],
+            body(&kinds::NETWORK_LOAD_BALANCER, saved)["reservedIps"],
             json!([{"id": "public"}, {"id": "private"}])
         );
     }
@@ -219,7 +200,7 @@ mod tests {
     fn rule_sets_and_path_route_sets_are_named_by_their_keys_alone() {
         let saved = json!({"ruleSets": {"a": {"name": "a", "items": []}}, "pathRouteSets": {"b": {"name": "b"}}});
         assert_eq!(
-            body(&kind::LOAD_BALANCER, saved),
+            body(&kinds::LOAD_BALANCER, saved),
             json!({"ruleSets": {"a": {"items": []}}, "pathRouteSets": {"b": {}}})
         );
     }

@@ -14,7 +14,8 @@ use crate::balancer::{Flavour, Part};
 use crate::change::Change;
 use crate::client::{Conditions, Reply, Route};
 use crate::error::needing;
-use crate::kind::{INSTANCE_POOL, Kind, NSG, SUBNET};
+use crate::kind::Kind;
+use crate::kinds::{FIREWALL, INSTANCE_POOL, NSG, SUBNET};
 use crate::work_request::WorkRequest;
 
 /// The most that one call adds to a network security group.
@@ -28,9 +29,12 @@ impl Restorer for Client {
         match Change::of(remedy).ok()? {
             Change::Delete { kind, .. } => {
                 let losses = details::of(Kind::named(&kind)?, saved).map(|(_, losses)| losses);
-                let address = || vec![format!("the address {}", saved["ipAddress"].as_str().unwrap_or_default())];
+                let whole = || match saved["ipAddress"].as_str() {
+                    Some(address) => vec![format!("the address {address}")],
+                    None => vec![format!("the {kind}, and all that was on it")],
+                };
                 let (summary, possible) = (format!("recreate {kind} {name}"), losses.is_some());
-                Some(Reversal { summary, possible, losses: losses.unwrap_or_else(address) })
+                Some(Reversal { summary, possible, losses: losses.unwrap_or_else(whole) })
             }
             Change::DeletePart { part, .. } => whole(format!("recreate {} {} of {name}", part.kind(), part.name())),
             Change::RemoveRule { rule, .. } => whole(format!("give rule {rule} back to {name}")),
@@ -42,19 +46,24 @@ impl Restorer for Client {
         }
     }
 
+    fn comes_last(&self, remedy: &Remedy) -> bool {
+        Kind::of_id(remedy.target.as_str()) == Some(&FIREWALL)
+    }
+
     async fn restore(&self, remedy: &Remedy, saved: &Value, token: Uuid) -> Result<Restored, CloudError> {
         let unusable = || CloudError::new(ErrorKind::Permanent, "the backup does not hold it");
         match Change::of(remedy)? {
             Change::Delete { kind, id } => {
                 let kind = Kind::named(&kind).ok_or_else(unusable)?;
-                let new = self.recreate(kind, &details::of(kind, saved).ok_or_else(unusable)?.0, token).await?;
+                let (new, made) = self.recreate(kind, &details::of(kind, saved).ok_or_else(unusable)?.0, token).await?;
+                let address = |it: &Value| Some(it["ipAddresses"][0]["ipAddress"].as_str()?.to_owned());
                 // A group's rules may name the group itself.
                 let rules = saved["securityRules"].to_string().replace(&id, &new);
                 let rules: Vec<Value> = serde_json::from_str(&rules).unwrap_or_default();
                 self.add_rules(&new, &rules).await.map_err(half_restored)?;
                 return Ok(Restored {
                     created: Some(new.as_str().into()),
-                    replaced: [(id, new)].into(),
+                    replaced: address(saved).zip(address(&made)).into_iter().chain([(id, new)]).collect(),
                     losses: Vec::new(),
                 });
             }
@@ -102,8 +111,8 @@ impl Client {
         self.change(Method::POST, route, Some(body), once).await.map_err(needing(&kind.grant("manage")))
     }
 
-    /// Gives the new OCID.
-    async fn recreate(&self, kind: &Kind, body: &Value, token: Uuid) -> Result<String, CloudError> {
+    /// Gives the new OCID, and the resource.
+    async fn recreate(&self, kind: &Kind, body: &Value, token: Uuid) -> Result<(String, Value), CloudError> {
         let reply = self.create(kind, &kind.all(), body, token).await?;
         // A classic load balancer's id is only in its work request.
         let work = match Flavour::BOTH.into_iter().find(|flavour| flavour.kind() == kind) {
@@ -113,8 +122,7 @@ impl Client {
         let created = reply.json().unwrap_or_default();
         let id = work["loadBalancerId"].as_str().or(created["id"].as_str());
         let id = id.ok_or_else(|| CloudError::new(ErrorKind::Conflict, "OCI's answer names no new resource"))?;
-        self.await_settled(kind, id).await?;
-        Ok(id.to_owned())
+        Ok((id.to_owned(), self.await_settled(kind, id).await?))
     }
 
     async fn await_work(&self, flavour: Flavour, accepted: &Reply) -> Result<Value, CloudError> {
@@ -130,12 +138,12 @@ impl Client {
         }
     }
 
-    async fn await_settled(&self, kind: &Kind, id: &str) -> Result<(), CloudError> {
+    async fn await_settled(&self, kind: &Kind, id: &str) -> Result<Value, CloudError> {
         let settled = || async {
             let resource: Value = self.get(&kind.one(id)).await?;
             let changing =
                 matches!(resource["lifecycleState"].as_str(), Some("PROVISIONING" | "CREATING" | "UPDATING"));
-            Ok((!changing).then_some(()))
+            Ok((!changing).then_some(resource))
         };
         await_restored(&self.platform.clock, settled).await
     }
@@ -148,7 +156,7 @@ impl Client {
         self.change(Method::PUT, &kind.one(id), Some(&body), unchanged)
             .await
             .map_err(needing(&kind.grant("manage")))?;
-        self.await_settled(kind, id).await
+        self.await_settled(kind, id).await.map(drop)
     }
 
     /// The call takes no retry token, so rules that the group has already are left out.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result};
 use super::region::Region;
-use super::{auth, ec2, eks, elb, form, trail};
+use super::{auth, ec2, eks, elb, form, route53, trail};
 use crate::Call;
 use crate::wire::{Request, percent_decode};
 
@@ -19,14 +19,15 @@ pub(super) enum Api {
     Sts,
     Iam,
     CloudTrail,
+    Route53,
 }
 
 /// Its name, its parameters (`!` marks those required), and what it does.
 pub(super) type Action = (&'static str, &'static str, fn(&mut Region, &Value) -> Result);
 
 impl Api {
-    pub(super) const ALL: [Self; 7] =
-        [Self::Elb, Self::Elbv2, Self::Ec2, Self::Eks, Self::Sts, Self::Iam, Self::CloudTrail];
+    pub(super) const ALL: [Self; 8] =
+        [Self::Elb, Self::Elbv2, Self::Ec2, Self::Eks, Self::Sts, Self::Iam, Self::CloudTrail, Self::Route53];
 
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -44,6 +45,7 @@ impl Api {
             Self::Sts => "sts",
             Self::Iam => "iam",
             Self::CloudTrail => "cloudtrail",
+            Self::Route53 => "route53",
         }
     }
 
@@ -55,6 +57,7 @@ impl Api {
             Self::Ec2 => Some("2016-11-15"),
             Self::Sts => Some("2011-06-15"),
             Self::Iam => Some("2010-05-08"),
+            Self::Route53 => Some("2013-04-01"),
             Self::Eks | Self::CloudTrail => None,
         }
     }
@@ -66,6 +69,7 @@ impl Api {
             Self::Ec2 => &ec2::ACTIONS,
             Self::Eks => &[eks::ACTIONS],
             Self::CloudTrail => &[trail::ACTIONS],
+            Self::Route53 => &[route53::ACTIONS],
             Self::Sts | Self::Iam => &[],
         };
         tables.iter().copied().flatten().find(|action| action.0 == name)
@@ -102,6 +106,9 @@ impl Operation {
         if let Some(target) = request.header("x-amz-target") {
             return operation(Api::CloudTrail, target.split_once(TRAIL_TARGET)?.1);
         }
+        if let Some(action) = route53::action(request) {
+            return operation(Api::Route53, action);
+        }
         match (request.method.as_str(), cluster_in_path(request)) {
             ("GET", Some("")) => return operation(Api::Eks, "ListClusters"),
             ("POST", Some("")) => return operation(Api::Eks, "CreateCluster"),
@@ -125,6 +132,7 @@ impl Operation {
                 Err(Error::new("UnknownOperationException", "The content type is not supported").with_status(404))
             }
             (Api::CloudTrail, _) => json(),
+            (Api::Route53, _) => route53::input(request),
             (Api::Eks, _) if request.method == "POST" => json(),
             (Api::Eks, Some("")) => Ok(request.parameters.iter().cloned().collect()),
             (Api::Eks, name) => Ok(json!({"name": name.map(percent_decode)})),
@@ -155,7 +163,7 @@ pub(crate) fn describe_call(request: &Request, call: &mut Call) {
     if let Some(place) = auth::claimed_place(request) {
         (call.account, call.region) = (Some(place.account), Some(place.region));
     }
-    if api.version().is_some() && request.method == "POST" {
+    if api.version().is_some() && api != Api::Route53 && request.method == "POST" {
         let body = String::from_utf8_lossy(&request.body);
         let others = body.split('&').filter(|pair| !pair.starts_with("Action=") && !pair.starts_with("Version="));
         call.query = others.collect::<Vec<_>>().join("&");

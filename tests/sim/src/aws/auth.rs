@@ -12,9 +12,9 @@ use super::error::{Error, Result};
 use super::region::Place;
 use super::{AWS_ACCOUNT, Aws};
 use crate::json::Fields;
-use crate::s3::{self, ACCESS_KEY_ID, SECRET_ACCESS_KEY};
-use crate::time;
+use crate::s3::{ACCESS_KEY_ID, SECRET_ACCESS_KEY};
 use crate::wire::Request;
+use crate::{s3, time};
 
 const FRESHNESS: Duration = Duration::from_mins(15);
 const CLUSTER_HEADER: &str = "x-k8s-aws-id";
@@ -187,6 +187,8 @@ fn expired(api: Api) -> Error {
     match api {
         Api::Ec2 => Error::new("RequestExpired", "Request has expired."),
         Api::Eks | Api::CloudTrail => Error::new("ExpiredTokenException", message).with_status(403),
-        Api::Elb | Api::Elbv2 | Api::Sts | Api::Iam => Error::new("ExpiredToken", message).with_status(403),
+        Api::Elb | Api::Elbv2 | Api::Sts | Api::Iam | Api::Route53 => {
+            Error::new("ExpiredToken", message).with_status(403)
+        }
     }
 }

@@ -63,6 +63,7 @@ impl Api {
             Self::Ec2 => "InvalidParameterValue",
             Self::Eks => "InvalidParameterException",
             Self::CloudTrail => "ValidationException",
+            Self::Route53 => "InvalidInput",
             Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam => "ValidationError",
         };
         Error::new(code, message)
@@ -73,7 +74,7 @@ impl Api {
         let code = match self {
             Self::Ec2 => "UnauthorizedOperation",
             Self::Eks | Self::CloudTrail => "AccessDeniedException",
-            Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam => "AccessDenied",
+            Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam | Self::Route53 => "AccessDenied",
         };
         Error::new(code, message).with_status(403)
     }
@@ -83,7 +84,9 @@ impl Api {
             Self::Ec2 => Error::new("RequestLimitExceeded", "Request limit exceeded.").with_status(503),
             Self::Eks => Error::new("TooManyRequestsException", "Too Many Requests").with_status(429),
             Self::CloudTrail => Error::new("ThrottlingException", "Rate exceeded"),
-            Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam => Error::new("Throttling", "Rate exceeded"),
+            Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam | Self::Route53 => {
+                Error::new("Throttling", "Rate exceeded")
+            }
         }
     }
 

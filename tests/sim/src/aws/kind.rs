@@ -11,6 +11,9 @@ pub(super) enum Kind {
     InternetGateway,
     Instance,
     Volume,
+    Snapshot,
+    LaunchTemplate,
+    HostedZone,
     Address,
     Interface,
     NatGateway,
@@ -36,7 +39,7 @@ pub(super) struct Names {
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 22] = [
+    pub(super) const ALL: [Self; 25] = [
         Self::Vpc,
         Self::Subnet,
         Self::SecurityGroup,
@@ -45,6 +48,9 @@ impl Kind {
         Self::InternetGateway,
         Self::Instance,
         Self::Volume,
+        Self::Snapshot,
+        Self::LaunchTemplate,
+        Self::HostedZone,
         Self::Address,
         Self::Interface,
         Self::NatGateway,
@@ -73,6 +79,9 @@ impl Kind {
             }
             Self::Instance => ("instances", "InstanceId", "i-", "InvalidInstanceID.NotFound"),
             Self::Volume => ("volumes", "VolumeId", "vol-", "InvalidVolume.NotFound"),
+            Self::Snapshot => ("snapshots", "SnapshotId", "snap-", "InvalidSnapshot.NotFound"),
+            Self::LaunchTemplate => ("launchTemplates", "LaunchTemplateId", "lt-", "InvalidLaunchTemplateId.NotFound"),
+            Self::HostedZone => ("hostedZones", "Id", "Z", "NoSuchHostedZone"),
             Self::Address => ("addresses", "AllocationId", "eipalloc-", "InvalidAllocationID.NotFound"),
             Self::Interface => {
                 ("networkInterfaces", "NetworkInterfaceId", "eni-", "InvalidNetworkInterfaceID.NotFound")
@@ -117,6 +126,7 @@ impl Kind {
         match self {
             Self::SecurityGroup => "GroupName",
             Self::TargetGroup => "TargetGroupName",
+            Self::LaunchTemplate => "LaunchTemplateName",
             Self::ClassicBalancer | Self::Balancer => "LoadBalancerName",
             _ => "name",
         }

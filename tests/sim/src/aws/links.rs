@@ -64,6 +64,7 @@ fn paths(kind: Kind, resource: &Value) -> &'static [&'static str] {
     match kind {
         _ if has_ended(resource) => &[],
         Kind::Vpc | Kind::TargetGroup | Kind::Cluster | Kind::Volume => &[],
+        Kind::Snapshot | Kind::LaunchTemplate | Kind::HostedZone => &[],
         Kind::Subnet | Kind::RouteTable | Kind::NetworkAcl => &["VpcId"],
         Kind::SecurityGroup => &["VpcId", "rules.SecurityGroupRuleId", "rules.ReferencedGroupInfo.GroupId"],
         Kind::InternetGateway | Kind::EgressOnlyGateway => &["Attachments.VpcId"],

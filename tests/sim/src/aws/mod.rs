@@ -16,6 +16,7 @@ mod links;
 mod paging;
 mod permissions;
 mod region;
+mod route53;
 mod store;
 mod sts;
 mod tags;
@@ -29,10 +30,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub(crate) use self::api::{describe_call, is_read, serves};
 use self::region::{Place, Region};
 use crate::s3::sha256;
 use crate::settings::Settings;
+
+pub(crate) use self::api::{describe_call, is_read, serves};
 
 pub const AWS_ACCOUNT: &str = "111122223333";
 pub const AWS_REGION: &str = crate::s3::REGION;

@@ -16,10 +16,11 @@ use crate::s3::S3;
 use crate::wire::{Request, percent_decode};
 
 /// The parameter that names the resource of an EC2 change, and the type in its ARN. The first that is given counts.
-const EC2_RESOURCES: [(&str, Kind, &str); 7] = [
+const EC2_RESOURCES: [(&str, Kind, &str); 8] = [
     ("GroupId", Kind::SecurityGroup, "security-group"),
     ("NetworkInterfaceId", Kind::Interface, "network-interface"),
     ("AllocationId", Kind::Address, "elastic-ip"),
+    ("LaunchTemplateId", Kind::LaunchTemplate, "launch-template"),
     ("VolumeId", Kind::Volume, "volume"),
     ("InternetGatewayId", Kind::InternetGateway, "internet-gateway"),
     ("SubnetId", Kind::Subnet, "subnet"),
@@ -65,7 +66,21 @@ impl Aws {
             (Api::Eks, "DescribeCluster" | "DeleteCluster") => {
                 on(&place.arn("eks", &format!("cluster/{}", input.text("name"))))
             }
+            (Api::Route53, _) if input["Id"].is_string() => {
+                let zone = on(&format!("arn:aws:route53:::hostedzone/{}", input.text("Id")));
+                let types =
+                    input["ChangeBatch"].items("Changes").iter().map(|change| change["ResourceRecordSet"].text("Type"));
+                types.fold(zone, |access, kind| access.with("route53:ChangeResourceRecordSetsRecordTypes", kind))
+            }
             _ if is_read(action) => on("*"),
+            (Api::Ec2, "TerminateInstances") => {
+                let id = input["InstanceId"][0].as_str()?;
+                tagged(
+                    Kind::Instance,
+                    &place.arn("ec2", &format!("instance/{id}")),
+                    store.and_then(|it| it.get(Kind::Instance, id)),
+                )
+            }
             (Api::Elb, _) => {
                 let (kind, name) = (Kind::ClassicBalancer, input.text("LoadBalancerName"));
                 let arn = place.arn("elasticloadbalancing", &format!("loadbalancer/{name}"));
@@ -86,7 +101,10 @@ impl Aws {
             _ => on("*"),
         }];
         for specification in input.items("TagSpecification") {
-            let made = place.arn("ec2", &format!("{}/*", specification.text("ResourceType")));
+            // A snapshot's ARN names no account.
+            let made = place
+                .arn("ec2", &format!("{}/*", specification.text("ResourceType")))
+                .replace(&format!("{}:snapshot/", place.account), ":snapshot/");
             needs.extend([on(&made), access("ec2:CreateTags", &made).with("ec2:CreateAction", action)]);
         }
         Some(needs)

@@ -35,6 +35,7 @@ impl Place {
 pub(super) enum Due {
     Delete,
     StopListing,
+    Terminate,
     /// Sets the value at a JSON pointer, if it is still the first.
     Turn(&'static str, &'static str, &'static str),
 }
@@ -92,6 +93,8 @@ impl Region {
     fn carry_out(&mut self, kind: Kind, id: &str, due: Due) {
         match due {
             Due::Delete => self.delete(kind, id),
+            // It may have been removed meanwhile.
+            Due::Terminate => drop(self.finish_terminating(id)),
             Due::StopListing => self.store.stop_listing(kind, id),
             Due::Turn(pointer, from, to) => {
                 let Some(mut resource) = self.store.take(kind, id) else { return };

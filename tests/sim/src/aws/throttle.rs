@@ -18,6 +18,7 @@ impl Buckets {
             (Api::Ec2, true) => (true, 100, 20),
             (Api::Ec2, false) => (false, 50, 5),
             (Api::Eks, _) => (true, 20, 10),
+            (Api::Route53, _) => (true, 5, 5),
             (Api::CloudTrail, _) => (true, 2, 2),
             (Api::Sts | Api::Iam, _) => return true,
         };

@@ -8,10 +8,16 @@ use super::error::Error;
 use super::lower_camel;
 
 /// A member (within one parent, if named), and its element. Any other only loses its capital.
-const EC2_ELEMENTS: [(&str, &str, &str); 47] = [
+const EC2_ELEMENTS: [(&str, &str, &str); 53] = [
     ("", "Addresses", "addressesSet"),
     ("", "Associations", "associationSet"),
     ("", "Attachments", "attachmentSet"),
+    ("LaunchTemplateData", "BlockDeviceMappings", "blockDeviceMappingSet"),
+    ("LaunchTemplateData", "SecurityGroupIds", "securityGroupIdSet"),
+    ("LaunchTemplateData", "TagSpecifications", "tagSpecificationSet"),
+    ("", "LaunchTemplateVersions", "launchTemplateVersionSet"),
+    ("", "Snapshots", "snapshotSet"),
+    ("Snapshots", "State", "status"),
     ("", "BlockDeviceMappings", "blockDeviceMapping"),
     ("", "CarrierGateways", "carrierGatewaySet"),
     ("", "EgressOnlyInternetGateways", "egressOnlyInternetGatewaySet"),
@@ -63,6 +69,7 @@ pub(super) fn reply(api: Api, action: &str, request_id: &str, result: &Value) ->
     write(api, "", result, &mut body);
     let inner = match api {
         Api::Ec2 => format!("<requestId>{request_id}</requestId>{body}"),
+        Api::Route53 => body,
         _ => format!(
             "<{action}Result>{body}</{action}Result><ResponseMetadata><RequestId>{request_id}</RequestId></ResponseMetadata>"
         ),
@@ -108,9 +115,12 @@ fn write(api: Api, path: &str, value: &Value, out: &mut String) {
             }
         }
         Value::Array(items) => {
-            items
-                .iter()
-                .for_each(|item| element(api, if api == Api::Ec2 { "item" } else { "member" }, path, item, out));
+            let name = match api {
+                Api::Ec2 => "item",
+                Api::Route53 => path.rsplit('.').next().unwrap_or_default().trim_end_matches('s'),
+                _ => "member",
+            };
+            items.iter().for_each(|item| element(api, name, path, item, out));
         }
         Value::String(text) => out.push_str(&escape(text)),
         other => out.push_str(&other.to_string()),

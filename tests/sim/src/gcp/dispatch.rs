@@ -1,6 +1,7 @@
 //! What every call passes through: token, rate limit, body, route, field mask, and the audit of a refusal.
 
 mod connectors;
+mod dns;
 
 use hyper::HeaderMap;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, USER_AGENT};
@@ -15,6 +16,7 @@ use crate::wire::{Reply, Request, Response, percent_decode};
 
 const COMPUTE_PREFIX: &str = "/compute/v1/projects/";
 const GKE_PREFIX: &str = "/v1/projects/";
+const DNS_PREFIX: &str = "/dns/v1/projects/";
 const PIPELINE_AGENT: &str = "Terraform/1.11.5 Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0";
 
 #[derive(Default)]
@@ -31,16 +33,21 @@ pub(super) struct Call<'a> {
 }
 
 pub(crate) fn serves(request: &Request) -> bool {
-    request.path.starts_with("/compute/") || request.path.starts_with(GKE_PREFIX) || auth::serves(request)
+    is_compute(request) || is_dns(request) || request.path.starts_with(GKE_PREFIX) || auth::serves(request)
 }
 
 pub(super) fn is_compute(request: &Request) -> bool {
     request.path.starts_with("/compute/")
 }
 
+pub(super) fn is_dns(request: &Request) -> bool {
+    request.path.starts_with(DNS_PREFIX)
+}
+
 /// The path's segments from the project on.
 pub(super) fn segments(request: &Request) -> Vec<String> {
-    let rest = request.path.strip_prefix(COMPUTE_PREFIX).or(request.path.strip_prefix(GKE_PREFIX));
+    let rest =
+        [COMPUTE_PREFIX, GKE_PREFIX, DNS_PREFIX].into_iter().find_map(|prefix| request.path.strip_prefix(prefix));
     rest.into_iter().flat_map(|rest| rest.split('/')).map(percent_decode).collect()
 }
 
@@ -112,7 +119,10 @@ impl Gcp {
         let segments = segments(request);
         let segments: Vec<_> = segments.iter().map(String::as_str).collect();
         let result = match segments[..] {
-            [_, _, "connectors", ..] | [_, _, _, "connectors", ..] if is_compute(request) => Err(Error::usual(404)),
+            _ if is_dns(request) => self.serve_dns(&call, &segments),
+            [_, _, "connectors" | "managedZones", ..] | [_, _, _, "connectors", ..] if is_compute(request) => {
+                Err(Error::usual(404))
+            }
             _ if is_compute(request) => self.serve_compute(&call, &segments),
             [project, "locations"] if request.method == "GET" => self.list_connector_locations(project),
             [project, "locations", region, "connectors"] if request.method == "GET" => {

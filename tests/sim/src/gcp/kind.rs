@@ -24,11 +24,12 @@ const fn kind(collection: &'static str, singular: &'static str, levels: &'static
 }
 
 /// Each comes after those that it can link to, which is the order in which a world is loaded.
-pub(super) static KINDS: [Kind; 36] = [
+pub(super) static KINDS: [Kind; 38] = [
     kind("networks", "network", &[Global]),
     kind("subnetworks", "subnetwork", &[Region]),
     kind("addresses", "address", &[Region, Global]),
     kind("disks", "disk", &[Zone, Region]),
+    kind("snapshots", "snapshot", &[Global]),
     kind("instances", "instance", &[Zone]),
     kind("clusters", "cluster", &[Location]),
     kind("instanceTemplates", "instanceTemplate", &[Global, Region]),
@@ -61,6 +62,8 @@ pub(super) static KINDS: [Kind; 36] = [
     kind("routes", "route", &[Global]),
     // Serverless VPC Access serves these, and Compute Engine does not.
     kind("connectors", "connector", &[Region]),
+    // Cloud DNS serves these.
+    kind("managedZones", "managedZone", &[Global]),
     kind("operations", "operation", &[Global, Region, Zone]),
 ];
 
@@ -88,7 +91,7 @@ impl Kind {
     }
 
     pub(super) fn takes_labels(&self) -> bool {
-        matches!(self.collection, "forwardingRules" | "addresses" | "disks" | "instances")
+        matches!(self.collection, "forwardingRules" | "addresses" | "disks" | "snapshots" | "instances")
     }
 
     /// `target_pool`, as errors and logs spell it.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Gcp;
 use super::compute::Route;
-use super::dispatch::{is_compute, segments};
+use super::dispatch::{is_compute, is_dns, segments};
 use super::kind::{Kind, Level};
 use crate::Service;
 use crate::json::Fields;
@@ -27,6 +27,7 @@ impl Gcp {
         let Some(member) = self.member(request) else { return Vec::new() };
         let needs = match service {
             Service::Gcp if is_compute(request) => self.of_compute(request),
+            Service::Gcp if is_dns(request) => self.of_dns(request),
             Service::Gcp => self.of_other_api(request),
             Service::Gcs => of_storage(request, gcs),
             Service::Kubernetes => self.of_api_server(request),
@@ -67,6 +68,8 @@ impl Gcp {
         let resource = self.locate(link).ok().and_then(|link| self.store.get(&link)).unwrap_or(&Value::Null);
         let further = match (collection, own) {
             ("firewalls" | "routes", "create" | "update" | "delete") => Some("networks.updatePolicy".into()),
+            ("snapshots", "create") => Some("disks.createSnapshot".into()),
+            ("disks", "create") => Some("snapshots.useReadOnly".into()),
             ("addresses", "delete") if resource["addressType"] == "INTERNAL" => Some(format!("{name}.deleteInternal")),
             ("forwardingRules", "delete") if resource.text("target").contains("/serviceAttachments/") => {
                 Some(format!("{name}.pscDelete"))
@@ -77,6 +80,19 @@ impl Gcp {
             _ => None,
         };
         [format!("{name}.{own}")].into_iter().chain(further).collect()
+    }
+
+    fn of_dns(&self, request: &Request) -> Option<Needs> {
+        let segments = segments(request);
+        let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
+        let mut permissions = vec![match segments.get(3).map(String::as_str) {
+            None => "managedZones.list",
+            Some("rrsets") => "resourceRecordSets.list",
+            Some(_) => "changes.create",
+        }];
+        permissions.extend(body["deletions"].is_array().then_some("resourceRecordSets.delete"));
+        permissions.extend(body["additions"].is_array().then_some("resourceRecordSets.create"));
+        Some((permissions.iter().map(|it| format!("dns.{it}")).collect(), self.project_name(segments.first()?)?))
     }
 
     /// GKE, Resource Manager and Serverless VPC Access.
@@ -105,7 +121,13 @@ impl Gcp {
             [plural, _] | ["namespaces", _, plural, _] => (plural, "get"),
             _ => return None,
         };
-        let own = format!("container.{}.{verb}", plural.replace("configmaps", "configMaps"));
+        let own = match plural {
+            "configmaps" => format!("container.configMaps.{verb}"),
+            "persistentvolumes" => format!("container.persistentVolumes.{verb}"),
+            // What has no permission of its own shares this one.
+            "gateways" | "ingressclasses" => format!("container.thirdPartyObjects.{verb}"),
+            _ => format!("container.{plural}.{verb}"),
+        };
         let permissions = vec!["container.clusters.get".into(), "container.clusters.connect".into(), own];
         Some((permissions, self.project_name(&link.project)?))
     }

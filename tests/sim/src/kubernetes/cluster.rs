@@ -19,9 +19,17 @@ pub(super) struct Collection {
     pub api_version: &'static str,
 }
 
-pub(super) const COLLECTIONS: [Collection; 4] = [
+pub(super) const COLLECTIONS: [Collection; 7] = [
     Collection { name: "services", plural: "services", kind: "Service", api_version: "v1" },
     Collection { name: "ingresses", plural: "ingresses", kind: "Ingress", api_version: "networking.k8s.io/v1" },
+    Collection {
+        name: "ingressClasses",
+        plural: "ingressclasses",
+        kind: "IngressClass",
+        api_version: "networking.k8s.io/v1",
+    },
+    Collection { name: "gateways", plural: "gateways", kind: "Gateway", api_version: "gateway.networking.k8s.io/v1" },
+    Collection { name: "persistentVolumes", plural: "persistentvolumes", kind: "PersistentVolume", api_version: "v1" },
     Collection { name: "namespaces", plural: "namespaces", kind: "Namespace", api_version: "v1" },
     Collection { name: "configMaps", plural: "configmaps", kind: "ConfigMap", api_version: "v1" },
 ];
@@ -143,7 +151,8 @@ impl Cluster {
         if collection.kind == "Service" {
             fill(&mut object["spec"], json!({"type": "LoadBalancer"}))?;
         }
-        let namespace = (collection.kind != "Namespace").then_some("default");
+        let namespace =
+            (!matches!(collection.kind, "Namespace" | "IngressClass" | "PersistentVolume")).then_some("default");
         fill(&mut object["metadata"], json!({"namespace": namespace, "creationTimestamp": "now"}))?;
         if object["metadata"].text("name").is_empty() {
             return Err("metadata.name is missing".into());

@@ -30,11 +30,6 @@ pub(super) fn routes(routes: &mut Routes) {
         routes.readable(kind);
     }
     routes.add(Kind::Instance, "DELETE {id}", "TerminateInstance", super::network::terminate);
-    routes.get(Kind::MountTarget);
-    routes.list(Kind::MountTarget, |oci, operation| {
-        operation.required_parameter("availabilityDomain")?;
-        resources::list(oci, operation)
-    });
 }
 
 fn create_configuration(oci: &mut Oci, operation: &Operation) -> Result {

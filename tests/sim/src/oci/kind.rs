@@ -19,6 +19,9 @@ const NLB: Api = Api { base: "20200501", source: "networkLoadBalancer" };
 const OKE: Api = Api { base: "20180222", source: "ClustersAPI" };
 const CERTIFICATES: Api = Api { base: "20210224", source: "certificatesmanagement" };
 const SEARCH: Api = Api { base: "20180409", source: "ResourceQueryService" };
+const VOLUMES: Api = Api { base: CORE, source: "BlockVolumes" };
+const DNS: Api = Api { base: "20180115", source: "DNS" };
+const WAF: Api = Api { base: "20210930", source: "waf" };
 const AUDIT: Api = Api { base: "20190901", source: "Audit" };
 
 macro_rules! kinds {
@@ -81,6 +84,13 @@ kinds! {
     InstancePool: POOLS, "instancePools", "instancepool", "RUNNING";
     VnicAttachment: COMPUTE, "vnicAttachments", "vnicattachment", "ATTACHED";
     Instance: COMPUTE, "instances", "instance", "RUNNING";
+    Volume: VOLUMES, "volumes", "volume", "AVAILABLE";
+    VolumeAttachment: COMPUTE, "volumeAttachments", "volumeattachment", "ATTACHED";
+    VolumeBackup: VOLUMES, "volumeBackups", "volumebackup", "AVAILABLE";
+    FileSystem: FILES, "fileSystems", "filesystem", "ACTIVE";
+    Export: FILES, "exports", "export", "ACTIVE";
+    Zone: DNS, "zones", "dns-zone", "ACTIVE";
+    WebAppFirewall: WAF, "webAppFirewalls", "webappfirewall", "ACTIVE";
     MountTarget: FILES, "mountTargets", "mounttarget", "ACTIVE";
     DbNode: DATABASE, "dbNodes", "dbnode", "AVAILABLE";
     DbSystem: DATABASE, "dbSystems", "dbsystem", "AVAILABLE";
@@ -122,6 +132,8 @@ impl Kind {
             Self::LoadBalancer | Self::NetworkLoadBalancer => &["region", "goneAfter", "health"],
             Self::NetworkSecurityGroup => &["region", "securityRules"],
             Self::WorkRequest => &["region", "errors"],
+            Self::Zone => &["region", "records"],
+            Self::Volume => &["region", "goneAfter", "backupFails"],
             Self::VnicAttachment => &["region", "goneAfter", "freeformTags", "definedTags"],
             Self::DbNode => &["region", "goneAfter", "compartmentId", "displayName"],
             _ => &["region", "goneAfter"],

@@ -60,7 +60,9 @@ impl Oci {
                 rest.by_ref().take(limit.min(self.settings.page_size.get())).map(|(_, item)| show(item)).collect();
             (page, rest.next().map(|(from, _)| Cursor { from, follows_empty_page: false }))
         };
-        let is_wrapped = operation.kind.api() == Kind::NetworkLoadBalancer.api();
+        let is_wrapped = [Kind::NetworkLoadBalancer, Kind::Certificate, Kind::WebAppFirewall]
+            .iter()
+            .any(|kind| kind.api() == operation.kind.api());
         let mut reply = Reply::ok(if is_wrapped { json!({"items": page}) } else { page.into() });
         reply.headers.extend(next.map(|next| ("opc-next-page".into(), next.token())));
         Ok(reply)

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::kind::Kind;
-use super::routes::{self, Route};
-use super::{Oci, balancers, dispatch};
+use super::routes::Route;
+use super::{Oci, balancers, dispatch, routes};
 use crate::Service;
 use crate::json::Fields;
 use crate::policy::{Access, Cloud};
@@ -13,7 +13,7 @@ use crate::wire::{Request, percent_decode};
 const MOST_LEVELS: usize = 8;
 
 /// By kind: how its permissions begin, and how those to list and to get end.
-const KINDS: [(&str, &str, &str, &str); 32] = [
+const KINDS: [(&str, &str, &str, &str); 39] = [
     ("Association", "CERTIFICATE_ASSOCIATION", "INSPECT", "READ"),
     ("AuditEvent", "AUDIT_EVENT", "READ", "READ"),
     ("Certificate", "CERTIFICATE", "INSPECT", "READ"),
@@ -24,6 +24,8 @@ const KINDS: [(&str, &str, &str, &str); 32] = [
     ("DbSystem", "DB_SYSTEM", "INSPECT", "INSPECT"),
     ("DhcpOptions", "DHCP", "READ", "READ"),
     ("DrgAttachment", "DRG_ATTACHMENT", "READ", "READ"),
+    ("Export", "EXPORT_SET", "READ", "READ"),
+    ("FileSystem", "FILE_SYSTEM", "INSPECT", "READ"),
     ("Instance", "INSTANCE", "READ", "READ"),
     ("InstanceConfiguration", "INSTANCE_CONFIGURATION", "INSPECT", "READ"),
     ("InstancePool", "INSTANCE_POOL", "INSPECT", "READ"),
@@ -45,6 +47,11 @@ const KINDS: [(&str, &str, &str, &str); 32] = [
     ("Vlan", "VLAN", "READ", "READ"),
     ("Vnic", "VNIC", "READ", "READ"),
     ("VnicAttachment", "VNIC_ATTACHMENT", "READ", "READ"),
+    ("Volume", "VOLUME", "INSPECT", "INSPECT"),
+    ("VolumeAttachment", "VOLUME_ATTACHMENT", "INSPECT", "READ"),
+    ("VolumeBackup", "VOLUME_BACKUP", "INSPECT", "INSPECT"),
+    ("WebAppFirewall", "WEB_APP_FIREWALL", "INSPECT", "READ"),
+    ("Zone", "DNS_ZONE", "INSPECT", "READ"),
     ("WorkRequest", "NETWORK_LOAD_BALANCER", "READ", "READ"),
 ];
 
@@ -62,6 +69,11 @@ const ROUTE_TARGETS: [(&str, &str); 6] = [
 fn own(route: &Route) -> String {
     let listed = match route.name.as_str() {
         "GetTenancy" | "ListRegionSubscriptions" => "TENANCY_INSPECT",
+        "ListVolumeAttachments" => "VOLUME_ATTACHMENT_INSPECT VOLUME_INSPECT INSTANCE_INSPECT",
+        "ListVolumeBackups" => "VOLUME_BACKUP_INSPECT VOLUME_INSPECT",
+        "CreateVolumeBackup" => "VOLUME_BACKUP_CREATE VOLUME_WRITE",
+        "GetZoneRecords" => "DNS_ZONE_READ DNS_RECORD_READ",
+        "PatchZoneRecords" => "DNS_RECORD_UPDATE",
         "CreateKubeconfig" => "CLUSTER_USE",
         "ListVnicAttachments" => "VNIC_ATTACHMENT_READ INSTANCE_INSPECT",
         "ListNetworkSecurityGroupVnics" => "NETWORK_SECURITY_GROUP_LIST_MEMBERS",
@@ -111,6 +123,14 @@ fn on_others<'a>(route: &Route, resource: &'a Value, body: &'a Value) -> Vec<(&'
                 needs.extend(known.map(|(_, permission)| (permission, target)));
             }
         }
+        "DeleteMountTarget" | "TerminateInstance" => {
+            for permission in ["SUBNET_DETACH", "VNIC_DELETE"] {
+                needs.push((permission, resource.text("subnetId")));
+            }
+            if route.kind == Kind::MountTarget {
+                needs.push(("PRIVATE_IP_DELETE", resource.text("subnetId")));
+            }
+        }
         // The references name none of these. They are assumed from those for an instance's and a cluster's VNICs.
         "DeleteLoadBalancer" | "DeleteNetworkLoadBalancer" => {
             for permission in ["SUBNET_DETACH", "VNIC_DELETE", "PRIVATE_IP_DELETE"] {
@@ -158,6 +178,15 @@ impl Oci {
         let home = (self.compartment_of(resource.id()))
             .or(request.parameter("compartmentId"))
             .or(body["compartmentId"].as_str())
+            .or_else(|| self.compartment_of(body["volumeId"].as_str()?))
+            .or_else(|| {
+                self.compartment_of(
+                    self.store
+                        .living(Kind::MountTarget)
+                        .find(|it| it["exportSetId"].as_str() == request.parameter("exportSetId"))?
+                        .id(),
+                )
+            })
             .or_else(|| self.compartment_of(request.parameter("subnetId").or(request.parameter("vnicId"))?))
             .unwrap_or(&self.tenancy);
         let own = own(route);

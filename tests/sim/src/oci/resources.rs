@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::error::{Error, Result};
 use super::kind::Kind;
 use super::routes::Operation;
-use super::store::{self, Entry, Presence};
-use super::{HOME_REGION, Oci};
+use super::store::{Entry, Presence};
+use super::{HOME_REGION, Oci, store};
 use crate::json::{Fields, only, overwrite, without};
 use crate::wire::Reply;
 
@@ -18,7 +18,11 @@ fn filters(kind: Kind) -> &'static [&'static str] {
         Kind::LoadBalancer | Kind::NetworkLoadBalancer | Kind::InstancePool | Kind::Vcn => {
             &["displayName", "lifecycleState"]
         }
-        Kind::Instance | Kind::MountTarget | Kind::DbSystem => &["displayName", "lifecycleState", "availabilityDomain"],
+        Kind::Zone => &["name", "scope"],
+        Kind::VolumeBackup => &["volumeId", "displayName", "lifecycleState"],
+        Kind::Instance | Kind::MountTarget | Kind::FileSystem | Kind::Volume | Kind::DbSystem => {
+            &["displayName", "lifecycleState", "availabilityDomain"]
+        }
         Kind::VnicAttachment => &["vnicId", "instanceId", "availabilityDomain"],
         Kind::PrivateIp => &["subnetId", "vnicId", "ipAddress", "lifetime", "ipState"],
         Kind::PublicIp => &["scope", "lifetime", "availabilityDomain"],
@@ -51,12 +55,34 @@ pub(super) fn list(oci: &mut Oci, operation: &Operation) -> Result {
 /// For the kinds whose list items lack fields that a single read has.
 pub(super) fn list_without(oci: &mut Oci, operation: &Operation, fields: &[&str]) -> Result {
     let compartment = oci.listed_compartment(operation)?;
-    let entries = oci.store.entries_from(operation.kind, super::paging::first_position(operation)).filter(|entry| {
+    let is_listed = |entry: &&Entry| {
         entry.value["compartmentId"] == compartment
             && entry.is_in(operation.region)
             && passes_filters(operation, &entry.value)
-    });
-    oci.page(operation, entries.map(|entry| (entry.position, entry)), |entry| without(shown(entry), fields))
+    };
+    let show = |entry| without(shown(entry), fields);
+    if is_sorted_by_time(operation)? {
+        let mut entries = Vec::from_iter(oci.store.entries(operation.kind).filter(is_listed));
+        entries.sort_by(|a, b| b.value.text("timeCreated").cmp(a.value.text("timeCreated")));
+        return oci.page(operation, (0..).zip(entries), show);
+    }
+    let entries = oci.store.entries_from(operation.kind, super::paging::first_position(operation)).filter(is_listed);
+    oci.page(operation, entries.map(|entry| (entry.position, entry)), show)
+}
+
+/// Only the newest first is served. Each API has its own spelling.
+fn is_sorted_by_time(operation: &Operation) -> Result<bool> {
+    let word = match operation.kind {
+        Kind::PublicIp | Kind::PrivateIp | Kind::VnicAttachment => None,
+        Kind::NetworkLoadBalancer => Some("timeCreated"),
+        _ => Some("TIMECREATED"),
+    };
+    match operation.request.parameter("sortBy") {
+        None => Ok(false),
+        given if given == word => Ok(operation.request.parameter("sortOrder") != Some("ASC")),
+        Some("DISPLAYNAME" | "displayName" | "NAME") => Ok(false),
+        Some(other) => Err(Error::invalid(format!("sortBy cannot be {other}."))),
+    }
 }
 
 pub(super) fn get(oci: &mut Oci, operation: &Operation) -> Result {

@@ -1,7 +1,10 @@
 //! The table of operations, and one call as its handler sees it.
 
 mod certificates;
+mod dns;
+mod firewalls;
 mod search;
+mod storage;
 
 use std::sync::LazyLock;
 
@@ -37,10 +40,13 @@ static ROUTES: LazyLock<Routes> = LazyLock::new(|| {
         certificates::routes,
         clusters::routes,
         compute::routes,
+        dns::routes,
+        firewalls::routes,
         identity::routes,
         network::routes,
         search::routes,
         security_groups::routes,
+        storage::routes,
     ];
     modules.iter().for_each(|add_routes| add_routes(&mut routes));
     routes

@@ -28,6 +28,12 @@ impl Rescue<'_> {
         located.jobs.retain(|job| !job.order.blocked.is_empty());
         self.watched = Located { jobs: located.jobs, rest: Report::default() };
         plan.warnings(&report).iter().for_each(|warning| self.terminal.warn(warning));
+        let has_nodes = report.blocked.iter().flat_map(|it| &it.holders).any(|it| it.kind == "instance");
+        if has_nodes && plan.doomed_nodes(Timestamp::UNIX_EPOCH).is_some() {
+            self.terminal.say(
+                "This plan deletes a cluster and its subnets. unsnag terminates any node of it that outlives it there.",
+            );
+        }
         plan.foresee(&mut report);
         self.terminal.present(self.terminal.page().forecasts(&report));
         self.in_the_way = self.note(report);

@@ -60,7 +60,9 @@ pub(super) async fn add(
     let mut reads = Vec::new();
     for (listing, word, holds_parts) in KINDS {
         let held = Vec::from_iter(targets.iter().filter(|it| is_network(it) || holds_parts && is_part(it)));
-        let projects = gcp.projects.iter().filter(|_| !held.is_empty());
+        let is_listed =
+            Kind::of_collection(collection(listing)).is_some_and(|it| it.is_inventoried() && !listings.lacks_some(it));
+        let projects = gcp.projects.iter().filter(|_| !held.is_empty() && !is_listed);
         reads.extend(projects.map(|project| (project, listing, word, held.clone())));
     }
     let lists =

@@ -13,7 +13,8 @@ use crate::Client;
 use crate::client::Route;
 use crate::endpoint::Service;
 use crate::error::needing;
-use crate::kind::{COMPARTMENT, Kind, VCN};
+use crate::kind::Kind;
+use crate::kinds::{COMPARTMENT, VCN};
 use crate::model::Item;
 use crate::observe::reading::{Reading, side_by_side};
 

@@ -60,8 +60,20 @@ impl KindClient for Toys {
 struct ToyKind(KindSpec<()>);
 
 static KINDS: Kinds<Toys> = Kinds(&[
-    &ToyKind(KindSpec { name: "door", plural: "doors", has_id: |id| id.starts_with("door-"), api: () }),
-    &ToyKind(KindSpec { name: "room", plural: "rooms", has_id: |id| id.starts_with("room-"), api: () }),
+    &ToyKind(KindSpec {
+        name: "door",
+        plural: "doors",
+        has_id: |id| id.starts_with("door-"),
+        is_optional: false,
+        api: (),
+    }),
+    &ToyKind(KindSpec {
+        name: "room",
+        plural: "rooms",
+        has_id: |id| id.starts_with("room-"),
+        is_optional: false,
+        api: (),
+    }),
 ]);
 
 #[async_trait]

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::filters::{self, Filter};
+use super::filters;
+use super::filters::Filter;
 use crate::aws::api::{Action, Api};
 use crate::aws::digits;
 use crate::aws::error::{Error, Result};
@@ -32,6 +33,8 @@ pub(super) const ACTIONS: &[Action] = &[
     list!("DescribeInstances", Instance, "Reservations", "InstanceId IncludeManagedResources"),
     list!("DescribeVolumes", Volume, "Volumes", "VolumeId IncludeManagedResources"),
     list!("DescribeNetworkInterfaces", Interface, "NetworkInterfaces", "NetworkInterfaceId IncludeManagedResources"),
+    list!("DescribeSnapshots", Snapshot, "Snapshots", "SnapshotId Owner"),
+    list!("DescribeLaunchTemplates", LaunchTemplate, "LaunchTemplates", "LaunchTemplateId"),
     list!("DescribeNatGateways", NatGateway, "NatGateways", "NatGatewayId"),
     list!("DescribeVpcEndpoints", VpcEndpoint, "VpcEndpoints", "VpcEndpointId"),
     list!("DescribeVpcEndpointServiceConfigurations", EndpointService, "ServiceConfigurations", "ServiceId"),
@@ -61,6 +64,7 @@ const PAGING: Style = Style {
     bad_token: "InvalidPaginationToken",
 };
 const PAGING_OF_ROUTE_TABLES: Style = Style { sizes: 5..=100, ..PAGING };
+const PAGING_OF_TEMPLATES: Style = Style { sizes: 1..=200, ..PAGING };
 const PAGING_OF_EGRESS_ONLY_GATEWAYS: Style = Style { sizes: 5..=255, ..PAGING };
 /// Beyond this, gathering the candidates for every page costs more than reading on from the token.
 const MOST_CANDIDATES: usize = 2_000;
@@ -72,6 +76,7 @@ impl Region {
         let ids = requested_ids(input, kind.names().id_field)?;
         let filters = filters::parse(filters::of(kind), input)?;
         let style = match kind {
+            Kind::LaunchTemplate => &PAGING_OF_TEMPLATES,
             Kind::RouteTable => &PAGING_OF_ROUTE_TABLES,
             Kind::EgressOnlyGateway => &PAGING_OF_EGRESS_ONLY_GATEWAYS,
             _ => &PAGING,

@@ -60,6 +60,8 @@ pub(super) fn of(kind: Kind) -> Known {
         Kind::Volume => {
             &[("volume-id", "VolumeId"), ("status", "State"), ("attachment.instance-id", "Attachments.InstanceId")]
         }
+        Kind::Snapshot => &[("snapshot-id", "SnapshotId"), ("volume-id", "VolumeId"), ("status", "State")],
+        Kind::LaunchTemplate => &[("launch-template-name", "LaunchTemplateName")],
         Kind::Address => &[
             ("allocation-id", "AllocationId"),
             ("association-id", "AssociationId"),
@@ -103,7 +105,12 @@ pub(super) fn of(kind: Kind) -> Known {
         ],
         Kind::VpnGateway => &[STATE, ("attachment.vpc-id", "VpcAttachments.VpcId")],
         Kind::CarrierGateway | Kind::TransitAttachment => &[VPC, STATE],
-        Kind::EgressOnlyGateway | Kind::TargetGroup | Kind::ClassicBalancer | Kind::Balancer | Kind::Cluster => &[],
+        Kind::EgressOnlyGateway
+        | Kind::HostedZone
+        | Kind::TargetGroup
+        | Kind::ClassicBalancer
+        | Kind::Balancer
+        | Kind::Cluster => &[],
     }
 }
 

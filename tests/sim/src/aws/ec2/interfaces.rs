@@ -1,4 +1,4 @@
-//! Network interfaces, Elastic IPs and volumes.
+//! Network interfaces and Elastic IPs.
 
 use serde_json::{Value, json};
 
@@ -21,7 +21,6 @@ pub(super) const ACTIONS: &[Action] = &[
     ("DeleteNetworkInterface", "NetworkInterfaceId!", Region::delete_interface),
     ("AllocateAddress", "Domain Address TagSpecification", Region::allocate_address),
     ("ReleaseAddress", "AllocationId! NetworkBorderGroup", Region::release_address),
-    ("DeleteVolume", "VolumeId!", Region::delete_volume),
 ];
 
 impl Region {
@@ -124,15 +123,6 @@ impl Region {
             }
         }
         self.delete(Kind::Address, id);
-        done()
-    }
-
-    fn delete_volume(&mut self, input: &Value) -> Result {
-        let id = input.text("VolumeId");
-        if self.get(Kind::Volume, id)?["State"] == "in-use" {
-            return Err(Error::new("VolumeInUse", format!("Volume {id} is currently attached")));
-        }
-        self.delete(Kind::Volume, id);
         done()
     }
 }

@@ -2,13 +2,14 @@
 
 mod describe;
 mod filters;
+mod instances;
 mod interfaces;
 mod network;
 mod security_groups;
+mod volumes;
 
 use serde_json::{Value, json};
 
-pub(super) use self::security_groups::permissions;
 use super::api::{Action, Api};
 use super::error::{Error, Result};
 use super::kind::Kind;
@@ -16,8 +17,17 @@ use super::region::Region;
 use super::tags;
 use crate::json::Fields;
 
-pub(super) const ACTIONS: [&[Action]; 5] =
-    [describe::ACTIONS, interfaces::ACTIONS, network::ACTIONS, security_groups::ACTIONS, TAG_ACTIONS];
+pub(super) use self::security_groups::permissions;
+
+pub(super) const ACTIONS: [&[Action]; 7] = [
+    describe::ACTIONS,
+    instances::ACTIONS,
+    interfaces::ACTIONS,
+    volumes::ACTIONS,
+    network::ACTIONS,
+    security_groups::ACTIONS,
+    TAG_ACTIONS,
+];
 
 const TAG_ACTIONS: &[Action] = &[
     ("CreateTags", "ResourceId! Tag!", |region, input| {

@@ -13,16 +13,17 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-pub(super) use self::naming::Naming;
-pub(super) use self::security_groups::{PEERS, rules_of};
-use super::error::{self, Error};
+use super::error::Error;
 use super::kind::Kind;
 use super::links::Link;
 use super::region::{Due, Place, Region};
-use super::{Aws, tags};
+use super::{Aws, error, tags};
 use crate::json::{Fields, fill, take};
 use crate::settings::Settings;
 use crate::time;
+
+pub(super) use self::naming::Naming;
+pub(super) use self::security_groups::{PEERS, rules_of};
 
 type Result<T = ()> = std::result::Result<T, String>;
 
@@ -198,6 +199,9 @@ impl Region {
             Kind::InternetGateway => self.complete_internet_gateway(resource),
             Kind::Instance => self.complete_instance(resource),
             Kind::Volume => self.complete_volume(resource),
+            Kind::Snapshot => self.complete_snapshot(resource),
+            Kind::LaunchTemplate => self.complete_launch_template(resource),
+            Kind::HostedZone => self.complete_hosted_zone(resource),
             Kind::Address => self.complete_address(resource),
             Kind::Interface => self.complete_interface(resource),
             Kind::NatGateway => self.complete_nat_gateway(resource),

@@ -102,6 +102,42 @@ impl Region {
         )
     }
 
+    pub(super) fn complete_snapshot(&mut self, snapshot: &mut Value) -> Result {
+        self.date(snapshot, "StartTime")?;
+        fill(
+            snapshot,
+            json!({"State": "completed", "VolumeId": "vol-ffffffff", "VolumeSize": 20, "OwnerId": self.place.account}),
+        )
+    }
+
+    pub(super) fn complete_launch_template(&mut self, template: &mut Value) -> Result {
+        self.date(template, "CreateTime")?;
+        fill(
+            template,
+            json!({"DefaultVersionNumber": 1, "LatestVersionNumber": 1, "data": {"ImageId": "ami-0a1b2c3d4e5f60001"}}),
+        )
+    }
+
+    /// A record may give `values`, or an `alias`, in place of the API's nested fields.
+    pub(super) fn complete_hosted_zone(&mut self, zone: &mut Value) -> Result {
+        each(zone, "vpcs", |vpc| {
+            self.resolve(Kind::Vpc, vpc);
+            Ok(())
+        })?;
+        fill(zone, json!({"records": []}))?;
+        each(zone, "records", |record| {
+            record["Name"] = format!("{}.", record.text("Name").trim_end_matches('.')).into();
+            if let Value::Array(values) = take(record, "values") {
+                fill(record, json!({"TTL": "300"}))?;
+                record["ResourceRecords"] = values.into_iter().map(|value| json!({"Value": value})).collect();
+            }
+            if let Value::String(host) = take(record, "alias") {
+                record["AliasTarget"] = json!({"HostedZoneId": "Z35SXDOTRQ7X7K", "DNSName": format!("{host}."), "EvaluateTargetHealth": "true"});
+            }
+            Ok(())
+        })
+    }
+
     pub(super) fn complete_address(&mut self, address: &mut Value) -> Result {
         if address["PublicIp"].is_null() {
             self.naming.addresses += 1;

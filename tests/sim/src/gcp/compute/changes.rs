@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::gcp::Gcp;
 use crate::gcp::dispatch::Call;
 use crate::gcp::error::{Error, Result};
-use crate::gcp::link::{self, Link, NAME_PATTERN};
+use crate::gcp::link::{Link, NAME_PATTERN};
 use crate::gcp::references::{each_link, parse_partial};
 use crate::gcp::world::fingerprint;
+use crate::gcp::{Gcp, link};
 use crate::json::{Fields, only, overwrite, push, without};
 
 const OUTPUT_FIELDS: [&str; 8] = ["kind", "id", "creationTimestamp", "selfLink", "region", "zone", "status", "users"];
@@ -21,6 +21,7 @@ fn required_fields(link: &Link) -> &'static [&'static str] {
         "firewalls" => &["allowed", "denied"],
         "subnetworks" | "routers" => &["network"],
         "routes" => &["destRange"],
+        "snapshots" => &["sourceDisk"],
         _ => &["name"],
     }
 }
@@ -50,6 +51,7 @@ impl Gcp {
         }
         let mut resource = without(call.body.clone(), &OUTPUT_FIELDS);
         self.check_body(&link, &mut resource)?;
+        self.check_source(&link, &mut resource)?;
         resource["creationTimestamp"] = "now".into();
         let resource = self.complete(&link, resource).map_err(|mistake| Error::new(400, "invalid", mistake))?;
         let within_quota = self.check_quotas(&link, &resource);
@@ -58,12 +60,31 @@ impl Gcp {
             self.store.put(&link, resource);
         }
         Ok(self.start_operation(call, "insert", &link.clone(), move |gcp, result| {
+            if result.is_ok() && link.is("snapshots") {
+                gcp.store.change(&link, |snapshot| snapshot["status"] = "READY".into());
+            }
             within_quota.and(result).inspect_err(|_| {
                 if gcp.id_of(&link) == Some(id) {
                     gcp.store.remove(&link);
                 }
             })
         }))
+    }
+
+    /// A snapshot's disk, or a disk's snapshot. Neither holds the other, so they are not links.
+    fn check_source(&self, link: &Link, resource: &mut Value) -> Result<()> {
+        let field = if link.is("snapshots") { "sourceDisk" } else { "sourceSnapshot" };
+        let Some(text) = resource[field].as_str() else { return Ok(()) };
+        let source = parse_partial(&link.project, text).ok_or_else(|| Error::invalid(field, text, ""))?;
+        let id = self.id_of(&source).ok_or_else(|| Error::not_found(&source))?;
+        if self.is_busy(&source) {
+            return Err(Error::not_ready(&source));
+        }
+        resource[format!("{field}Id")] = id.into();
+        if link.is("snapshots") {
+            resource["status"] = "CREATING".into();
+        }
+        Ok(())
     }
 
     /// Checks the required fields and the links, and makes the links whole.

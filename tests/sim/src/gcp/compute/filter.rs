@@ -1,4 +1,4 @@
-//! The `filter` parameter: comparisons that must all hold, either all `eq` and `ne` or all `=` and `!=`.
+//! The `filter` parameter: comparisons of which all must hold or, with `OR`, any. `eq` and `ne` mix with no others.
 
 use std::sync::LazyLock;
 
@@ -6,41 +6,59 @@ use regex::Regex;
 use serde_json::Value;
 
 static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^\s*([\w.-]+)(?:\s+(eq|ne)\s+|\s*(=|!=)\s*)(?:"([^"]*)"|'([^']*)'|(\S+))\s*$"#)
+    Regex::new(r#"^\s*([\w.-]+)(?:\s+(eq|ne)\s+|\s*(=|!=|>)\s*)(?:"([^"]*)"|'([^']*)'|(\S+))\s*$"#)
         .expect("the pattern should be valid")
 });
 static JOINT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\)\s*(?:AND\s*)?\(").expect("the pattern should be valid"));
 
-pub(super) struct Filter(Vec<Comparison>);
+pub(super) struct Filter {
+    comparisons: Vec<Comparison>,
+    any: bool,
+}
 
 struct Comparison {
     pointer: String,
-    pattern: Regex,
+    test: Test,
     is_regex_style: bool,
     must_match: bool,
+}
+
+enum Test {
+    Matches(Regex),
+    Equals(String),
+    Exceeds(String),
 }
 
 impl Filter {
     pub(super) fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
+        let any = text.contains(") OR (");
         let comparisons = match text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+            Some(inner) if any => inner.split(") OR (").map(Comparison::parse).collect::<Option<_>>()?,
             Some(inner) => JOINT.split(inner).map(Comparison::parse).collect::<Option<_>>()?,
             None if text.is_empty() => Vec::new(),
             None => vec![Comparison::parse(text)?],
         };
         let is_one_style = comparisons.windows(2).all(|pair| pair[0].is_regex_style == pair[1].is_regex_style);
-        is_one_style.then_some(Self(comparisons))
+        let may_join = !any || comparisons.iter().all(|it| !it.is_regex_style);
+        (is_one_style && may_join).then_some(Self { comparisons, any })
     }
 
     pub(super) fn admits(&self, resource: &Value) -> bool {
-        self.0.iter().all(|comparison| {
+        let holds = |comparison: &Comparison| {
             let text = match resource.pointer(&comparison.pointer) {
                 Some(Value::String(text)) => text.clone(),
                 other => other.map(Value::to_string).unwrap_or_default(),
             };
-            comparison.pattern.is_match(&text) == comparison.must_match
-        })
+            let passes = match &comparison.test {
+                Test::Matches(pattern) => pattern.is_match(&text),
+                Test::Equals(other) => text == *other,
+                Test::Exceeds(other) => text > *other,
+            };
+            passes == comparison.must_match
+        };
+        if self.any { self.comparisons.iter().any(holds) } else { self.comparisons.iter().all(holds) }
     }
 }
 
@@ -50,12 +68,16 @@ impl Comparison {
         let is_regex_style = found.get(2).is_some();
         let operator = found.get(2).or(found.get(3))?.as_str();
         let literal = (4..=6).find_map(|group| found.get(group))?.as_str();
-        let pattern = if is_regex_style { literal.into() } else { regex::escape(literal) };
+        let test = match operator {
+            "eq" | "ne" => Test::Matches(Regex::new(&format!("^(?:{literal})$")).ok()?),
+            ">" => Test::Exceeds(literal.into()),
+            _ => Test::Equals(literal.into()),
+        };
         Some(Self {
             pointer: format!("/{}", found[1].replace('.', "/")),
-            pattern: Regex::new(&format!("^(?:{pattern})$")).ok()?,
+            test,
             is_regex_style,
-            must_match: matches!(operator, "eq" | "="),
+            must_match: matches!(operator, "eq" | "=" | ">"),
         })
     }
 }

@@ -100,6 +100,8 @@ impl Gcp {
             "disks" => json!({"status": "READY", "sizeGb": "10", "users": [],
                               "type": format!("{}/diskTypes/pd-balanced", link.scope_url())}),
             "instances" => json!({"status": "RUNNING", "tags": {}, "networkInterfaces": [{"network": network}]}),
+            "snapshots" => json!({"status": "READY"}),
+            "managedZones" => json!({"visibility": "public", "rrsets": []}),
             "instanceTemplates" => json!({"properties": {}}),
             "instanceGroups" => json!({"network": network, "size": size, "members": []}),
             "networkEndpointGroups" => {

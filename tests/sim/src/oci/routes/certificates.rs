@@ -1,6 +1,6 @@
 //! The Certificates service: certificates, and the associations that keep one from being deleted.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Operation, Routes};
 use crate::json::Fields;
@@ -10,7 +10,7 @@ use crate::oci::{Oci, store};
 use crate::wire::Reply;
 
 pub(super) fn routes(routes: &mut Routes) {
-    routes.get(Kind::Certificate);
+    routes.readable(Kind::Certificate);
     routes.add(
         Kind::Certificate,
         "POST {id}/actions/scheduleDeletion",
@@ -30,9 +30,7 @@ fn associations<'a>(oci: &'a Oci, certificate: &'a str) -> impl Iterator<Item = 
 
 fn list_associations(oci: &mut Oci, operation: &Operation) -> Result {
     let certificate = operation.required_parameter("certificatesResourceId")?;
-    let mut reply = oci.page_of_values(operation, associations(oci, certificate).cloned())?;
-    reply.body = json!({"items": reply.body.take()});
-    Ok(reply)
+    oci.page_of_values(operation, associations(oci, certificate).cloned())
 }
 
 fn schedule_deletion(oci: &mut Oci, operation: &Operation) -> Result {

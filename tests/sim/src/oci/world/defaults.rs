@@ -62,7 +62,8 @@ impl Oci {
     }
 
     fn common_defaults(&self, kind: Kind, resource: &Value) -> Value {
-        let name_field = if matches!(kind, Kind::Compartment | Kind::Cluster) { "name" } else { "displayName" };
+        let name_field =
+            if matches!(kind, Kind::Compartment | Kind::Cluster | Kind::Zone) { "name" } else { "displayName" };
         let compartment = match kind {
             Kind::Compartment => (resource.id() != self.tenancy).then_some(&self.tenancy),
             _ => Some(&self.defaults.compartment),
@@ -144,7 +145,14 @@ impl Oci {
                 json!({"region": ids::short_region(region), "shape": "VM.Standard.E4.Flex", "availabilityDomain": domain})
             }
             Kind::MountTarget => {
-                json!({"privateIpIds": [ids::ocid(Kind::PrivateIp, region, id)], "nsgIds": [], "availabilityDomain": domain})
+                json!({"privateIpIds": [ids::ocid(Kind::PrivateIp, region, id)], "nsgIds": [], "availabilityDomain": domain,
+                    "exportSetId": format!("ocid1.exportset.oc1.iad.{}", &ids::hash(id)[..16])})
+            }
+            Kind::Volume => json!({"sizeInGBs": 50, "vpusPerGB": 10, "availabilityDomain": domain}),
+            Kind::FileSystem => json!({"meteredBytes": 0, "availabilityDomain": domain}),
+            Kind::Zone => json!({"scope": "GLOBAL", "zoneType": "PRIMARY", "isProtected": false, "records": []}),
+            Kind::WebAppFirewall => {
+                json!({"backendType": "LOAD_BALANCER", "webAppFirewallPolicyId": "ocid1.webappfirewallpolicy.oc1.iad.sim"})
             }
             Kind::DbSystem => json!({"shape": "VM.Standard.E4.Flex", "nsgIds": [], "availabilityDomain": domain}),
             Kind::LoadBalancer => {

@@ -35,6 +35,7 @@ impl Oci {
             }
             Kind::PrivateIp => vec![(text("vnicId"), own_id())],
             Kind::VnicAttachment => vec![(text("instanceId"), own_id()), (own_id(), text("vnicId"))],
+            Kind::VolumeAttachment => vec![(text("instanceId"), own_id())],
             Kind::DbNode => vec![(text("dbSystemId"), own_id()), (own_id(), text("vnicId"))],
             Kind::MountTarget => (entry.value.texts("privateIpIds").into_iter())
                 .filter_map(|address| Some((own_id(), self.store.get(address)?.text("vnicId").into())))

@@ -1,0 +1,72 @@
+//! The CSI driver's mount targets and file systems. A file system's snapshots go with it, so it is only reported.
+
+use serde::Deserialize;
+use unsnag_cloud::text;
+use unsnag_core::{Relation, Role};
+
+use crate::client::Route;
+use crate::endpoint::Service;
+use crate::error::needing;
+use crate::kind::Kind;
+use crate::model::Item;
+use crate::observe::Reading;
+
+/// The list price for a month.
+const GIGABYTE_USD: f64 = 0.30;
+
+pub(crate) const MOUNT_TARGET: Kind = Kind::new("mount-target", "mounttarget", "mountTargets", "mount-targets")
+    .of(Service::FileStorage)
+    .deleted_by("fs mount-target delete --mount-target-id")
+    .restored_from("availabilityDomain subnetId nsgIds");
+pub(crate) const FILE_SYSTEM: Kind =
+    Kind::new("file-system", "filesystem", "fileSystems", "file-systems").of(Service::FileStorage);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Fields {
+    subnet_id: Option<String>,
+    nsg_ids: Vec<String>,
+    export_set_id: Option<String>,
+    metered_bytes: f64,
+}
+
+pub(super) async fn list(reading: &mut Reading<'_>) {
+    let is_drivers = |it: &Item<Fields>| it.name().starts_with("csi-fss-") || it.made_by_cluster().is_some();
+    for target in reading.leftovers_by_domain(&MOUNT_TARGET).await.into_iter().filter(is_drivers) {
+        let exports = match &target.own.export_set_id {
+            Some(set) => {
+                reading
+                    .oci
+                    .client
+                    .list::<Item>(&Route::new(Service::FileStorage, "exports"), &[("exportSetId", set)])
+                    .await
+            }
+            None => Ok(Vec::new()),
+        };
+        let exports = exports.map(|all| all.iter().any(|it| !it.is_gone()));
+        let exports = exports.map_err(|error| reading.omit_or_note("the exports", needing("read export-sets")(error)));
+        let resource = reading.add(&MOUNT_TARGET, &target);
+        (resource.claim, resource.usage.exports) = (target.clusters_claim(), exports == Ok(true));
+        resource.unread = exports.err();
+        for held in target.own.subnet_id.iter().chain(&target.own.nsg_ids) {
+            reading.hold(&target.id, Relation::Blocks, held);
+        }
+    }
+    for system in reading.leftovers_by_domain(&FILE_SYSTEM).await.into_iter().filter(is_drivers) {
+        let command = text::command([
+            "oci",
+            "fs",
+            "file-system",
+            "delete",
+            "--file-system-id",
+            &system.id,
+            "--region",
+            reading.offers().region,
+        ]);
+        let resource = reading.add(&FILE_SYSTEM, &system);
+        (resource.role, resource.claim) =
+            (Role::Data { handle: system.id.clone(), in_use: false }, system.clusters_claim());
+        resource.monthly_usd = GIGABYTE_USD * system.own.metered_bytes / f64::from(1 << 30);
+        resource.advice = vec!["If nobody needs its data:".to_owned(), command];
+    }
+}

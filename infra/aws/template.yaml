@@ -316,33 +316,40 @@ Resources:
           - Effect: Allow
             Resource: "*"
             Action:
-              - eks:ListClusters
-              - eks:DescribeCluster
+              # Generated: reads.
               - cloudtrail:LookupEvents
+              - ec2:DescribeAddresses
+              - ec2:DescribeCarrierGateways
+              - ec2:DescribeEgressOnlyInternetGateways
+              - ec2:DescribeInstances
+              - ec2:DescribeInternetGateways
+              - ec2:DescribeLaunchTemplates
+              - ec2:DescribeNetworkAcls
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeRouteTables
+              - ec2:DescribeSecurityGroupRules
+              - ec2:DescribeSecurityGroups
+              - ec2:DescribeSnapshots
+              - ec2:DescribeSubnets
+              - ec2:DescribeTransitGatewayVpcAttachments
+              - ec2:DescribeVolumes
+              - ec2:DescribeVpcEndpointServiceConfigurations
+              - ec2:DescribeVpcEndpoints
+              - ec2:DescribeVpcPeeringConnections
+              - ec2:DescribeVpcs
+              - ec2:DescribeVpnGateways
+              - eks:DescribeCluster
+              - eks:ListClusters
+              - elasticloadbalancing:DescribeInstanceHealth
+              - elasticloadbalancing:DescribeLoadBalancerAttributes
               - elasticloadbalancing:DescribeLoadBalancers
               - elasticloadbalancing:DescribeTags
-              - elasticloadbalancing:DescribeLoadBalancerAttributes
-              - elasticloadbalancing:DescribeInstanceHealth
               - elasticloadbalancing:DescribeTargetGroups
               - elasticloadbalancing:DescribeTargetHealth
-              - ec2:DescribeSecurityGroups
-              - ec2:DescribeSecurityGroupRules
-              - ec2:DescribeNetworkInterfaces
-              - ec2:DescribeAddresses
-              - ec2:DescribeInstances
-              - ec2:DescribeVolumes
-              - ec2:DescribeSubnets
-              - ec2:DescribeVpcs
-              - ec2:DescribeInternetGateways
-              - ec2:DescribeRouteTables
-              - ec2:DescribeNetworkAcls
-              - ec2:DescribeVpcEndpoints
-              - ec2:DescribeVpcEndpointServiceConfigurations
-              - ec2:DescribeVpcPeeringConnections
-              - ec2:DescribeVpnGateways
-              - ec2:DescribeEgressOnlyInternetGateways
-              - ec2:DescribeTransitGatewayVpcAttachments
-              - ec2:DescribeCarrierGateways
+              - route53:GetHostedZone
+              - route53:ListHostedZones
+              - route53:ListResourceRecordSets
+              # End.
 
   Deletes:
     Type: AWS::IAM::Policy
@@ -355,47 +362,73 @@ Resources:
         Statement:
           # For doctor, which asks IAM what the role may delete.
           - {Effect: Allow, Action: ["iam:SimulatePrincipalPolicy"], Resource: !GetAtt RemediateRole.Arn}
-          # For the backups.
+          # Generated: the reads for backups, and the changes that tags limit.
           - Effect: Allow
             Resource: "*"
             Action:
-              - elasticloadbalancing:DescribeLoadBalancerPolicies
-              - elasticloadbalancing:DescribeListeners
+              - ec2:DescribeLaunchTemplateVersions
               - elasticloadbalancing:DescribeListenerCertificates
+              - elasticloadbalancing:DescribeListeners
+              - elasticloadbalancing:DescribeLoadBalancerPolicies
               - elasticloadbalancing:DescribeRules
               - elasticloadbalancing:DescribeTargetGroupAttributes
+          - Effect: Allow
+            Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/CSIVolumeName": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup", "elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteNetworkInterface"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:eni:owner": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteNetworkInterface"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/eks:kubernetes-cni-node-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup", "elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteSecurityGroup", "elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:DeleteLaunchTemplate"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/karpenter.k8s.aws/cluster": "false"}}
+          - Effect: Allow
+            Action: ["ec2:TerminateInstances"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/karpenter.sh/nodepool": "false"}}
+          - Effect: Allow
+            Action: ["ec2:TerminateInstances"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/karpenter.sh/provisioner-name": "false"}}
+          - Effect: Allow
+            Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"]
+            Resource: "*"
+            Condition: {"Null": {"aws:ResourceTag/kubernetes.io/created-for/pv/name": "false"}}
           - Effect: Allow
             Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/kubernetes.io/service-name": "false"}}
           - Effect: Allow
-            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Action: ["ec2:DeleteNetworkInterface"]
             Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
+            Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
           - Effect: Allow
-            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
+            Action: ["ec2:ReleaseAddress"]
             Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
-          - Effect: Allow
-            Action: ["elasticloadbalancing:DeleteLoadBalancer", "elasticloadbalancing:DeleteTargetGroup"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-          - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/elbv2.k8s.aws/cluster": "false"}}
-          - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/ingress.k8s.aws/cluster": "false"}}
-          - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/eks:eks-cluster-name": "false"}}
-          - Effect: Allow
-            Action: ["ec2:DeleteSecurityGroup"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/aws:eks:cluster-name": "false"}}
+            Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+          # End.
           # The cloud controller writes only kubernetes.io/cluster/NAME, and a condition's key takes no wildcard.
           # So its groups are told by the tags that they lack.
           - Effect: Allow
@@ -419,16 +452,21 @@ Resources:
               Resource: !Sub arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
               Condition: {ArnNotLike: {"ec2:Vpc": !Ref VpcArns}}
             - !Ref AWS::NoValue
+          # A volume's snapshot, with the tag by which unsnag finds it again.
           - Effect: Allow
-            Action: ["ec2:DeleteNetworkInterface"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/node.k8s.amazonaws.com/instance_id": "false"}}
+            Action: ["ec2:CreateSnapshot"]
+            Resource: !Sub arn:${AWS::Partition}:ec2:*::snapshot/*
           - Effect: Allow
-            Action: ["ec2:ReleaseAddress"]
-            Resource: "*"
-            Condition: {"Null": {"aws:ResourceTag/unsnag-release": "false"}}
+            Action: ["ec2:CreateTags"]
+            Resource: !Sub arn:${AWS::Partition}:ec2:*::snapshot/*
+            Condition: {StringEquals: {"ec2:CreateAction": CreateSnapshot}}
+          # external-dns's records, which go before what they point at.
+          - Effect: Allow
+            Action: ["route53:ChangeResourceRecordSets"]
+            Resource: !Sub arn:${AWS::Partition}:route53:::hostedzone/*
+            Condition: {"ForAllValues:StringEquals": {"route53:ChangeResourceRecordSetsRecordTypes": [A, AAAA, CNAME, TXT]}}
           - Effect: Deny
-            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:Authorize*", "ec2:ReleaseAddress"]
+            Action: ["elasticloadbalancing:Delete*", "ec2:Delete*", "ec2:Revoke*", "ec2:Authorize*", "ec2:ReleaseAddress", "ec2:Terminate*"]
             Resource: "*"
             Condition: {"Null": {"aws:ResourceTag/unsnag-keep": "false"}}
 

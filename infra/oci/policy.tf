@@ -10,7 +10,7 @@ locals {
   # Each is a verb with a resource type, or a permission.
   reads   = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if row.tier == "report"]))
   changes = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if row.tier != "report"]))
-  links   = [for grant in local.changes : grant if can(regex("^use |_(ATTACH|DETACH|UNASSIGN)|_MEMBERS$", grant))]
+  links   = [for grant in local.changes : grant if can(regex("^use |_(ATTACH|DETACH)$|_UNASSIGN|_MEMBERS$", grant))]
 
   # VCN_DETACH alone would allow this.
   not_drgs = " where request.operation != 'DeleteDrgAttachment'"

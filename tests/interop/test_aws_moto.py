@@ -4,7 +4,7 @@ import pytest
 
 from harness import process, tools
 from harness.eks import Account
-from harness.product import Unsnag
+from harness.product import FINDINGS_REMAIN, Unsnag
 
 # moto makes up public host names for its clusters, which must never be dialled.
 CONFIGURATION = '[kubernetes]\nskip = ["*"]\n'
@@ -46,3 +46,27 @@ def test_what_a_deleted_cluster_left_goes_and_nothing_else(sim, endpoint, tmp_pa
     assert aws.contents() == bystanders
     assert unsnag("scan", *SCOPE)["steps"] == []
     assert sim.control("GET", "refused-hosts") == []
+
+
+def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp_path):
+    (tmp_path / "unsnag.toml").write_text(CONFIGURATION)
+    aws, unsnag = Account(endpoint), Unsnag(sim.environment | {"AWS_ENDPOINT_URL": endpoint}, tmp_path)
+    network = aws.create_network()
+    aws.create_cluster("shop", network)
+    aws.create_load_balancers("shop", network)
+    node, volume = aws.launch_node("shop", network.subnets[0], network.nodes), aws.create_volume("shop")
+    aws.create_launch_template("shop")
+    zone = aws.create_zone(aws.elbv2.describe_load_balancers()["LoadBalancers"][0]["DNSName"])
+    aws.delete_cluster("shop")
+
+    first = unsnag("fix", *SCOPE, "--yes", status=FINDINGS_REMAIN)
+    assert (aws.leftovers(), aws.record_names(zone)) == ({node, volume}, {"mail.shop.example."})
+    second = unsnag("fix", *SCOPE, "--yes", "--include", node, "--include", volume)
+    assert aws.leftovers() == set()
+
+    for report in (second, first):
+        unsnag("restore", report["scopes"][0]["incident"], "--yes", status=None)
+    assert sorted(it.split("-")[0] for it in aws.leftovers()) == ["lt", "vol"]
+    [restored] = aws.ec2.describe_volumes(Filters=[{"Name": "tag-key", "Values": ["CSIVolumeName"]}])["Volumes"]
+    [snapshot] = aws.ec2.describe_snapshots(SnapshotIds=[restored["SnapshotId"]])["Snapshots"]
+    assert snapshot["VolumeId"] == volume

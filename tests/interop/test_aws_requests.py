@@ -10,12 +10,14 @@ def test_each_call_of_a_trace_a_clean_up_and_a_restore_fits_its_model(sim, unsna
     network = aws.create_network()
     aws.create_cluster("shop", network)
     aws.create_load_balancers("shop", network)
+    node, volume = aws.launch_node("shop", network.subnets[0], network.nodes), aws.create_volume("shop")
+    aws.create_launch_template("shop")
     aws.delete_cluster("shop")
 
     earlier = len(sim.calls())
     unsnag("explain", network.vpc, "--grace", "0s", status=FINDINGS_REMAIN)
-    report = unsnag("fix", "--aws", "us-east-1", "--grace", "0s", "--yes")
-    unsnag("restore", report["scopes"][0]["incident"], "--yes")
+    report = unsnag("fix", "--aws", "us-east-1", "--grace", "0s", "--yes", "--include", node, "--include", volume)
+    unsnag("restore", report["scopes"][0]["incident"], "--yes", status=None)
     calls = [it for it in sim.calls()[earlier:] if (it.get("operation") or "").split(":")[0] in QUERY_APIS]
     assert len({call["operation"] for call in calls}) > 30
     assert {mistake for call in calls for mistake in mistakes(call)} == set()

@@ -15,6 +15,7 @@ mod marks;
 mod model;
 mod naming;
 mod observe;
+mod permissions;
 mod place;
 mod provider;
 mod recent;
@@ -23,6 +24,7 @@ mod restore;
 mod wire;
 
 pub use crate::account::Aws;
+pub use permissions::permissions;
 pub use place::AccountRegion;
 pub use provider::AwsProvider;
 

@@ -8,6 +8,9 @@ use crate::wire::List;
 
 pub(crate) const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
+/// Whichever controller made a load balancer or a target group, it has one of these.
+pub(crate) const BALANCER_TAGS: [&str; 4] =
+    ["kubernetes.io/service-name", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster", "eks:eks-cluster-name"];
 /// The last is from before its version 0.32.
 pub(crate) const KARPENTER_TAGS: [&str; 2] = ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"];
 /// The CSI driver's, and that of the provisioner that came before it.

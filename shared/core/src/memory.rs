@@ -110,7 +110,7 @@ impl Memory {
             }
         }
         // A marked resource ties its Service to the cluster, for the unmarked parts that may outlive it.
-        for resource in &inventory.resources {
+        for resource in inventory.resources.iter().filter(|it| !it.may_predate_cluster) {
             if let Claim::Controller { cluster: Some(cluster), workload: Some(WorkloadRef::Uid(uid)) } = &resource.claim
             {
                 self.clusters.entry(cluster.clone()).or_default().services.insert(uid.clone());

@@ -58,6 +58,9 @@ pub enum Reason {
     DeclaredOnly {
         cluster: String,
     },
+    Namesakes {
+        cluster: String,
+    },
     Unwanted {
         cluster: String,
     },
@@ -213,6 +216,9 @@ impl fmt::Display for Reason {
                 f,
                 "its owner is missing from cluster {cluster}, but only your word says that this is its cluster"
             ),
+            Self::Namesakes { cluster } => {
+                write!(f, "nothing in cluster {cluster} owns it, but it may be from an earlier cluster of that name")
+            }
             Self::Unwanted { cluster } => write!(f, "no Ingress in cluster {cluster} names it any more"),
             Self::NeedsApproval { but_for, caution } => write!(f, "{but_for}; but {caution}"),
             Self::Attached => f.write_str("it is attached"),
@@ -265,7 +271,7 @@ impl fmt::Display for Reason {
                  lived; if you know that it was that cluster's, pass --gone {id}"
             ),
             Self::Replaced { workload, cluster } => {
-                write!(f, "{workload} is alive in cluster {cluster}, but shows only a newer load balancer")
+                write!(f, "{workload} is alive in cluster {cluster}, but shows only another load balancer")
             }
             Self::InUse { but_for, signs } => {
                 let signs = signs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", and ");

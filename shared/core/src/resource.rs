@@ -39,6 +39,9 @@ pub struct Resource {
     /// It is there for Ingresses, and none in its cluster names it any more.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unwanted: bool,
+    /// It names a living cluster, and may be older than that, so it may be a namesake's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_predate_cluster: bool,
     /// For one that bears no cluster's mark, the only cluster that fits its place and time. That is no proof.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub likely_cluster: Option<ClusterId>,
@@ -95,6 +98,7 @@ impl Resource {
             tied: false,
             ruled_out: None,
             unwanted: false,
+            may_predate_cluster: false,
             likely_cluster: None,
             workload_name: None,
             part_of: None,

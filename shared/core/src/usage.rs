@@ -190,8 +190,7 @@ impl Sign {
 
     /// Whether not even an approval deletes the resource.
     pub(crate) fn keeps(&self) -> bool {
-        self.last_seen.is_none()
-            && matches!(self.kind, SignKind::Shown { .. } | SignKind::Managed { .. } | SignKind::PartManaged { .. })
+        self.last_seen.is_none() && matches!(self.kind, SignKind::Shown { .. } | SignKind::Managed { .. })
     }
 }
 

@@ -30,31 +30,39 @@ pub(crate) enum Kind {
     Subnetwork,
 }
 
-/// The word in paths, the word in reports, and the `gcloud compute` group of those that unsnag deletes.
-const WORDS: [(Kind, &str, &str, Option<&str>); 23] = [
-    (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules")),
-    (TargetPool, "targetPools", "target-pool", Some("target-pools")),
-    (BackendService, "backendServices", "backend-service", Some("backend-services")),
-    (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies")),
-    (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies")),
-    (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None),
-    (UrlMap, "urlMaps", "url-map", Some("url-maps")),
-    (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates")),
-    (HealthCheck, "healthChecks", "health-check", Some("health-checks")),
-    (HttpHealthCheck, "httpHealthChecks", "http-health-check", Some("http-health-checks")),
-    (Firewall, "firewalls", "firewall-rule", Some("firewall-rules")),
-    (Address, "addresses", "address", Some("addresses")),
-    (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups")),
-    (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged")),
-    (Route, "routes", "route", Some("routes")),
-    (ServiceAttachment, "serviceAttachments", "service-attachment", Some("service-attachments")),
-    (Disk, "disks", "disk", Some("disks")),
-    (Snapshot, "snapshots", "snapshot", None),
-    (Instance, "instances", "instance", None),
-    (GroupManager, "instanceGroupManagers", "managed-instance-group", None),
-    (Router, "routers", "router", None),
-    (Network, "networks", "network", None),
-    (Subnetwork, "subnetworks", "subnetwork", None),
+/// The word in paths, the word in reports, the `gcloud compute` group if unsnag deletes it, and where it can be.
+type Row = (Kind, &'static str, &'static str, Option<&'static str>, &'static [Location]);
+
+const GLOBAL: &[Location] = &[Location::Global];
+const REGIONAL: &[Location] = &[Location::Region(String::new())];
+const EITHER: &[Location] = &[Location::Global, Location::Region(String::new())];
+/// Those of these that can also be regional have the same permissions there.
+const ZONAL: &[Location] = &[Location::Zone(String::new())];
+
+const WORDS: [Row; 23] = [
+    (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules"), EITHER),
+    (TargetPool, "targetPools", "target-pool", Some("target-pools"), REGIONAL),
+    (BackendService, "backendServices", "backend-service", Some("backend-services"), EITHER),
+    (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies"), EITHER),
+    (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies"), EITHER),
+    (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None, EITHER),
+    (UrlMap, "urlMaps", "url-map", Some("url-maps"), EITHER),
+    (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates"), EITHER),
+    (HealthCheck, "healthChecks", "health-check", Some("health-checks"), EITHER),
+    (HttpHealthCheck, "httpHealthChecks", "http-health-check", Some("http-health-checks"), GLOBAL),
+    (Firewall, "firewalls", "firewall-rule", Some("firewall-rules"), GLOBAL),
+    (Address, "addresses", "address", Some("addresses"), EITHER),
+    (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups"), ZONAL),
+    (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged"), ZONAL),
+    (Route, "routes", "route", Some("routes"), GLOBAL),
+    (ServiceAttachment, "serviceAttachments", "service-attachment", Some("service-attachments"), REGIONAL),
+    (Disk, "disks", "disk", Some("disks"), ZONAL),
+    (Snapshot, "snapshots", "snapshot", None, GLOBAL),
+    (Instance, "instances", "instance", None, ZONAL),
+    (GroupManager, "instanceGroupManagers", "managed-instance-group", None, ZONAL),
+    (Router, "routers", "router", None, REGIONAL),
+    (Network, "networks", "network", None, GLOBAL),
+    (Subnetwork, "subnetworks", "subnetwork", None, REGIONAL),
 ];
 
 impl Kind {
@@ -63,7 +71,7 @@ impl Kind {
     }
 
     pub(crate) fn deletable() -> impl Iterator<Item = Self> {
-        WORDS.iter().filter(|(.., group)| group.is_some()).map(|(kind, ..)| *kind)
+        WORDS.iter().filter(|(.., group, _)| group.is_some()).map(|(kind, ..)| *kind)
     }
 
     /// Whether every one of this kind is in each inventory: the parts of load balancers, and others that can use them.
@@ -92,9 +100,23 @@ impl Kind {
         WORDS[self as usize].3
     }
 
+    pub(crate) fn places(self) -> &'static [Location] {
+        WORDS[self as usize].4
+    }
+
+    /// What its deletion may need besides its own permission.
+    pub(crate) fn further_permission(self, place: &Location) -> Option<&'static str> {
+        match self {
+            Firewall | Route => Some("compute.networks.updatePolicy"),
+            EndpointGroup => Some("compute.instances.use"),
+            Address if *place != Location::Global => Some("compute.addresses.deleteInternal"),
+            _ => None,
+        }
+    }
+
     /// These have no aggregated listing, and take no place on `gcloud`'s command line.
     pub(crate) fn is_only_global(self) -> bool {
-        matches!(self, HttpHealthCheck | Firewall | Route | Network | Snapshot)
+        self.places() == GLOBAL
     }
 
     /// The listings that together hold every resource of this kind.

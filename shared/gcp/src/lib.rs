@@ -18,6 +18,7 @@ mod location;
 mod naming;
 mod narrowing;
 mod observe;
+mod permissions;
 mod projects;
 mod provider;
 mod restore;
@@ -28,6 +29,7 @@ pub use auth::Credentials;
 pub use bucket::bucket;
 pub use client::Client;
 pub use link::{is_traced, project_id, project_of, resource_id};
+pub use permissions::permissions;
 pub use provider::GcpProvider;
 
 /// This cloud's name in reports, flags and configuration.

@@ -7,12 +7,8 @@ use unsnag_cloud::{CloudError, ErrorKind, with_retries};
 
 use crate::client::Api;
 use crate::error::needing;
-use crate::kind::Kind;
-use crate::location::{Location, is_segment};
+use crate::location::is_segment;
 use crate::{Client, Gcp};
-
-/// Deleting an internal address takes the first, and deleting a firewall rule or a route takes the second too.
-const FURTHER_RIGHTS: [&str; 2] = ["compute.addresses.deleteInternal", "compute.networks.updatePolicy"];
 
 fn checked<'a>(name: &'a str, collection: &str) -> Result<&'a str, CloudError> {
     let segments: Vec<&str> = name.split('/').collect();
@@ -45,12 +41,11 @@ impl Client {
 }
 
 impl Gcp {
-    /// The rights to delete that are lacking, each with its project. It changes nothing.
+    /// The rights to change that are lacking, each with its project. It changes nothing.
     pub async fn lacking_rights(&self) -> Result<Vec<String>, CloudError> {
-        let places = [Location::Global, Location::Region(String::new())];
-        let deletes =
-            Kind::deletable().flat_map(|kind| places.iter().map(move |place| kind.permission(place, "delete")));
-        let wanted: std::collections::BTreeSet<String> = deletes.chain(FURTHER_RIGHTS.map(str::to_owned)).collect();
+        let changes = crate::permissions().into_iter().filter(|it| it.tier == unsnag_cloud::Tier::Fix);
+        let wanted: std::collections::BTreeSet<String> =
+            changes.flat_map(|it| Vec::from_iter(it.grants.split(';').map(str::to_owned))).collect();
         let mut lacking = Vec::new();
         for project in &self.projects {
             let path = format!("projects/{project}:testIamPermissions");

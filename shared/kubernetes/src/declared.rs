@@ -11,8 +11,9 @@ fn is_unlisted(cluster: &Cluster) -> bool {
 /// Whether the word is free, and some controller's resource belongs to no cluster that the cloud knows.
 pub(crate) fn may_own_any(word: &str, clusters: &[Cluster], resources: &[Resource], memory: &Memory) -> bool {
     // A setting for a cluster that has been deleted must not bring it back to life.
-    let is_on_record =
-        memory.clusters.iter().any(|(id, known)| known.seen_alive && (id.as_str() == word || known.name == word));
+    let is_on_record = memory.clusters.iter().any(|(id, known)| {
+        known.seen_alive && (id.as_str() == word || known.name == word || known.naming_ids.contains(word))
+    });
     let (unlisted, known): (Vec<_>, Vec<_>) = clusters.iter().partition(|cluster| is_unlisted(cluster));
     let is_named = unlisted.iter().any(|cluster| cluster.answers_to(word));
     let known_ids: HashSet<&ClusterId> = known.iter().map(|cluster| &cluster.id).collect();

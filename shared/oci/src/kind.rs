@@ -1,5 +1,6 @@
 //! What each kind of resource says of itself: where it lives, and what may be done to it.
 
+use unsnag_cloud::Permission;
 use unsnag_core::Rule;
 
 use crate::client::Route;
@@ -23,6 +24,7 @@ pub(crate) struct Kind {
     pub restored_from: Option<&'static str>,
     /// Its list's word for sorting by the time of creation.
     pub by_time: Option<&'static str>,
+    pub permissions: &'static [Permission],
 }
 
 /// How the holders of a kind are found.
@@ -59,6 +61,7 @@ impl Kind {
             tracer: None,
             restored_from: None,
             by_time: None,
+            permissions: &[],
         }
     }
 
@@ -84,6 +87,10 @@ impl Kind {
 
     pub(crate) const fn sorted_by(self, word: &'static str) -> Self {
         Self { by_time: Some(word), ..self }
+    }
+
+    pub(crate) const fn needing(self, permissions: &'static [Permission]) -> Self {
+        Self { permissions, ..self }
     }
 
     pub(crate) fn all(&self) -> Route {

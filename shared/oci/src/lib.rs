@@ -21,6 +21,7 @@ mod listener_spec;
 mod model;
 mod named;
 mod observe;
+mod permissions;
 mod provider;
 mod restore;
 mod services;
@@ -35,6 +36,7 @@ pub use client::Client;
 pub use desired_state::DesiredResources;
 pub use kinds::{is_compartment, is_traced, region_of};
 pub use listener_spec::ListenerSpec;
+pub use permissions::permissions;
 pub use provider::OciProvider;
 pub use services::OwnServices;
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use unsnag_sim::Reply;
 
 use crate::Rig;
+
 pub use crate::oci::uid;
 
 pub const PROJECT: &str = "sim-project";
@@ -151,4 +152,9 @@ impl Rig {
         }
         self.mark();
     }
+}
+
+/// A machine of no GKE cluster. It could be a self-managed cluster's, so nothing in its network is proven by elimination.
+pub fn machine(name: &str, network: &str) -> Parts {
+    vec![("instances", json!({"name": name, "networkInterfaces": [{"network": network}]}))]
 }

@@ -28,13 +28,17 @@ def owned_by(cluster: str) -> dict[str, str]:
     return {f"kubernetes.io/cluster/{cluster}": "owned"}
 
 
+def tagged(kind: str, marks: dict[str, str]) -> list[Json]:
+    return [{"ResourceType": kind, "Tags": tags(marks)}]
+
+
 class Account:
     def __init__(self, endpoint: str, session: Any = None) -> None:
         session = session or boto3.Session()
         config = Config(retries={"mode": "standard", "max_attempts": 8})
-        self.ec2, self.elb, self.elbv2, self.eks, self.sts, self.trail = (
+        self.ec2, self.elb, self.elbv2, self.eks, self.sts, self.trail, self.route53 = (
             session.client(name, endpoint_url=endpoint, config=config)
-            for name in ("ec2", "elb", "elbv2", "eks", "sts", "cloudtrail")
+            for name in ("ec2", "elb", "elbv2", "eks", "sts", "cloudtrail", "route53")
         )
 
     def create_network(self) -> Network:
@@ -46,7 +50,7 @@ class Account:
         return Network(vpc, [it["Subnet"]["SubnetId"] for it in subnets], self.create_group(vpc, "nodes", "Nodes", {}))
 
     def create_group(self, vpc: str, name: str, description: str, marks: dict[str, str]) -> str:
-        tagging = [{"ResourceType": "security-group", "Tags": tags(marks)}] if marks else []
+        tagging = tagged("security-group", marks) if marks else []
         group = self.ec2.create_security_group(
             VpcId=vpc, GroupName=name, Description=description, TagSpecifications=tagging
         )
@@ -114,6 +118,64 @@ class Account:
             self.create_for_service(cluster, network, "shop/api"),
             self.create_for_ingress(cluster, network, "shop/front"),
         ]
+
+    def launch_node(self, cluster: str, subnet: str, group: str) -> str:
+        """One of Karpenter's."""
+        launched = self.ec2.run_instances(
+            ImageId="ami-12c6146b",
+            InstanceType="g5.2xlarge",
+            MinCount=1,
+            MaxCount=1,
+            SubnetId=subnet,
+            SecurityGroupIds=[group],
+            TagSpecifications=tagged("instance", owned_by(cluster) | {"karpenter.sh/nodepool": "default"}),
+        )
+        return str(launched["Instances"][0]["InstanceId"])
+
+    def create_launch_template(self, cluster: str) -> str:
+        disk = {"DeviceName": "/dev/xvda", "Ebs": {"VolumeSize": 20, "VolumeType": "gp3"}}
+        created = self.ec2.create_launch_template(
+            LaunchTemplateName="karpenter.k8s.aws/1234567890",
+            LaunchTemplateData={"ImageId": "ami-12c6146b", "BlockDeviceMappings": [disk]},
+            TagSpecifications=tagged("launch-template", {"karpenter.k8s.aws/cluster": cluster}),
+        )
+        return str(created["LaunchTemplate"]["LaunchTemplateId"])
+
+    def create_volume(self, cluster: str) -> str:
+        """One of the CSI driver's."""
+        tagging = tagged("volume", owned_by(cluster) | {"CSIVolumeName": "pvc-1"})
+        created = self.ec2.create_volume(
+            AvailabilityZone="us-east-1a", Size=100, VolumeType="gp3", TagSpecifications=tagging
+        )
+        return str(created["VolumeId"])
+
+    def create_zone(self, host: str) -> str:
+        """With external-dns's alias of the host, and a record that has nothing to do with it."""
+        zone = self.route53.create_hosted_zone(Name="shop.example.", CallerReference="shop")["HostedZone"]["Id"]
+        alias = {"HostedZoneId": "Z26RNL4JYFTOTI", "DNSName": f"{host}.", "EvaluateTargetHealth": True}
+        registry = '"heritage=external-dns,external-dns/owner=shop,external-dns/resource=service/shop/api"'
+        records = [
+            {"Name": "api.shop.example.", "Type": "A", "AliasTarget": alias},
+            {"Name": "cname-api.shop.example.", "Type": "TXT", "TTL": 300, "ResourceRecords": [{"Value": registry}]},
+            {"Name": "mail.shop.example.", "Type": "A", "TTL": 300, "ResourceRecords": [{"Value": "192.0.2.1"}]},
+        ]
+        changes = [{"Action": "CREATE", "ResourceRecordSet": record} for record in records]
+        self.route53.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})
+        return str(zone)
+
+    def record_names(self, zone: str) -> set[str]:
+        records = self.route53.list_resource_record_sets(HostedZoneId=zone)["ResourceRecordSets"]
+        return {it["Name"] for it in records if it["Type"] not in ("NS", "SOA")}
+
+    def leftovers(self) -> set[str]:
+        """The id of each running instance, launch template and volume of the CSI driver's."""
+        running = self.ec2.describe_instances(Filters=[{"Name": "instance-state-name", "Values": ["running"]}])
+        volumes = self.ec2.describe_volumes(Filters=[{"Name": "tag-key", "Values": ["CSIVolumeName"]}])
+        return (
+            {it["InstanceId"] for reservation in running["Reservations"] for it in reservation["Instances"]}
+            | {it["LaunchTemplateId"] for it in self.ec2.describe_launch_templates()["LaunchTemplates"]}
+            | {it["VolumeId"] for it in volumes["Volumes"]}
+        )
 
     def contents(self) -> set[str]:
         """The id of each load balancer, target group, security group, rule, subnet and address."""

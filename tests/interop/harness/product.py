@@ -20,7 +20,7 @@ class Unsnag:
     environment: Environment
     folder: Path
 
-    def __call__(self, *arguments: str | Path, status: int = CLEAN) -> Json:
+    def __call__(self, *arguments: str | Path, status: int | None = CLEAN) -> Json:
         """Runs the command, requires that exit status, and gives its `--json` report."""
         finished = process.run([tools.built("unsnag"), *arguments, "--json"], self.environment, self.folder, status)
         return dict(json.loads(finished.stdout))

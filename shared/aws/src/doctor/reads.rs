@@ -13,7 +13,7 @@ use crate::observe::VPC_PARTS;
 impl Aws {
     /// What could not be read. It changes nothing.
     pub async fn try_further_reads(&self) -> Vec<Gap> {
-        let kinds = [Kind::Instance, Kind::Rule, Kind::Subnet, Kind::Vpc, Kind::Gateway].map(Kind::listing);
+        let kinds = [Kind::Rule, Kind::Subnet, Kind::Vpc, Kind::Gateway].map(Kind::listing);
         let lists =
             kinds.into_iter().chain(VPC_PARTS.iter().map(|part| part.listing())).chain([EndpointService::listing()]);
         let reads: Vec<_> =

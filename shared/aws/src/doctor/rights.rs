@@ -11,18 +11,29 @@ use crate::kinds::Kind;
 use crate::wire::{Api, Tree, items, text};
 
 /// Each right, with the kind of resource that it is asked for.
-const RIGHTS: [(Api, &str, &str); 7] = [
+const RIGHTS: [(Api, &str, &str); 11] = [
     (Api::ElbV2, "DeleteLoadBalancer", "loadbalancer/net/k8s-example/0"),
     (Api::ElbV2, "DeleteTargetGroup", "targetgroup/k8s-example/0"),
     (Api::Ec2, "DeleteSecurityGroup", "security-group/sg-0"),
     (Api::Ec2, "RevokeSecurityGroupIngress", "security-group/sg-0"),
     (Api::Ec2, "RevokeSecurityGroupEgress", "security-group/sg-0"),
     (Api::Ec2, "DeleteNetworkInterface", "network-interface/eni-0"),
+    (Api::Ec2, "TerminateInstances", "instance/i-0"),
+    (Api::Ec2, "DeleteLaunchTemplate", "launch-template/lt-0"),
+    (Api::Ec2, "CreateSnapshot", "volume/vol-0"),
+    (Api::Ec2, "DeleteVolume", "volume/vol-0"),
     (Api::Ec2, "ReleaseAddress", "elastic-ip/eipalloc-0"),
 ];
 /// The tags of a controller's leftover, to which a policy may limit these rights.
-const TAGS: [&str; 4] =
-    ["kubernetes.io/service-name", "elbv2.k8s.aws/cluster", "node.k8s.amazonaws.com/instance_id", RELEASE_MARK];
+const TAGS: [&str; 7] = [
+    "kubernetes.io/service-name",
+    "elbv2.k8s.aws/cluster",
+    "node.k8s.amazonaws.com/instance_id",
+    "karpenter.sh/nodepool",
+    "karpenter.k8s.aws/cluster",
+    "CSIVolumeName",
+    RELEASE_MARK,
+];
 const TAG_KEY: &str = "aws:ResourceTag/";
 
 pub struct Rights {

@@ -27,6 +27,9 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("eipalloc"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeAddresses"],
+        changes: &[("ReleaseAddress", &[unsnag_core::RELEASE_MARK])],
+
         command: Some(|id| vec!["ec2", "release-address", "--allocation-id", id]),
         verb: "release",
         ..Calls::ec2(|| Api::Ec2.ask("DescribeAddresses"), "allocationId", "allocation-id")

@@ -12,7 +12,7 @@ use uuid::Uuid;
 use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::elb_path;
-use crate::marks::Marks;
+use crate::marks::{BALANCER_TAGS, Marks};
 use crate::restore::recreation::Recreation;
 use crate::wire::{Api, items, text};
 
@@ -24,6 +24,14 @@ static SPEC: Spec = Spec {
     has_id: |id| matches!(elb_path(id)[..], ["loadbalancer", _, _, _]),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeLoadBalancers", "DescribeTags", "DescribeLoadBalancerAttributes"],
+        changes: &[
+            ("DescribeListeners", &[]),
+            ("DescribeListenerCertificates", &[]),
+            ("DescribeRules", &[]),
+            ("DeleteLoadBalancer", &BALANCER_TAGS),
+        ],
+
         command: Some(|id| vec!["elbv2", "delete-load-balancer", "--load-balancer-arn", id]),
         if_refused: Some("If its deletion protection is on, only you can turn that off"),
         ..Calls::elb(Api::ElbV2, || Api::ElbV2.ask("DescribeLoadBalancers").with("PageSize", 400), "LoadBalancerArn")

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::{elb_path, tail};
+use crate::marks::BALANCER_TAGS;
 use crate::restore::recreation::Recreation;
 use crate::wire::{Api, Tree, text};
 
@@ -21,6 +22,9 @@ static SPEC: Spec = Spec {
     has_id: |id| matches!(elb_path(id)[..], ["loadbalancer", _]),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeLoadBalancers", "DescribeTags", "DescribeLoadBalancerAttributes", "DescribeInstanceHealth"],
+        changes: &[("DescribeLoadBalancerPolicies", &[]), ("DeleteLoadBalancer", &BALANCER_TAGS)],
+
         command: Some(|id| vec!["elb", "delete-load-balancer", "--load-balancer-name", tail(id)]),
         ..Calls::elb(Api::Elb, || Api::Elb.ask("DescribeLoadBalancers").with("PageSize", 400), "LoadBalancerName")
     },

@@ -62,6 +62,9 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("i"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeInstances"],
+        changes: &[("TerminateInstances", &KARPENTER_TAGS)],
+
         command: Some(|id| vec!["ec2", "terminate-instances", "--instance-ids", id]),
         verb: "terminate",
         if_refused: Some("If its termination protection is on, only you can turn that off"),

@@ -18,6 +18,12 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("eni"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeNetworkInterfaces"],
+        changes: &[(
+            "DeleteNetworkInterface",
+            &["node.k8s.amazonaws.com/instance_id", "eks:eni:owner", "eks:kubernetes-cni-node-name"],
+        )],
+
         command: Some(|id| vec!["ec2", "delete-network-interface", "--network-interface-id", id]),
         ..Calls::ec2(
             || paged("DescribeNetworkInterfaces").with("IncludeManagedResources", true),

@@ -19,7 +19,11 @@ pub(super) const SUBNETS: Reported = Reported(Spec {
     plural: "subnets",
     has_id: |id| ec2_prefix(id) == Some("subnet"),
     is_optional: false,
-    api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeSubnets"), "subnetId", "subnet-id") },
+    api: Calls {
+        is_traced: true,
+        reads: &["DescribeSubnets"],
+        ..Calls::ec2(|| paged("DescribeSubnets"), "subnetId", "subnet-id")
+    },
 });
 
 pub(super) const VPCS: Reported = Reported(Spec {
@@ -27,7 +31,7 @@ pub(super) const VPCS: Reported = Reported(Spec {
     plural: "VPCs",
     has_id: |id| ec2_prefix(id) == Some("vpc"),
     is_optional: false,
-    api: Calls { is_traced: true, ..Calls::ec2(|| paged("DescribeVpcs"), "vpcId", "vpc-id") },
+    api: Calls { is_traced: true, reads: &["DescribeVpcs"], ..Calls::ec2(|| paged("DescribeVpcs"), "vpcId", "vpc-id") },
 });
 
 pub(super) const GATEWAYS: Reported = Reported(Spec {
@@ -37,6 +41,7 @@ pub(super) const GATEWAYS: Reported = Reported(Spec {
     is_optional: false,
     api: Calls {
         is_traced: true,
+        reads: &["DescribeInternetGateways"],
         ..Calls::ec2(|| paged("DescribeInternetGateways"), "internetGatewayId", "internet-gateway-id")
     },
 });

@@ -20,6 +20,14 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("sgr"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeSecurityGroupRules"],
+        changes: &[
+            ("RevokeSecurityGroupIngress", &[]),
+            ("RevokeSecurityGroupEgress", &[]),
+            ("AuthorizeSecurityGroupIngress", &[]),
+            ("AuthorizeSecurityGroupEgress", &[]),
+        ],
+
         // The revocation is all there is to it.
         command: Some(|_| Vec::new()),
         verb: "revoke",

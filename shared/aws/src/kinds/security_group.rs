@@ -28,6 +28,12 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("sg"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeSecurityGroups"],
+        changes: &[(
+            "DeleteSecurityGroup",
+            &["elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster", "eks:eks-cluster-name", "aws:eks:cluster-name"],
+        )],
+
         is_traced: true,
         command: Some(|id| vec!["ec2", "delete-security-group", "--group-id", id]),
         ..Calls::ec2(|| paged("DescribeSecurityGroups"), "groupId", "group-id")

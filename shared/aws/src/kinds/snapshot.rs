@@ -22,7 +22,10 @@ static SPEC: Spec = Spec {
     plural: "snapshots",
     has_id: |id| ec2_prefix(id) == Some("snap"),
     is_optional: true,
-    api: Calls::ec2(|| paged("DescribeSnapshots").each("Owner", ["self"]), "snapshotId", "snapshot-id"),
+    api: Calls {
+        reads: &["DescribeSnapshots"],
+        ..Calls::ec2(|| paged("DescribeSnapshots").each("Owner", ["self"]), "snapshotId", "snapshot-id")
+    },
 };
 
 #[async_trait]

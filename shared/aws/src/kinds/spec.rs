@@ -21,11 +21,25 @@ pub struct Calls {
     pub(crate) command: Option<fn(&str) -> Vec<&str>>,
     pub(crate) verb: &'static str,
     pub(crate) if_refused: Option<&'static str>,
+    /// The actions with which it is read.
+    pub(crate) reads: &'static [&'static str],
+    /// Those with which it is backed up and removed, each with the tags of which its target has one.
+    pub(crate) changes: &'static [(&'static str, &'static [&'static str])],
 }
 
 impl Calls {
     pub(crate) const fn elb(api: Api, list: fn() -> Query, id_field: &'static str) -> Self {
-        Self { api, list, id: (id_field, None), is_traced: false, command: None, verb: "delete", if_refused: None }
+        Self {
+            api,
+            list,
+            id: (id_field, None),
+            is_traced: false,
+            command: None,
+            verb: "delete",
+            if_refused: None,
+            reads: &[],
+            changes: &[],
+        }
     }
 
     pub(crate) const fn ec2(list: fn() -> Query, id_field: &'static str, filter: &'static str) -> Self {

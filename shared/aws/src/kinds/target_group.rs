@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::id::elb_path;
+use crate::marks::BALANCER_TAGS;
 use crate::restore::recreation::Recreation;
 use crate::wire::{Api, text};
 
@@ -21,6 +22,9 @@ static SPEC: Spec = Spec {
     has_id: |id| matches!(elb_path(id)[..], ["targetgroup", _, _]),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeTargetGroups", "DescribeTargetHealth"],
+        changes: &[("DescribeTargetGroupAttributes", &[]), ("DeleteTargetGroup", &BALANCER_TAGS)],
+
         is_traced: true,
         command: Some(|id| vec!["elbv2", "delete-target-group", "--target-group-arn", id]),
         ..Calls::elb(Api::ElbV2, || Api::ElbV2.ask("DescribeTargetGroups").with("PageSize", 400), "TargetGroupArn")

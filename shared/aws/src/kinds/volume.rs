@@ -30,6 +30,9 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("vol"),
     is_optional: false,
     api: Calls {
+        reads: &["DescribeVolumes"],
+        changes: &[("CreateSnapshot", &VOLUME_TAGS), ("DeleteVolume", &VOLUME_TAGS)],
+
         command: Some(|id| vec!["ec2", "delete-volume", "--volume-id", id]),
         verb: "snapshot and delete",
         ..Calls::ec2(

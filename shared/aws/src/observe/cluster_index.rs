@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Workloads};
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Role, Workloads};
 
 use super::eks::{EksCluster, Living};
 use super::history::{Record, Records};
@@ -42,7 +42,8 @@ impl ClusterIndex<'_> {
             .filter_map(Attribution::cluster);
         for name in unrecorded.filter(|name| !self.living.clusters.contains_key(*name)).collect::<BTreeSet<_>>() {
             let why = "nothing shows that an EKS cluster of that name was in this VPC, so it may be a self-managed one";
-            clusters.push(cluster(name.into(), name, ClusterState::Unproven { why: why.to_owned() }));
+            let unproven = cluster(name.into(), name, ClusterState::Unproven { why: why.to_owned() });
+            clusters.push(Cluster { may_live: self.nodes.has_any(name), ..unproven });
         }
         clusters
     }
@@ -50,14 +51,22 @@ impl ClusterIndex<'_> {
     /// The resource with its owner, its age and its VPC.
     pub(super) fn claim(&self, attribution: &Attribution<'_>, resource: Resource) -> Resource {
         let owned = |cluster, workload| Claim::Controller { cluster, workload };
+        let mut may_predate_cluster = false;
         let (claim, doubt) = match attribution.owner {
             Holder::Shared(name) => (Claim::Shared { with: name.into() }, None),
             Holder::Unknown => (owned(None, attribution.workload.clone()), None),
             Holder::Cluster(name) => match self.eks_for(name, attribution.vpc) {
-                Some(eks) => (
-                    owned(Some(eks.life.id()), attribution.workload.clone().filter(|_| eks.answers_for(attribution))),
-                    None,
-                ),
+                Some(eks) => {
+                    let is_there = eks.life.may_be_in(attribution.vpc);
+                    // Much that a living cluster shares has no age. A volume is judged by who holds it.
+                    let has_a_past =
+                        attribution.workload.is_some() || attribution.born.is_some() || attribution.is_backend_group;
+                    may_predate_cluster = is_there
+                        && has_a_past
+                        && !eks.is_older_than(attribution)
+                        && !matches!(resource.role, Role::Data { .. });
+                    (owned(Some(eks.life.id()), attribution.workload.clone().filter(|_| is_there)), None)
+                }
                 None => {
                     // The planner lets stored proof outweigh a failed read. Here the name may have come back since.
                     let doubt = self
@@ -75,7 +84,15 @@ impl ClusterIndex<'_> {
         let hole = self.living.hole.clone().filter(|_| matches!(claim, Claim::Controller { .. }));
         let vpc = Some(attribution.vpc.to_owned()).filter(|vpc| !vpc.is_empty());
         let unread = hole.or(doubt).or(resource.unread);
-        Resource { claim, created: attribution.born, place: vpc.clone(), network: vpc, unread, ..resource }
+        Resource {
+            claim,
+            may_predate_cluster,
+            created: attribution.born,
+            place: vpc.clone(),
+            network: vpc,
+            unread,
+            ..resource
+        }
     }
 
     /// Whose node an instance with these tags is, behind a load balancer of the cluster `owner`.

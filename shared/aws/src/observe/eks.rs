@@ -130,7 +130,9 @@ impl Living {
         let vpcs: HashSet<&str> =
             listings.balancers().filter_map(|it| ownership.of(&it.id)).map(|attribution| attribution.vpc).collect();
         // One that was rebuilt in another VPC may have been given the old load balancers' addresses.
-        let names: HashSet<&str> = listings.balancers().filter_map(|it| ownership.of(&it.id)?.cluster()).collect();
+        let heads = listings.balancers().filter_map(|it| ownership.of(&it.id));
+        let names: HashSet<&str> =
+            heads.chain(ownership.all().filter(|it| it.workload.is_some())).filter_map(Attribution::cluster).collect();
         let is_gateways =
             |it: &Attribution<'_>| matches!(it.workload, Some(WorkloadRef::Named(WorkloadKind::Gateway, _)));
         let volumes = listings
@@ -190,17 +192,19 @@ impl EksCluster {
         self.status == "DELETING"
     }
 
-    /// Whether its list of workloads speaks for a resource with its name. What may be a namesake's is left alone.
+    /// Whether its list of workloads speaks for a resource with its name. What may be a namesake's is at most suspect.
     pub(super) fn answers_for(&self, attribution: &Attribution<'_>) -> bool {
-        attribution.workload.is_some()
-            && self.life.may_be_in(attribution.vpc)
-            && match attribution.born {
-                Some(born) => born >= self.life.created,
-                None => {
-                    attribution.abandoned.is_some_and(|at| at >= self.life.created)
-                        || attribution.recorded_in == [&self.life.id()]
-                }
+        attribution.workload.is_some() && self.life.may_be_in(attribution.vpc) && self.is_older_than(attribution)
+    }
+
+    pub(super) fn is_older_than(&self, attribution: &Attribution<'_>) -> bool {
+        match attribution.born {
+            Some(born) => born >= self.life.created,
+            None => {
+                attribution.abandoned.is_some_and(|at| at >= self.life.created)
+                    || attribution.recorded_in == [&self.life.id()]
             }
+        }
     }
 }
 

@@ -58,11 +58,10 @@ impl Nodes {
     /// Why a cluster that EKS does not have may be alive all the same. One that is on record in this VPC is not
     /// revived by a namesake in another, or by the nodes that it left.
     pub(super) fn doubt(&self, cluster: &str, vpc: &str, records: &Records) -> Option<String> {
+        // Karpenter itself runs on other machines. Without a record its nodes prove nothing, and the cluster is suspect.
         let is_left = |node: &&Node| {
-            let record = records.named(cluster, &node.vpc).zip(node.launched);
-            record.is_some_and(|(it, launched)| {
-                it.life.created <= launched && it.proof.at.is_none_or(|end| launched <= end)
-            })
+            let end = records.named(cluster, &node.vpc).and_then(|record| record.proof.at);
+            node.launched.is_some_and(|launched| end.is_none_or(|end| launched <= end))
         };
         let is_placed = records.named(cluster, vpc).is_some_and(|record| record.life.vpc().is_some());
         let node = self.within(cluster, if is_placed { vpc } else { "" }).find(|node| !is_left(node));
@@ -70,6 +69,10 @@ impl Nodes {
             format!("instance {} is tagged as a node of {cluster}, so a cluster of that name may be alive", node.id)
         };
         node.map(by_node).or_else(|| self.hole.clone())
+    }
+
+    pub(super) fn has_any(&self, cluster: &str) -> bool {
+        self.by_cluster.contains_key(cluster)
     }
 
     fn within(&self, cluster: &str, vpc: &str) -> impl Iterator<Item = &Node> {

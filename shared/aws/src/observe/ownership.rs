@@ -22,6 +22,8 @@ pub(super) struct Attribution<'a> {
     pub abandoned: Option<Timestamp>,
     /// For a part of unknown age, the clusters in which its Service is on record.
     pub recorded_in: Vec<&'a ClusterId>,
+    /// Its controller removes it once no load balancer has it.
+    pub is_backend_group: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +37,7 @@ pub(super) enum Holder<'a> {
 
 impl<'a> Attribution<'a> {
     fn new(owner: Holder<'a>, workload: Option<WorkloadRef>, vpc: &'a str) -> Self {
-        Self { owner, workload, vpc, born: None, abandoned: None, recorded_in: Vec::new() }
+        Self { owner, workload, vpc, born: None, abandoned: None, recorded_in: Vec::new(), is_backend_group: false }
     }
 
     pub(super) fn cluster(&self) -> Option<&'a str> {
@@ -137,6 +139,7 @@ impl<'a> Ownership<'a> {
         }
         for group in self.listings.groups.all.iter().filter(|it| it.is_controllers() && self.listings.judges(&it.id)) {
             let Some(attribution) = Attribution::of(&group.marks, &group.vpc, None) else { continue };
+            let attribution = Attribution { is_backend_group: group.name.starts_with("k8s-traffic-"), ..attribution };
             let heads = users.remove(group.id.as_str()).unwrap_or_default();
             self.by_id.insert(&group.id, self.as_part(&group.id, attribution.named_for(group.balancer()), heads));
         }

@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::Mutex;
 use unsnag_core::{Inventory, RecordSet, Resource, ResourceId, Role};
 
-use crate::{CloudError, ErrorKind, Gaps, ReadRequest, text};
+use crate::{CloudError, ErrorKind, Gaps, ReadRequest, Retryable, text};
 use index::Index;
 
 const MOST_ZONES: usize = 1_000;
@@ -81,14 +81,21 @@ impl Dns<'_> {
             return;
         }
         let index = self.read(now).await;
-        if let Some(error) = &index.unread {
-            gaps.omit("the DNS zones", error.clone());
-        }
+        // A right that is missing stays missing, but after an outage the next reading may find a record.
+        let unread = match index.unread.clone() {
+            Some(error) if error.is_transient() => Some(gaps.note("the DNS zones", error)),
+            Some(error) => {
+                gaps.omit("the DNS zones", error);
+                None
+            }
+            None => None,
+        };
         let all = inventory.resources.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.resources));
         let reserved = all.filter(|it| matches!(it.role, Role::Address { .. })).flat_map(index::addresses).collect();
         for resource in inventory.resources.iter_mut().filter(|it| may_go(it)) {
             let (own, others) = index.pointing_at(resource, &reserved);
             (resource.usage.records, resource.usage.records_unread) = (others, index.unread.is_some());
+            resource.unread = resource.unread.take().or(unread.clone());
             if let Some(removal) = resource.removal.as_mut().filter(|_| !own.is_empty()) {
                 removal.summary = format!("{}, after {}", removal.summary, in_words(&own));
                 // The vendor's command would leave the records dangling.
@@ -104,7 +111,7 @@ impl Dns<'_> {
         }
         let (mut zones, errors) = self.api.zones().await;
         let mut index = Index::default();
-        index.unread = errors.into_iter().next();
+        index.unread = errors.into_iter().max_by_key(|error| error.is_transient());
         if zones.len() > MOST_ZONES {
             let why = format!("only {MOST_ZONES} of {} were read", text::count(zones.len(), "zone"));
             index.unread = Some(CloudError::new(ErrorKind::Permanent, why));
@@ -116,10 +123,13 @@ impl Dns<'_> {
         while let Some((sets, zone)) = reads.next().await {
             match sets {
                 Ok(sets) => index.add(zone, sets),
+                Err(error) if error.is_transient() => index.unread = Some(error),
                 Err(error) => index.unread = index.unread.or(Some(error)),
             }
         }
-        Arc::clone(&latest.insert((now, Arc::new(index))).1)
+        let index = Arc::new(index);
+        *latest = index.unread.as_ref().is_none_or(|error| !error.is_transient()).then(|| (now, Arc::clone(&index)));
+        index
     }
 
     /// Adds to `removed` what it has removed, even if it then fails.

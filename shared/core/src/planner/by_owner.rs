@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::Judgement;
 use super::ownership::Owners;
 use crate::{
-    Cluster, ClusterId, ClusterState, Proof, Reason, Resource, Verdict, Watch, Workload, WorkloadKind, WorkloadList,
-    WorkloadRef, Workloads,
+    Cluster, ClusterId, ClusterState, Proof, Reason, Resource, Role, Verdict, Watch, Workload, WorkloadKind,
+    WorkloadList, WorkloadRef, Workloads,
 };
 
 impl<'a> Owners<'a> {
@@ -112,6 +112,9 @@ impl<'a> Owners<'a> {
     ) -> Judgement {
         let cluster = self.name_of(id);
         let (workload, list) = match (workload, workloads) {
+            (None, _) if resource.may_predate_cluster && (resource.role != Role::Balancer || self.was_read(id)) => {
+                return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
+            }
             (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster }),
             (_, Workloads::Unread { why, .. }) => {
                 return Judgement::keep(Reason::ServicesUnread { cluster, why: why.clone() });
@@ -123,6 +126,9 @@ impl<'a> Owners<'a> {
         }
         if self.cluster(id).is_some_and(|it| it.self_managed) {
             return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster });
+        }
+        if resource.may_predate_cluster {
+            return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
         }
         if list.saved_at.is_some() {
             return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster });

@@ -42,6 +42,9 @@ pub(super) fn weigh_failed_deletion(
         Reason::ServicesUnread { .. }
             | Reason::SavedListOnly { .. }
             | Reason::DeclaredOnly { .. }
+            | Reason::Namesakes { .. }
+            | Reason::Replaced { .. }
+            | Reason::Unwanted { .. }
             | Reason::ClusterUnproven { .. }
             | Reason::MayBeLiving { .. }
             | Reason::Unmarked { unread_clusters: 1.. }

@@ -177,8 +177,11 @@ impl<'a> Signs<'a> {
         let Some((_, workload)) = self.owners.living_owner(resource) else { return false };
         let holders = |address: &String| self.holders_of_address.get(&address.to_ascii_lowercase());
         let is_anothers = |address| holders(address).is_some_and(|all| all.iter().all(|it| it.id != resource.id));
-        // One that came later is the replacement, and the status has yet to show it.
-        let is_later = |other: &&Resource| other.created > resource.created;
+        // A new one is the replacement, and the status has yet to show it. But a Service may go back to its first kind.
+        let hang_limit = self.situation.policy.hang_limit;
+        let is_settled = resource.created.is_some_and(|at| self.situation.running_until(at, hang_limit).is_none());
+        let is_later =
+            |other: &&Resource| other.created > resource.created || is_settled && other.kind != resource.kind;
         !resource.usage.addresses.is_empty()
             && workload.shown.iter().all(is_anothers)
             && workload.shown.iter().filter_map(holders).flatten().any(is_later)

@@ -307,11 +307,12 @@ fn only_what_could_go_is_a_candidate() {
 }
 
 #[test]
-fn a_managed_part_keeps_all_that_leads_to_it() {
+fn a_managed_part_makes_all_that_leads_to_it_suspect_and_outlasts_a_yes() {
     let managed = || part("pool").of("dead").edit(|it| it.usage.managed_by = Some("a stack".to_owned()));
     let chain = || aftermath().with(orphan()).with(part("map").of("dead")).with(managed()).uses("lb", "map");
     let world = chain().uses("map", "pool");
-    world.clone().approved("lb", 0).assert_untouched("lb", Kept);
+    world.clone().assert_untouched("lb", Suspect);
+    assert_eq!(world.clone().approved("lb", 0).changes(), ["delete lb", "delete map"]);
     assert_eq!(signs(&world.clone().seen_then(1)), ["a stack manages its part pool-name"]);
     world.seen_then(1).now_with(part("pool").of("dead")).assert_untouched("lb", Suspect);
     assert_eq!(chain().edge(Edge::new("map".into(), Relation::Needs, "pool".into())).changes().len(), 2);

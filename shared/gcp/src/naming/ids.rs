@@ -62,6 +62,19 @@ impl NodeId {
     }
 }
 
+/// Two Ingresses with long names can share a first-generation proxy, but a certificate's name holds the hash of one.
+pub(crate) fn may_be_certificate_of(certificate: &str, ingress: &str) -> bool {
+    const LONGEST: usize = 62;
+    let Some((hashes, uid)) = certificate.strip_prefix("k8s-ssl-").and_then(|rest| rest.split_once("--")) else {
+        return true;
+    };
+    let name = format!("{}--{uid}", ingress.replace('/', "-"));
+    let name =
+        name.get(..LONGEST).filter(|_| name.len() > LONGEST).map_or_else(|| name.clone(), |cut| format!("{cut}0"));
+    let hash = digest(&SHA256, name.as_bytes());
+    hashes.starts_with(&String::from_iter(hash.as_ref()[..8].iter().map(|byte| format!("{byte:02x}"))))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

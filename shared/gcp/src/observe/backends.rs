@@ -115,7 +115,8 @@ impl<'a> Reader<'a> {
             let by_node_port = backend.kind() == Some(Kind::InstanceGroup)
                 && self.listings.signs(&host.link).is_some_and(|signs| signs.scheme == Scheme::Ingress);
             backends.ports.extend(host.fields.port.filter(|_| by_node_port));
-            let asks = lives && backends.probe == Probe::Workload && asked < MOST_INSTANCES_ASKED;
+            let is_empty = self.listings.item(backend).is_some_and(|it| it.kind == Kind::EndpointGroup) && !exists;
+            let asks = lives && !is_empty && backends.probe == Probe::Workload && asked < MOST_INSTANCES_ASKED;
             asked += usize::from(asks && host.kind == Kind::TargetPool);
             all.extend((exists || asks).then(|| (backends, asks.then_some((host, backend)))));
         }

@@ -1,5 +1,7 @@
 //! Load balancers of both kinds, and the reserved addresses that they are lent.
 
+use unsnag_cloud::Permission;
+
 use crate::endpoint::Service;
 use crate::kind::{Kind, Tracer};
 
@@ -11,6 +13,18 @@ pub(crate) const LOAD_BALANCER: Kind = Kind::new("load-balancer", "loadbalancer"
     .restored_from(
         "shapeName shapeDetails isPrivate ipMode isRequestIdEnabled requestIdHeader subnetIds networkSecurityGroupIds \
          listeners backendSets hostnames pathRouteSets ruleSets sslCipherSuites",
+    )
+    .needing(
+        const {
+            &[
+                Permission::report("GET /20170115/.+", "read load-balancers"),
+                Permission::fix(
+                    "DELETE /20170115/loadBalancers/*",
+                    "LOAD_BALANCER_DELETE;use subnets;use vnics;use private-ips;use network-security-groups",
+                ),
+                Permission::fix("(POST|DELETE) /20170115/loadBalancers/*/.+", "LOAD_BALANCER_UPDATE"),
+            ]
+        },
     );
 
 pub(crate) const NETWORK_LOAD_BALANCER: Kind = Kind::new(
@@ -26,8 +40,28 @@ pub(crate) const NETWORK_LOAD_BALANCER: Kind = Kind::new(
 .restored_from(
     "isPrivate isPreserveSourceDestination isSymmetricHashEnabled nlbIpVersion subnetId networkSecurityGroupIds \
          listeners backendSets",
+)
+.needing(
+    const {
+        &[
+            Permission::report("GET /20200501/.+", "read network-load-balancers"),
+            Permission::fix(
+                "DELETE /20200501/networkLoadBalancers/*",
+                "NETWORK_LOAD_BALANCER_DELETE;use subnets;use vnics;use private-ips;use network-security-groups",
+            ),
+            Permission::fix("(POST|DELETE) /20200501/networkLoadBalancers/*/.+", "NETWORK_LOAD_BALANCER_UPDATE"),
+        ]
+    },
 );
 
 pub(crate) const PUBLIC_IP: Kind = Kind::new("public-ip", "publicip", "publicIps", "public-ips")
     .deleted_by("network public-ip delete --public-ip-id")
-    .traced_as(Tracer::Listed);
+    .traced_as(Tracer::Listed)
+    .needing(
+        const {
+            &[Permission::fix(
+                "DELETE /20160918/publicIps/*",
+                "PUBLIC_IP_DELETE;PUBLIC_IP_UNASSIGN_PRIVATE_IP;use private-ips",
+            )]
+        },
+    );

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unsnag_cloud::text;
+use unsnag_cloud::{Permission, text};
 
 use crate::endpoint::Service;
 use crate::kind::{Kind, Tracer};
@@ -11,7 +11,8 @@ use crate::observe::Reading;
 
 pub(crate) const CERTIFICATE: Kind = Kind::new("certificate", "certificate", "certificates", "leaf-certificates")
     .of(Service::Certificates)
-    .traced_as(Tracer::Certificate);
+    .traced_as(Tracer::Certificate)
+    .needing(const { &[Permission::report("GET /20210224/certificates", "inspect leaf-certificates")] });
 
 pub(super) async fn list(reading: &mut Reading<'_>) {
     let listeners = reading.balancers.values().flat_map(|(_, balancer)| balancer.own.listeners.values());

@@ -1,7 +1,7 @@
 //! The CSI driver's mount targets and file systems. A file system's snapshots go with it, so it is only reported.
 
 use serde::Deserialize;
-use unsnag_cloud::text;
+use unsnag_cloud::{Permission, text};
 use unsnag_core::{Relation, Role};
 
 use crate::client::Route;
@@ -17,9 +17,22 @@ const GIGABYTE_USD: f64 = 0.30;
 pub(crate) const MOUNT_TARGET: Kind = Kind::new("mount-target", "mounttarget", "mountTargets", "mount-targets")
     .of(Service::FileStorage)
     .deleted_by("fs mount-target delete --mount-target-id")
-    .restored_from("availabilityDomain subnetId nsgIds");
-pub(crate) const FILE_SYSTEM: Kind =
-    Kind::new("file-system", "filesystem", "fileSystems", "file-systems").of(Service::FileStorage);
+    .restored_from("availabilityDomain subnetId nsgIds")
+    .needing(
+        const {
+            &[
+                Permission::report("GET /20171215/mountTargets(/*)?", "read mount-targets"),
+                Permission::report("GET /20171215/exports", "read export-sets"),
+                Permission::fix(
+                    "DELETE /20171215/mountTargets/*",
+                    "MOUNT_TARGET_DELETE;use subnets;use vnics;use private-ips",
+                ),
+            ]
+        },
+    );
+pub(crate) const FILE_SYSTEM: Kind = Kind::new("file-system", "filesystem", "fileSystems", "file-systems")
+    .of(Service::FileStorage)
+    .needing(const { &[Permission::report("GET /20171215/fileSystems", "inspect file-systems")] });
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

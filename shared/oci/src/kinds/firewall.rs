@@ -1,6 +1,7 @@
 //! The web application firewalls that the native ingress controller puts before its load balancers.
 
 use serde::Deserialize;
+use unsnag_cloud::Permission;
 use unsnag_core::{Claim, Relation, WorkloadKind, WorkloadRef};
 
 use super::balancer::LOAD_BALANCER;
@@ -16,7 +17,15 @@ pub(crate) const FIREWALL: Kind =
     Kind::new("web-app-firewall", "webappfirewall", "webAppFirewalls", "web-app-firewall")
         .of(Service::Firewall)
         .deleted_by("waf web-app-firewall delete --web-app-firewall-id")
-        .restored_from("backendType loadBalancerId webAppFirewallPolicyId");
+        .restored_from("backendType loadBalancerId webAppFirewallPolicyId")
+        .needing(
+            const {
+                &[
+                    Permission::report("GET /20210930/webAppFirewalls(/*)?", "read web-app-firewall"),
+                    Permission::fix("DELETE /20210930/webAppFirewalls/*", "WEB_APP_FIREWALL_DELETE"),
+                ]
+            },
+        );
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,6 +1,7 @@
 //! Instances. Those with OKE's system tag are a cluster's nodes, and one that was renamed can outlive it.
 
 use serde::Deserialize;
+use unsnag_cloud::Permission;
 use unsnag_core::{Claim, ClusterState, Role};
 
 use super::network::VNIC_ATTACHMENT;
@@ -20,7 +21,7 @@ const SHAPES: [(&str, f64, f64); 6] = [
 ];
 
 pub(crate) const INSTANCE: Kind =
-    Kind::new("instance", "instance", "instances", "instances").deleted_by("compute instance terminate --instance-id");
+    Kind::new("instance", "instance", "instances", "instances").deleted_by("compute instance terminate --instance-id").needing(const { &[Permission::report("GET /20160918/instances(/*)?", "read instances"), Permission::fix("DELETE /20160918/instances/*", "INSTANCE_DELETE;INSTANCE_DETACH_VOLUME;VOLUME_ATTACHMENT_DELETE;VOLUME_WRITE;use subnets;use vnics")] });
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -23,7 +23,7 @@ pub(crate) use volume::{VOLUME, VOLUME_BACKUP, back_up_volume};
 use crate::kind::Kind;
 use crate::observe::Reading;
 
-const ALL: &[&Kind] = &[
+pub(crate) const ALL: &[&Kind] = &[
     &LOAD_BALANCER,
     &NETWORK_LOAD_BALANCER,
     &SUBNET,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unsnag_cloud::{CloudError, DataSnapshot, ErrorKind};
+use unsnag_cloud::{CloudError, DataSnapshot, ErrorKind, Permission};
 use unsnag_core::Role;
 use uuid::Uuid;
 
@@ -23,7 +23,20 @@ const PERFORMANCE_UNIT_USD: f64 = 0.0017;
 
 pub(crate) const VOLUME: Kind = Kind::new("volume", "volume", "volumes", "volumes")
     .deleted_by("bv volume delete --volume-id")
-    .restored_from("availabilityDomain sizeInGBs vpusPerGB kmsKeyId");
+    .restored_from("availabilityDomain sizeInGBs vpusPerGB kmsKeyId")
+    .needing(
+        const {
+            &[
+                Permission::report("GET /20160918/volumes(/*)?", "inspect volumes"),
+                Permission::report("GET /20160918/volumeAttachments", "inspect volume-attachments"),
+                Permission::fix(
+                    "(GET|POST) /20160918/volumeBackups",
+                    "VOLUME_BACKUP_INSPECT;VOLUME_BACKUP_CREATE;VOLUME_WRITE",
+                ),
+                Permission::fix("DELETE /20160918/volumes/*", "VOLUME_DELETE"),
+            ]
+        },
+    );
 pub(crate) const VOLUME_BACKUP: Kind = Kind::new("volume-backup", "volumebackup", "volumeBackups", "volume-backups");
 const ATTACHMENT: Kind = Kind::new("volume-attachment", "volumeattachment", "volumeAttachments", "volume-attachments");
 

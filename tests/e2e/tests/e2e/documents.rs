@@ -112,11 +112,17 @@ async fn the_picture_of_explain_is_what_it_prints() {
 /// `UNSNAG_REDRAW=1` writes the picture anew.
 #[track_caller]
 pub(crate) fn assert_pictured(name: &str, screen: &str) {
-    let (file, picture) = (repository().join("docs").join(name), draw(screen));
+    assert_generated(&format!("docs/{name}"), |_| draw(screen));
+}
+
+/// `generate` is given what the file holds now.
+pub(crate) fn assert_generated(path: &str, generate: impl Fn(&str) -> String) {
+    let file = repository().join(path);
+    let wanted = generate(&std::fs::read_to_string(&file).unwrap());
     if std::env::var_os("UNSNAG_REDRAW").is_some() {
-        std::fs::write(&file, &picture).unwrap();
+        std::fs::write(&file, &wanted).unwrap();
     }
-    assert_eq!(std::fs::read_to_string(file).unwrap(), picture);
+    assert_eq!(std::fs::read_to_string(file).unwrap(), wanted, "UNSNAG_REDRAW=1 writes {path} again");
 }
 
 fn draw(screen: &str) -> String {

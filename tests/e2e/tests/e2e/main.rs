@@ -20,6 +20,7 @@ mod function;
 mod gcp;
 mod hosts;
 mod interrupted;
+mod leftovers;
 mod living_clusters;
 mod oci;
 mod overlapping_scopes;

@@ -8,7 +8,10 @@ use super::api::Api;
 use super::error::Result;
 use crate::wire::Request;
 
-const NUMBERS: [&str; 21] = [
+const NUMBERS: [&str; 24] = [
+    "Size",
+    "Iops",
+    "Throughput",
     "DeviceIndex",
     "DurationSeconds",
     "EmitInterval",

@@ -14,6 +14,10 @@ use crate::wire::Request;
 
 pub(super) const ACTIONS: &[Action] = &[
     ("ListHostedZones", "marker maxitems", Region::list_zones),
+    ("CreateHostedZone", "Name! CallerReference!", |region, input| {
+        let id = region.create(Kind::HostedZone, json!({"name": input["Name"]}))?;
+        Ok(json!({"HostedZone": view(region.get(Kind::HostedZone, &id)?)}))
+    }),
     ("GetHostedZone", "Id!", |region, input| {
         let zone = region.get(Kind::HostedZone, input.text("Id"))?;
         let vpcs = zone.items("vpcs").iter().map(|id| json!({"VPCRegion": region.place.region, "VPCId": id}));
@@ -30,6 +34,7 @@ fn segments(request: &Request) -> Option<Vec<&str>> {
 pub(super) fn action(request: &Request) -> Option<&'static str> {
     Some(match (request.method.as_str(), &segments(request)?[..]) {
         ("GET", []) => "ListHostedZones",
+        ("POST", []) => "CreateHostedZone",
         ("GET", [_]) => "GetHostedZone",
         ("GET", [_, "rrset"]) => "ListResourceRecordSets",
         ("POST", [_, "rrset"]) => "ChangeResourceRecordSets",
@@ -43,7 +48,7 @@ pub(super) fn input(request: &Request) -> Result {
         let body = String::from_utf8_lossy(&request.body);
         let document =
             element(&mut Reader::from_str(&body), "").ok_or_else(|| Error::new("InvalidInput", "Invalid XML"))?;
-        input = document["ChangeResourceRecordSetsRequest"].clone();
+        input = document.as_object().and_then(|root| root.values().next()).cloned().unwrap_or_default();
     }
     if let Some(id) = segments(request).unwrap_or_default().first() {
         input["Id"] = (*id).into();

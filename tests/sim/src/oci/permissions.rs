@@ -73,7 +73,7 @@ fn own(route: &Route) -> String {
         "ListVolumeBackups" => "VOLUME_BACKUP_INSPECT VOLUME_INSPECT",
         "CreateVolumeBackup" => "VOLUME_BACKUP_CREATE VOLUME_WRITE",
         "GetZoneRecords" => "DNS_ZONE_READ DNS_RECORD_READ",
-        "PatchZoneRecords" => "DNS_RECORD_UPDATE",
+        "PatchZoneRecords" => "DNS_ZONE_UPDATE DNS_RECORD_UPDATE",
         "CreateKubeconfig" => "CLUSTER_USE",
         "ListVnicAttachments" => "VNIC_ATTACHMENT_READ INSTANCE_INSPECT",
         "ListNetworkSecurityGroupVnics" => "NETWORK_SECURITY_GROUP_LIST_MEMBERS",
@@ -189,7 +189,11 @@ impl Oci {
             })
             .or_else(|| self.compartment_of(request.parameter("subnetId").or(request.parameter("vnicId"))?))
             .unwrap_or(&self.tenancy);
-        let own = own(route);
+        let mut own = own(route);
+        let has_volumes = || self.store.living(Kind::VolumeAttachment).any(|it| it["instanceId"] == resource.id());
+        if route.name == "TerminateInstance" && has_volumes() {
+            own += " VOLUME_ATTACHMENT_DELETE VOLUME_WRITE INSTANCE_DETACH_VOLUME";
+        }
         let others = on_others(route, resource, &body).into_iter();
         let others = others.map(|(permission, id)| (permission, self.compartment_of(id).unwrap_or(home)));
         let all = own.split(' ').map(|permission| (permission, home)).chain(others);

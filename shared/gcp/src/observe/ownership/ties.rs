@@ -8,6 +8,7 @@ use super::{Attribution, Ownership};
 use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
+use crate::naming::ids::may_be_certificate_of;
 use crate::naming::is_managed_certificate;
 
 impl Ownership<'_> {
@@ -61,7 +62,7 @@ impl Ownership<'_> {
         let own = self.of(&item.link)?;
         if item.kind == Kind::Certificate && !is_managed_certificate(item) {
             // Its name gives its cluster, and it was made for one Ingress there.
-            through.workload.take_if(|it| !matches!(it, WorkloadRef::Named(WorkloadKind::Ingress, _)));
+            through.workload.take_if(|it| !matches!(it, WorkloadRef::Named(WorkloadKind::Ingress, name) if may_be_certificate_of(item.name(), name)));
             return (own.cluster == through.cluster && through.workload.is_some()).then_some(through);
         }
         // Anyone may borrow a group, so one that has members, or may be a living cluster's, is not its user's.

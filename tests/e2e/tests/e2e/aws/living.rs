@@ -112,7 +112,9 @@ async fn groups_of_ingresses_gateways_and_parts_of_unknown_age_stay_while_the_cl
     };
     let whole = vec![balancer("public", "ingress.k8s.aws/stack"), balancer("gate", "gateway.k8s.aws.alb/stack")];
     let rig = green(&[&whole, &application("green", "old")[1..].to_vec()], json!({})).await;
-    assert_eq!(assert_nothing_goes(&rig).await.open_findings().count(), 0);
+    let report = assert_nothing_goes(&rig).await;
+    let open = Vec::from_iter(report.open_findings().map(|it| format!("{}: {}", it.kind, it.verdict)));
+    assert_eq!(open, ["target-group: suspect", "security-group: suspect"]);
 }
 
 #[tokio::test]

@@ -1,7 +1,8 @@
 //! When a cluster counts as gone, although names come back and self-managed clusters write the same tags.
 
+use unsnag_core::Verdict;
 use unsnag_e2e::{Reading, assert_says};
-use unsnag_engine::Status;
+use unsnag_engine::{FindingReport, Status};
 
 use super::*;
 
@@ -83,7 +84,7 @@ async fn what_is_younger_than_the_deletion_stays_until_a_later_life_is_seen_to_e
 }
 
 #[tokio::test]
-async fn a_living_namesake_keeps_everything_even_against_stored_proof_and_the_operators_word() {
+async fn a_living_namesake_lets_nothing_go_even_against_stored_proof_and_the_operators_word() {
     let node = ("instances", json!({"name": "node", "State": "stopped", "hidden": true, "Tags": owned_by("blue")}));
     let rebuilt = ("clusters", json!({"name": "blue", "createdAt": "now"}));
     let elsewhere = ("clusters", json!({"name": "blue", "resourcesVpcConfig": {"vpcId": "vpc-0a1b2c3d4e5f60002"}}));
@@ -100,7 +101,9 @@ async fn a_living_namesake_keeps_everything_even_against_stored_proof_and_the_op
             fault.into_iter().for_each(|call| rig.sim.add_fault(json!({"match": call, "status": 403})));
             rig.wait("1h");
             let report = rig.handle(&json!({"action": "fix", "gone": "blue", "grace": "0s"})).await;
-            assert_eq!(report.open_findings().count(), 0, "{namesake} {fault:?}: {report:#?}");
+            // What is older than the namesake is reported.
+            let may_be_suspect = |it: &FindingReport| namesake["createdAt"] == "now" && it.verdict == Verdict::Suspect;
+            assert!(report.open_findings().all(may_be_suspect), "{namesake} {fault:?}: {report:#?}");
         }
         rig.assert_untouched();
     }

@@ -52,7 +52,8 @@ async fn a_vpcs_connections_and_endpoints() {
         "delete-vpc-peering-connection",
         "detach-vpn-gateway",
         "delete-egress-only",
-        "delete-carrier-gateway"
+        "delete-carrier-gateway",
+        "delete-vpc-endpoints"
     );
     assert_in_order(&commands, &["detach-internet-gateway", "&& aws ec2 delete-internet-gateway"]);
     assert_in_order(&commands, &["delete-transit-gateway-vpc-attachment", "delete-subnet", "delete-vpc --vpc-id"]);
@@ -60,7 +61,7 @@ async fn a_vpcs_connections_and_endpoints() {
     let rig = Rig::new(world, "").await;
     let subnet = explain(&rig, &rig.sim.aws_id("a")).await.blocked.remove(0);
     for blocked in [vpc, subnet] {
-        assert!(blocked.holders.iter().any(|it| it.name.ends_with("to com.amazonaws.us-east-1.guardduty-data")));
+        assert!(blocked.holders.iter().any(|it| it.name.ends_with(", which GuardDuty made for the VPC's nodes")));
     }
 }
 

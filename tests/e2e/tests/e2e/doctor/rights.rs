@@ -30,8 +30,19 @@ async fn the_simulator_names_each_missing_right_and_allows_for_tag_conditions() 
     let for_controllers = |actions| [allow(&["iam:Simulate*"]), only_tagged("elbv2.k8s.aws/cluster", allow(actions))];
     let all = rights(&for_controllers(&["ec2:*", "elasticloadbalancing:*"])).await;
     assert_eq!((all.ok, &*all.found), (true, "IAM's simulator grants them all, and EC2 allowed 1 dry run"));
-    let some = rights(&for_controllers(&["ec2:Re*", "ec2:DeleteNetwork*", "elasticloadbalancing:DeleteLoad*"])).await;
-    assert_eq!(some.hint.unwrap(), "Grant elasticloadbalancing:DeleteTargetGroup, ec2:DeleteSecurityGroup");
+    let some = rights(&for_controllers(&[
+        "ec2:Re*",
+        "ec2:DeleteNetwork*",
+        "ec2:*Volume",
+        "ec2:*Snapshot",
+        "ec2:*Template",
+        "elasticloadbalancing:DeleteLoad*",
+    ]))
+    .await;
+    assert_eq!(
+        some.hint.unwrap(),
+        "Grant elasticloadbalancing:DeleteTargetGroup, ec2:DeleteSecurityGroup, ec2:TerminateInstances"
+    );
 }
 
 #[tokio::test]

@@ -132,7 +132,8 @@ async fn a_chain_without_its_head_is_found() {
 
 #[tokio::test]
 async fn without_proof_that_chain_is_suspect_until_the_operator_vouches() {
-    let rig = ingress_deleted_just_before_its_cluster(false).await;
+    let mut rig = ingress_deleted_just_before_its_cluster(false).await;
+    rig.add_on_gcp(&machine("vm", "default"));
     let report = rig.sweep().await;
     rig.assert_untouched();
     assert_eq!(report.open_findings().map(|it| it.verdict.to_string()).collect::<Vec<_>>(), ["suspect"; 8]);

@@ -91,7 +91,7 @@ fn ingress([rule, proxy, map, certificate]: [&str; 4]) -> Parts {
 
 pub(crate) fn schemes() -> Vec<Parts> {
     let id = RED.naming_id();
-    let first = ["fws-shop-web", "tps-shop-web", "um-shop-web", "ssl-1a2b3c4d5e6f7a8b-9c0d1e2f3a4b5c6d"];
+    let first = ["fws-shop-web", "tps-shop-web", "um-shop-web", "ssl-1f4faced5f849504-9c0d1e2f3a4b5c6d"];
     let first = first.map(|stem| format!("k8s-{stem}--{id}"));
     let [rule, proxy, map] = ["fs", "ts", "um"].map(|role| format!("k8s2-{role}-iqvrbh6q-shop-web-el5nzdue"));
     vec![
@@ -138,30 +138,23 @@ async fn in_a_living_cluster_each_scheme_loses_only_what_is_not_shared() {
         rig.handle(&json!({"action": "fix", "grace": "0s"})).await;
         let is_shared = |(collection, it): &&(&str, Value)| {
             let name = it["name"].as_str().unwrap();
-            ["instanceGroups", "sslCertificates"].contains(collection)
-                || name.contains("-node")
-                || name.contains("-l7-")
+            *collection == "instanceGroups" || name.contains("-node") || name.contains("-l7-")
         };
         assert_eq!(rig.difference(), gone(&[&parts.iter().filter(|it| !is_shared(it)).cloned().collect()]));
     }
 }
 
 #[tokio::test]
-async fn a_node_route_goes_and_disks_and_gateways_are_only_reported() {
+async fn a_node_route_goes_and_a_disk_waits_for_a_yes() {
     let name = format!("gke-red-{}-0b7e4c1a-93d2-4f60-8a15-6c2e9d0f7b34", &RED.id()[..8]);
     let route = json!({"name": name, "description": "k8s-node-route", "nextHopInstance": "gke-red-pool-0f3a77b1-x2k9"});
     let going = [vec![("routes", route)], RED.node_check()].concat();
     // The base-32 form of the cluster's id, of which only the start counts.
     let labels = json!({"goog-gke-cluster-id-base32": "ydpaaaoa3yaadqg6aaa4bxqaahan4aabydpaaaoa3yaadqg6aaaq"});
-    let reported = vec![
-        ("disks", json!({"name": "pvc-1", "labels": labels, "sizeGb": "100", "type": "pd-ssd"})),
-        ("backendServices", json!({"name": "gkegw1-a1b2-shop-web-80-c3d4e5f6g7h8"})),
-    ];
-    let rig = fixing(world(&[&going, &reported])).await;
+    let disk = vec![("disks", json!({"name": "pvc-1", "labels": labels, "sizeGb": "100", "type": "pd-ssd"}))];
+    let rig = fixing(world(&[&going, &disk])).await;
     let report = rig.sweep().await;
-    let ids: Vec<_> = report.open_findings().map(|finding| finding.id.clone()).collect();
-    rig.handle(&json!({"action": "fix", "include": ids})).await;
-    assert_eq!((rig.difference(), ids.len()), (gone(&[&going]), 2));
-    assert_says!(report.finding("pvc-1").reason, "its cluster red is gone", "only reports this kind");
+    assert_eq!(rig.difference(), gone(&[&going]));
+    assert_says!(report.finding("pvc-1").reason, "its cluster red is gone", "it may hold data");
     assert_eq!(report.finding("pvc-1").monthly_usd, 17.0);
 }

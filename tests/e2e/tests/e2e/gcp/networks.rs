@@ -72,7 +72,12 @@ async fn endpoint_groups_go_in_all_zones_whatever_their_names() {
 
 #[tokio::test]
 async fn without_proof_endpoint_groups_are_suspect() {
-    let (rig, entry) = refused(world(&[&subnetwork(), &three_groups()])).await;
+    let (rig, entry) = refused(world(&[
+        &subnetwork(),
+        &three_groups(),
+        &machine("vm", subnetwork()[0].1["network"].as_str().unwrap_or("default")),
+    ]))
+    .await;
     assert_eq!(rig.handle(&entry).await.finding("storefront").verdict.to_string(), "suspect");
     rig.assert_untouched();
 }

@@ -80,13 +80,17 @@ async fn an_unreachable_region_is_a_gap_that_keeps_the_shared_parts() {
 
 #[tokio::test]
 async fn a_self_managed_cluster_is_not_taken_for_a_dead_one() {
-    for nodes in [vec![], vec![("instances", json!({"name": "worker-0", "tags": {"items": ["openshift-worker"]}}))]] {
+    let worker = vec![("instances", json!({"name": "worker-0", "tags": {"items": ["openshift-worker"]}}))];
+    let stopped = vec![("instances", json!({"name": "master-0", "status": "TERMINATED"}))];
+    let scaled_down =
+        vec![("instanceGroupManagers", json!({"name": "workers"})), ("instanceGroups", json!({"name": "workers"}))];
+    for (nodes, expected) in [(worker, "kept"), (stopped, "suspect"), (scaled_down, "suspect")] {
         let mut parts = RED.leak(&uid(1));
         let firewalls = parts.iter_mut().filter(|(collection, _)| *collection == "firewalls");
         firewalls.for_each(|(_, rule)| rule["targetTags"] = json!(["openshift-worker"]));
         let rig = fixing(world(&[&parts, &nodes])).await;
         let verdict = rig.sweep().await.finding(&legacy_name(&uid(1))).verdict.to_string();
-        assert_eq!(verdict, if nodes.is_empty() { "suspect" } else { "kept" });
+        assert_eq!(verdict, expected);
         rig.assert_untouched();
     }
 }

@@ -5,6 +5,9 @@ use unsnag_e2e::Rig;
 use unsnag_e2e::aws::*;
 
 use super::Incident;
+use crate::leftovers::scenes::Cloud;
+
+const OLD: [&str; 2] = ["i-0a1b2c3d4e5f60002", "vol-0a1b2c3d4e5f60002"];
 
 /// An Ingress's parts, as the controller that writes these two tags makes them.
 fn tagged_by(name: &str, cluster_tag: &str, stack_tag: &str) -> Parts {
@@ -40,5 +43,17 @@ pub(super) async fn incidents() -> Vec<Incident> {
     let controller = tagged_by("new", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/stack");
     let world = world(&[&crate::aws::restore::elaborate(), &more, &first_controller, &controller, &auto_mode]);
     let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
-    vec![Incident::new("a deleted cluster", Rig::new(world, "").await, payload), held_for_a_while().await]
+    let private = json!({"name": "internal.example.", "vpcs": [unsnag_sim::AWS_VPC]});
+    let leftovers = super::leftovers(Cloud::Aws, |aws| {
+        aws["hostedZones"].as_array_mut().unwrap().push(private);
+        // As the versions before these tags write them.
+        let node =
+            json!({"name": "old", "Tags": with(owned_by("red"), json!({"karpenter.sh/provisioner-name": "default"}))});
+        let volume = json!({"name": "old", "Tags": with(owned_by("red"), json!({"kubernetes.io/created-for/pv/name": "pvc-2"}))});
+        aws["instances"].as_array_mut().unwrap().push(with(node, json!({"id": OLD[0]})));
+        aws["volumes"].as_array_mut().unwrap().push(with(volume, json!({"id": OLD[1]})));
+    });
+    let mut leftovers = leftovers.await;
+    leftovers.payload["include"].as_array_mut().unwrap().extend(OLD.map(Into::into));
+    vec![leftovers, Incident::new("a deleted cluster", Rig::new(world, "").await, payload), held_for_a_while().await]
 }

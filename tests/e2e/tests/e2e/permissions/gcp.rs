@@ -29,6 +29,8 @@ async fn in_a_living_cluster(mut parts: Parts) -> Incident {
         match *collection {
             "targetPools" => *part = with(part.take(), json!({"instances": ["node"], "health": "UNHEALTHY"})),
             "httpHealthChecks" => part["port"] = 32_000.into(),
+            "networkEndpointGroups" => part["members"] = json!(["node"]),
+            "backendServices" => part["health"] = "UNHEALTHY".into(),
             _ => {}
         }
     }
@@ -66,6 +68,10 @@ pub(super) async fn incidents() -> Vec<Incident> {
     let blocked = ["global/networks/default", "regions/us-central1/subnetworks/default"]
         .map(|it| format!("projects/{PROJECT}/{it}"));
     let mut all = vec![endpoints().await];
+    all.push(super::leftovers(crate::leftovers::scenes::Cloud::Gcp, |gcp| {
+  let description = json!({"k8sResource": "/namespaces/shop/gateways/back", "k8sCluster": "/projects/sim-project/locations/us-central1-a/clusters/green"});
+  gcp["backendServices"].as_array_mut().unwrap().push(json!({"name": "gkegw1-cd34-shop-back-80-q1w2e3r4t5y6", "description": description}));
+}).await);
     for scheme in [1, 2, 5] {
         all.push(in_a_living_cluster(crate::gcp::naming::schemes().swap_remove(scheme)).await);
     }

@@ -5,6 +5,7 @@
 
 mod aws;
 mod gcp;
+mod generated;
 mod oci;
 mod table;
 
@@ -44,10 +45,11 @@ impl Incident {
     }
 
     fn calls(&self) -> Vec<Call> {
+        let on_gcp = self.rig.sim.calls().iter().any(|call| call.service == Service::Gcp);
         let is_to_cloud = |call: &Call| match call.service {
             Service::Oci | Service::Gcp | Service::Aws => true,
             // Of the clouds here, only Google's IAM has a say in a cluster.
-            Service::Kubernetes => call.cluster.as_ref().is_some_and(|cluster| !cluster.starts_with("ocid1.")),
+            Service::Kubernetes => on_gcp,
             _ => false,
         };
         self.rig.sim.calls().into_iter().filter(is_to_cloud).collect()
@@ -124,8 +126,8 @@ impl<Incidents: AsyncFn() -> Vec<Incident>> Cloud<Incidents> {
             [rig, &free.rig].iter().for_each(|rig| rig.wait("1m"));
             assert_eq!((incident.denials(), &report.gaps, &report.errors), (vec![], &vec![], &vec![]), "{name}");
             assert_eq!(
-                (rig.difference(), rig.changes().len()),
-                (free.rig.difference(), free.rig.changes().len()),
+                (difference(rig), rig.changes().len()),
+                (difference(&free.rig), free.rig.changes().len()),
                 "{name}"
             );
             assert!(!rig.difference().is_empty(), "{name} changes nothing: {report:#?}");
@@ -176,4 +178,21 @@ async fn google_cloud() {
 #[tokio::test]
 async fn amazon_web_services() {
     Cloud { table: Table::of("aws"), config: unsnag_e2e::aws::config, incidents: aws::incidents }.check().await;
+}
+
+/// All that a cluster leaves, with a yes for what needs one. A forwarding rule is held for a while, so its records are put back.
+async fn leftovers(cloud: crate::leftovers::scenes::Cloud, more: impl FnOnce(&mut Value)) -> Incident {
+    let (mut world, ids) = cloud.everything();
+    more(&mut world[cloud.word()]);
+    let rig = Rig::new(world, "").await;
+    rig.sim.add_fault(serde_json::json!({"match": "DELETE .*forwardingRules", "status": 400, "code": "resourceInUseByAnotherResource", "times": 9}));
+    Incident::new("leftovers", rig, serde_json::json!({"action": "fix", "include": ids}))
+}
+
+/// A snapshot is named after its incident, which two runs do not share.
+fn difference(rig: &Rig) -> Vec<String> {
+    rig.difference()
+        .iter()
+        .map(|line| line.split_once("/unsnag-").map_or(line.as_str(), |it| it.0).to_owned())
+        .collect()
 }

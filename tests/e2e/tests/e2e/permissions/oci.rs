@@ -77,6 +77,10 @@ pub(super) async fn incidents() -> Vec<Incident> {
         refused("D", two_lists, "securityLists", &list).await.needing("detach_security_lists"),
         last_list().await.needing("detach_security_lists"),
         traced().await,
+        super::leftovers(crate::leftovers::scenes::Cloud::Oci, |oci| {
+            oci["volumeAttachments"] = json!([{"instanceId": ocid("instance", "node"), "volumeId": old("volume")}]);
+        })
+        .await,
         named("an address", json!({"publicIps": [{"id": old("publicip")}]}), &old("publicip")).await,
         named("a route table", routed(), &old("routetable")).await.needing("finish_deletions"),
         named("a VCN", json!({"vcns": [{"id": ocid("vcn", "main")}, {"id": old("vcn")}]}), &old("vcn"))

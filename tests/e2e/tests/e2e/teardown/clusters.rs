@@ -1,7 +1,7 @@
 //! Record before, clear after.
 
-use unsnag_e2e::gcp::{Cluster, Parts, uid};
-use unsnag_e2e::{assert_says, aws, gcp, oci};
+use unsnag_e2e::gcp::{self, Cluster, Parts, uid};
+use unsnag_e2e::{assert_says, aws, oci};
 
 use super::*;
 
@@ -82,7 +82,11 @@ async fn endpoints_that_leave_a_doubt_tie_nothing() {
         (endpoint_group(SHOP, &[]), vec![]),
         (older, vec![]),
     ] {
-        let rig = Rig::live(gcp::world(&[&SHOP.running(0), &node("node", SHOP), &group, &more]), "").await;
+        let rig = Rig::live(
+            gcp::world(&[&SHOP.running(0), &node("node", SHOP), &group, &more, &gcp::machine("vm", "default")]),
+            "",
+        )
+        .await;
         let ran = during(&rig, &[&GCP[..], &HOLDING].concat(), async || delete_on_gke(&rig)).await;
         assert_says!(ran.stderr, "these remain", group[0].1["name"].as_str().unwrap());
         assert_eq!((ran.status, rig.changes()), (0, vec![]));

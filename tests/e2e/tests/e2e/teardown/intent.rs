@@ -1,8 +1,8 @@
 //! What a confirmed plan is the operator's word for.
 
-use unsnag_e2e::gcp::{Cluster, Parts, uid};
+use unsnag_e2e::gcp::{self, Cluster, Parts, uid};
 use unsnag_e2e::oci::with;
-use unsnag_e2e::{assert_says, aws, gcp};
+use unsnag_e2e::{assert_says, aws};
 use unsnag_sim::AWS_VPC;
 
 use super::*;
@@ -69,7 +69,7 @@ async fn on_gcp_and_oci_they_go_while_the_provider_retries() {
     leak[2].1["targetTags"] = json!(["nodes"]);
     leak[1].1["healthChecks"] = json!([]);
     let network = deletion("google_compute_network.main", "projects/sim-project/global/networks/main");
-    let on_gcp = (gcp::world(&[&leak]), vec![network], gcp::gone(&[&leak]));
+    let on_gcp = (gcp::world(&[&leak, &gcp::machine("vm", "default")]), vec![network], gcp::gone(&[&leak]));
 
     let vcn = ocid("vcn", "main");
     let unmarked = with(balancer("orphan", "lb"), json!({"displayName": uid(1)}));

@@ -25,12 +25,12 @@ fn service(cluster: Cluster, number: usize, name: &str, age: &str) -> Parts {
     parts.map(|(collection, part)| (collection, with(part, fields.clone()))).collect()
 }
 
-/// A rule and a pool that nothing ties to a cluster.
+/// A rule and a pool that nothing ties to a cluster, and a machine that might be their owner's.
 fn stray(number: usize, age: &str) -> Parts {
     let mut parts = service(RED, number, &format!("app-{number}"), age);
     parts.truncate(2);
     parts[1].1 = with(parts[1].1.take(), json!({"instances": [], "healthChecks": []}));
-    parts
+    [parts, gcp::machine(&format!("vm-{number}"), "default")].concat()
 }
 
 /// Google Cloud with these parts, and the living cluster `green`, which has no Service.

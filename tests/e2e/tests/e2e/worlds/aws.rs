@@ -7,6 +7,7 @@ use unsnag_sim::{AWS_ACCOUNT, AWS_REGION, Handle};
 use super::health::{Backends, Balancer, MACHINE_ADDRESS, Probe, Route, State, Wiring};
 use super::stage::Stage;
 use super::truth::{Cluster, Kind, Owner, Part, Service, Thing, Tie, Truth};
+use crate::leftovers::scenes::Cloud;
 
 const SECOND_REGION: &str = "eu-west-1";
 /// An Ingress of this name names its load balancer itself, by an annotation.
@@ -116,6 +117,10 @@ fn of_load_balancer_controller(sim: &Handle, cluster: &Cluster, service: &Servic
 impl Stage for Aws {
     fn name(&self) -> &'static str {
         "AWS"
+    }
+
+    fn cloud(&self) -> Cloud {
+        Cloud::Aws
     }
 
     fn world(&self) -> Value {
@@ -264,9 +269,14 @@ impl Stage for Aws {
 
     fn borrow(&self, sim: &Handle, part: &Part, number: usize) -> Option<Part> {
         let interface = json!({"name": format!("mine-{number}"), "Groups": [part.id]});
-        part.id
+        let mut user = part
+            .id
             .starts_with("sg-")
-            .then(|| Part::new(ensure(sim, "networkInterfaces", interface), Owner::Person, &[part]))
+            .then(|| Part::new(ensure(sim, "networkInterfaces", interface), Owner::Person, &[part]))?;
+        // The rule that names the group lets this interface reach the nodes.
+        let naming = rules(sim).into_iter().filter(|rule| rule["ReferencedGroupInfo"]["GroupId"] == *part.id);
+        user.uses.extend(naming.map(|rule| rule["SecurityGroupRuleId"].to_string()));
+        Some(user)
     }
 
     fn mark(&self, sim: &Handle, part: &Part, mark: &str) {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::history::History;
 use super::reuse::Backup;
-use super::truth::{Cluster, Owner, Service, Want};
+use super::truth::{Cluster, Owner, Service, Thing, Want};
 use super::words::{Import, Keep};
 
 /// Few, so that names come back; and each a prefix of the next.
@@ -31,10 +31,14 @@ pub(super) enum Deed {
     SaveList,
     Namesake,
     Vouch,
+    Provision,
+    MoveVolume,
+    StrayNode,
+    Publish,
 }
 
 impl Deed {
-    pub(super) const ALL: [Self; 14] = [
+    pub(super) const ALL: [Self; 18] = [
         Self::Keep,
         Self::Borrow,
         Self::Adopt,
@@ -49,6 +53,10 @@ impl Deed {
         Self::SaveList,
         Self::Namesake,
         Self::Vouch,
+        Self::Provision,
+        Self::MoveVolume,
+        Self::StrayNode,
+        Self::Publish,
     ];
 }
 
@@ -57,7 +65,7 @@ pub(super) struct Player {
     pub history: History,
     pub chance: Rng,
     pub deeds: Vec<Deed>,
-    /// A run is under way. It has read its files and found its clusters, so those stay as they are.
+    /// A run is under way. It has read its files and zones and found its clusters, so those stay as they are.
     pub is_running: bool,
 }
 
@@ -78,7 +86,7 @@ impl Player {
 
     pub(super) fn operate(&mut self) -> Option<()> {
         match self.chance.choice(&self.deeds)? {
-            Deed::Import | Deed::CutOff | Deed::SaveList | Deed::Namesake if self.is_running => {}
+            Deed::Import | Deed::CutOff | Deed::SaveList | Deed::Namesake | Deed::Publish if self.is_running => {}
             Deed::Keep => {
                 let way = if self.is_running { Keep::Mark } else { self.chance.choice(Keep::ALL)? };
                 let thing = self.part()?;
@@ -139,6 +147,26 @@ impl Player {
                 let at = self.cluster(|_| true)?;
                 self.history.add_namesake(self.history.truth.clusters[at].name);
             }
+            Deed::Provision => {
+                let at = self.living_cluster()?;
+                self.history.provision(at, self.chance.bool());
+            }
+            Deed::MoveVolume => {
+                let truth = &self.history.truth;
+                let is_left =
+                    |it: &&Thing| it.part.irreplaceable && !truth.owner_lives(it) && !it.name.starts_with("stray");
+                let volume = self.chance.choice(Vec::from_iter(truth.existing().filter(is_left)))?.part.id.clone();
+                let at = self.cluster(|it| it.alive && it.managed)?;
+                self.history.bind(&volume, at);
+            }
+            Deed::StrayNode => {
+                let at = self.living_cluster()?;
+                self.history.add_stray_node(at);
+            }
+            Deed::Publish => {
+                let service = self.reusable()?;
+                self.history.publish(service);
+            }
             Deed::Vouch => {
                 let at = self.cluster(|it| !it.alive)?;
                 let word = self.word_for(at);
@@ -182,7 +210,9 @@ impl Player {
     fn part(&mut self) -> Option<usize> {
         let truth = &self.history.truth;
         let made = truth.things.iter().enumerate();
-        let made = made.filter(|(_, it)| it.exists && it.part.owner != Owner::Person && it.part.needle.is_none());
+        let made = made.filter(|(_, it)| {
+            it.exists && it.part.owner != Owner::Person && it.part.needle.is_none() && !it.part.irreplaceable
+        });
         let leaks = Vec::from_iter(made.clone().filter(|(_, it)| !truth.is_wanted(it)));
         let among = if leaks.is_empty() || self.chance.u8(..4) == 0 { made.collect() } else { leaks };
         Some(self.chance.choice(among)?.0)
@@ -248,7 +278,9 @@ impl Player {
     /// Begins or ends one: of a workload, of a cluster's nodes, or of the person's machine.
     fn outage(&mut self) -> Option<()> {
         let truth = &self.history.truth;
-        let wants = Vec::from_iter(truth.existing().flat_map(|it| truth.wants(it)).filter(|it| *it != Want::Declared));
+        let wants = Vec::from_iter(
+            truth.existing().flat_map(|it| truth.wants(it)).filter(|it| !matches!(it, Want::Declared | Want::Record)),
+        );
         let service = match self.chance.choice(wants) {
             Some(Want::Workload(heir, _)) => heir,
             Some(_) => {

@@ -40,6 +40,8 @@ impl Truth {
     fn shows(&self, thing: &Thing, want: Want) -> bool {
         let by_workload = match want {
             Want::Declared | Want::Workload(_, Tie::Marked) => true,
+            // Zones that cannot be read hold nothing back.
+            Want::Record => !self.calls_fail,
             Want::Machine | Want::Workload(_, Tie::Unlisted) => false,
             Want::Workload(at, tie) => {
                 let cluster = &self.clusters[self.services[at].cluster];
@@ -74,7 +76,7 @@ impl Truth {
     fn leaves_a_sign(&self, stage: &dyn Stage, thing: &Thing) -> bool {
         let is_listed = |want: &Want| match *want {
             Want::Workload(at, tie) => tie != Tie::Unlisted && self.clusters[self.services[at].cluster].is_read(),
-            Want::Declared | Want::Machine => false,
+            Want::Declared | Want::Record | Want::Machine => false,
         };
         let dated = self.cluster_of(thing).filter(|_| stage.dates_deletions()).and_then(|cluster| cluster.deleted_at);
         let has_drained = dated.is_none_or(|since| self.now >= since + DRAINING);
@@ -119,6 +121,12 @@ impl Truth {
         }
     }
 
+    /// Someone may be importing it piece by piece, so it waits for a yes.
+    fn has_imported_part(&self, thing: &Thing) -> bool {
+        let mut parts = thing.part.uses.iter().filter_map(|key| self.position(key)).map(|at| &self.things[at]);
+        parts.any(|part| part.is_imported || self.has_imported_part(part))
+    }
+
     /// Whether it is a leak that must go. One that has seemed used need not until the signs of that have lapsed.
     pub(crate) fn must_go(&self, stage: &dyn Stage, thing: &Thing, signs_have_lapsed: bool) -> bool {
         let may_seem_used = self.service_of(thing).is_some_and(|service| {
@@ -129,6 +137,8 @@ impl Truth {
             has_twin || is_marked || is_on_a_list || has_backends || service.seemed_used && !signs_have_lapsed
         });
         !self.is_wanted(thing)
+            && !self.has_imported_part(thing)
+            && !thing.part.irreplaceable
             && self.is_ownerless(stage, thing)
             && !may_seem_used
             && self.users_of(thing).all(|user| self.must_go(stage, user, signs_have_lapsed))

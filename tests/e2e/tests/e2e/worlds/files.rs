@@ -19,6 +19,10 @@ pub(crate) struct Files {
     /// By the operator's word for the cluster.
     pub lists: BTreeMap<String, Value>,
     pub second_scope: String,
+    /// The name of the cluster there.
+    pub namesake: &'static str,
+    /// Nodes and volumes may go unasked.
+    pub removes_all: bool,
 }
 
 impl Files {
@@ -31,6 +35,7 @@ impl Files {
             File::open(&path).unwrap().set_modified(now).unwrap();
             settings += &format!("{cluster:?} = {path:?}\n");
         }
+        settings += &format!("[rules]\nremove_nodes = {0}\nremove_volumes = {0}\n", self.removes_all);
         let mut config = stage.config(&settings);
         if !self.state.is_empty() {
             let state = json!({"version": 4, "terraform_version": "1.9.0", "serial": 1, "resources": self.state});

@@ -10,6 +10,7 @@ use unsnag_sim::Handle;
 use super::health::{Backends, Balancer, KUBE_PROXY_PORT, Probe, Route, State, Wiring, health_check_node_port};
 use super::stage::Stage;
 use super::truth::{Cluster, Owner, Part, Service, Thing, Truth};
+use crate::leftovers::scenes::Cloud;
 
 const SECOND_PROJECT: &str = "second-project";
 
@@ -78,6 +79,10 @@ fn is_internal(service: &Service) -> bool {
 impl Stage for Gcp {
     fn name(&self) -> &'static str {
         "GCP"
+    }
+
+    fn cloud(&self) -> Cloud {
+        Cloud::Gcp
     }
 
     fn world(&self) -> Value {
@@ -269,6 +274,10 @@ impl Stage for Gcp {
         sim.gcp_call("DELETE", &format!("/compute/v1/projects/{PROJECT}/global/networks/vpc"), None);
         sim.clock().advance(Duration::from_secs(5));
         sim.gcp_audit_entries().pop().into_iter().collect()
+    }
+
+    fn word_for_self_managed(&self, cluster: &Cluster) -> String {
+        node_tag(cluster)
     }
 
     fn dates_deletions(&self) -> bool {

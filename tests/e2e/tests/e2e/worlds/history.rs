@@ -27,7 +27,7 @@ fn collection(service: &Service) -> &'static str {
 }
 
 /// The object, with the address of the load balancer that serves it.
-fn manifest(service: &Service, address: &str) -> Value {
+pub(super) fn manifest(service: &Service, address: &str) -> Value {
     let shown = if address.parse::<IpAddr>().is_ok() { json!({"ip": address}) } else { json!({"hostname": address}) };
     let status = json!({"loadBalancer": {"ingress": [shown]}});
     let ports = json!([{"port": 80, "protocol": "TCP", "targetPort": 8080, "nodePort": service.node_port}]);

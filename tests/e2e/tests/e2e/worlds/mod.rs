@@ -9,6 +9,7 @@ mod files;
 pub(crate) mod gcp;
 pub(crate) mod health;
 pub(crate) mod history;
+mod leftovers;
 pub(crate) mod oci;
 mod oracle;
 mod play;

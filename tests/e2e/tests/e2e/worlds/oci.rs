@@ -7,6 +7,7 @@ use unsnag_sim::{AuditShape, Handle};
 use super::health::{Backends, Balancer, Probe, Route, Wiring};
 use super::stage::Stage;
 use super::truth::{Cluster, Owner, Part, Service, Thing, Tie, Truth};
+use crate::leftovers::scenes::Cloud;
 
 const SECOND_COMPARTMENT: &str = "ocid1.compartment.oc1..second";
 
@@ -85,13 +86,17 @@ impl Stage for Oci {
         "OCI"
     }
 
+    fn cloud(&self) -> Cloud {
+        Cloud::Oci
+    }
+
     fn world(&self) -> Value {
         let second = with(subnet("second"), json!({"compartmentId": SECOND_COMPARTMENT}));
         json!({"oci": {"subnets": [subnet("lb"), subnet("nodes"), second], "networkSecurityGroups": nodes_groups()}})
     }
 
     fn config(&self, settings: &str) -> String {
-        config("fix", &format!("{settings}[rules]\nfinish_deletions = true"))
+        config("fix", &format!("{settings}finish_deletions = true"))
     }
 
     fn furnish(&self, sim: &Handle) -> Vec<Part> {
@@ -216,7 +221,16 @@ impl Stage for Oci {
 
     fn borrow(&self, sim: &Handle, part: &Part, number: usize) -> Option<Part> {
         let machine = json!({"id": ocid("instance", &format!("h{number}")), "subnetId": ocid("subnet", "lb"), "nsgIds": [part.id]});
-        part.id.contains("securitygroup").then(|| Part::new(add(sim, "instances", machine), Owner::Person, &[part]))
+        let mut user = part
+            .id
+            .contains("securitygroup")
+            .then(|| Part::new(add(sim, "instances", machine), Owner::Person, &[part]))?;
+        // The rule that names the group lets this machine reach the nodes.
+        let rules = nodes_groups().map(|it| sim.resource(it["id"].as_str().unwrap()).unwrap()["securityRules"].take());
+        let naming =
+            rules.iter().flat_map(|it| it.as_array().into_iter().flatten()).filter(|rule| rule["source"] == *part.id);
+        user.uses.extend(naming.map(|rule| rule["id"].to_string()));
+        Some(user)
     }
 
     fn mark(&self, sim: &Handle, part: &Part, mark: &str) {

@@ -13,7 +13,7 @@ use super::deeds::{Deed, Player};
 use super::history::History;
 use super::stage::Stage;
 use super::tally::{Tally, finding};
-use super::truth::Want;
+use super::truth::{Want, exists};
 
 /// Each way in which a world goes wrong, the worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +69,7 @@ impl World {
         if player.chance.bool() {
             player.history.release_spare_address();
         }
+        player.history.files.removes_all = seed.is_multiple_of(2);
         player.create_service();
         Self { rig, player: Arc::new(Mutex::new(player)), chance: Rng::with_seed(!seed) }
     }
@@ -172,9 +173,9 @@ impl World {
         rig.sim.clear_faults();
 
         let mut done = reports.iter().flat_map(|report| &report.steps).filter(|it| it.outcome == Outcome::Done);
-        if let Some(step) = done.find(|it| {
-            it.action != Action::Delete && it.action != Action::Wait || rig.sim.resource(it.id.as_str()).is_some()
-        }) {
+        if let Some(step) =
+            done.find(|it| it.action != Action::Delete && it.action != Action::Wait || exists(&rig.sim, it.id.as_str()))
+        {
             return Err((Fault::FalseSuccess, format!("{step:?}")));
         }
         let player = &mut *self.player();
@@ -194,7 +195,8 @@ impl World {
         Err((Fault::WrongDeletion, format!("{:?}\n  {reasons:?}", truth.wrong)))
     }
 
-    /// Faults stop. Then the load balancers' second users have a bad night, or a month passes.
+    /// Faults stop. Then the load balancers' second users have a bad night, or a month passes. At last the
+    /// operator lets unsnag read the clusters that it says it cannot.
     async fn end(&mut self) -> Checked<Tally> {
         self.mend_ambiguous_names();
         let mut last = self.settle(false).await?;
@@ -207,7 +209,13 @@ impl World {
             self.rig.wait("31d");
             last = self.settle(true).await?;
         }
-        Ok(Tally::of(&self.player().history.truth, &last))
+        let hidden = Tally::of(&self.player().history.truth, &last).missed();
+        if self.player().history.open_clusters() {
+            self.rig.wait("11m");
+            self.run(&sweep(), Trouble::None).await?;
+            last = self.rig.scan().await;
+        }
+        Ok(Tally { missed_at_first: hidden, ..Tally::of(&self.player().history.truth, &last) })
     }
 
     /// A list that is given under a name that fits two clusters stops every run, so the operator takes it out.
@@ -223,7 +231,7 @@ impl World {
 
     fn has_second_users(&self) -> bool {
         let truth = &self.player().history.truth;
-        truth.existing().flat_map(|thing| truth.wants(thing)).any(|want| want != Want::Declared)
+        truth.existing().flat_map(|thing| truth.wants(thing)).any(|want| !matches!(want, Want::Declared | Want::Record))
     }
 
     fn take_second_users_down(&mut self) {
@@ -231,7 +239,7 @@ impl World {
         let history = &mut self.player().history;
         for want in Vec::from_iter(history.truth.existing().flat_map(|thing| history.truth.wants(thing))) {
             match want {
-                Want::Declared => {}
+                Want::Declared | Want::Record => {}
                 Want::Machine => history.crash_machine(true),
                 Want::Workload(heir, _) => {
                     let cluster = history.truth.services[heir].cluster;

@@ -5,12 +5,14 @@ use unsnag_sim::Handle;
 
 use super::health::{Balancer, Wiring};
 use super::truth::{Cluster, Kind, Part, Service, Thing, Tie, Truth};
+use crate::leftovers::scenes::Cloud;
 
 /// Parts come with each user before what it uses.
 pub(crate) trait Stage: Sync {
     fn name(&self) -> &'static str;
+    fn cloud(&self) -> Cloud;
     fn world(&self) -> Value;
-    /// Ends with the scope's table.
+    /// `settings` ends in the table `rules`, and this in the scope's.
     fn config(&self, settings: &str) -> String;
     /// A person's own, there from the start.
     fn furnish(&self, sim: &Handle) -> Vec<Part>;
@@ -46,6 +48,11 @@ pub(crate) trait Stage: Sync {
     fn is_provable(&self, truth: &Truth, thing: &Thing) -> bool;
     /// Whether the cloud says when a cluster was deleted.
     fn dates_deletions(&self) -> bool;
+
+    /// What reports call it.
+    fn word_for_self_managed(&self, cluster: &Cluster) -> String {
+        cluster.name.to_owned()
+    }
 
     fn kind_of(&self, _style: usize) -> Kind {
         Kind::LoadBalancer

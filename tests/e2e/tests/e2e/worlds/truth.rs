@@ -77,6 +77,8 @@ pub(crate) enum Owner {
 pub(crate) enum Want {
     /// They marked it, put it on a keep list, or imported it.
     Declared,
+    /// A DNS record of theirs points at it.
+    Record,
     /// It serves their own machine.
     Machine,
     /// It serves this workload, for as long as that lives.
@@ -106,6 +108,8 @@ pub(crate) struct Part {
     pub uses: Vec<String>,
     /// It bears its cluster's mark.
     pub names_its_cluster: bool,
+    /// It is a machine or holds data, so it need not go unasked.
+    pub irreplaceable: bool,
 }
 
 #[derive(Debug)]
@@ -116,6 +120,8 @@ pub(crate) struct Thing {
     /// Its first owner, from whom another may have taken it over.
     pub maker: Owner,
     pub exists: bool,
+    /// Terraform or a stack manages it.
+    pub is_imported: bool,
     pub wants: Vec<Want>,
     /// When a sweep without faults last had a sign of its present user before it.
     pub seen_in_use: Option<Timestamp>,
@@ -142,6 +148,11 @@ pub(crate) struct Truth {
     pub wrong: Vec<String>,
 }
 
+/// The clouds go on showing an instance that has been terminated.
+pub(crate) fn exists(sim: &Handle, id: &str) -> bool {
+    sim.resource(id).is_some_and(|it| it["lifecycleState"] != "TERMINATED" && it["State"]["Name"] != "terminated")
+}
+
 impl Cluster {
     pub(crate) fn is_read(&self) -> bool {
         self.alive && self.managed && !self.unreachable && !self.by_list
@@ -155,7 +166,7 @@ impl Cluster {
 impl Part {
     pub(crate) fn new(id: impl Into<String>, owner: Owner, uses: &[&Self]) -> Self {
         let uses = uses.iter().map(|used| used.key().clone()).collect();
-        Self { id: id.into(), needle: None, owner, uses, names_its_cluster: false }
+        Self { id: id.into(), needle: None, owner, uses, names_its_cluster: false, irreplaceable: false }
     }
 
     pub(crate) fn personal(id: impl Into<String>) -> Self {
@@ -166,13 +177,17 @@ impl Part {
         Self { names_its_cluster: true, ..self }
     }
 
+    pub(crate) fn irreplaceable(self) -> Self {
+        Self { irreplaceable: true, ..self }
+    }
+
     fn key(&self) -> &String {
         self.needle.as_ref().unwrap_or(&self.id)
     }
 
     pub(crate) fn is_in(&self, sim: &Handle) -> bool {
         let holds = |found: serde_json::Value| self.needle.as_ref().is_none_or(|it| found.to_string().contains(it));
-        sim.resource(&self.id).is_some_and(holds)
+        exists(sim, &self.id) && sim.resource(&self.id).is_some_and(holds)
     }
 }
 
@@ -192,14 +207,15 @@ impl Truth {
             return;
         }
         let taken = found.map(|at| self.things.remove(at));
+        let is_imported = taken.as_ref().is_some_and(|it| it.is_imported);
         let (maker, mut wants) = taken.map_or((part.owner, Vec::new()), |it| (it.maker, it.wants));
         // It points the load balancer at its own pods.
-        wants.retain(|want| *want == Want::Declared);
+        wants.retain(|want| matches!(want, Want::Declared | Want::Record));
         let resource = sim.resource(&part.id).filter(|_| part.needle.is_none()).unwrap_or_default();
         // An interface has no name but the simulator's label.
         let fields = ["displayName", "NetworkInterfaceId", "name"];
         let name = fields.iter().find_map(|field| resource[field].as_str()).unwrap_or_default().to_owned();
-        self.things.push(Thing { part, name, maker, exists: true, wants, seen_in_use: None });
+        self.things.push(Thing { part, name, maker, exists: true, is_imported, wants, seen_in_use: None });
     }
 
     pub(crate) fn users_of<'a>(&'a self, thing: &'a Thing) -> impl Iterator<Item = &'a Thing> {

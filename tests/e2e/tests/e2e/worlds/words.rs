@@ -1,9 +1,10 @@
 //! What an operator tells unsnag: marks, keep entries, Terraform's state and saved lists.
 
-use serde_json::json;
+use serde_json::{Value, json};
+use unsnag_e2e::oci::{uid, with};
 
-use super::history::History;
-use super::truth::Want;
+use super::history::{History, manifest};
+use super::truth::{Cluster, Kind, Service, Want};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Keep {
@@ -60,7 +61,8 @@ impl History {
         } else if !self.stage.mark_as_managed(&self.sim, &thing.part) {
             return false;
         }
-        thing.wants.extend((way != Import::DataSource).then_some(Want::Declared));
+        thing.is_imported |= way != Import::DataSource;
+        thing.wants.extend(thing.is_imported.then_some(Want::Declared));
         let deed = format!("imported {} by {way:?}", thing.part.id);
         self.tell(deed);
         true
@@ -86,11 +88,51 @@ impl History {
         self.tell(format!("saved the list of cluster {cluster} as {word}, with leases: {with_leases}"));
     }
 
+    /// Brings every managed cluster into reach, and declares the others by fresh lists. Says whether that changed anything.
+    pub(crate) fn open_clusters(&mut self) -> bool {
+        let closed = Vec::from_iter(self.truth.clusters.iter().filter(|it| it.alive && !it.is_read()).cloned());
+        self.files.lists.clear();
+        for cluster in &closed {
+            let word = self.stage.word_for_self_managed(cluster);
+            let is_namesake = |it: &Cluster| it.alive && it.managed && it.present_name() == word;
+            let is_taken = self.truth.clusters.iter().any(is_namesake) || self.files.namesake == word;
+            if cluster.managed {
+                self.cut_off(cluster.number, false);
+            } else if !is_taken {
+                self.files.lists.insert(word, self.list_of_self_managed(cluster.number));
+            }
+        }
+        self.tell("let unsnag read every cluster".to_owned());
+        !closed.is_empty()
+    }
+
+    fn list_of_self_managed(&self, cluster: usize) -> Value {
+        let item = |service: &Service| {
+            let address = self.truth.balancer_of(service.number).map_or("", |it| &it.address);
+            let (version, kind) =
+                if service.kind == Kind::Ingress { ("networking.k8s.io/v1", "Ingress") } else { ("v1", "Service") };
+            let mut object = with(manifest(service, address), json!({"apiVersion": version, "kind": kind}));
+            if service.kind == Kind::LoadBalancer {
+                object["spec"]["type"] = "LoadBalancer".into();
+            }
+            object
+        };
+        let own = [("default", "kubernetes"), ("kube-system", "kube-dns")].into_iter().zip([7000, 8000]).map(|((namespace, name), base)| {
+            let metadata = json!({"namespace": namespace, "name": name, "uid": uid(base + cluster), "creationTimestamp": self.truth.now});
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"type": "ClusterIP"}})
+        });
+        let items = self.truth.services.iter().filter(|it| it.alive && it.cluster == cluster).map(item).chain(own);
+        // Without one, a list does not show that it covers Ingresses.
+        let ingress = json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"namespace": "ops", "name": "status", "uid": uid(9000 + cluster)}});
+        let items = items.chain([ingress]);
+        json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter(items)})
+    }
+
     /// Adds a second scope, with a living cluster of this name.
     pub(crate) fn add_namesake(&mut self, name: &'static str) {
         let (parts, scope) = self.stage.namesake(&self.sim, name);
         self.add(parts);
-        self.files.second_scope = scope;
+        (self.files.second_scope, self.files.namesake) = (scope, name);
         self.tell(format!("a second scope has a cluster {name}"));
     }
 }

@@ -20,6 +20,11 @@ const LISTS: [(&str, &str); 5] = [
 ];
 
 pub(super) const ACTIONS: &[Action] = &[
+    (
+        "RunInstances",
+        "MinCount! MaxCount! ImageId InstanceType SubnetId SecurityGroupId ClientToken TagSpecification",
+        Region::run_instance,
+    ),
     ("TerminateInstances", "InstanceId!", Region::terminate_instances),
     (
         "CreateLaunchTemplate",
@@ -40,6 +45,16 @@ pub(super) const ACTIONS: &[Action] = &[
 ];
 
 impl Region {
+    /// Always one.
+    fn run_instance(&mut self, input: &Value) -> Result {
+        let instance = json!({
+            "InstanceType": input["InstanceType"], "SubnetId": input["SubnetId"], "SecurityGroups": input.texts("SecurityGroupId"),
+            "LaunchTime": "now", "Tags": new_tags(input, "instance")?,
+        });
+        let id = self.create(Kind::Instance, instance)?;
+        Ok(json!({"Instances": [{"InstanceId": id}]}))
+    }
+
     fn terminate_instances(&mut self, input: &Value) -> Result {
         let ids = input.texts("InstanceId");
         for id in &ids {

@@ -6,7 +6,11 @@ Parameters:
     Type: String
     AllowedPattern: "(arn:.+:iam::.+:role/.+)?"
     Default: ""
-    Description: The deployment's output. Give it in one region of each other account, to make the role there.
+    Description: The deployment's output. It makes the role, which each other account needs once.
+  RoleRegion:
+    Type: String
+    Default: ""
+    Description: For a StackSet that goes to several regions, the one in which the role is made. By default, this one.
   RoleName: {Type: String, Default: unsnag, Description: For the scope's role in unsnag.toml.}
   AwsMode:
     Type: String
@@ -32,9 +36,10 @@ Rules:
 
 Conditions:
   HasVpcs: !Not [!Equals [!Join ["", !Ref VpcArns], ""]]
-  HasRole: !Not [!Equals [!Ref RemediateRoleArn, ""]]
+  InRoleRegion: !Or [!Equals [!Ref RoleRegion, ""], !Equals [!Ref RoleRegion, !Ref "AWS::Region"]]
+  HasRole: !And [!Not [!Equals [!Ref RemediateRoleArn, ""]], !Condition InRoleRegion]
   Forwards: !Not [!Equals [!Ref EventBusArn, ""]]
-  MayDelete: !And [!Not [!Equals [!Ref RemediateRoleArn, ""]], !Not [!Equals [!Ref AwsMode, report]]]
+  MayDelete: !And [!Condition HasRole, !Not [!Equals [!Ref AwsMode, report]]]
 
 Resources:
   Role:
@@ -63,6 +68,7 @@ Resources:
                   - ec2:DescribeLaunchTemplates
                   - ec2:DescribeNetworkAcls
                   - ec2:DescribeNetworkInterfaces
+                  - ec2:DescribeRegions
                   - ec2:DescribeRouteTables
                   - ec2:DescribeSecurityGroupRules
                   - ec2:DescribeSecurityGroups
@@ -78,14 +84,18 @@ Resources:
                   - eks:DescribeCluster
                   - eks:ListClusters
                   - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeListenerCertificates
+                  - elasticloadbalancing:DescribeListeners
                   - elasticloadbalancing:DescribeLoadBalancerAttributes
                   - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeRules
                   - elasticloadbalancing:DescribeTags
                   - elasticloadbalancing:DescribeTargetGroups
                   - elasticloadbalancing:DescribeTargetHealth
                   - route53:GetHostedZone
                   - route53:ListHostedZones
                   - route53:ListResourceRecordSets
+                  - tag:GetResources
                   # End.
 
   Deletes:
@@ -104,10 +114,7 @@ Resources:
             Resource: "*"
             Action:
               - ec2:DescribeLaunchTemplateVersions
-              - elasticloadbalancing:DescribeListenerCertificates
-              - elasticloadbalancing:DescribeListeners
               - elasticloadbalancing:DescribeLoadBalancerPolicies
-              - elasticloadbalancing:DescribeRules
               - elasticloadbalancing:DescribeTargetGroupAttributes
           - Effect: Allow
             Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"]

@@ -67,7 +67,8 @@ Parameters:
     Type: String
     AllowedPattern: "(o-[a-z0-9]+)?"
     Default: ""
-    Description: Lets the accounts of this organization forward their events here.
+    Description: Lets unsnag list this organization's accounts and assume its role in each, and lets them forward their events here.
+  OrganizationRoleName: {Type: String, AllowedPattern: "[\\w+=,.@/-]+", Default: unsnag, Description: account.yaml's RoleName.}
   OperatorGroups:
     Type: CommaDelimitedList
     Default: ""
@@ -230,6 +231,8 @@ Resources:
       Role: !GetAtt RemediateRole.Arn
       LoggingConfig: {LogGroup: !Ref RemediateLogs}
       Timeout: 360
+      # For 100,000 resources in a scope. See docs/performance.md.
+      MemorySize: 512
       VpcConfig: !If
         - HasNetwork
         - {SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds}
@@ -303,6 +306,17 @@ Resources:
                 - HasAwsRoles
                 - {Effect: Allow, Action: ["sts:AssumeRole"], Resource: !Ref AwsRoleArns}
                 - !Ref AWS::NoValue
+              - !If
+                - HasOrganization
+                - {Effect: Allow, Action: ["organizations:DescribeAccount", "organizations:ListAccounts"], Resource: "*"}
+                - !Ref AWS::NoValue
+              - !If
+                - HasOrganization
+                - Effect: Allow
+                  Action: ["sts:AssumeRole"]
+                  Resource: !Sub arn:${AWS::Partition}:iam::*:role/${OrganizationRoleName}
+                  Condition: {StringEquals: {"aws:ResourceOrgID": !Ref OrganizationId}}
+                - !Ref AWS::NoValue
 
   Reads:
     Type: AWS::IAM::Policy
@@ -326,6 +340,7 @@ Resources:
               - ec2:DescribeLaunchTemplates
               - ec2:DescribeNetworkAcls
               - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeRegions
               - ec2:DescribeRouteTables
               - ec2:DescribeSecurityGroupRules
               - ec2:DescribeSecurityGroups
@@ -341,14 +356,18 @@ Resources:
               - eks:DescribeCluster
               - eks:ListClusters
               - elasticloadbalancing:DescribeInstanceHealth
+              - elasticloadbalancing:DescribeListenerCertificates
+              - elasticloadbalancing:DescribeListeners
               - elasticloadbalancing:DescribeLoadBalancerAttributes
               - elasticloadbalancing:DescribeLoadBalancers
+              - elasticloadbalancing:DescribeRules
               - elasticloadbalancing:DescribeTags
               - elasticloadbalancing:DescribeTargetGroups
               - elasticloadbalancing:DescribeTargetHealth
               - route53:GetHostedZone
               - route53:ListHostedZones
               - route53:ListResourceRecordSets
+              - tag:GetResources
               # End.
 
   Deletes:
@@ -367,10 +386,7 @@ Resources:
             Resource: "*"
             Action:
               - ec2:DescribeLaunchTemplateVersions
-              - elasticloadbalancing:DescribeListenerCertificates
-              - elasticloadbalancing:DescribeListeners
               - elasticloadbalancing:DescribeLoadBalancerPolicies
-              - elasticloadbalancing:DescribeRules
               - elasticloadbalancing:DescribeTargetGroupAttributes
           - Effect: Allow
             Action: ["ec2:CreateSnapshot", "ec2:DeleteVolume"]

@@ -9,8 +9,8 @@ locals {
     mode = "${var.mode}"
 
     [[scope]]
-    gcp = "${var.project}"
-    service_projects = ${jsonencode(var.service_projects)}
+    gcp = "${coalesce(local.discovery_root, var.project)}"
+    service_projects = ${jsonencode(var.organization == null ? var.service_projects : [])}
   TOML
 
   # A token does not say which groups its bearer is in. So * stands for each person whom Cloud Run's IAM admits.
@@ -43,10 +43,17 @@ resource "google_cloud_run_v2_service" "worker" {
   template {
     service_account = google_service_account.worker.email
     timeout         = "600s"
+    # Each request may read a scope of 100,000 resources. See docs/performance.md.
+    max_instance_request_concurrency = 4
 
     containers {
       image = local.image
       args  = ["--behind-iam"]
+
+      resources {
+        limits   = { cpu = "1", memory = "2Gi" }
+        cpu_idle = true
+      }
 
       dynamic "env" {
         for_each = {

@@ -1,3 +1,13 @@
+locals {
+  event_destination = "pubsub.googleapis.com/${google_pubsub_topic.events.id}"
+  event_filter      = <<-FILTER
+    log_id("cloudaudit.googleapis.com/activity") AND (
+      protoPayload.methodName:"ClusterManager.DeleteCluster" OR
+      protoPayload.methodName=~"^io[.]k8s[.].+[.](services|ingresses)[.]delete(collection)?$" OR
+      (protoPayload.methodName=~"compute[.](sub)?networks[.]delete$" AND severity>=ERROR))
+  FILTER
+}
+
 resource "google_pubsub_topic" "events" {
   project = local.project
   name    = "${var.name}-events"
@@ -7,13 +17,8 @@ resource "google_logging_project_sink" "events" {
   for_each    = local.projects
   project     = each.key
   name        = var.name
-  destination = "pubsub.googleapis.com/${google_pubsub_topic.events.id}"
-  filter      = <<-FILTER
-    log_id("cloudaudit.googleapis.com/activity") AND (
-      protoPayload.methodName:"ClusterManager.DeleteCluster" OR
-      protoPayload.methodName=~"^io[.]k8s[.].+[.](services|ingresses)[.]delete(collection)?$" OR
-      (protoPayload.methodName=~"compute[.](sub)?networks[.]delete$" AND severity>=ERROR))
-  FILTER
+  destination = local.event_destination
+  filter      = local.event_filter
 }
 
 resource "google_pubsub_topic_iam_member" "sink" {

@@ -1,9 +1,8 @@
 locals {
-  projects = setunion([var.project], var.service_projects)
+  projects = var.organization == null ? setunion([var.project], var.service_projects) : toset([])
+  rows     = [for row in csvdecode(file("${path.module}/../permissions.csv")) : row if row.cloud == "gcp"]
   tiers    = var.mode == "report" ? ["report"] : ["report", "fix"]
-  grants = distinct(flatten([for row in csvdecode(file("${path.module}/../permissions.csv")) :
-    compact(split(";", row.grants)) if row.cloud == "gcp" && contains(local.tiers, row.tier)
-  ]))
+  grants   = distinct(flatten([for row in local.rows : compact(split(";", row.grants)) if contains(local.tiers, row.tier)]))
 }
 
 resource "google_service_account" "worker" {

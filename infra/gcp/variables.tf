@@ -26,6 +26,17 @@ variable "service_projects" {
   }
 }
 
+variable "organization" {
+  description = "Watches each project of the organisation, or those below a folder, in place of project and service_projects."
+  type        = object({ id = string, folder_id = optional(string) })
+  default     = null
+
+  validation {
+    condition     = alltrue([for id in try(compact([var.organization.id, var.organization.folder_id]), []) : can(regex("^[0-9]+$", id))])
+    error_message = "Give the numbers alone, without organizations/ or folders/."
+  }
+}
+
 variable "mode" {
   description = "The most that unsnag does, and that its role allows. With report, it has no right to change a resource."
   type        = string

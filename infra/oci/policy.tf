@@ -1,6 +1,6 @@
 locals {
   hosted = var.functions != null
-  tiers  = var.mode == "report" ? ["report"] : concat(["report", "fix"], tolist(var.also_allow))
+  tiers  = var.mode == "report" ? ["report", "discovery"] : concat(["report", "discovery", "fix"], tolist(var.also_allow))
   rows   = [for row in csvdecode(file("${path.module}/../permissions.csv")) : row if row.cloud == "oci" && contains(local.tiers, row.tier)]
 
   principal = local.hosted ? "dynamic-group id ${one(oci_identity_dynamic_group.function[*].id)}" : "group id ${try(var.lambda.group_id, "")}"
@@ -8,8 +8,8 @@ locals {
   own       = local.locations[var.compartment_id]
 
   # Each is a verb with a resource type, or a permission.
-  reads   = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if row.tier == "report"]))
-  changes = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if row.tier != "report"]))
+  reads   = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if contains(["report", "discovery"], row.tier)]))
+  changes = distinct(flatten([for row in local.rows : [for grant in compact(split(";", row.grants)) : reverse(split(":", grant))[0]] if !contains(["report", "discovery"], row.tier)]))
   links   = [for grant in local.changes : grant if can(regex("^use |_(ATTACH|DETACH)$|_UNASSIGN|_MEMBERS$", grant))]
 
   # VCN_DETACH alone would allow this.

@@ -25,7 +25,10 @@ pub(crate) fn run(named: Option<&Path>, request: &Request, terminal: &Terminal) 
     let shared = list("service_projects", &request.service_projects);
     let gcp = request.gcp.iter().map(|id| format!("[[scope]]\ngcp = {}\n{shared}", json!(id)));
     let role = request.role.as_ref().map(|arn| format!("role = {}\n", json!(arn))).unwrap_or_default();
-    let aws = request.aws.iter().map(|region| format!("[[scope]]\naws = {}\n{profile}{role}", json!(region)));
+    let organization = if request.aws_organization { "aws_organization = true\n" } else { "" };
+    let all = (request.aws_organization && request.aws.is_empty()).then_some("all");
+    let regions = request.aws.iter().map(String::as_str).chain(all);
+    let aws = regions.map(|region| format!("[[scope]]\naws = {}\n{organization}{profile}{role}", json!(region)));
     let scopes = oci.chain(gcp).chain(aws).collect::<Vec<_>>().join("\n");
 
     let path = named.unwrap_or(Path::new("unsnag.toml"));

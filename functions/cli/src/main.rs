@@ -34,9 +34,12 @@ use args::{Cli, Verb};
 use terminal::Terminal;
 
 const USAGE: u8 = 2;
+const OPEN_FILES: u64 = 8_192;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    // Scopes that run side by side hold more connections than the usual soft limit allows.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let platform = Platform::of_this_process().map_err(|error| Error::Setup(describe_error(&error)));
     let environment = platform.as_ref().map(|it| Arc::clone(&it.environment)).unwrap_or_default();

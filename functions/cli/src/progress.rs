@@ -1,6 +1,7 @@
 //! Shows long work on standard error: a spinner on a terminal, and a line for each step in a log.
 
 use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,12 +13,14 @@ use unsnag_engine::{Listener, Progress as Event};
 pub(crate) struct Progress {
     bar: Arc<Mutex<Option<ProgressBar>>>,
     spins: bool,
+    /// While scopes run side by side, the bar counts those.
+    counts_scopes: Arc<AtomicBool>,
 }
 
 impl Progress {
     /// A spinner would overwrite what another program prints.
     pub(crate) fn new(alone: bool) -> Self {
-        Self { bar: Arc::default(), spins: alone && std::io::stderr().is_terminal() }
+        Self { bar: Arc::default(), counts_scopes: Arc::default(), spins: alone && std::io::stderr().is_terminal() }
     }
 
     pub(crate) fn listener(&self) -> Listener {
@@ -30,7 +33,17 @@ impl Progress {
     }
 
     fn on(&self, event: &Event<'_>) {
+        let counts_scopes = self.counts_scopes.load(Ordering::Relaxed);
         match event {
+            Event::Scopes { done, all } => {
+                self.counts_scopes.store(done < all, Ordering::Relaxed);
+                if *done == 0 {
+                    self.start("{spinner} {pos}/{len} scopes, {elapsed} {wide_msg}", *all, "");
+                } else if let Some(bar) = &*self.bar.lock().unwrap_or_else(PoisonError::into_inner) {
+                    bar.inc(1);
+                }
+            }
+            Event::Reading(_) | Event::WaitingForLease | Event::Executing { .. } if counts_scopes => {}
             Event::Reading(scope) => self.start("{spinner} {wide_msg}", 0, &format!("Reading {scope}")),
             Event::WaitingForLease => {
                 self.start("{spinner} {wide_msg}", 0, "Waiting for another run that shares the store")
@@ -42,7 +55,7 @@ impl Progress {
                     let _ = writeln!(std::io::stderr(), "{line}");
                 } else if let Some(bar) = &*self.bar.lock().unwrap_or_else(PoisonError::into_inner) {
                     bar.set_message(line);
-                    bar.inc(1);
+                    bar.inc(u64::from(!counts_scopes));
                 }
             }
         }

@@ -37,7 +37,7 @@ pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &T
 }
 
 async fn survey(app: &App, request: &Request) -> Result<(Vec<Survey>, Report), Error> {
-    let (jobs, mut report) = app.open(request).await?;
+    let (jobs, mut report) = app.open(&app.with_usual_scopes(request.clone()).await?).await?;
     let (surveys, found) = app.scan(&jobs).await?;
     report.absorb(found);
     if !surveys.is_empty() {
@@ -55,7 +55,7 @@ fn replan(app: &App, request: &Request, file: SavedFile) -> Result<(Vec<Survey>,
     };
     let (surveys, policies): (Vec<_>, Vec<_>) = file.inventories.into_iter().map(replan).unzip();
     let mut report = Report { warnings: app.check_words(surveys.iter().zip(&policies))?, ..Report::default() };
-    surveys.iter().for_each(|survey| report.absorb(survey.report_with_suggestions()));
+    report.absorb_all(surveys.iter().map(Survey::report_with_suggestions));
     Ok((surveys, report))
 }
 

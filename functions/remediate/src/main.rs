@@ -22,7 +22,7 @@ async fn invoke(secrets: &Secrets, event: LambdaEvent<Value>) -> Result<Value, D
     let app = App::load(platform, Options { queue, ..Options::default() }).await;
     let app = app.map_err(|error| not_set_up(describe_error(&error)))?;
     app.acknowledge_test_events(&event.payload).await;
-    let answer = app.handle(&event.payload, &Request::default(), budget).await;
+    let mut answer = app.handle(&event.payload, &Request::default(), budget).await;
     answer.log();
     match answer.redeliver {
         Some(ids) => {
@@ -33,7 +33,7 @@ async fn invoke(secrets: &Secrets, event: LambdaEvent<Value>) -> Result<Value, D
         None if answer.failed => {
             Err(Diagnostic { error_type: "NotHandled".into(), error_message: answer.report.errors.join("; ") })
         }
-        None => Ok(json!(answer.report)),
+        None => Ok(json!(answer.response())),
     }
 }
 

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use futures::{StreamExt, stream};
 use unsnag_cloud::{Platform, secret};
 use unsnag_core::{Mode, Policy};
-use unsnag_engine::{Engine, Listener, RunRequest, Store};
+use unsnag_engine::{Engine, GapReport, Listener, Report, RunRequest, Store};
 use unsnag_host::Queue;
 use unsnag_provider::{Connection, SignIns};
 
 use crate::channels::Channels;
 use crate::config::{Config, ScopeSettings, Source};
+use crate::discovery::Scopes;
 use crate::providers::IDS;
+use crate::side_by_side::SCOPES_AT_ONCE;
 use crate::{Error, Request, storage};
 
 pub struct App {
@@ -22,7 +25,7 @@ pub struct App {
     store: OnceLock<Store>,
     pub(crate) channels: Channels,
     pub(crate) queue: Option<Arc<dyn Queue>>,
-    listener: Option<Listener>,
+    pub(crate) listener: Option<Listener>,
     pub(crate) sign_ins: SignIns,
     pub(crate) cluster_reader: crate::config::clusters::Reader,
 }
@@ -39,11 +42,13 @@ pub struct Options {
 }
 
 /// The work on one scope.
+#[derive(Clone)]
 pub struct Job {
     pub engine: Engine,
     /// The request, with the scope's own mode.
     pub order: RunRequest,
     pub(crate) connection: Arc<dyn Connection>,
+    pub(crate) settings: Arc<ScopeSettings>,
 }
 
 impl App {
@@ -111,28 +116,49 @@ impl App {
         self.config.policy(self.configured(root).map(|scope| scope.rules).unwrap_or_default(), request.grace)
     }
 
-    /// One job for each scope that could be opened, and an error for each that could not.
-    pub async fn jobs(&self, request: &Request) -> Result<(Vec<Job>, Vec<Error>), Error> {
-        let scopes = self.scopes(request)?;
-        if scopes.is_empty() {
+    /// One job for each scope that could be opened, and a report of those that could not.
+    pub async fn jobs(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
+        if self.written_scopes(request)?.is_empty() {
             return Err(Error::Usage(
                 "no scope is named; pass --oci COMPARTMENT_OCID, --gcp PROJECT or --aws REGION, or add a [[scope]] to \
                  unsnag.toml"
                     .to_owned(),
             ));
         }
-        let (mut jobs, mut errors) = (Vec::new(), Vec::new());
-        for scope in &scopes {
-            match self.jobs_of(scope, request, true).await {
-                Ok(opened) => jobs.extend(opened),
-                Err(error @ Error::Usage(_)) => return Err(error),
-                Err(error) => errors.push(error),
+        let (mut jobs, problems) = self.open_all(self.scopes(request).await?, request).await?;
+        if jobs.len() > 1 {
+            self.share_out_blocked(&mut jobs).await;
+        }
+        Ok((jobs, problems))
+    }
+
+    /// A discovered scope that cannot be opened is a gap. Fails only on the operator's mistake.
+    pub(crate) async fn open_all(&self, scopes: Scopes, request: &Request) -> Result<(Vec<Job>, Report), Error> {
+        let (Scopes { all, mut problems }, mut jobs) = (scopes, Vec::new());
+        let opened = stream::iter(&all).map(|scope| Box::pin(self.jobs_of(scope, request, true)));
+        for (scope, opened) in all.iter().zip(opened.buffered(SCOPES_AT_ONCE).collect::<Vec<_>>().await) {
+            match (opened, &scope.found_by) {
+                (Ok(opened), _) => jobs.extend(opened),
+                (Err(error @ Error::Usage(_)), _) => return Err(error),
+                (Err(Error::Cloud(error)), Some(root)) => {
+                    problems.gaps.push(GapReport::below(scope.spec.cloud, root, error.into_gap(&scope.spec.root)));
+                }
+                (Err(error), _) => problems.absorb(error.into()),
             }
         }
-        if jobs.len() > 1 {
-            share_out_blocked(&mut jobs).await;
+        Ok((jobs, problems))
+    }
+
+    /// A blocked resource is in one region, and the others must not report it as gone.
+    async fn share_out_blocked(&self, jobs: &mut [Job]) {
+        for id in jobs[0].order.blocked.clone() {
+            let mut absent =
+                self.each(jobs, async |job| matches!(job.connection.has(id.as_str()).await, Ok(false))).await;
+            absent[0] &= absent.contains(&false);
+            for (job, _) in jobs.iter_mut().zip(absent).filter(|(_, absent)| *absent) {
+                job.order.blocked.remove(&id);
+            }
         }
-        Ok((jobs, errors))
     }
 
     pub(crate) async fn jobs_of(
@@ -158,7 +184,8 @@ impl App {
                 policy: Policy { managed, ..limits.policy },
                 listener: self.listener.clone(),
             };
-            jobs.push(Job { engine, order: request.order(limits.mode, self.platform.clock.now()), connection });
+            let order = request.order(limits.mode, self.platform.clock.now());
+            jobs.push(Job { engine, order, connection, settings: Arc::new(scope.clone()) });
         }
         Ok(jobs)
     }
@@ -168,18 +195,4 @@ impl App {
 fn refuse_misplaced_secrets(platform: &Platform) -> Result<(), Error> {
     let own = platform.environment.misplaced().find(|name| name.starts_with("UNSNAG_") || name.starts_with("XDG_"));
     own.map_or(Ok(()), |name| Err(Error::Setup(secret::refusal(name))))
-}
-
-/// A blocked resource is in one region, and the others must not report it as gone.
-async fn share_out_blocked(jobs: &mut [Job]) {
-    for id in jobs[0].order.blocked.clone() {
-        let mut absent = Vec::new();
-        for job in &*jobs {
-            absent.push(matches!(job.connection.has(id.as_str()).await, Ok(false)));
-        }
-        absent[0] &= absent.contains(&false);
-        for (job, _) in jobs.iter_mut().zip(absent).filter(|(_, absent)| *absent) {
-            job.order.blocked.remove(&id);
-        }
-    }
 }

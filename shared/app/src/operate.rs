@@ -86,8 +86,10 @@ impl App {
     pub async fn digest(&self, post: bool) -> Result<Report, Error> {
         let (store, clock) = (self.store()?, &self.platform.clock);
         let (digest, mut report) = (store.digest(clock.now()).await?, of_store(&store));
+        let discovered = if post { store.discovered().await? } else { Vec::new() };
+        let finder = |root: &str| self.configured(&discovered.iter().find(|it| it.root == root)?.found_by);
         for channel in self.channels.0.iter().filter(|_| post) {
-            let routes = |root: &str| self.configured(root).and_then(|scope| scope.channels.as_deref());
+            let routes = |root: &str| self.configured(root).or_else(|| finder(root))?.channels.as_deref();
             let own = digest.narrowed(|root| channels::hears(channel.name(), routes(root)));
             let failure = store.post_digest(&own, channel.as_ref(), clock).await?.err();
             report.errors.extend(failure.map(|error| format!("the digest did not reach {}: {error}", channel.name())));
@@ -102,11 +104,10 @@ impl App {
             None => only_plan(&store, incident).await?,
         };
         let (job, trigger) = self.job_of_incident(incident, authority).await?;
-        let scope = self.configured(&job.engine.cloud.scope().root);
-        let knows_mode = authority == Authority::Deployment || self.config.mode_of(scope).is_some();
+        let knows_mode = authority == Authority::Deployment || self.config.mode_of(Some(&job.settings)).is_some();
         let decision = Decision { plan, choice: word.choice, by: word.by, at: word.at, refused: None };
         let report = job.engine.decide(incident, decision, knows_mode.then_some(job.order.mode), budget).await?;
-        Ok(self.come_back(&job, &trigger, report, 0).await)
+        Ok(self.come_back(&job, &trigger, report).await)
     }
 
     /// Slack's signature shows who pressed. Whether they may is decided here.
@@ -139,13 +140,13 @@ impl App {
         let (scope, trigger) = store.origin_of(id).await?.ok_or_else(|| no_incident(id, &store))?;
         let Scope { cloud, root, region, .. } = &scope;
         let (spec, by_operator) = (spec_of(cloud, root, region.as_deref())?, authority == Authority::Operator);
-        let settings = match self.configured_in(root, region.as_deref()) {
+        let settings = match self.known_scope(cloud, root, region.as_deref()).await? {
             Some(known) if by_operator => {
                 let in_region = Request { regions: Vec::from_iter(region.clone()), ..Request::default() };
-                Some(ScopeSettings { spec: in_region.apply_to(&known.spec), ..known.clone() })
+                Some(ScopeSettings { spec: in_region.apply_to(&known.spec), ..known })
             }
             None if by_operator || self.config.scopes.is_empty() => Some(ScopeSettings::of(spec)),
-            known => known.cloned(),
+            known => known,
         };
         let elsewhere =
             || Error::Usage(format!("incident {id} is in {scope}, which these settings and credentials do not reach"));

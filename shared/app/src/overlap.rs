@@ -4,7 +4,7 @@ use unsnag_core::{Mode, Policy};
 use unsnag_provider::{Connection, Overlap};
 
 use crate::config::ScopeSettings;
-use crate::{App, Error, Request};
+use crate::{App, Error, Request, providers};
 
 /// What a run may do in a scope.
 pub(crate) struct Limits {
@@ -40,7 +40,7 @@ impl App {
         limits: &mut Limits,
     ) -> Result<Vec<String>, Error> {
         let is_here = |other: &ScopeSettings| other.spec.names(here.scope());
-        let has_own_settings = self.config.scopes.iter().any(is_here);
+        let has_own_settings = self.config.scopes.iter().any(|it| is_here(it) && !it.needs_discovery());
         let mut sources = Vec::new();
         for other in self.config.scopes.iter().filter(|other| other.spec.cloud == here.scope().cloud) {
             let theirs = self.limits(other, request);
@@ -49,8 +49,7 @@ impl App {
             if !is_stricter && further.is_empty() {
                 continue;
             }
-            let context = self.context(request)?;
-            let overlap = if is_here(other) { Overlap::Same } else { here.overlap(&other.spec, &context).await };
+            let overlap = if is_here(other) { Overlap::Same } else { self.overlap(here, other, request).await? };
             match overlap {
                 Overlap::None => continue,
                 Overlap::Around if has_own_settings => {}
@@ -60,5 +59,30 @@ impl App {
             sources.extend(further.into_iter().map(|it| self.config.locate(it, &self.platform.environment)));
         }
         Ok(sources)
+    }
+
+    /// A scope that discovers others is around each that it finds.
+    pub(crate) async fn overlap(
+        &self,
+        here: &dyn Connection,
+        other: &ScopeSettings,
+        request: &Request,
+    ) -> Result<Overlap, Error> {
+        let context = self.context(request)?;
+        if !other.needs_discovery() {
+            return Ok(here.overlap(&other.spec, &context).await);
+        }
+        for origin in here.origins() {
+            let discovery = providers::of(other.spec.cloud)?.discover(&other.spec, Some(&origin), &context).await;
+            let Some(discovery) = discovery.ok().filter(|it| it.gaps.is_empty()) else { return Ok(Overlap::Around) };
+            for found in &discovery.scopes {
+                match here.overlap(found, &context).await {
+                    Overlap::None => {}
+                    Overlap::Same => return Ok(Overlap::Around),
+                    overlap => return Ok(overlap),
+                }
+            }
+        }
+        Ok(Overlap::None)
     }
 }

@@ -29,6 +29,8 @@ pub struct Request {
     /// AWS regions, each perhaps as `ACCOUNT/REGION`.
     #[serde(deserialize_with = "one_or_many")]
     pub aws: Vec<String>,
+    /// Those regions, or else all, of each account in the organisation.
+    pub aws_organization: bool,
     /// Like files and credentials, what a scope spans is not a payload's to choose.
     #[serde(skip)]
     pub service_projects: Vec<String>,
@@ -129,6 +131,7 @@ impl Request {
         self.oci.clone_from(&flags.oci);
         self.gcp.clone_from(&flags.gcp);
         self.aws.clone_from(&flags.aws);
+        self.aws_organization = flags.aws_organization;
         self.role.clone_from(&flags.role);
         self.service_projects.clone_from(&flags.service_projects);
         self.regions.extend(flags.regions.iter().cloned());

@@ -1,100 +1,96 @@
-//! Work that is handed to a later invocation through the queue: a sweep's share, or a run that has to wait.
+//! Work that is handed to a later invocation through the queue.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use unsnag_cloud::{Budget, Trigger, describe_error};
 use unsnag_core::{Mode, Scope};
-use unsnag_engine::{EngineError, Preview, Report, RunRequest, chains_in};
-use unsnag_host::{Letter, QUEUE_VARIABLE};
+use unsnag_engine::{EngineError, FollowUp, Preview, Report, RunRequest, chains_in};
+use unsnag_host::Letter;
+use uuid::Uuid;
 
 use crate::config::ScopeSettings;
 use crate::scopes::spec_of;
 use crate::{App, Error, Job, Request};
 
-/// Lambda cuts off a function that has fed its own queue about 16 times. The next sweep takes over from here.
-const MOST_ROUNDS: u32 = 12;
+/// The least seconds before each round. They last over an hour, since a cluster's deletion can take a quarter of one.
+/// Lambda cuts off a function that has fed its own queue about 16 times, so the next sweep takes over from here.
+const DELAYS: [u64; 12] = [0, 45, 60, 90, 120, 180, 240, 330, 420, 540, 720, 900];
+const JOINS_WITHIN: SignedDuration = SignedDuration::from_mins(3);
 /// So that the work fits a queue's message. A sweep finds the rest.
 const MOST_CHAINS: usize = 200;
 
 /// It waits in queues across upgrades, so fields are only ever added.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct QueuedWork {
-    cloud: String,
-    root: String,
+    pub cloud: String,
+    pub root: String,
     /// Without one, every region of the scope.
-    region: Option<String>,
-    trigger: Trigger,
-    round: u32,
+    pub region: Option<String>,
+    pub trigger: Trigger,
+    pub round: u32,
     /// When the sweep began of which this is one share. All shares count against one cap.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    sweep: Option<Timestamp>,
+    pub sweep: Option<Timestamp>,
     /// What the run that left this changed in its other scopes.
     #[serde(default)]
-    chains_elsewhere: usize,
+    pub chains_elsewhere: usize,
     /// The chains that a narrowed run left unfinished. Without any, the work is not narrowed.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    only: BTreeSet<String>,
+    pub only: BTreeSet<String>,
+    /// The same in each round of one follow-up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<Uuid>,
+    /// The root stands for scopes that are yet to be found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discovers: bool,
 }
 
 impl QueuedWork {
     pub(crate) const KEY: &str = "continue";
 
-    fn new(Scope { cloud, root, region, .. }: Scope, trigger: Trigger, round: u32) -> Self {
-        Self { cloud, root, region, trigger, round, sweep: None, chains_elsewhere: 0, only: BTreeSet::new() }
+    pub(crate) fn new(Scope { cloud, root, region, .. }: Scope, trigger: Trigger) -> Self {
+        Self {
+            cloud,
+            root,
+            region,
+            trigger,
+            round: 0,
+            sweep: None,
+            chains_elsewhere: 0,
+            only: BTreeSet::new(),
+            series: None,
+            discovers: false,
+        }
     }
 
-    fn letter(&self) -> Letter {
+    pub(crate) fn letter(&self) -> Letter {
         Letter::new(&json!({Self::KEY: self}))
     }
 }
 
 impl App {
-    /// Enqueues one message for each scope and region, and one for each unfinished incident. It reads no cloud.
-    pub async fn enqueue_sweep(&self) -> Result<usize, Error> {
-        let queue = self.queue.as_ref().ok_or_else(|| Error::Setup(format!("{QUEUE_VARIABLE} is not set")))?;
-        let mut all_queued = Vec::new();
-        for spec in self.config.scopes.iter().map(|scope| &scope.spec) {
-            let (cloud, root) = (spec.cloud.to_owned(), spec.root.clone());
-            let queued = |region| {
-                QueuedWork::new(
-                    Scope { cloud: cloud.clone(), account: String::new(), root: root.clone(), region },
-                    Trigger::Sweep,
-                    0,
-                )
-            };
-            all_queued.extend(spec.regions().into_iter().map(queued));
-        }
-        if all_queued.is_empty() {
-            return Err(Error::Setup("there is nothing to sweep; add a [[scope]] to the configuration".to_owned()));
-        }
-        let unfinished = self.store()?.unfinished().await?.into_iter();
-        let unfinished =
-            unfinished.filter(|(scope, trigger)| *trigger != Trigger::Sweep && self.configured(&scope.root).is_some());
-        all_queued.extend(unfinished.map(|(scope, trigger)| QueuedWork::new(scope, trigger, 0)));
-        let sweep = Some(self.platform.clock.now());
-        all_queued.iter_mut().for_each(|queued| queued.sweep = sweep);
-        let sends = stream::iter(&all_queued).map(|queued| async move { queue.send(&queued.letter()).await });
-        sends.buffer_unordered(16).try_collect::<()>().await?;
-        Ok(all_queued.len())
-    }
-
     /// Queued work never widens a scope: one outside the configuration is dropped.
     pub(crate) async fn on_queued(&self, queued: &QueuedWork, budget: Budget) -> Result<Report, Error> {
-        let scope = match self.configured_in(&queued.root, queued.region.as_deref()) {
-            Some(scope) => scope.clone(),
+        if queued.discovers {
+            return self.on_discovery(queued).await;
+        }
+        let scope = match self.known_scope(&queued.cloud, &queued.root, queued.region.as_deref()).await? {
+            Some(scope) => scope,
             None if self.config.scopes.is_empty() => {
                 ScopeSettings::of(spec_of(&queued.cloud, &queued.root, queued.region.as_deref())?)
             }
             None => return Ok(Report::default()),
         };
         let mut all = Report::default();
-        for job in self.jobs_of(&scope, &Request::default(), true).await? {
+        for mut job in self.jobs_of(&scope, &Request::default(), true).await? {
             if queued.region.is_none() || queued.region == job.engine.cloud.scope().region {
+                if queued.trigger != Trigger::Manual {
+                    job.heed_probation().await;
+                }
                 let report = self.run_queued(&job, queued, budget).await;
                 all.absorb(report.unwrap_or_else(|error| job.failure(&error)));
             }
@@ -103,7 +99,14 @@ impl App {
     }
 
     async fn run_queued(&self, job: &Job, queued: &QueuedWork, budget: Budget) -> Result<Report, Error> {
-        let mut order = RunRequest::new(queued.trigger.clone(), job.order.mode);
+        let follow_up = if queued.series.is_some() { self.follow_up(job, &queued.trigger).await } else { None };
+        let trigger = match follow_up {
+            Some(own) if Some(own.series) == queued.series => own.trigger,
+            // A later run of the same cause has taken over.
+            Some(other) if other.due > self.platform.clock.now() => return Ok(Report::default()),
+            _ => queued.trigger.clone(),
+        };
+        let mut order = RunRequest { gives_way: self.gives_way(&trigger), ..RunRequest::new(trigger, job.order.mode) };
         (order.chains_elsewhere, order.selection.only) = (queued.chains_elsewhere, queued.only.clone());
         let work = async {
             let Some(sweep) = queued.sweep.filter(|_| order.mode == Mode::Fix) else {
@@ -114,8 +117,11 @@ impl App {
             job.engine.carry_out(&RunRequest { chains_elsewhere, ..order.clone() }, budget, Some(preview)).await
         };
         let report = job.alerting(&order, work.await).await?;
+        if order.trigger == Trigger::Sweep {
+            job.note_swept(&report).await?;
+        }
         let region = job.engine.cloud.scope().region.clone();
-        Ok(self.queue_again(QueuedWork { region, ..queued.clone() }, report).await)
+        Ok(self.queue_again(job, QueuedWork { region, trigger: order.trigger, ..queued.clone() }, report).await)
     }
 
     pub(crate) async fn run(
@@ -125,35 +131,75 @@ impl App {
         budget: Budget,
         preview: Option<Preview>,
     ) -> Result<Report, Error> {
+        let order = &RunRequest { gives_way: self.gives_way(&order.trigger), ..order.clone() };
         let report = job.alerting(order, job.engine.carry_out(order, budget, preview).await).await?;
-        let mut queued = QueuedWork::new(job.engine.cloud.scope().clone(), order.trigger.clone(), 0);
+        let mut queued = QueuedWork::new(job.engine.cloud.scope().clone(), order.trigger.clone());
         if order.only_blockers || !order.selection.is_empty() {
             queued.only = report.open_findings().map(|finding| finding.head().to_string()).take(MOST_CHAINS).collect();
             if queued.only.is_empty() {
                 return Ok(report);
             }
         }
-        Ok(self.queue_again(QueuedWork { chains_elsewhere: order.chains_elsewhere, ..queued }, report).await)
+        Ok(self.queue_again(job, QueuedWork { chains_elsewhere: order.chains_elsewhere, ..queued }, report).await)
     }
 
     /// Queues the trigger again if the report asks for that.
-    pub(crate) async fn come_back(&self, job: &Job, trigger: &Trigger, report: Report, round: u32) -> Report {
-        self.queue_again(QueuedWork::new(job.engine.cloud.scope().clone(), trigger.clone(), round), report).await
+    pub(crate) async fn come_back(&self, job: &Job, trigger: &Trigger, report: Report) -> Report {
+        self.queue_again(job, QueuedWork::new(job.engine.cloud.scope().clone(), trigger.clone()), report).await
+    }
+
+    /// A pipeline repeats a refused deletion every few seconds. A repeat is left to a message that is due soon.
+    pub(crate) async fn joins_follow_up(&self, job: &Job, trigger: &Trigger) -> bool {
+        let Trigger::DeletionRefused { at, .. } = trigger else { return false };
+        let is_soon = |it: &FollowUp| self.platform.clock.now().duration_until(it.due) <= JOINS_WITHIN;
+        let Some(follow_up) = self.awaited_follow_up(job, trigger).await.filter(is_soon) else { return false };
+        if matches!(follow_up.trigger, Trigger::DeletionRefused { at: latest, .. } if latest >= *at) {
+            return true;
+        }
+        let latest = FollowUp { trigger: trigger.clone(), ..follow_up };
+        job.engine.store.set_follow_up(job.engine.cloud.scope(), &latest).await.is_ok()
+    }
+
+    /// One that cannot be read only costs a run more.
+    async fn follow_up(&self, job: &Job, trigger: &Trigger) -> Option<FollowUp> {
+        self.queue.as_ref()?;
+        job.engine.store.follow_up(job.engine.cloud.scope(), trigger).await.ok()?
+    }
+
+    /// One that is overdue may be lost, or may have read the cloud already.
+    async fn awaited_follow_up(&self, job: &Job, trigger: &Trigger) -> Option<FollowUp> {
+        self.follow_up(job, trigger).await.filter(|it| it.due > self.platform.clock.now())
     }
 
     /// A failure to is one of the report's errors.
-    async fn queue_again(&self, done: QueuedWork, mut report: Report) -> Report {
-        if let Some((queue, seconds)) = self.queue.as_ref().zip(report.resume_after_seconds)
-            && done.round < MOST_ROUNDS
-        {
-            // Later rounds wait longer, so that they outlast a cluster's deletion, which can take 15 minutes.
-            let seconds = seconds.max(20 * u64::from(done.round));
-            let queued = QueuedWork { round: done.round + 1, ..done };
-            let letter = Letter { delay: Duration::from_secs(seconds).min(Letter::LONGEST_DELAY), ..queued.letter() };
-            let failure = queue.send(&letter).await.err();
-            report.errors.extend(failure.map(|error| format!("the rest of the work could not be queued: {error}")));
+    async fn queue_again(&self, job: &Job, done: QueuedWork, mut report: Report) -> Report {
+        let (Some(queue), store, scope) = (&self.queue, &job.engine.store, job.engine.cloud.scope()) else {
+            return report;
+        };
+        let Some((seconds, least)) = report.resume_after_seconds.zip(DELAYS.get(done.round as usize)) else {
+            if done.series.is_some() && self.awaited_follow_up(job, &done.trigger).await.is_none() {
+                let _ = store.forget_follow_up(scope, &done.trigger).await;
+            }
+            return report;
+        };
+        let delay = Duration::from_secs(seconds.max(*least)).min(Letter::LONGEST_DELAY);
+        // Work that an operator narrowed does not stand for the whole of its cause.
+        let series =
+            (done.only.is_empty() && done.trigger != Trigger::Manual).then(|| done.series.unwrap_or_else(Uuid::new_v4));
+        let (due, queued) = (self.platform.clock.now() + delay, QueuedWork { round: done.round + 1, series, ..done });
+        match (queue.send(&Letter { delay, ..queued.letter() }).await, series) {
+            (Err(error), _) => report.errors.push(format!("the rest of the work could not be queued: {error}")),
+            (Ok(()), Some(series)) => {
+                drop(store.set_follow_up(scope, &FollowUp { series, due, trigger: queued.trigger }).await)
+            }
+            (Ok(()), None) => {}
         }
         report
+    }
+
+    /// An operator waits for the answer to a manual invoke, whose words cannot be queued.
+    fn gives_way(&self, trigger: &Trigger) -> bool {
+        self.queue.is_some() && *trigger != Trigger::Manual
     }
 }
 

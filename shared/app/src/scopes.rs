@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unsnag_provider::{Connection, Context, DesiredState, ScopeOptions, ScopeSpec};
+use unsnag_provider::{ALL_REGIONS, Connection, Context, DesiredState, ScopeOptions, ScopeSpec};
 use unsnag_terraform::{CloudId, Document};
 
 use crate::config::ScopeSettings;
@@ -21,6 +21,7 @@ impl Request {
             profile: self.profile.clone(),
             service_projects: self.service_projects.clone(),
             role: self.role.clone(),
+            organization: self.aws_organization,
             ..ScopeOptions::default()
         }
     }
@@ -28,7 +29,9 @@ impl Request {
     pub(crate) fn named_scopes(&self) -> Result<Vec<ScopeSpec>, Error> {
         self.check_flags().map_err(|why| Error::Usage(why.to_owned()))?;
         let mut scopes = Vec::new();
-        for (cloud, roots) in [("oci", &self.oci), ("gcp", &self.gcp), ("aws", &self.aws)] {
+        let all = vec![ALL_REGIONS.to_owned()];
+        let aws = if self.aws_organization && self.aws.is_empty() { &all } else { &self.aws };
+        for (cloud, roots) in [("oci", &self.oci), ("gcp", &self.gcp), ("aws", aws)] {
             for root in roots {
                 scopes.push(providers::of(cloud)?.scope(root, &self.flags()).map_err(Error::Usage)?);
             }
@@ -43,10 +46,10 @@ impl Request {
             Err("--service-project needs one --gcp, which names the Shared VPC host")
         } else if region_is_idle && !self.gcp.is_empty() {
             Err("--region is for OCI; a Google Cloud project is read in all regions")
-        } else if self.role.is_some() && self.aws.is_empty() {
+        } else if self.role.is_some() && self.aws.is_empty() && !self.aws_organization {
             Err("--role needs --aws, which names the region")
-        } else if region_is_idle && !self.aws.is_empty() {
-            Err("--aws takes the region itself, and may repeat; leave out --region")
+        } else if region_is_idle && (!self.aws.is_empty() || self.aws_organization) {
+            Err("--aws takes the region itself, or `all`, and may repeat; leave out --region")
         } else {
             Ok(())
         }
@@ -63,14 +66,8 @@ impl App {
         self.config.scopes.iter().find(|scope| scope.spec.root == root)
     }
 
-    /// One compartment may have a `[[scope]]` for each region.
-    pub(crate) fn configured_in(&self, root: &str, region: Option<&str>) -> Option<&ScopeSettings> {
-        let is_it = |scope: &&ScopeSettings| scope.spec.root == root && scope.spec.reaches(region);
-        self.config.scopes.iter().find(is_it).or(self.configured(root))
-    }
-
     /// The scopes that the request names, with their configured settings, or else all that are configured.
-    pub(crate) fn scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
+    pub(crate) fn written_scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
         let flagged = |scope: &ScopeSettings| ScopeSettings { spec: request.apply_to(&scope.spec), ..scope.clone() };
         let named = request.named_scopes()?;
         if named.is_empty() {
@@ -78,13 +75,50 @@ impl App {
                 |spec: &ScopeSpec| providers::named(spec.cloud).is_ok_and(|it| it.is_in(spec, &request.regions));
             return Ok(self.config.scopes.iter().filter(|scope| is_in(&scope.spec)).map(flagged).collect());
         }
-        Ok(named.into_iter().map(|spec| self.configured(&spec.root).map_or(ScopeSettings::of(spec), flagged)).collect())
+        let settled = |spec: ScopeSpec| {
+            let mut scope = self.configured(&spec.root).map_or(ScopeSettings::of(spec), flagged);
+            // What the configuration leaves out stays out, by whichever way a flag discovers it.
+            if scope.needs_discovery() && self.configured(&scope.spec.root).is_none() {
+                let of_cloud = self.config.scopes.iter().filter(|it| it.spec.cloud == scope.spec.cloud);
+                scope.spec.options.exclude = of_cloud.flat_map(|it| &it.spec.options.exclude).cloned().collect();
+            }
+            scope
+        };
+        Ok(named.into_iter().map(settled).collect())
+    }
+
+    /// Like [`Self::written_scopes`]. One that a configured scope discovers has the settings of that.
+    pub(crate) async fn named_or_configured(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
+        let mut scopes = self.written_scopes(request)?;
+        for scope in scopes.iter_mut().filter(|it| !it.needs_discovery() && self.configured(&it.spec.root).is_none()) {
+            // After a failure the stricter settings still hold, as those of a scope that may overlap.
+            if let Ok(Some(known)) = self.known_scope(scope.spec.cloud, &scope.spec.root, None).await {
+                *scope = ScopeSettings { spec: request.apply_to(&known.spec), ..known };
+            }
+        }
+        Ok(scopes)
+    }
+
+    /// With no scope named and no configuration: the request for the scopes of the vendors' own command lines.
+    pub async fn with_usual_scopes(&self, mut request: Request) -> Result<Request, Error> {
+        if self.config.source.is_some() || !request.named_scopes()?.is_empty() {
+            return Ok(request);
+        }
+        let (context, flags) = (self.context(&request)?, request.flags());
+        for (cloud, roots) in [("oci", &mut request.oci), ("gcp", &mut request.gcp), ("aws", &mut request.aws)] {
+            // A region or a profile is not Google Cloud's, and whoever names one expects the rest to be left alone.
+            let is_meant = cloud == "oci" || flags.regions.is_empty() && (cloud == "aws" || flags.profile.is_none());
+            if let Some(provider) = providers::named(cloud).ok().filter(|_| is_meant) {
+                roots.extend(provider.usual_scope(&flags, &context).await.map(|spec| spec.root));
+            }
+        }
+        Ok(request)
     }
 
     /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.
     pub(crate) async fn scope_of(&self, id: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {
         let Ok(provider) = providers::named(id.cloud) else { return Ok(None) };
-        let mut searched = Vec::from_iter(self.scopes(request)?.into_iter().map(|scope| scope.spec));
+        let mut searched = Vec::from_iter(self.scopes(request).await?.all.into_iter().map(|scope| scope.spec));
         searched.retain(|spec| spec.cloud == id.cloud);
         Ok(provider.locate(&id.id, &request.flags(), &searched, &self.context(request)?).await?)
     }

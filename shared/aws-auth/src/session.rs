@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
-use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::error::ErrorMetadata;
 use tokio::sync::Mutex;
@@ -22,31 +22,29 @@ const USUAL_REGION: &str = "us-east-1";
 
 /// It calls nobody until it is asked for keys.
 pub struct Session {
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     region: String,
     provider: SharedCredentialsProvider,
-    role: Option<String>,
+    /// The role that it assumes, and as whom.
+    role: Option<(String, Arc<Session>)>,
     clock: Arc<dyn Clock>,
     keys: Mutex<Option<Credentials>>,
 }
 
 impl Session {
     /// For reading and changing a scope.
-    pub async fn of_scope(
-        platform: &Platform,
-        region: &str,
-        profile: Option<&str>,
-        role: Option<&Role>,
-    ) -> Result<Self, CloudError> {
+    pub async fn of_scope(platform: &Platform, region: &str, profile: Option<&str>) -> Result<Self, CloudError> {
         let settings = Settings::read(&platform.environment, profile).await?;
-        let mut provider = chain::new(platform, &settings, region, None);
-        if let Some(role) = role {
-            provider = chain::assuming(platform, &settings, region, role, provider).await?;
-        }
-        Ok(Self {
-            role: role.map(|role| role.arn.clone()),
-            ..Self::new(platform, settings, region.to_owned(), provider)
-        })
+        let provider = chain::new(platform, &settings, region, None);
+        Ok(Self::new(platform, settings, region.to_owned(), provider))
+    }
+
+    /// However many roles it assumes, its own keys are fetched once.
+    pub async fn assuming(self: Arc<Self>, platform: &Platform, region: &str, role: &Role) -> Result<Self, CloudError> {
+        let (settings, source) =
+            (Arc::clone(&self.settings), SharedCredentialsProvider::new(Source(Arc::clone(&self))));
+        let provider = chain::assuming(platform, &settings, region, role, source).await?;
+        Ok(Self { role: Some((role.arn.clone(), self)), ..Self::new(platform, settings, region.to_owned(), provider) })
     }
 
     /// For unsnag's own store, secrets and queue. Where there are no default credentials, the scopes' profile serves.
@@ -62,8 +60,20 @@ impl Session {
         Ok(Self::new(platform, settings, region, provider))
     }
 
-    fn new(platform: &Platform, settings: Settings, region: String, provider: SharedCredentialsProvider) -> Self {
-        Self { settings, region, provider, role: None, clock: Arc::clone(&platform.clock), keys: Mutex::default() }
+    fn new(
+        platform: &Platform,
+        settings: impl Into<Arc<Settings>>,
+        region: String,
+        provider: SharedCredentialsProvider,
+    ) -> Self {
+        Self {
+            settings: settings.into(),
+            region,
+            provider,
+            role: None,
+            clock: Arc::clone(&platform.clock),
+            keys: Mutex::default(),
+        }
     }
 
     pub fn region(&self) -> &str {
@@ -75,6 +85,9 @@ impl Session {
         let soon = SystemTime::try_from(self.clock.now()).unwrap_or(SystemTime::UNIX_EPOCH) + MARGIN;
         if let Some(keys) = held.as_ref().filter(|keys| keys.expiry().is_none_or(|expiry| expiry > soon)) {
             return Ok(keys.clone());
+        }
+        if let Some((_, source)) = &self.role {
+            Box::pin(source.keys()).await?;
         }
         let attempt = || async { self.provider.provide_credentials().await.map_err(|error| self.failure(&error)) };
         let keys = Box::pin(with_retries(&self.clock, 3, attempt)).await?;
@@ -104,7 +117,7 @@ impl Session {
         let failed = unusable(format!("could not sign in to AWS: {}", why.lines().next().unwrap_or_default()));
         let is_transient = ["Throttl", "Internal", "Unavailable"].iter().any(|word| code.contains(word));
         match &self.role {
-            Some(arn) if code == "AccessDenied" => {
+            Some((arn, _)) if code == "AccessDenied" => {
                 failed.with_hint(format!("Allow sts:AssumeRole on {arn}, and let that role trust unsnag's"))
             }
             _ if is_transient || causes.iter().any(|it| it.downcast_ref().is_some_and(ConnectorError::is_io)) => {
@@ -112,5 +125,22 @@ impl Session {
             }
             _ => failed,
         }
+    }
+}
+
+struct Source(Arc<Session>);
+
+impl ProvideCredentials for Source {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::new(async { self.0.keys().await.map_err(CredentialsError::provider_error) })
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Source")
     }
 }

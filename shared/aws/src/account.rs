@@ -3,22 +3,21 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::Value;
+use unsnag_cloud::CloudError;
 use unsnag_cloud::dns::ZoneCache;
-use unsnag_cloud::{CloudError, ErrorKind, Platform};
 use unsnag_core::Scope;
 use unsnag_kubernetes::Kubernetes;
+use unsnag_provider::Context;
 
-use crate::auth::Identity;
+use crate::auth::{Caller, SignedIn};
 use crate::kinds::Kind;
 use crate::marks::Marks;
 use crate::observe::{Recent, Target};
-use crate::place::is_account;
 use crate::wire::{Api, Batcher, Client, Query, Tree};
 use crate::{AccountRegion, CLOUD};
 
-pub struct Aws {
+pub(crate) struct Aws {
     pub(crate) scope: Scope,
     pub(crate) partition: String,
     /// The user or role that has signed in.
@@ -37,38 +36,22 @@ pub struct Aws {
     pub(crate) zones: Arc<ZoneCache>,
 }
 
-pub struct Settings {
-    pub kubernetes: Arc<Kubernetes>,
-    /// The command-line words that name this scope, for suggested commands.
-    pub arguments: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Caller {
-    pub(crate) account: String,
-    pub(crate) arn: String,
-}
-
 impl Aws {
-    /// Asks whose the credentials are, since a cluster's absence from the wrong account would prove nothing.
-    pub async fn sign_in(platform: &Platform, place: &AccountRegion, settings: Settings) -> Result<Self, CloudError> {
-        let Settings { kubernetes, arguments } = settings;
-        let client = Client::new(platform, place.region(), Identity::find(platform, place).await?);
-        let Caller { account, arn } = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
-        if !is_account(&account) || place.account().is_some_and(|named| named != account) {
-            let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());
-            return Err(
-                CloudError::new(ErrorKind::Credentials, why).with_hint("Give the scope its profile or its role")
-            );
-        }
+    /// `arguments` are the command-line words that name this scope, for suggested commands.
+    pub(crate) async fn sign_in(
+        place: &AccountRegion,
+        arguments: Vec<String>,
+        context: &Context<'_>,
+    ) -> Result<Self, CloudError> {
+        let signed_in = SignedIn::to(place, context).await?;
+        let Caller { account, arn } = &signed_in.caller;
         let (root, region) = (place.root().to_owned(), Some(place.region().to_owned()));
         Ok(Self {
-            scope: Scope { cloud: CLOUD.to_owned(), account, root, region },
-            partition: arn.split(':').nth(1).unwrap_or("aws").to_owned(),
-            principal: place.role().map_or_else(|| crate::id::principal(&arn), str::to_owned),
-            client,
-            kubernetes,
+            scope: Scope { cloud: CLOUD.to_owned(), account: account.clone(), root, region },
+            partition: signed_in.partition().to_owned(),
+            principal: place.role().map_or_else(|| crate::id::principal(arn), str::to_owned),
+            client: signed_in.client_in(place.region())?,
+            kubernetes: Arc::clone(&context.kubernetes),
             arguments,
             profile: place.profile.clone().filter(|_| place.role.is_none()),
             batchers: Batchers::default(),
@@ -76,20 +59,20 @@ impl Aws {
             marks_of_parts: Recent::default(),
             targets: Recent::default(),
             snapshots_begun: Recent::default(),
-            zones: Arc::default(),
+            zones: Arc::clone(&signed_in.zones),
         })
     }
 
-    pub fn account(&self) -> &str {
+    pub(crate) fn account(&self) -> &str {
         &self.scope.account
     }
 
-    pub fn region(&self) -> &str {
+    pub(crate) fn region(&self) -> &str {
         &self.client.region
     }
 
     /// Whether the resource is in this account and region.
-    pub async fn shows(&self, id: &str) -> Result<bool, CloudError> {
+    pub(crate) async fn shows(&self, id: &str) -> Result<bool, CloudError> {
         match Kind::of(id) {
             Some(kind) if kind.api() != Api::Ec2 && !id.starts_with(&self.arn(kind.api(), "")) => Ok(false),
             Some(Kind::Rule) | None => Ok(false),

@@ -29,8 +29,11 @@ impl Cloud for Aws {
         observe::observe(self, look).await
     }
 
+    async fn turn_to_prepare(&self) {
+        self.client.limits.turn_to_prepare().await;
+    }
+
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError> {
-        self.client.limits.turn_to_prepare(api_of(remedy)).await;
         Ok(Snapshot { configuration: KINDS.of(remedy)?.back_up(self, remedy).await?, version: None })
     }
 
@@ -49,7 +52,7 @@ impl Cloud for Aws {
     }
 
     async fn is_done(&self, remedy: &Remedy) -> Result<bool, CloudError> {
-        self.client.limits.wave(api_of(remedy)).await;
+        self.client.limits.turn_to_read_back().await;
         Ok(self.target_of(remedy).await?.is_none())
     }
 

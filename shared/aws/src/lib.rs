@@ -5,6 +5,7 @@ mod auth;
 mod balancing;
 mod change;
 mod cloud;
+mod discovery;
 mod dns;
 mod doctor;
 mod events;
@@ -21,11 +22,13 @@ mod provider;
 mod recent;
 mod record;
 mod restore;
+mod tag_index;
 mod wire;
 
-pub use crate::account::Aws;
+use account::Aws;
+use place::AccountRegion;
+
 pub use permissions::permissions;
-pub use place::AccountRegion;
 pub use provider::AwsProvider;
 
 /// This cloud's name in reports, flags and configuration.

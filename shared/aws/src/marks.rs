@@ -8,6 +8,8 @@ use crate::wire::List;
 
 pub(crate) const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
+pub(crate) const TEMPLATE_TAG: &str = "aws:ec2launchtemplate:id";
+
 /// Whichever controller made a load balancer or a target group, it has one of these.
 pub(crate) const BALANCER_TAGS: [&str; 4] =
     ["kubernetes.io/service-name", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster", "eks:eks-cluster-name"];
@@ -26,7 +28,7 @@ pub(crate) struct Tag {
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "List<Tag>")]
-pub struct Marks {
+pub(crate) struct Marks {
     owners: Vec<String>,
     /// The clusters that use it, or whose node it is, without owning it.
     users: Vec<String>,
@@ -41,6 +43,8 @@ pub struct Marks {
     pub(crate) name: Option<String>,
     /// The load balancer controller finds its resources by these tags, whichever cluster it runs in.
     pub(crate) has_stack: bool,
+    /// The launch template from which an instance was made.
+    pub(crate) template: Option<String>,
     by_karpenter: bool,
     /// A group would replace it, so it is none of Karpenter's.
     in_scaling_group: bool,
@@ -103,6 +107,7 @@ impl Marks {
             "node.k8s.amazonaws.com/createdAt" => self.created = value.parse().ok(),
             "eks:eni:owner" => self.by_resource_controller = value == "eks-vpc-resource-controller",
             "eks:kubernetes-cni-node-name" => (self.by_ipam, self.node) = (true, self.node.take().or(Some(value))),
+            TEMPLATE_TAG => self.template = Some(value),
             "aws:autoscaling:groupName" => self.in_scaling_group = true,
             _ if KARPENTER_TAGS.contains(&key.as_str()) => self.by_karpenter = true,
             _ if VOLUME_TAGS.contains(&key.as_str()) => self.for_claim = true,

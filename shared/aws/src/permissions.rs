@@ -14,6 +14,10 @@ const GENERAL: &[Permission] = &[
     Permission::report("GET /2013-04-01/hostedzone/* route53:GetHostedZone", "route53:GetHostedZone"),
     Permission::report("GET /2013-04-01/.+ route53:ListResourceRecordSets", "route53:ListResourceRecordSets"),
     Permission::fix("POST /2013-04-01/.+ route53:ChangeResourceRecordSets", "route53:ChangeResourceRecordSets"),
+    Permission::report("POST / tagging:GetResources", "tag:GetResources"),
+    Permission::new(Tier::Discovery, "POST / ec2:DescribeRegions", "ec2:DescribeRegions"),
+    Permission::new(Tier::Discovery, "POST / organizations:ListAccounts", "organizations:ListAccounts"),
+    Permission::new(Tier::Discovery, "POST / organizations:DescribeAccount", "organizations:DescribeAccount"),
     // It tags the snapshot that it takes.
     Permission::fix("POST / ec2:CreateSnapshot", "ec2:CreateTags"),
 ];

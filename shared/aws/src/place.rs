@@ -1,9 +1,10 @@
 //! A scope as the operator writes it, before anyone has signed in.
 
 use unsnag_aws_auth::Role;
+use unsnag_provider::ScopeOptions;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct AccountRegion {
+pub(crate) struct AccountRegion {
     /// `REGION`, or `ACCOUNT/REGION`.
     root: String,
     pub profile: Option<String>,
@@ -12,24 +13,32 @@ pub struct AccountRegion {
 
 impl AccountRegion {
     /// `written` is `REGION` or `ACCOUNT/REGION`.
-    pub fn new(written: &str) -> Result<Self, String> {
+    pub(crate) fn new(written: &str) -> Result<Self, String> {
         let place = Self { root: written.trim().to_ascii_lowercase(), profile: None, role: None };
         if is_region(place.region()) && place.account().is_none_or(is_account) {
             return Ok(place);
         }
         Err(format!(
-            "{written:?} is not an AWS region like us-east-1, or an account and one like 111122223333/us-east-1"
+            "{written:?} is not an AWS region like us-east-1, or an account and one like 111122223333/us-east-1, or `all`"
         ))
     }
 
+    pub(crate) fn of(root: &str, options: &ScopeOptions) -> Result<Self, String> {
+        let place = Self { profile: options.profile.clone(), ..Self::new(root)? };
+        match &options.role {
+            Some(role) => place.assuming(role, options.external_id.clone()),
+            None => Ok(place),
+        }
+    }
+
     /// The account and region that an ARN names.
-    pub fn of_arn(arn: &str) -> Option<Self> {
+    pub(crate) fn of_arn(arn: &str) -> Option<Self> {
         let ["arn", _, _, region, account, _] = arn.splitn(6, ':').collect::<Vec<_>>()[..] else { return None };
         Self::new(&format!("{account}/{region}")).ok()
     }
 
     /// The same region in the role's account.
-    pub fn assuming(self, role: &str, external_id: Option<String>) -> Result<Self, String> {
+    pub(crate) fn assuming(self, role: &str, external_id: Option<String>) -> Result<Self, String> {
         let account = match role.trim().splitn(6, ':').collect::<Vec<_>>()[..] {
             ["arn", _, "iam", "", account, name] if is_account(account) && name.starts_with("role/") => account,
             _ => return Err(format!("{role:?} is not a role's ARN like arn:aws:iam::111122223333:role/unsnag")),
@@ -42,20 +51,20 @@ impl AccountRegion {
     }
 
     /// Tells it from the other scopes of one configuration.
-    pub fn root(&self) -> &str {
+    pub(crate) fn root(&self) -> &str {
         &self.root
     }
 
-    pub fn region(&self) -> &str {
+    pub(crate) fn region(&self) -> &str {
         self.root.split_once('/').map_or(&self.root, |(_, region)| region)
     }
 
     /// Unset if it is whichever account the credentials are of.
-    pub fn account(&self) -> Option<&str> {
+    pub(crate) fn account(&self) -> Option<&str> {
         self.root.split_once('/').map(|(account, _)| account)
     }
 
-    pub fn role(&self) -> Option<&str> {
+    pub(crate) fn role(&self) -> Option<&str> {
         self.role.as_ref().map(|role| role.arn.as_str())
     }
 }
@@ -65,7 +74,7 @@ pub(crate) fn is_account(text: &str) -> bool {
 }
 
 /// It becomes part of host names.
-fn is_region(text: &str) -> bool {
+pub(crate) fn is_region(text: &str) -> bool {
     let Some((words, number)) = text.rsplit_once('-') else { return false };
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
     words.contains('-')

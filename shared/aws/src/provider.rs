@@ -7,24 +7,16 @@ use serde_json::Value;
 use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{CloudError, Decoded, text};
 use unsnag_core::{Gap, Inventory, Remedy};
-use unsnag_provider::{Connection, Context, Error, Event, Overlap, Provider, Rights, ScopeOptions, ScopeSpec};
+use unsnag_provider::{
+    ALL_REGIONS, Connection, Context, Discovery, Error, Event, Overlap, Provider, Rights, ScopeOptions, ScopeSpec,
+};
 use unsnag_terraform::IdGrammar;
 
-use crate::account::Settings;
 use crate::auth::usual_region;
 use crate::place::AccountRegion;
-use crate::{Aws, CLOUD, doctor, events, kinds};
+use crate::{Aws, CLOUD, discovery, doctor, events, kinds};
 
 pub struct AwsProvider;
-
-fn place(root: &str, options: &ScopeOptions) -> Result<AccountRegion, String> {
-    let mut place = AccountRegion::new(root)?;
-    place.profile.clone_from(&options.profile);
-    match &options.role {
-        Some(role) => place.assuming(role, options.external_id.clone()),
-        None => Ok(place),
-    }
-}
 
 fn region(root: &str) -> &str {
     root.rsplit('/').next().unwrap_or(root)
@@ -45,7 +37,10 @@ impl Provider for AwsProvider {
     }
 
     fn scope(&self, root: &str, options: &ScopeOptions) -> Result<ScopeSpec, String> {
-        let place = place(root, options)?;
+        if let Some(scope) = discovery::scope(root, options)? {
+            return Ok(scope);
+        }
+        let place = AccountRegion::of(root, options)?;
         let options = ScopeOptions {
             profile: options.profile.clone(),
             role: place.role().map(str::to_owned),
@@ -58,14 +53,42 @@ impl Provider for AwsProvider {
     fn with_flags(&self, scope: &ScopeSpec, flags: &ScopeOptions) -> ScopeSpec {
         let is_another = flags.role.as_deref().is_some_and(|role| scope.options.role.as_deref() != Some(role.trim()));
         // A role that does not fit has been refused already, with the scope that names it.
-        let in_role = self.scope(&scope.root, flags).ok().filter(|_| is_another);
+        let in_role =
+            self.scope(&scope.root, &ScopeOptions { organization: false, ..flags.clone() }).ok().filter(|_| is_another);
         let mut flagged = in_role.unwrap_or_else(|| scope.clone());
         flagged.options.profile = flags.profile.clone().or(scope.options.profile.clone());
+        flagged.options.exclude.clone_from(&scope.options.exclude);
         flagged
     }
 
     fn is_in(&self, scope: &ScopeSpec, regions: &[String]) -> bool {
-        regions.is_empty() || regions.iter().any(|it| it.trim().eq_ignore_ascii_case(region(&scope.root)))
+        let fits = |it: String| it == ALL_REGIONS || discovery::spans(&scope.root, &it);
+        regions.is_empty() || regions.iter().map(|it| it.trim().to_ascii_lowercase()).any(fits)
+    }
+
+    fn needs_discovery(&self, scope: &ScopeSpec) -> bool {
+        discovery::is_needed(&scope.root)
+    }
+
+    async fn discover(
+        &self,
+        scope: &ScopeSpec,
+        around: Option<&str>,
+        context: &Context<'_>,
+    ) -> Result<Discovery, Error> {
+        discovery::discover(scope, around, context).await
+    }
+
+    /// A bare region is in the account of its own credentials.
+    fn is_same(&self, written: &ScopeSpec, found: &ScopeSpec) -> bool {
+        written.root == found.root || written.root == region(&found.root) && written.options == found.options
+    }
+
+    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
+        let environment = &context.platform.environment;
+        let region = usual_region(environment, flags.profile.as_deref()).await;
+        let has_keys = environment.get("AWS_ACCESS_KEY_ID").or(environment.get("AWS_PROFILE")).is_some();
+        self.scope(region.as_deref().or(has_keys.then_some(ALL_REGIONS))?, flags).ok()
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {
@@ -115,14 +138,13 @@ impl Provider for AwsProvider {
 }
 
 async fn sign_in(scope: &ScopeSpec, context: &Context<'_>) -> Result<Aws, Error> {
-    let place = place(&scope.root, &scope.options).map_err(Error::Setup)?;
+    let place = AccountRegion::of(&scope.root, &scope.options).map_err(Error::Setup)?;
     let mut arguments = vec!["--aws".to_owned(), scope.root.clone()];
     for (flag, value) in [("--profile", &scope.options.profile), ("--role", &scope.options.role)] {
         arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
     }
     arguments.extend_from_slice(&context.arguments);
-    let settings = Settings { kubernetes: Arc::clone(&context.kubernetes), arguments };
-    Ok(Aws::sign_in(context.platform, &place, settings).await?)
+    Ok(Aws::sign_in(&place, arguments, context).await?)
 }
 
 impl Aws {
@@ -135,6 +157,10 @@ impl Aws {
 impl Connection for Aws {
     async fn covers(&self, origin: &str) -> Result<bool, CloudError> {
         Ok(origin == self.whole_root())
+    }
+
+    fn origins(&self) -> Vec<String> {
+        vec![self.whole_root()]
     }
 
     async fn has(&self, id: &str) -> Result<bool, CloudError> {

@@ -20,6 +20,9 @@ pub trait Cloud: Send + Sync {
     /// Reads resources first and their owners after. A failed read is a gap; only bad credentials are an error.
     async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError>;
 
+    /// Waits until it is worth beginning a step, where steps that begin together share their reads.
+    async fn turn_to_prepare(&self) {}
+
     /// Reads the full configuration of what the remedy changes.
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError>;
 

@@ -15,6 +15,8 @@ pub struct CloudError {
     pub code: Option<String>,
     pub hint: Option<String>,
     pub retry_after: Option<Duration>,
+    /// A rate limit refused it, so it had no effect, and will pass.
+    pub throttled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +35,7 @@ pub enum ErrorKind {
 
 impl CloudError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), code: None, hint: None, retry_after: None }
+        Self { kind, message: message.into(), code: None, hint: None, retry_after: None, throttled: false }
     }
 
     /// For a journalled change that another release wrote.
@@ -64,6 +66,10 @@ impl std::error::Error for CloudError {}
 impl Retryable for CloudError {
     fn is_transient(&self) -> bool {
         self.kind == ErrorKind::Transient
+    }
+
+    fn is_throttling(&self) -> bool {
+        self.throttled
     }
 
     fn retry_after(&self) -> Option<Duration> {

@@ -1,20 +1,48 @@
-//! Rate limits and retries, on the injected clock.
+//! Rate limits, on the injected clock.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable as _};
-use futures::future::BoxFuture;
 use governor::clock::Clock as _;
 use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
 use governor::{Quota, RateLimiter};
+use tokio::sync::Mutex;
 
-use crate::{Clock, Platform};
+use crate::{Clock, CloudError, Platform};
 
-/// Lets calls through at a steady rate.
-pub struct Pacer(Option<RateLimiter<NotKeyed, InMemoryState, SinceEpoch, NoOpMiddleware<Duration>>>);
+/// unsnag's part of each of a cloud's buckets. The rest is for the controllers and pipelines that share it.
+const SHARE: f64 = 0.7;
+const SLOW_FOR_SECONDS: i64 = 30;
+
+/// One of a cloud's token buckets, as its vendor states it.
+#[derive(Clone, Copy)]
+pub struct TokenBucket {
+    size: f64,
+    per_second: f64,
+}
+
+impl TokenBucket {
+    pub fn new(size: u32, per_second: u32) -> Self {
+        Self { size: size.into(), per_second: per_second.into() }
+    }
+
+    /// For a quota that refills each minute. A fifth may go at once, and the rest evenly.
+    pub fn per_minute(calls: u32) -> Self {
+        let size = f64::from(calls) / 5.0;
+        Self { size, per_second: (f64::from(calls) - size) / 60.0 }
+    }
+}
+
+/// Lets calls through at a steady rate, in the order in which they came.
+pub struct Pacer {
+    limiter: Option<RateLimiter<NotKeyed, InMemoryState, SinceEpoch, NoOpMiddleware<Duration>>>,
+    queue: Mutex<()>,
+    /// In seconds since the epoch.
+    slow_until: AtomicI64,
+}
 
 struct SinceEpoch(Arc<dyn Clock>);
 
@@ -27,16 +55,14 @@ impl governor::clock::Clock for SinceEpoch {
 }
 
 impl Pacer {
-    /// For a cloud's API: after the burst, one call in each period. It holds nothing back if pacing is off.
-    pub fn of_cloud(platform: &Platform, period: Duration, burst: u32) -> Self {
-        let quota = Quota::with_period(period).filter(|_| platform.paced);
-        let burst = NonZeroU32::new(burst).unwrap_or(NonZeroU32::MIN);
-        Self::within(quota.map(|quota| quota.allow_burst(burst)), Arc::clone(&platform.clock))
+    /// Takes unsnag's share of the bucket. Like the next, it holds nothing back if pacing is off.
+    pub fn sharing(platform: &Platform, bucket: TokenBucket) -> Self {
+        Self::of_cloud(platform, SHARE * bucket.per_second, (SHARE * bucket.size).round() as u32)
     }
 
-    /// With a burst of two seconds' worth.
+    /// For a cloud that states no limits. The burst is two seconds' worth.
     pub fn per_second(platform: &Platform, calls: u32) -> Self {
-        Self::of_cloud(platform, Duration::from_secs(1) / calls, 2 * calls)
+        Self::of_cloud(platform, calls.into(), 2 * calls)
     }
 
     /// Lets one call through in each period, with no burst, whatever the configuration says.
@@ -44,56 +70,37 @@ impl Pacer {
         Self::within(Quota::with_period(period), clock)
     }
 
+    fn of_cloud(platform: &Platform, per_second: f64, burst: u32) -> Self {
+        let quota = Quota::with_period(Duration::from_secs_f64(per_second.recip())).filter(|_| platform.paced);
+        let burst = NonZeroU32::new(burst).unwrap_or(NonZeroU32::MIN);
+        Self::within(quota.map(|quota| quota.allow_burst(burst)), Arc::clone(&platform.clock))
+    }
+
     fn within(quota: Option<Quota>, clock: Arc<dyn Clock>) -> Self {
-        Self(quota.map(|quota| RateLimiter::direct_with_clock(quota, SinceEpoch(clock))))
+        let limiter = quota.map(|quota| RateLimiter::direct_with_clock(quota, SinceEpoch(clock)));
+        Self { limiter, queue: Mutex::default(), slow_until: AtomicI64::default() }
     }
 
     pub async fn turn(&self) {
-        let Some(limiter) = &self.0 else { return };
-        while let Err(not_until) = limiter.check() {
-            let clock = limiter.clock();
-            clock.0.sleep(not_until.wait_time_from(clock.now())).await;
+        let Some(limiter) = &self.limiter else { return };
+        let (_first, clock) = (self.queue.lock().await, limiter.clock());
+        let is_slow = clock.0.now().as_second() < self.slow_until.load(Ordering::Relaxed);
+        for _token in 0..if is_slow { 2 } else { 1 } {
+            while let Err(not_until) = limiter.check() {
+                clock.0.sleep(not_until.wait_time_from(clock.now())).await;
+            }
         }
     }
-}
 
-pub trait Retryable {
-    fn is_transient(&self) -> bool;
-    /// How long the server asked us to stay away.
-    fn retry_after(&self) -> Option<Duration>;
-}
+    /// Whether someone is waiting for a turn.
+    pub fn has_queue(&self) -> bool {
+        self.queue.try_lock().is_err()
+    }
 
-/// The longest wait that is sat out; a server that asks for more gets no retry.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-
-/// Repeats a call that is safe to repeat, up to `retries` more times, while its failure can pass.
-pub async fn with_retries<T, E, Call>(
-    clock: &Arc<dyn Clock>,
-    retries: usize,
-    call: impl FnMut() -> Call,
-) -> Result<T, E>
-where
-    E: Retryable,
-    Call: Future<Output = Result<T, E>>,
-{
-    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_max_times(retries);
-    call.retry(backoff.with_jitter())
-        .sleep(OnClock(Arc::clone(clock)))
-        .when(E::is_transient)
-        .adjust(delay_after::<E>)
-        .await
-}
-
-fn delay_after<E: Retryable>(error: &E, planned: Option<Duration>) -> Option<Duration> {
-    Some(planned?.max(error.retry_after().unwrap_or_default())).filter(|delay| *delay <= LONGEST_WAIT)
-}
-
-struct OnClock(Arc<dyn Clock>);
-
-impl backon::Sleeper for OnClock {
-    type Sleep = BoxFuture<'static, ()>;
-
-    fn sleep(&self, period: Duration) -> Self::Sleep {
-        self.0.sleep(period)
+    /// Throttling shows that others need more than was left for them. So the burst goes, and the rate halves for a while.
+    pub fn heed(&self, error: &CloudError) {
+        let Some(limiter) = self.limiter.as_ref().filter(|_| error.throttled) else { return };
+        while limiter.check().is_ok() {}
+        self.slow_until.store(limiter.clock().0.now().as_second() + SLOW_FOR_SECONDS, Ordering::Relaxed);
     }
 }

@@ -11,6 +11,8 @@ pub enum Tier {
     Fix,
     /// Granted only where the rule is to be used.
     Under(Rule),
+    /// For finding scopes: regions, accounts and projects.
+    Discovery,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -136,8 +136,16 @@ impl Cluster {
         [self.id.as_str(), &self.name].into_iter().chain(self.naming_ids.iter().map(String::as_str))
     }
 
-    pub(crate) fn may_be_in(&self, network: Option<&str>) -> bool {
+    pub fn may_be_in(&self, network: Option<&str>) -> bool {
         self.network.as_deref().zip(network).is_none_or(|(own, other)| own == other)
+    }
+
+    /// None unless it was read.
+    pub fn workloads(&self) -> &[Workload] {
+        match &self.state {
+            ClusterState::Alive(Workloads::Listed(listing)) => &listing.items,
+            _ => &[],
+        }
     }
 
     /// Its PersistentVolumes, if they were read.

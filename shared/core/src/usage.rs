@@ -14,7 +14,15 @@ use crate::ClusterId;
 pub struct Usage {
     /// The addresses and DNS names by which a workload's status would show it.
     pub addresses: Vec<String>,
+    /// Further ones that no status shows, but at which a DNS record can point.
+    pub other_addresses: Vec<String>,
     pub backends: Vec<Backends>,
+    /// Something of someone else's that was made from it, and may need it again.
+    pub needed_by: Option<String>,
+    /// The host to which it redirects, which takes no backend.
+    pub redirects_to: Option<String>,
+    /// A living cluster whose StorageClasses could name it.
+    pub mountable_by: Option<String>,
     /// The tool that its own tags name as its manager.
     pub managed_by: Option<String>,
     /// Anyone can write the marks that give its owner, and no controller would name or describe it so.
@@ -88,6 +96,20 @@ pub enum Hosts {
 impl Usage {
     pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// The signs that hold whoever its owner is.
+    pub(crate) fn plain_signs(&self) -> impl Iterator<Item = SignKind> {
+        let signs = [
+            self.imported.then_some(SignKind::Imported),
+            self.connected.then_some(SignKind::Connected),
+            self.exports.then_some(SignKind::Exports),
+            self.fleet_wide.then_some(SignKind::FleetWide),
+            self.needed_by.clone().map(|user| SignKind::NeededBy { user }),
+            self.redirects_to.clone().map(|host| SignKind::Redirects { host }),
+            self.mountable_by.clone().map(|cluster| SignKind::Mountable { cluster }),
+        ];
+        signs.into_iter().flatten()
     }
 
     /// Also reads the flag that inventories once held in its place.
@@ -180,6 +202,15 @@ pub enum SignKind {
     UnreadNeighbour {
         cluster: String,
     },
+    NeededBy {
+        user: String,
+    },
+    Redirects {
+        host: String,
+    },
+    Mountable {
+        cluster: String,
+    },
 }
 
 impl Sign {
@@ -217,6 +248,9 @@ impl fmt::Display for Sign {
                 f.write_str("a person named or described it, and it was never seen with its Service or Ingress")
             }
             SignKind::Connected => f.write_str("a consumer is connected to it"),
+            SignKind::NeededBy { user } => write!(f, "{user} was made from it"),
+            SignKind::Redirects { host } => write!(f, "it redirects to {host}, which takes no backend"),
+            SignKind::Mountable { cluster } => write!(f, "a StorageClass of cluster {cluster} could name it"),
             SignKind::Exports => f.write_str("it exports a file system"),
             SignKind::FleetWide => f.write_str("any cluster of its fleet may have its Gateway"),
             SignKind::DnsRecord { name } => write!(f, "the DNS record {name} points at it"),

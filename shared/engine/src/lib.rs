@@ -15,5 +15,5 @@ pub use run::cap::chains_in;
 pub use run::order::RunRequest;
 pub use run::survey::{Preview, SavedInventory, Survey};
 pub use run::words::{AmbiguousWord, check_words};
-pub use store::{Store, StoreError};
+pub use store::{DiscoveredScope, FollowUp, Store, StoreError};
 pub use unsnag_report::*;

@@ -6,22 +6,28 @@ use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use unsnag_cloud::answers::{typed, unanswered};
-use unsnag_cloud::{CloudError, Environment, ErrorKind, Pacer, Pages, Platform, Skew, with_retries};
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Pacer, Pages, Platform, Skew, TokenBucket, with_retries};
 use url::Url;
 use uuid::Uuid;
 
 use crate::Credentials;
 use crate::error::refusal;
 
-// Below Compute Engine's default quotas, which a project shares with its controllers.
-const READS_PER_SECOND: u32 = 20;
-const CHANGES_PER_SECOND: u32 = 10;
+// Compute Engine's default quotas for a minute, which a project shares with its controllers. Its groups for reads,
+// lists and operations each have the first, and are paced here as one.
+const READS: u32 = 1_500;
+const AGGREGATED_LISTS: u32 = 750;
+const CHANGES: u32 = 1_500;
+/// Resource Manager's quota for its lists.
+const DIRECTORY_READS: u32 = 600;
 const READ_RETRIES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Api {
     Compute,
     Container,
+    /// Resource Manager's version 3, which has the folders.
+    Directory,
     Dns,
     Logging,
     PubSub,
@@ -35,6 +41,8 @@ pub struct Client {
     credentials: Arc<Credentials>,
     base: Option<String>,
     reads: Pacer,
+    aggregated_lists: Pacer,
+    directory_reads: Pacer,
     pub(crate) changes: Pacer,
     pub(crate) skew: Skew,
 }
@@ -42,9 +50,17 @@ pub struct Client {
 impl Client {
     pub fn new(platform: &Platform, credentials: Arc<Credentials>) -> Result<Self, CloudError> {
         let base = base_url(&platform.environment, "UNSNAG_GCP_ENDPOINT")?;
-        let pacer = |rate| Pacer::per_second(platform, rate);
-        let (reads, changes) = (pacer(READS_PER_SECOND), pacer(CHANGES_PER_SECOND));
-        Ok(Self { platform: platform.clone(), credentials, base, reads, changes, skew: Skew::default() })
+        let pacer = |calls| Pacer::sharing(platform, TokenBucket::per_minute(calls));
+        Ok(Self {
+            platform: platform.clone(),
+            credentials,
+            base,
+            reads: pacer(READS),
+            aggregated_lists: pacer(AGGREGATED_LISTS),
+            directory_reads: pacer(DIRECTORY_READS),
+            changes: pacer(CHANGES),
+            skew: Skew::default(),
+        })
     }
 
     pub(crate) async fn token(&self) -> Result<String, CloudError> {
@@ -70,14 +86,12 @@ impl Client {
         &self,
         api: Api,
         path: &str,
-        filter: Option<&str>,
+        filter: Option<(&str, &str)>,
         mut take: impl FnMut(Value) -> Result<(), CloudError>,
     ) -> Result<(), CloudError> {
         let mut pages = Pages::default();
         loop {
-            let query = Vec::from_iter(
-                pages.token().map(|token| ("pageToken", token)).into_iter().chain(filter.map(|it| ("filter", it))),
-            );
+            let query = Vec::from_iter(pages.token().map(|token| ("pageToken", token)).into_iter().chain(filter));
             let page = self.read(api, path, &query).await?;
             let goes_on = pages.advance(page["nextPageToken"].as_str())?;
             take(page)?;
@@ -90,7 +104,8 @@ impl Client {
     /// Sends a deletion once. Only the executor may repeat it, since it first reads and judges again.
     pub(crate) async fn delete<T: DeserializeOwned>(&self, path: &str, request_id: Uuid) -> Result<T, CloudError> {
         let request = self.platform.http.delete(self.url(Api::Compute, path));
-        typed(self.call(request.query(&[("requestId", request_id.to_string())])).await?)
+        let sent = self.call(request.query(&[("requestId", request_id.to_string())])).await;
+        typed(sent.inspect_err(|error| self.changes.heed(error))?)
     }
 
     /// Sends a POST once.
@@ -103,15 +118,20 @@ impl Client {
     pub(crate) async fn ask(&self, path: &str, body: &Value) -> Result<Value, CloudError> {
         let attempt = || async {
             self.reads.turn().await;
-            self.post(Api::Compute, path, body, None).await
+            self.post(Api::Compute, path, body, None).await.inspect_err(|error| self.reads.heed(error))
         };
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
 
     pub(crate) async fn read(&self, api: Api, path: &str, query: &[(&str, &str)]) -> Result<Value, CloudError> {
+        let pacer = match api {
+            Api::Compute if path.contains("/aggregated/") => &self.aggregated_lists,
+            Api::Directory => &self.directory_reads,
+            _ => &self.reads,
+        };
         let attempt = || async {
-            self.reads.turn().await;
-            self.call(self.platform.http.get(self.url(api, path)).query(query)).await
+            pacer.turn().await;
+            self.call(self.platform.http.get(self.url(api, path)).query(query)).await.inspect_err(|it| pacer.heed(it))
         };
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
@@ -120,6 +140,7 @@ impl Client {
         let (host, version) = match api {
             Api::Compute => ("https://compute.googleapis.com", "compute/v1"),
             Api::Container => ("https://container.googleapis.com", "v1"),
+            Api::Directory => ("https://cloudresourcemanager.googleapis.com", "v3"),
             Api::Dns => ("https://dns.googleapis.com", "dns/v1"),
             Api::Logging => ("https://logging.googleapis.com", "v2"),
             Api::PubSub => ("https://pubsub.googleapis.com", "v1"),

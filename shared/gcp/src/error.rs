@@ -30,19 +30,18 @@ impl Cause {
     pub(crate) fn into_error(self, status: u16) -> CloudError {
         // A call says `resourceNotReady` where an operation says `RESOURCE_NOT_READY`.
         let reason = self.reason.replace('_', "").to_ascii_lowercase();
+        let throttled = status == 429 || reason.ends_with("ratelimitexceeded") || reason.ends_with("rateexceeded");
         let kind = match (status, reason.as_str()) {
             (_, "resourceinusebyanotherresource") | (409 | 412, _) => ErrorKind::Conflict,
             (_, "resourcenotready" | "internalerror") | (408 | 429 | 500 | 502..=504, _) => ErrorKind::Transient,
-            (_, reason) if reason.ends_with("ratelimitexceeded") || reason.ends_with("rateexceeded") => {
-                ErrorKind::Transient
-            }
+            _ if throttled => ErrorKind::Transient,
             (_, "resourcenotfound") | (404, _) => ErrorKind::NotFound,
             (401, _) => ErrorKind::Credentials,
             (403, _) => ErrorKind::Forbidden,
             _ => ErrorKind::Permanent,
         };
         let words = format!("Google answered {status} {}: {}", self.reason, self.message);
-        let error = CloudError::new(kind, words.trim_end_matches([':', ' ']));
+        let error = CloudError { throttled, ..CloudError::new(kind, words.trim_end_matches([':', ' '])) };
         match reason.as_str() {
             "accessnotconfigured" | "servicedisabled" => {
                 CloudError { code: Some(API_DISABLED.to_owned()), ..error.with_hint("Enable the API in the project") }

@@ -33,6 +33,8 @@ pub(crate) struct Item {
     pub id: ResourceId,
     /// Every resource that it refers to, however deep in its configuration.
     pub uses: Box<[Link]>,
+    /// Of a URL map: the first host to which it redirects.
+    pub redirect: Option<Box<str>>,
     pub fields: Fields,
 }
 
@@ -96,10 +98,11 @@ impl Item {
     pub(crate) fn new(kind: Kind, json: Value) -> Result<Self, CloudError> {
         let mut uses = BTreeSet::new();
         collect_links(&json, &mut uses);
+        let redirect = if kind == Kind::UrlMap { redirect_in(&json).map(Into::into) } else { None };
         let fields: Fields = typed(json)?;
         let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
         match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
-            Some(link) => Ok(Self { kind, id: link.id(), link, uses: uses.into_iter().collect(), fields }),
+            Some(link) => Ok(Self { kind, id: link.id(), link, uses: uses.into_iter().collect(), redirect, fields }),
             None => Err(CloudError::new(ErrorKind::Permanent, format!("a {} lacks its id or selfLink", kind.word()))),
         }
     }
@@ -153,6 +156,17 @@ fn collect_links(json: &Value, links: &mut BTreeSet<Link>) {
             .filter(|(name, _)| !NOT_REFERENCES.contains(&name.as_str()))
             .for_each(|(_, field)| collect_links(field, links)),
         _ => {}
+    }
+}
+
+fn redirect_in(json: &Value) -> Option<&str> {
+    match json {
+        Value::Array(items) => items.iter().find_map(redirect_in),
+        Value::Object(fields) => {
+            let own = json["hostRedirect"].as_str().filter(|host| !host.is_empty());
+            own.or_else(|| fields.values().find_map(redirect_in))
+        }
+        _ => None,
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) enum Kind {
     HttpProxy,
     HttpsProxy,
     TcpProxy,
+    SslProxy,
     UrlMap,
     Certificate,
     HealthCheck,
@@ -39,13 +40,14 @@ const EITHER: &[Location] = &[Location::Global, Location::Region(String::new())]
 /// Those of these that can also be regional have the same permissions there.
 const ZONAL: &[Location] = &[Location::Zone(String::new())];
 
-const WORDS: [Row; 23] = [
+const WORDS: [Row; 24] = [
     (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules"), EITHER),
     (TargetPool, "targetPools", "target-pool", Some("target-pools"), REGIONAL),
     (BackendService, "backendServices", "backend-service", Some("backend-services"), EITHER),
     (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies"), EITHER),
     (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies"), EITHER),
     (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None, EITHER),
+    (SslProxy, "targetSslProxies", "target-ssl-proxy", None, GLOBAL),
     (UrlMap, "urlMaps", "url-map", Some("url-maps"), EITHER),
     (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates"), EITHER),
     (HealthCheck, "healthChecks", "health-check", Some("health-checks"), EITHER),
@@ -76,7 +78,7 @@ impl Kind {
 
     /// Whether every one of this kind is in each inventory: the parts of load balancers, and others that can use them.
     pub(crate) fn is_inventoried(self) -> bool {
-        self.gcloud_group().is_some() && self != Disk || self == TcpProxy
+        self.gcloud_group().is_some() && self != Disk || matches!(self, TcpProxy | SslProxy)
     }
 
     pub(crate) fn inventoried() -> impl Iterator<Item = Self> {
@@ -85,7 +87,7 @@ impl Kind {
 
     /// A deployment that may not list it does the rest of its work, and says what it left out.
     pub(crate) fn is_optional(self) -> bool {
-        matches!(self, ServiceAttachment | GroupManager)
+        matches!(self, ServiceAttachment | GroupManager | SslProxy)
     }
 
     pub(crate) fn collection(self) -> &'static str {
@@ -144,10 +146,10 @@ impl Kind {
     pub(crate) fn users(self) -> &'static [Self] {
         match self {
             TargetPool => &[ForwardingRule, TargetPool],
-            HttpProxy | HttpsProxy | TcpProxy | Address => &[ForwardingRule],
-            BackendService => &[ForwardingRule, UrlMap, TcpProxy],
+            HttpProxy | HttpsProxy | TcpProxy | SslProxy | Address => &[ForwardingRule],
+            BackendService => &[ForwardingRule, UrlMap, TcpProxy, SslProxy],
             UrlMap => &[HttpProxy, HttpsProxy],
-            Certificate => &[HttpsProxy],
+            Certificate => &[HttpsProxy, SslProxy],
             HealthCheck | EndpointGroup | InstanceGroup => &[BackendService],
             HttpHealthCheck => &[TargetPool, BackendService],
             Firewall => &[ForwardingRule, TargetPool, BackendService, HealthCheck, HttpHealthCheck, Instance],

@@ -5,6 +5,7 @@ mod bucket;
 mod change;
 mod client;
 mod cloud;
+mod discovery;
 mod disks;
 mod dns;
 mod doctor;

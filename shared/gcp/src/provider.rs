@@ -10,19 +10,24 @@ use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{Cloud, CloudError, Decoded, Platform, describe_error};
 use unsnag_core::{Inventory, Remedy, ResourceId};
 use unsnag_provider::{
-    Bucket, BucketUrl, Connection, Context, Error, Event, Overlap, Provider, Rights, ScopeOptions, ScopeSpec, Topic,
+    Bucket, BucketUrl, Connection, Context, Discovery, Error, Event, Overlap, Provider, Rights, ScopeOptions,
+    ScopeSpec, Topic,
 };
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
-use crate::{CLOUD, Client, Credentials, Gcp, bucket, events, is_traced, project_id, project_of, resource_id};
+use crate::auth::usual_project;
+use crate::discovery::Directory;
+use crate::{
+    CLOUD, Client, Credentials, Gcp, bucket, discovery, events, is_traced, project_id, project_of, resource_id,
+};
 
 const TEST_METHOD: &str = "unsnag.test";
 
 pub struct GcpProvider;
 
-fn projects(scope: &ScopeSpec) -> impl Iterator<Item = &String> {
-    [&scope.root].into_iter().chain(&scope.options.service_projects)
+async fn credentials(context: &Context<'_>) -> Result<Arc<Credentials>, CloudError> {
+    context.sign_ins.get(CLOUD, Vec::new(), async { Credentials::find(context.platform) }).await
 }
 
 fn own_client(platform: &Platform) -> Result<Client, CloudError> {
@@ -44,6 +49,13 @@ impl Provider for GcpProvider {
     }
 
     fn scope(&self, root: &str, options: &ScopeOptions) -> Result<ScopeSpec, String> {
+        if let Some(root) = discovery::container(root) {
+            if !options.service_projects.is_empty() {
+                return Err(format!("the service projects below {root} are found, and need not be named"));
+            }
+            let exclude = options.exclude.iter().map(|entry| discovery::excluded(entry)).collect::<Result<_, _>>()?;
+            return Ok(ScopeSpec { cloud: CLOUD, root, options: ScopeOptions { exclude, ..ScopeOptions::default() } });
+        }
         let others: BTreeSet<_> = options.service_projects.iter().map(|id| project_id(id)).collect::<Result<_, _>>()?;
         let options = ScopeOptions { service_projects: Vec::from_iter(others), ..ScopeOptions::default() };
         Ok(ScopeSpec { cloud: CLOUD, root: project_id(root)?, options })
@@ -52,8 +64,28 @@ impl Provider for GcpProvider {
     /// The flags' service projects count as well as its own.
     fn with_flags(&self, scope: &ScopeSpec, flags: &ScopeOptions) -> ScopeSpec {
         let service_projects = [&scope.options.service_projects[..], &flags.service_projects].concat();
-        let widened = self.scope(&scope.root, &ScopeOptions { service_projects, ..ScopeOptions::default() });
+        let widened = self.scope(&scope.root, &ScopeOptions { service_projects, ..scope.options.clone() });
         widened.unwrap_or_else(|_| scope.clone())
+    }
+
+    fn needs_discovery(&self, scope: &ScopeSpec) -> bool {
+        discovery::container(&scope.root).is_some()
+    }
+
+    async fn discover(
+        &self,
+        scope: &ScopeSpec,
+        around: Option<&str>,
+        context: &Context<'_>,
+    ) -> Result<Discovery, Error> {
+        let (platform, credentials) = (context.platform, credentials(context).await?);
+        let client = async { Client::new(platform, Arc::clone(&credentials)).map(Arc::new) };
+        let client = context.sign_ins.get(CLOUD, Vec::new(), client).await?;
+        Ok(Directory { platform, credentials, client, scope }.discover(around).await?)
+    }
+
+    async fn usual_scope(&self, _: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
+        self.scope(&usual_project(context.platform).await?, &ScopeOptions::default()).ok()
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {
@@ -61,7 +93,7 @@ impl Provider for GcpProvider {
     }
 
     fn may_cover(&self, scope: &ScopeSpec, origin: &str) -> bool {
-        projects(scope).any(|project| project == origin)
+        scope.members().any(|project| project == origin)
     }
 
     fn is_traced(&self, id: &str) -> bool {
@@ -87,8 +119,7 @@ impl Provider for GcpProvider {
     }
 
     async fn connect(&self, scope: &ScopeSpec, context: &Context<'_>) -> Result<Vec<Arc<dyn Connection>>, Error> {
-        let credentials =
-            context.sign_ins.get(CLOUD, Vec::new(), async { Credentials::find(context.platform) }).await?;
+        let credentials = credentials(context).await?;
         let others = &scope.options.service_projects;
         let mut arguments = vec!["--gcp".to_owned(), scope.root.clone()];
         arguments.extend(others.iter().flat_map(|id| ["--service-project".to_owned(), id.clone()]));
@@ -140,14 +171,18 @@ impl Connection for Gcp {
         Ok(self.contains(origin))
     }
 
+    fn origins(&self) -> Vec<String> {
+        Vec::from_iter(self.projects.clone())
+    }
+
     async fn has(&self, id: &str) -> Result<bool, CloudError> {
         Ok(project_of(id).is_some_and(|project| self.contains(&project)))
     }
 
     async fn overlap(&self, other: &ScopeSpec, _: &Context<'_>) -> Overlap {
-        if projects(other).any(|project| *project == self.scope().root) {
+        if other.members().any(|project| *project == self.scope().root) {
             Overlap::Around
-        } else if projects(other).any(|project| self.contains(project)) {
+        } else if other.members().any(|project| self.contains(project)) {
             Overlap::Inside(None)
         } else {
             Overlap::None

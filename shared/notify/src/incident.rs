@@ -33,7 +33,10 @@ pub(crate) fn message(notice: &Notice) -> Message {
     sections.extend(report.approvals.iter().take(PLANS_SHOWN).map(plan));
     sections.extend(more(report.approvals.len(), PLANS_SHOWN));
 
-    let gaps = report.gaps.iter().map(|it| format!("{}: {}. {}", it.what, it.error, it.hint.as_deref().unwrap_or("")));
+    let gaps = report
+        .gaps
+        .iter()
+        .map(|it| format!("{}: {}. {}", it.subject(report), it.error, it.hint.as_deref().unwrap_or("")));
     sections.extend(listed("So far", notice.history.clone()));
     let quotas: Vec<_> = report.quotas.iter().filter(|quota| quota.matters()).collect();
     sections.extend(listed("Quota", shortened(quotas.iter().map(ToString::to_string))));

@@ -87,7 +87,7 @@ impl Client {
                 Some(body) => self.request(Method::POST, route)?.json(body),
                 None => self.request(Method::GET, route)?,
             };
-            self.call(request.query(query)).await
+            self.call(request.query(query)).await.inspect_err(|error| self.reads.heed(error))
         };
         with_retries(&self.platform.clock, READ_RETRIES, attempt).await
     }
@@ -190,7 +190,7 @@ impl Client {
         if let Some(token) = conditions.retry_token {
             request = request.header("opc-retry-token", token.to_string());
         }
-        self.call(request).await
+        self.call(request).await.inspect_err(|error| self.changes.heed(error))
     }
 
     /// Writes an object unless its name is taken. A repeat is harmless: it loses to its own first try.

@@ -26,6 +26,7 @@ pub(crate) fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> C
     let words = format!("OCI answered {} {code}: {message}", status.as_u16());
     CloudError {
         code: Some(code),
+        throttled: status == StatusCode::TOO_MANY_REQUESTS,
         retry_after: retry_after(headers),
         ..CloudError::new(kind, words.trim_end_matches([':', ' ']))
     }

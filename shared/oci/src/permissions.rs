@@ -1,10 +1,11 @@
 //! The grants that unsnag needs on OCI: each kind's own, and those of the calls that are about several or none.
 
-use unsnag_cloud::Permission;
+use unsnag_cloud::{Permission, Tier};
 
 use crate::kinds::ALL;
 
 const GENERAL: &[Permission] = &[
+    Permission::new(Tier::Discovery, "GET /20160918/tenancies/*/regionSubscriptions", "inspect tenancies"),
     Permission::report("GET /20160918/(compartments|availabilityDomains)", "inspect compartments"),
     Permission::report("GET /20190901/auditEvents", "read audit-events"),
     Permission::report(

@@ -11,12 +11,13 @@ use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{Cloud, CloudError, Decoded, Platform};
 use unsnag_core::{Inventory, Remedy};
 use unsnag_provider::{
-    Bucket, BucketUrl, Connection, Context, DesiredState, Error, Event, Overlap, Provider, Rights, ScopeOptions,
-    ScopeSpec, Topic,
+    ALL_REGIONS, Bucket, BucketUrl, Connection, Context, DesiredState, Discovery, Error, Event, Overlap, Provider,
+    Rights, ScopeOptions, ScopeSpec, Topic,
 };
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
+use crate::error::needing;
 use crate::kinds::{is_compartment, is_traced, region_of};
 use crate::{CLOUD, Client, Credentials, DesiredResources, ListenerSpec, Oci, OwnServices, SignIn, bucket, events};
 
@@ -45,7 +46,13 @@ impl Provider for OciProvider {
         }
         sign_in_method(options)?;
         let (regions, profile, auth) = (tidied(&options.regions), options.profile.clone(), options.auth.clone());
-        let options = ScopeOptions { regions, profile, auth, ..ScopeOptions::default() };
+        let exclude = tidied(&options.exclude);
+        if let Some(entry) = exclude.iter().find(|entry| entry.split('-').count() < 3 || entry.contains('.')) {
+            return Err(format!(
+                "`exclude` takes regions like us-ashburn-1, and {entry:?} is none. To spare a compartment, give it a [[scope]] in report mode"
+            ));
+        }
+        let options = ScopeOptions { regions, profile, auth, exclude, ..ScopeOptions::default() };
         Ok(ScopeSpec { cloud: CLOUD, root, options })
     }
 
@@ -58,6 +65,27 @@ impl Provider for OciProvider {
             (scope.options.profile, scope.options.auth) = (flags.profile.clone(), None);
         }
         scope
+    }
+
+    fn needs_discovery(&self, scope: &ScopeSpec) -> bool {
+        scope.options.regions.iter().any(|region| region == ALL_REGIONS)
+    }
+
+    async fn discover(&self, scope: &ScopeSpec, _: Option<&str>, context: &Context<'_>) -> Result<Discovery, Error> {
+        let mut discovery = Discovery::default();
+        let named = scope.options.regions.iter().find(|region| *region != ALL_REGIONS);
+        let subscribed = open(scope, named.map(String::as_str), context).await?.subscribed_regions().await;
+        for region in tidied(&subscribed.map_err(needing("inspect tenancies"))?) {
+            if !discovery.excludes(scope, &[&region]) {
+                let options = ScopeOptions { regions: vec![region], exclude: Vec::new(), ..scope.options.clone() };
+                discovery.scopes.push(ScopeSpec { options, ..scope.clone() });
+            }
+        }
+        Ok(discovery)
+    }
+
+    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
+        self.scope(&credentials(flags, context).await.ok()?.tenancy, flags).ok()
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {
@@ -85,7 +113,9 @@ impl Provider for OciProvider {
         context: &Context<'_>,
     ) -> Result<Option<ScopeSpec>, Error> {
         let credentials = credentials(flags, context).await?;
-        let region = region_of(id).or(flags.regions.first().map(String::as_str)).or(credentials.default_region());
+        let region = region_of(id)
+            .or(flags.regions.iter().map(String::as_str).find(|it| *it != ALL_REGIONS))
+            .or(credentials.default_region());
         let region = region.ok_or_else(no_region)?.to_owned();
         let compartment = Client::new(context.platform, credentials, &region)?.compartment_of(id).await?;
         let options = ScopeOptions { regions: vec![region], ..flags.clone() };

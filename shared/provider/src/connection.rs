@@ -12,6 +12,11 @@ pub trait Connection: Cloud {
     /// Whether an event with this origin is from within the scope.
     async fn covers(&self, origin: &str) -> Result<bool, CloudError>;
 
+    /// The origins by which discovery would find it, or a part of it.
+    fn origins(&self) -> Vec<String> {
+        vec![self.scope().root.clone()]
+    }
+
     /// Whether the resource is here.
     async fn has(&self, id: &str) -> Result<bool, CloudError>;
 

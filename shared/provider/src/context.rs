@@ -1,12 +1,12 @@
 //! What a provider is given to open a scope with.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use tokio::sync::Mutex;
-use unsnag_cloud::{CloudError, Platform};
+use tokio::sync::{Mutex, OnceCell};
+use unsnag_cloud::{CloudError, ErrorKind, Platform};
 use unsnag_kubernetes::Kubernetes;
 use unsnag_terraform::Document;
 
@@ -32,25 +32,24 @@ pub struct DesiredState<'a> {
 
 /// Credentials that the scopes of one run share.
 #[derive(Default)]
-pub struct SignIns(Mutex<HashMap<Vec<Option<String>>, Credentials>>);
+pub struct SignIns(Mutex<HashMap<Key, Arc<OnceCell<Credentials>>>>);
 
+type Key = (TypeId, Vec<Option<String>>);
 type Credentials = Arc<dyn Any + Send + Sync>;
 
 impl SignIns {
-    /// `sign_in` is awaited only for the first caller with this cloud and these settings.
+    /// `sign_in` is awaited only until one caller with this cloud and these settings has succeeded.
     pub async fn get<T: Send + Sync + 'static>(
         &self,
         cloud: &str,
         settings: Vec<Option<String>>,
         sign_in: impl Future<Output = Result<Arc<T>, CloudError>>,
     ) -> Result<Arc<T>, CloudError> {
-        let key = [vec![Some(cloud.to_owned())], settings].concat();
-        let mut known = self.0.lock().await;
-        if let Some(credentials) = known.get(&key).and_then(|it| Arc::clone(it).downcast().ok()) {
-            return Ok(credentials);
-        }
-        let credentials = sign_in.await?;
-        known.insert(key, credentials.clone());
-        Ok(credentials)
+        let key = (TypeId::of::<T>(), [vec![Some(cloud.to_owned())], settings].concat());
+        let cell = Arc::clone(self.0.lock().await.entry(key).or_default());
+        let credentials = cell.get_or_try_init(|| async { Ok::<Credentials, CloudError>(sign_in.await?) }).await?;
+        Arc::clone(credentials)
+            .downcast()
+            .map_err(|_| CloudError::new(ErrorKind::Permanent, "a sign-in has another type"))
     }
 }

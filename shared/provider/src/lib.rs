@@ -11,5 +11,5 @@ pub use connection::{Connection, Overlap, Rights};
 pub use context::{Context, DesiredState, SignIns};
 pub use error::Error;
 pub use provider::{Event, Provider};
-pub use scope::{ScopeOptions, ScopeSpec};
+pub use scope::{ALL_REGIONS, Discovery, ScopeOptions, ScopeSpec};
 pub use services::{Bucket, BucketUrl, Topic};

@@ -9,7 +9,7 @@ use unsnag_core::ResourceId;
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
-use crate::{Bucket, BucketUrl, Connection, Context, Error, ScopeOptions, ScopeSpec, Topic};
+use crate::{Bucket, BucketUrl, Connection, Context, Discovery, Error, ScopeOptions, ScopeSpec, Topic};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -39,6 +39,26 @@ pub trait Provider: Sync {
 
     /// A configured scope, with what the flags say instead of its own settings.
     fn with_flags(&self, scope: &ScopeSpec, flags: &ScopeOptions) -> ScopeSpec;
+
+    /// Whether it stands for scopes that [`Self::discover`] must find.
+    fn needs_discovery(&self, _scope: &ScopeSpec) -> bool {
+        false
+    }
+
+    /// With `around`, a root or an event's origin, the scopes that do not hold that may be left out.
+    async fn discover(&self, scope: &ScopeSpec, _around: Option<&str>, _: &Context<'_>) -> Result<Discovery, Error> {
+        Ok(Discovery { scopes: vec![scope.clone()], ..Discovery::default() })
+    }
+
+    /// Whether a scope that was written out is the one that was discovered.
+    fn is_same(&self, written: &ScopeSpec, found: &ScopeSpec) -> bool {
+        written.root == found.root && found.regions().iter().all(|region| written.reaches(region.as_deref()))
+    }
+
+    /// The scope of the vendor's own command line, if the user has set that up.
+    async fn usual_scope(&self, _flags: &ScopeOptions, _: &Context<'_>) -> Option<ScopeSpec> {
+        None
+    }
 
     /// Whether `--region` leaves the scope in.
     fn is_in(&self, _scope: &ScopeSpec, _regions: &[String]) -> bool {

@@ -1,8 +1,13 @@
 //! A scope as it is written, before anyone has signed in.
 
-use unsnag_core::Scope;
+use std::collections::BTreeSet;
 
-/// It may span several regions.
+use unsnag_core::{Gap, Scope};
+
+/// In place of a region: each one that the account has.
+pub const ALL_REGIONS: &str = "all";
+
+/// It may span several regions, or stand for scopes that are yet to be discovered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScopeSpec {
     pub cloud: &'static str,
@@ -20,6 +25,29 @@ pub struct ScopeOptions {
     pub service_projects: Vec<String>,
     pub role: Option<String>,
     pub external_id: Option<String>,
+    /// Each account of the organisation, in place of one.
+    pub organization: bool,
+    /// What discovery leaves out.
+    pub exclude: Vec<String>,
+}
+
+/// The scopes that one stands for.
+#[derive(Default)]
+pub struct Discovery {
+    pub scopes: Vec<ScopeSpec>,
+    /// The parts that could not be listed.
+    pub gaps: Vec<Gap>,
+    /// The entries of `exclude` that left something out.
+    pub excluded: BTreeSet<String>,
+}
+
+impl Discovery {
+    /// Whether `exclude` has one of these names.
+    pub fn excludes(&mut self, scope: &ScopeSpec, names: &[&str]) -> bool {
+        let entries = Vec::from_iter(scope.options.exclude.iter().filter(|entry| names.contains(&entry.as_str())));
+        self.excluded.extend(entries.iter().copied().cloned());
+        !entries.is_empty()
+    }
 }
 
 impl ScopeSpec {
@@ -32,7 +60,14 @@ impl ScopeSpec {
     }
 
     pub fn reaches(&self, region: Option<&str>) -> bool {
-        self.regions().iter().any(|own| own.is_none() || own.as_deref() == region)
+        let is_excluded = self.options.exclude.iter().any(|it| Some(it.as_str()) == region);
+        let fits = |own: &String| Some(own.as_str()) == region || own == ALL_REGIONS && !is_excluded;
+        self.options.regions.is_empty() || self.options.regions.iter().any(fits)
+    }
+
+    /// Its root, and the further projects that it spans.
+    pub fn members(&self) -> impl Iterator<Item = &String> {
+        [&self.root].into_iter().chain(&self.options.service_projects)
     }
 
     /// Whether it names this very scope.

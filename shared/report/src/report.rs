@@ -99,6 +99,8 @@ pub struct RegionsLeftOut {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GapReport {
     pub cloud: String,
+    pub scope_id: Option<String>,
+    pub region: Option<String>,
     pub what: String,
     pub error: String,
     #[serde(rename = "mend")]
@@ -107,8 +109,22 @@ pub struct GapReport {
 
 impl GapReport {
     pub fn new(scope: &Scope, gap: &Gap) -> Self {
-        let Gap { what, error, hint } = gap.clone();
-        Self { cloud: scope.cloud.clone(), what, error, hint }
+        Self { region: scope.region.clone(), ..Self::below(&scope.cloud, &scope.root, gap.clone()) }
+    }
+
+    /// For a part of a scope that could not be discovered or opened.
+    pub fn below(cloud: &str, root: &str, Gap { what, error, hint }: Gap) -> Self {
+        Self { cloud: cloud.to_owned(), scope_id: Some(root.to_owned()), region: None, what, error, hint }
+    }
+
+    /// What could not be read, and where if the report is about other scopes too.
+    pub fn subject(&self, report: &Report) -> String {
+        let is_read = |id: &&String| report.scopes.len() > 1 && report.scopes.iter().any(|it| it.id == **id);
+        match (self.scope_id.as_ref().filter(is_read), &self.region) {
+            (Some(id), Some(region)) if !id.ends_with(region) => format!("{}, in {id} {region}", self.what),
+            (Some(id), _) => format!("{}, in {id}", self.what),
+            (None, _) => self.what.clone(),
+        }
     }
 }
 
@@ -157,48 +173,6 @@ impl Report {
         Self { errors: vec![error.into()], ..Self::default() }
     }
 
-    /// Appends another report, and renumbers its steps.
-    pub fn absorb(&mut self, mut other: Self) {
-        let offset = self.steps.len();
-        for step in &mut other.steps {
-            step.step += offset;
-            step.after.iter_mut().for_each(|before| *before += offset);
-        }
-        // Two runs may see the same thing: the later view stands, unless the earlier one dealt with it.
-        let resolved: HashSet<_> = self.findings.iter().filter(|it| it.resolved).map(|it| it.id.clone()).collect();
-        other.findings.retain(|finding| !resolved.contains(&finding.id));
-        let seen_again: HashSet<_> = other.findings.iter().map(|finding| &finding.id).collect();
-        self.findings.retain(|finding| !seen_again.contains(&finding.id));
-        other.gaps.retain(|gap| !self.gaps.contains(gap));
-        other.omissions.retain(|omission| !self.omissions.contains(omission));
-        self.omissions.append(&mut other.omissions);
-        other.errors.retain(|error| !self.errors.contains(error));
-        other.warnings.retain(|warning| !self.warnings.contains(warning));
-        other.stopped.retain(|why| !self.stopped.contains(why));
-        self.suggestions.append(&mut other.suggestions);
-        self.regions_left_out.append(&mut other.regions_left_out);
-        self.warnings.append(&mut other.warnings);
-        self.scopes.append(&mut other.scopes);
-        self.blocked.append(&mut other.blocked);
-        self.findings.append(&mut other.findings);
-        self.steps.append(&mut other.steps);
-        self.gaps.append(&mut other.gaps);
-        self.quotas.append(&mut other.quotas);
-        self.errors.append(&mut other.errors);
-        self.stopped.append(&mut other.stopped);
-        self.resume_within(other.resume_after_seconds);
-        self.unsent_messages = self.unsent_messages.max(other.unsent_messages);
-        self.store = self.store.take().or(other.store);
-        self.approvals.append(&mut other.approvals);
-        self.decisions.append(&mut other.decisions);
-        self.restored.append(&mut other.restored);
-        self.checks.append(&mut other.checks);
-        self.incidents = other.incidents.or(self.incidents.take());
-        self.digest = other.digest.or(self.digest.take());
-        self.paused = other.paused.or(self.paused);
-        self.kept = other.kept.or(self.kept.take());
-    }
-
     /// Drops the findings that are neither blocked, nor in the way, nor the subject of a step.
     pub fn keep_to_blocked(&mut self) {
         let holders = self.blocked.iter().flat_map(|it| it.holders.iter().map(|holder| &holder.id).chain([&it.id]));
@@ -219,7 +193,7 @@ impl Report {
     pub fn unread_regions(&self) -> BTreeSet<String> {
         let sentence = |it: &RegionsLeftOut| match &it.regions {
             Some(regions) => {
-                format!("Subscribed, but not read: {}. Name each region to read with --region.", regions.join(", "))
+                format!("Subscribed, but not read: {}. Read them with --region all, or name each.", regions.join(", "))
             }
             None => "The tenancy's regions could not be listed, so it may have others, which were not read.".to_owned(),
         };

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 /// A world's `settings`.
 #[derive(Clone, Debug, Deserialize)]
@@ -15,6 +16,7 @@ pub(crate) struct Settings {
     pub page_size: std::num::NonZeroUsize,
     pub empty_pages: bool,
     pub requests_per_second: u32,
+    pub requests_per_minute: u32,
     pub allow_empty_security_lists: bool,
     pub omit_load_balancer_etag: bool,
     pub in_use_found_late: bool,
@@ -39,6 +41,7 @@ impl Default for Settings {
             page_size: std::num::NonZeroUsize::MAX,
             empty_pages: false,
             requests_per_second: 100_000,
+            requests_per_minute: 1_500,
             allow_empty_security_lists: false,
             omit_load_balancer_etag: false,
             in_use_found_late: false,

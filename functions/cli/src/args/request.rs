@@ -65,22 +65,25 @@ pub(crate) struct Scopes {
     /// An OCI compartment or tenancy, with all below it
     #[arg(long, value_name = "OCID")]
     oci: Vec<String>,
-    /// An OCI region; may repeat [default: the profile's]
+    /// An OCI region, or `all` that are subscribed; may repeat [default: the profile's]
     #[arg(long, value_name = "REGION")]
     region: Vec<String>,
     /// A profile of ~/.oci/config or ~/.aws/config
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
-    /// A Google Cloud project, by its id
+    /// A Google Cloud project by its id, or all those below folders/NUMBER or organizations/NUMBER
     #[arg(long, value_name = "PROJECT")]
     gcp: Vec<String>,
     /// A project that uses the Shared VPC of which --gcp is the host; may repeat
     #[arg(long, value_name = "PROJECT")]
     service_project: Vec<String>,
-    /// An AWS region; may repeat. ACCOUNT/REGION also checks the account, or picks a configured scope
+    /// An AWS region, or `all` that are enabled; may repeat. ACCOUNT/REGION also checks the account, or picks a configured scope
     #[arg(long, value_name = "REGION")]
     aws: Vec<String>,
-    /// An IAM role to assume, for another AWS account
+    /// Each account of the AWS organisation, in the regions of --aws [default: all]
+    #[arg(long)]
+    aws_organization: bool,
+    /// An IAM role to assume, for another AWS account. With --aws-organization, its name in each [default: unsnag]
     #[arg(long, value_name = "ARN")]
     role: Option<String>,
     /// The output of `kubectl get svc,ingress,lease -A -o json`, for a cluster that is out of reach
@@ -135,6 +138,7 @@ pub(crate) fn request(scopes: Scopes, specs: Specs) -> Request {
         profile: scopes.profile,
         gcp: scopes.gcp,
         aws: scopes.aws,
+        aws_organization: scopes.aws_organization,
         role: scopes.role,
         service_projects: scopes.service_project,
         clusters: ClusterFlags {

@@ -132,8 +132,8 @@ impl Session<'_> {
 
     async fn read(&self) -> Result<Reading, Error> {
         let (mut previews, mut problems) = (Vec::new(), self.opening.clone());
-        for job in &self.jobs {
-            let preview = job.engine.preview(&job.order).await;
+        let all = self.app.each(&self.jobs, async |job| job.engine.preview(&job.order).await).await;
+        for (job, preview) in self.jobs.iter().zip(all) {
             previews.push(preview.map_err(|error| problems.absorb(job.failure(&error))).ok());
         }
         let read = || self.jobs.iter().zip(&previews).filter_map(|(job, it)| Some((&it.as_ref()?.survey, job)));
@@ -144,7 +144,7 @@ impl Session<'_> {
         }
         let store = read().next().map(|(_, job)| job.engine.store.name().to_owned());
         let mut plan = Report { store, ..problems.clone() };
-        read().for_each(|(survey, _)| plan.absorb(survey.report_with_suggestions()));
+        plan.absorb_all(read().map(|(survey, _)| survey.report_with_suggestions()));
         plan.extend_commands(&self.repeated);
         let chains = self.earlier_chains + chains_in(read().map(|(survey, _)| survey));
         Ok(Reading { previews, problems, plan, chains })
@@ -161,12 +161,13 @@ impl Session<'_> {
 
     async fn carry_out(&mut self, reading: Reading, past_caps: bool) -> Report {
         let Reading { previews, problems: mut report, plan, chains } = reading;
-        for (job, seen) in self.jobs.iter().zip(previews).filter_map(|(job, preview)| Some((job, preview?))) {
+        let read = self.jobs.iter().zip(previews).filter_map(|(job, preview)| Some((job, preview?)));
+        let run = async |job: &Job, seen: Preview| {
             let order =
                 RunRequest { confirmed: Some(seen.survey.steps()), past_caps, ..job.counting(chains, Some(&seen)) };
-            let ran = job.engine.carry_out(&order, job.patient(), Some(seen)).await;
-            report.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
-        }
+            job.engine.carry_out(&order, job.patient(), Some(seen)).await.unwrap_or_else(|error| job.failure(&error))
+        };
+        report.absorb_all(self.app.side_by_side(read, run).await);
         report.warnings.extend(newly_in_use(&plan, &report));
         report.extend_commands(&self.repeated);
         report.suggestions = plan.suggestions.into_iter().filter(|it| it.verdict != Verdict::Orphaned).collect();

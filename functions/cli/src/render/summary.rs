@@ -14,7 +14,7 @@ impl Page {
     /// The first screen says what leaked, what it costs, and what to run.
     pub(crate) fn scan(&mut self, report: &Report) -> &mut Self {
         if report.scopes.is_empty() {
-            return self;
+            return self.gaps(report);
         }
         self.heading(&report.headline());
         self.regions_left_out(report);
@@ -60,7 +60,7 @@ impl Page {
         if !report.gaps.is_empty() {
             self.heading("Could not read (what depends on it is left alone)");
             for gap in &report.gaps {
-                self.paragraph("  ", &format!("{}: {}", gap.what, gap.error));
+                self.paragraph("  ", &format!("{}: {}", gap.subject(report), gap.error));
                 gap.hint.iter().for_each(|hint| self.paragraph("    ", hint));
             }
             self.text.push('\n');
@@ -92,6 +92,9 @@ impl Page {
     }
 
     fn regions_left_out(&mut self, report: &Report) {
+        if report.scopes.len() > 2 {
+            self.paragraph("", &format!("That is the total of {}.", count(report.scopes.len(), "scope")));
+        }
         for sentence in report.unread_regions().into_iter().chain(report.not_looked_at()) {
             self.paragraph("", &sentence);
         }

@@ -46,7 +46,7 @@ async fn route(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal
     host.callers.admit(platform, request.headers(), callers).await?;
     let (body, timeout) = (web::read(request.into_body(), LARGEST_PAYLOAD).await?, host.arguments.timeout);
     let answer = match path.as_str() {
-        "/invoke" => return Ok(web::json(StatusCode::OK, &json!(host.handle(&body, timeout).await?.report))),
+        "/invoke" => return Ok(web::json(StatusCode::OK, &json!(host.handle(&body, timeout).await?.response()))),
         "/sweep" => {
             let enqueued = host.app().await?.enqueue_sweep().await;
             let enqueued = enqueued.map_err(|error| Refusal::unavailable(describe_error(&error)))?;

@@ -59,12 +59,12 @@ async fn call(host: &Host, request: Request<Incoming>) -> Result<Reply, Refusal>
     let body = web::read(body, LARGEST_PAYLOAD).await?;
     // A schedule that was given no body sends none.
     let payload: &[u8] = if body.trim_ascii().is_empty() { br#"{"action": "sweep"}"# } else { &body };
-    let answer = host.handle(payload, left).await?;
+    let mut answer = host.handle(payload, left).await?;
     let retry = answer.failed && !is_stale_batch(payload, platform.clock.now());
     if answer.failed && !retry {
         tracing::warn!("a batch was given up, so that later ones arrive; the next sweep looks at its scope");
     }
-    Ok(web::json(if retry { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, &json!(answer.report)))
+    Ok(web::json(if retry { StatusCode::BAD_GATEWAY } else { StatusCode::OK }, &json!(answer.response())))
 }
 
 /// Connector Hub repeats a failed batch for a day, and holds back all that follow it.

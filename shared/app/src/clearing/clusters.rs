@@ -12,6 +12,7 @@ use unsnag_terraform::{Action, CloudId, Instance};
 
 use super::teardown::{Teardown, held_back};
 use crate::config::ScopeSettings;
+use crate::discovery::Scopes;
 use crate::providers::IDS;
 use crate::scopes::spec_of;
 use crate::terraform_plan::is_deleted;
@@ -73,34 +74,34 @@ impl Teardown<'_> {
         let replaced = deleted.iter().filter(|it| it.actions.contains(&Action::Create));
         let replaced = Vec::from_iter(replaced.filter_map(|it| cluster_id(it)));
         let request = self.request(plan.map(|(_, file)| file));
-        for scope in self.scopes_of(&planned, &request, &mut report).await {
-            let jobs = self.app.jobs_of(&scope, &request, true).await;
-            for job in jobs.map_err(|error| report.absorb(error.into())).unwrap_or_default() {
-                let survey = match job.engine.survey(&job.order).await {
-                    Ok(survey) => survey,
-                    Err(error) => {
-                        report.absorb(job.failure(&error));
-                        continue;
-                    }
-                };
-                let record = |cluster: &Cluster| {
-                    let is_planned = planned.iter().any(|it| cluster.answers_to(&it.id));
-                    let fate = match plan {
-                        None => Fate::NoPlan,
-                        Some(_) if replaced.iter().any(|it| cluster.answers_to(&it.id)) => Fate::Replaced,
-                        Some(_) if is_planned => Fate::Deleted,
-                        Some(_) => Fate::Unplanned,
-                    };
-                    let is_awaited = is_planned || plan.is_none() && cluster.state != ClusterState::Deleting;
-                    Recorded { cluster: cluster.clone(), fate, is_awaited, has_left_something: false }
-                };
-                let living = survey.inventory().clusters.iter().filter(|cluster| cluster.state.is_living());
-                let clusters = Vec::from_iter(living.map(record));
-                if clusters.iter().any(|it| it.is_awaited) || survey.inventory().clusters_unread.is_some() {
-                    report.absorb(Report { gaps: survey.report().gaps, ..Report::default() });
+        let scopes = self.scopes_of(&planned, &request).await;
+        let jobs = self.open(scopes, &request, &mut report).await;
+        let surveys = self.app.each(&jobs, async |job| job.engine.survey(&job.order).await).await;
+        for (job, survey) in jobs.into_iter().zip(surveys) {
+            let survey = match survey {
+                Ok(survey) => survey,
+                Err(error) => {
+                    report.absorb(job.failure(&error));
+                    continue;
                 }
-                recorded.0.push((job, clusters));
+            };
+            let record = |cluster: &Cluster| {
+                let is_planned = planned.iter().any(|it| cluster.answers_to(&it.id));
+                let fate = match plan {
+                    None => Fate::NoPlan,
+                    Some(_) if replaced.iter().any(|it| cluster.answers_to(&it.id)) => Fate::Replaced,
+                    Some(_) if is_planned => Fate::Deleted,
+                    Some(_) => Fate::Unplanned,
+                };
+                let is_awaited = is_planned || plan.is_none() && cluster.state != ClusterState::Deleting;
+                Recorded { cluster: cluster.clone(), fate, is_awaited, has_left_something: false }
+            };
+            let living = survey.inventory().clusters.iter().filter(|cluster| cluster.state.is_living());
+            let clusters = Vec::from_iter(living.map(record));
+            if clusters.iter().any(|it| it.is_awaited) || survey.inventory().clusters_unread.is_some() {
+                report.absorb(Report { gaps: survey.report().gaps, ..Report::default() });
             }
+            recorded.0.push((job, clusters));
         }
         (recorded, report)
     }
@@ -122,20 +123,16 @@ impl Teardown<'_> {
             }
         }
         let (mut recorded, mut report, request) = (RecordedClusters::default(), Report::default(), self.request(None));
-        let mut scopes = self.app.scopes(&request).unwrap_or_default();
-        let named = Vec::from_iter(scopes.iter().map(|scope| scope.spec.cloud));
+        let (mut scopes, named) = self.named_scopes(&request).await;
         for scope in by_scope.keys().filter(|scope| !named.contains(&scope.cloud.as_str())) {
             match spec_of(&scope.cloud, &scope.root, scope.region.as_deref()) {
-                Ok(spec) => scopes.push(ScopeSettings::of(request.apply_to(&spec))),
+                Ok(spec) => scopes.all.push(ScopeSettings::of(request.apply_to(&spec))),
                 Err(error) => report.absorb(error.into()),
             }
         }
-        for scope in &scopes {
-            let jobs = self.app.jobs_of(scope, &request, true).await;
-            for job in jobs.map_err(|error| report.absorb(error.into())).unwrap_or_default() {
-                if let Some(clusters) = by_scope.remove(job.engine.cloud.scope()) {
-                    recorded.0.push((job, clusters));
-                }
+        for job in self.open(scopes, &request, &mut report).await {
+            if let Some(clusters) = by_scope.remove(job.engine.cloud.scope()) {
+                recorded.0.push((job, clusters));
             }
         }
         for (scope, _) in by_scope.iter().filter(|(_, clusters)| clusters.iter().any(|it| it.is_awaited)) {
@@ -145,17 +142,31 @@ impl Teardown<'_> {
     }
 
     /// An operator who named a cloud's scopes expects the rest of it to be left alone.
-    async fn scopes_of(&self, clusters: &[CloudId], request: &Request, report: &mut Report) -> Vec<ScopeSettings> {
-        let mut scopes = self.app.scopes(request).unwrap_or_default();
-        let named = Vec::from_iter(scopes.iter().map(|scope| scope.spec.cloud));
+    async fn scopes_of(&self, clusters: &[CloudId], request: &Request) -> Scopes {
+        let (mut scopes, named) = self.named_scopes(request).await;
         for cluster in clusters.iter().filter(|cluster| !named.contains(&cluster.cloud)) {
             match self.scope_of(cluster, request).await {
-                Ok(Some(spec)) if scopes.iter().all(|it| it.spec != spec) => scopes.push(ScopeSettings::of(spec)),
+                Ok(Some(spec)) if scopes.all.iter().all(|it| it.spec != spec) => {
+                    scopes.all.push(ScopeSettings::of(spec))
+                }
                 Ok(_) => {}
-                Err(error) => report.absorb(error.into()),
+                Err(error) => scopes.problems.absorb(error.into()),
             }
         }
         scopes
+    }
+
+    /// With their clouds, even those in which discovery failed.
+    async fn named_scopes(&self, request: &Request) -> (Scopes, Vec<&'static str>) {
+        let clouds = self.app.written_scopes(request).unwrap_or_default().iter().map(|it| it.spec.cloud).collect();
+        (self.app.scopes(request).await.unwrap_or_default(), clouds)
+    }
+
+    async fn open(&self, scopes: Scopes, request: &Request, report: &mut Report) -> Vec<Job> {
+        let (jobs, problems) =
+            self.app.open_all(scopes, request).await.unwrap_or_else(|error| (Vec::new(), error.into()));
+        report.absorb(problems);
+        jobs
     }
 
     async fn scope_of(&self, cluster: &CloudId, request: &Request) -> Result<Option<ScopeSpec>, Error> {

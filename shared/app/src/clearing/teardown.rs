@@ -30,7 +30,7 @@ impl<'a> Teardown<'a> {
 
     /// Whether the flags or the configuration name any.
     pub fn has_scopes(&self) -> bool {
-        self.app.scopes(&self.request).is_ok_and(|scopes| !scopes.is_empty())
+        self.app.written_scopes(&self.request).is_ok_and(|scopes| !scopes.is_empty())
     }
 
     pub async fn locate(&self, ids: &[CloudId], terraform_file: Option<&str>) -> Located {
@@ -78,8 +78,11 @@ impl<'a> Teardown<'a> {
     }
 
     /// Running the command is the operator's word, unless a mode is set for the scope or for one that overlaps it.
+    /// It says nothing of a scope that was discovered, where other people's clusters come and go.
     pub(super) async fn mode_without_plan(&self, job: &Job) -> Mode {
-        if job.order.mode == Mode::Fix {
+        if job.settings.found_by.is_some() {
+            return Mode::Report;
+        } else if job.order.mode == Mode::Fix {
             return Mode::Fix;
         }
         let config = &self.app.config;
@@ -90,10 +93,9 @@ impl<'a> Teardown<'a> {
             if other.spec.cloud != job.engine.cloud.scope().cloud {
                 continue;
             }
-            let Ok(context) = self.app.context(&self.request) else { return Mode::Report };
-            match job.connection.overlap(&other.spec, &context).await {
-                Overlap::None => {}
-                Overlap::Around if own.is_some() => {}
+            match self.app.overlap(job.connection.as_ref(), other, &self.request).await {
+                Ok(Overlap::None) => {}
+                Ok(Overlap::Around) if own.is_some() => {}
                 _ => mode = stricter,
             }
         }
@@ -128,5 +130,6 @@ impl<'a> Teardown<'a> {
 }
 
 pub(super) fn held_back(job: &Job) -> String {
-    format!("{} is not in fix mode, and without a confirmed plan nothing is changed there", job.engine.cloud.scope())
+    let why = if job.settings.found_by.is_some() { "was discovered" } else { "is not in fix mode" };
+    format!("{} {why}, and without a confirmed plan nothing is changed there", job.engine.cloud.scope())
 }

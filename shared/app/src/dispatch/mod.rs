@@ -9,8 +9,9 @@ use unsnag_engine::{Choice, Outcome, Report, RunRequest};
 use unsnag_provider::Event;
 
 use crate::config::ScopeSettings;
-use crate::payload::{self, Work};
-use crate::{Action, Answering, App, Authority, Error, Job, Request, providers};
+use crate::discovery::{Scopes, first_problem};
+use crate::payload::Work;
+use crate::{Action, Answering, App, Authority, Error, Job, Request, payload, providers};
 
 #[derive(Default)]
 pub struct Answer {
@@ -24,6 +25,12 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// The report, within what a function may return.
+    pub fn response(&mut self) -> &Report {
+        self.report.fit_into(Report::LARGEST_RESPONSE);
+        &self.report
+    }
+
     /// For a host, where nobody reads the report.
     pub fn log(&self) {
         self.ignored.iter().for_each(|why| tracing::info!(why, "event ignored"));
@@ -107,12 +114,14 @@ impl App {
     }
 
     async fn on_scopes(&self, mut request: Request, flags: &Request, budget: Budget) -> Result<Report, Error> {
-        let known = self.scopes(flags)?;
+        let known = self.written_scopes(flags)?;
         let named = request.named_scopes()?;
-        if let Some(stranger) =
-            named.iter().find(|spec| !known.is_empty() && known.iter().all(|it| it.spec.root != spec.root))
-        {
-            return Err(Error::Usage(format!("{} is not one of the configured scopes", stranger.root)));
+        for spec in named.iter().filter(|spec| !known.is_empty() && known.iter().all(|it| it.spec.root != spec.root)) {
+            let is_found =
+                flags.named_scopes()?.is_empty() && self.known_scope(spec.cloud, &spec.root, None).await?.is_some();
+            if !is_found {
+                return Err(Error::Usage(format!("{} is not one of the configured scopes", spec.root)));
+            }
         }
         if named.is_empty() {
             request.take_scopes_from(flags);
@@ -131,16 +140,18 @@ impl App {
 
     /// Nothing if it is outside every scope.
     async fn on_event(&self, event: &Event, flags: &Request, budget: Budget) -> Result<Option<Report>, Error> {
-        let mut scopes = self.scopes(flags)?;
+        let mut scopes = self.named_or_configured(flags).await?;
         if scopes.is_empty() {
             let own = providers::of(event.cloud)?.scope(&event.origin, &flags.flags());
             scopes.push(ScopeSettings::of(own.map_err(Error::Usage)?));
         }
         let trigger = &event.trigger;
-        let Some((scope, mut job)) = self.scene_of(event, &scopes, flags).await? else {
-            return Ok(None);
+        scopes.retain(|scope| scope.spec.cloud == event.cloud);
+        let Scopes { all, problems } = self.discover(scopes, Some(&event.origin), flags).await?;
+        let Some((scope, mut job)) = self.scene_of(event, &all, flags).await? else {
+            return first_problem(&problems).map_or(Ok(None), Err);
         };
-        if job.engine.request_succeeds(trigger, budget).await {
+        if job.engine.request_succeeds(trigger, budget).await || self.joins_follow_up(&job, trigger).await {
             return Ok(Some(Report::default()));
         }
         if !flags.terraform.is_empty() || self.config.scopes.iter().any(|it| !it.terraform.is_empty()) {
@@ -148,6 +159,7 @@ impl App {
             let lost = || Error::Setup("the event's scope could not be opened again".to_owned());
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;
         }
+        job.heed_probation().await;
         self.run(&job, &RunRequest::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
     }
 
@@ -161,7 +173,7 @@ impl App {
         let (mut covering, mut failure) = (Vec::new(), None);
         let provider = providers::of(event.cloud)?;
         let may_cover = |spec| provider.may_cover(spec, &event.origin);
-        for scope in scopes.iter().filter(|scope| scope.spec.cloud == event.cloud && may_cover(&scope.spec)) {
+        for scope in scopes.iter().filter(|scope| may_cover(&scope.spec)) {
             let jobs = self.jobs_of(scope, flags, false).await.map_err(|error| failure = Some(error));
             for job in jobs.unwrap_or_default() {
                 match job.connection.covers(&event.origin).await {

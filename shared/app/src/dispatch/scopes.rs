@@ -13,37 +13,30 @@ impl App {
     /// The jobs for `scan` and `fix`, and a report of the scopes that could not be opened.
     pub async fn open(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
         request.check_selectors()?;
-        let (mut jobs, report) = self.open_scopes(request).await?;
+        let (mut jobs, report) = self.jobs(request).await?;
         let elsewhere = self.jobs_elsewhere(request, &mut jobs).await?;
         jobs.extend(elsewhere);
-        Ok((jobs, report))
-    }
-
-    async fn open_scopes(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
-        let (jobs, errors) = self.jobs(request).await?;
-        let mut report = Report::default();
-        errors.into_iter().for_each(|error| report.absorb(error.into()));
         Ok((jobs, report))
     }
 
     /// Reads each scope, and reports what `fix` would do.
     pub async fn scan(&self, jobs: &[Job]) -> Result<(Vec<Survey>, Report), Error> {
         let (mut read, mut report) = (Vec::new(), Report::default());
-        for job in jobs {
-            match job.engine.survey(&job.order).await {
+        for (job, survey) in jobs.iter().zip(self.each(jobs, async |job| job.engine.survey(&job.order).await).await) {
+            match survey {
                 Ok(survey) => read.push((survey, &job.engine.policy)),
                 Err(error) => report.absorb(job.failure(&error)),
             }
         }
         report.warnings = self.check_words(read.iter().map(|(survey, policy)| (survey, *policy)))?;
-        read.iter().for_each(|(survey, _)| report.absorb(survey.report_with_suggestions()));
+        report.absorb_all(read.iter().map(|(survey, _)| survey.report_with_suggestions()));
         Ok((read.into_iter().map(|(survey, _)| survey).collect(), report))
     }
 
     /// For the verbs that read one scope at a time: fails if a name fits two clusters of the request's scopes.
     pub async fn refuse_ambiguous_names(&self, request: &Request) -> Result<(), Error> {
         let names_clusters = !request.gone.is_empty() || request.clusters != ClusterFlags::default();
-        if names_clusters && !self.scopes(request)?.is_empty() {
+        if names_clusters && !self.written_scopes(request)?.is_empty() {
             self.scan(&self.jobs(request).await?.0).await?;
         }
         Ok(())
@@ -83,17 +76,17 @@ impl App {
         let (mut report, mut earlier_chains, mut first) = (Report::default(), 0, true);
         loop {
             let mut pass = unopened.clone();
-            let read = read_ahead(&jobs, request.has_words() || request.wait, &mut pass).await;
+            let read = self.read_ahead(&jobs, request.has_words() || request.wait, &mut pass).await;
             if std::mem::take(&mut first) && request.has_words() {
                 let surveys = read.iter().filter_map(|(job, it)| Some((&it.as_ref()?.survey, &job.engine.policy)));
-                pass.warnings = self.check_words(surveys)?;
+                pass.warnings.extend(self.check_words(surveys)?);
             }
             let chains = acting_chains(&read);
-            for (job, preview) in read {
+            let run = async |job: &Job, preview: Option<Preview>| {
                 let order = job.counting(earlier_chains + chains, preview.as_ref());
-                let ran = self.run(job, &order, budget, preview).await;
-                pass.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
-            }
+                self.run(job, &order, budget, preview).await.unwrap_or_else(|error| job.failure(&error))
+            };
+            pass.absorb_all(self.side_by_side(read, run).await);
             (report, earlier_chains) = (report.followed_by(pass), earlier_chains + chains);
             let Some(due) = end.and_then(|end| report.due_by(end)) else { return Ok(report) };
             self.sleep_until(due).await;
@@ -110,27 +103,60 @@ impl App {
         if !request.selection().is_empty() || request.suspects || request.wait {
             return Err(Error::Usage("a sweep looks at everything; for a selection, use the action `fix`".to_owned()));
         }
-        let (mut jobs, mut report) = self.open_scopes(request).await?;
+        let (mut jobs, mut report) = self.jobs(request).await?;
         report
             .warnings
             .extend(request.has_words().then(|| "`gone` and `include` have no effect on a sweep".to_owned()));
-        jobs.iter_mut().for_each(|job| job.order = RunRequest::new(Trigger::Sweep, job.order.mode));
-        let read = read_ahead(&jobs, false, &mut report).await;
-        let chains = acting_chains(&read);
-        for (job, preview) in read {
-            let order = job.counting(chains, preview.as_ref());
-            let work = async {
-                for trigger in job.alerting(&order, job.engine.unfinished().await.map_err(Into::into)).await? {
-                    if trigger != Trigger::Sweep {
-                        report.absorb(self.run(job, &RunRequest { trigger, ..order.clone() }, budget, None).await?);
-                    }
-                }
-                self.run(job, &order, budget, preview).await
-            };
-            let ran = work.await;
-            report.absorb(ran.unwrap_or_else(|error| job.failure(&error)));
+        for job in &mut jobs {
+            job.order = RunRequest::new(Trigger::Sweep, job.order.mode);
+            job.heed_probation().await;
         }
+        let read = self.read_ahead(&jobs, false, &mut report).await;
+        let chains = acting_chains(&read);
+        let sweep = async |job: &Job, preview: Option<Preview>| {
+            let (order, mut own) = (job.counting(chains, preview.as_ref()), Report::default());
+            if let Err(error) = self.sweep_one(job, &order, budget, preview, &mut own).await {
+                own.absorb(job.failure(&error));
+            }
+            own
+        };
+        report.absorb_all(self.side_by_side(read, sweep).await);
         Ok(report)
+    }
+
+    async fn sweep_one(
+        &self,
+        job: &Job,
+        order: &RunRequest,
+        budget: Budget,
+        preview: Option<Preview>,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        for trigger in job.alerting(order, job.engine.unfinished().await.map_err(Into::into)).await? {
+            if trigger != Trigger::Sweep {
+                report.absorb(self.run(job, &RunRequest { trigger, ..order.clone() }, budget, None).await?);
+            }
+        }
+        report.absorb(self.run(job, order, budget, preview).await?);
+        job.note_swept(report).await
+    }
+
+    /// Reads all scopes if asked to, and otherwise those that act, if several do. One that cannot be read drops out.
+    async fn read_ahead<'a>(&self, jobs: &'a [Job], all: bool, report: &mut Report) -> Vec<(&'a Job, Option<Preview>)> {
+        let acts = |job: &Job| job.order.mode == Mode::Fix;
+        let several = jobs.iter().filter(|job| acts(job)).count() > 1;
+        let preview = async |job: &Job| match all || several && acts(job) {
+            true => job.alerting(&job.order, job.engine.preview(&job.order).await).await.map(Some),
+            false => Ok(None),
+        };
+        let mut read = Vec::new();
+        for (job, preview) in jobs.iter().zip(self.each(jobs, preview).await) {
+            match preview {
+                Ok(preview) => read.push((job, preview)),
+                Err(error) => report.absorb(job.failure(&error)),
+            }
+        }
+        read
     }
 }
 
@@ -143,24 +169,6 @@ impl Job {
             ..self.order.clone()
         }
     }
-}
-
-/// Reads all scopes if asked to, and otherwise those that act, if several do. One that cannot be read drops out.
-async fn read_ahead<'a>(jobs: &'a [Job], all: bool, report: &mut Report) -> Vec<(&'a Job, Option<Preview>)> {
-    let acts = |job: &Job| job.order.mode == Mode::Fix;
-    let several = jobs.iter().filter(|job| acts(job)).count() > 1;
-    let mut read = Vec::new();
-    for job in jobs {
-        if !(all || several && acts(job)) {
-            read.push((job, None));
-            continue;
-        }
-        match job.alerting(&job.order, job.engine.preview(&job.order).await).await {
-            Ok(preview) => read.push((job, Some(preview))),
-            Err(error) => report.absorb(job.failure(&error)),
-        }
-    }
-    read
 }
 
 fn acting_chains(read: &[(&Job, Option<Preview>)]) -> usize {

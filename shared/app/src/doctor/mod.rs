@@ -12,7 +12,7 @@ use unsnag_engine::{CheckReport, Report};
 use unsnag_host::Resolved;
 
 use crate::doctor::checks::{failed, passed};
-use crate::{App, Options, Request};
+use crate::{App, Job, Options, Request};
 
 /// A secret or a configuration that cannot be read is a failed check here, where any other verb stops.
 /// `live` also holds the assumptions against the accounts.
@@ -43,18 +43,21 @@ impl App {
     pub async fn examine(&self, request: &Request, live: bool) -> Vec<CheckReport> {
         let mut checks = [vec![self.check_configuration()], self.check_store().await].concat();
         let (mut evidence, own) = (Vec::new(), self.own_evidence(&checks[1]));
-        let (jobs, errors) = self.jobs(request).await.unwrap_or_else(|error| (Vec::new(), vec![error]));
-        checks.extend(errors.iter().map(|error| failed("scope", describe_error(error), None)));
-        for job in &jobs {
-            match job.engine.survey(&job.order).await {
-                Ok(survey) => {
-                    checks.extend(scope::check(job, &survey).await);
-                    if live {
-                        evidence.extend(Box::pin(assumptions::of_scope(job, &survey)).await);
-                    }
-                }
-                Err(error) => checks.push(failed(job.engine.cloud.scope().to_string(), describe_error(&error), None)),
+        let (jobs, problems) = self.jobs(request).await.unwrap_or_else(|error| (Vec::new(), error.into()));
+        checks.extend(problems.errors.into_iter().chain(problems.warnings).map(|error| failed("scope", error, None)));
+        checks.extend(problems.gaps.into_iter().map(|gap| failed(gap.what, gap.error, gap.hint)));
+        let examine = async |job: &Job| match job.engine.survey(&job.order).await {
+            Ok(survey) if live => {
+                (scope::check(job, &survey).await, Box::pin(assumptions::of_scope(job, &survey)).await)
             }
+            Ok(survey) => (scope::check(job, &survey).await, Vec::new()),
+            Err(error) => {
+                (vec![failed(job.engine.cloud.scope().to_string(), describe_error(&error), None)], Vec::new())
+            }
+        };
+        for (of_scope, shown) in self.each(&jobs, examine).await {
+            checks.extend(of_scope);
+            evidence.extend(shown);
         }
         checks.extend(self.check_channels().await);
         checks.extend(self.check_event_paths().await);

@@ -11,7 +11,7 @@ use super::cited::Citations;
 use crate::config::ScopeSettings;
 use crate::providers::IDS;
 use crate::scopes::spec_of;
-use crate::{App, Error, Located, Reach, Request};
+use crate::{App, Error, Job, Located, Reach, Request};
 
 const LEAVES_THE_BALANCER: &str = "Removing the finalizer by hand lets the deletion end, and leaves the load balancer \
     behind. `unsnag scan` then finds that.";
@@ -51,7 +51,7 @@ impl App {
 
     /// The leaks that count against a quota. Nothing if no scope is known to look in.
     pub async fn leaks_holding(&self, quota: &QuotaError, request: &Request) -> Result<Option<Report>, Error> {
-        let mut scopes = self.scopes(request)?;
+        let mut scopes = self.named_or_configured(request).await?;
         scopes.retain(|scope| scope.spec.cloud == quota.cloud);
         if let Some(root) = quota.root.as_ref().filter(|_| scopes.is_empty()) {
             scopes.push(ScopeSettings::of(spec_of(quota.cloud, root, None)?));
@@ -59,13 +59,11 @@ impl App {
         if scopes.is_empty() || quota.kinds.is_empty() {
             return Ok(None);
         }
-        let mut report = Report::default();
-        for scope in &scopes {
-            for job in self.jobs_of(scope, request, true).await? {
-                let survey = job.engine.survey(&job.order).await;
-                report.absorb(survey.map_or_else(|error| job.failure(&error), |it| it.report()));
-            }
-        }
+        let (jobs, mut report) = self.open_all(self.discover(scopes, None, request).await?, request).await?;
+        let read = async |job: &Job| {
+            job.engine.survey(&job.order).await.map_or_else(|error| job.failure(&error), |it| it.report())
+        };
+        report.absorb_all(self.each(&jobs, read).await);
         report.findings.retain(|it| it.verdict != Verdict::Kept && quota.kinds.contains(&it.kind.as_str()));
         report.quotas.retain(|it| it.metric == quota.name);
         report.steps.clear();

@@ -37,12 +37,15 @@ pub struct Located {
 impl App {
     pub async fn locate(&self, ids: &[CloudId], request: &Request, reach: Reach) -> Result<Located, Error> {
         let request = Request { only_blockers: true, ..request.clone() };
-        let mut scopes = self.scopes(&request)?;
-        scopes.retain(|scope| ids.iter().any(|id| id.cloud == scope.spec.cloud && is_traced(id)));
-        let mut located = Located::default();
-        for scope in &scopes {
-            located.jobs.extend(self.jobs_of(scope, &request, true).await?);
+        let mut written = self.named_or_configured(&request).await?;
+        written.retain(|scope| ids.iter().any(|id| id.cloud == scope.spec.cloud && is_traced(id)));
+        let scopes = self.discover(written.clone(), None, &request).await?;
+        let searched = scopes.all.clone();
+        let (jobs, rest) = self.open_all(scopes, &request).await?;
+        if let Some(error) = rest.errors.first() {
+            return Err(Error::Setup(error.clone()));
         }
+        let mut located = Located { jobs, rest };
 
         let mut derived: BTreeMap<_, (ScopeSpec, Vec<&CloudId>)> = BTreeMap::new();
         for id in ids {
@@ -53,10 +56,10 @@ impl App {
                 located.rest.blocked.push(unknown);
                 continue;
             }
-            let bounded = reach == Reach::WithinScopes && scopes.iter().any(|scope| scope.spec.cloud == id.cloud);
-            let spec = match assign(id, &mut located.jobs).await {
+            let bounded = reach == Reach::WithinScopes && written.iter().any(|scope| scope.spec.cloud == id.cloud);
+            let spec = match self.assign(id, &mut located.jobs).await {
                 Ok(true) => continue,
-                Ok(false) => self.find(id, &request, &scopes).await,
+                Ok(false) => self.find(id, &request, &searched).await,
                 Err(error) => Err(error),
             };
             match spec {
@@ -66,6 +69,7 @@ impl App {
                         let in_scopes = located.jobs.iter().any(|job| job.engine.cloud.scope().cloud == id.cloud);
                         absent.omissions.extend(providers::of(id.cloud)?.not_searched(in_scopes));
                     }
+                    absent.omissions.extend(located.rest.gaps.iter().map(|gap| gap.what.clone()));
                     located.rest.blocked.push(absent);
                 }
                 Ok(Some(_)) if bounded => {
@@ -108,22 +112,27 @@ impl App {
         }
         Ok(None)
     }
-}
 
-/// Gives the resource to each job that shows it, and says whether any does.
-async fn assign(id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
-    let mut shown = false;
-    for job in jobs.iter_mut().filter(|job| job.engine.cloud.scope().cloud == id.cloud) {
-        if job.connection.has(&id.id).await? {
-            job.order.blocked.insert(id.id.as_str().into());
-            shown = true;
-            // One reading covers all regions.
-            if id.traits().is_global_container {
-                break;
+    /// Gives the resource to each job that shows it, and says whether any does.
+    async fn assign(&self, id: &CloudId, jobs: &mut [Job]) -> Result<bool, Error> {
+        let has = async |job: &Job| {
+            Ok::<_, Error>(job.engine.cloud.scope().cloud == id.cloud && job.connection.has(&id.id).await?)
+        };
+        let (answers, mut shown, mut failure) = (self.each(jobs, has).await, false, None);
+        for (job, answer) in jobs.iter_mut().zip(answers) {
+            match answer {
+                // One reading covers all regions.
+                Ok(true) if shown && id.traits().is_global_container => {}
+                Ok(true) => {
+                    job.order.blocked.insert(id.id.as_str().into());
+                    shown = true;
+                }
+                Ok(false) => {}
+                Err(error) => failure = failure.or(Some(error)),
             }
         }
+        failure.filter(|_| !shown).map_or(Ok(shown), Err)
     }
-    Ok(shown)
 }
 
 impl Located {

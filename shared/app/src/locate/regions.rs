@@ -15,7 +15,7 @@ impl App {
     /// Only for a scope that names no region: whoever names one expects the rest to be left alone.
     pub async fn jobs_elsewhere(&self, request: &Request, jobs: &mut [Job]) -> Result<Vec<Job>, Error> {
         let mut further = Vec::new();
-        for scope in self.scopes(request)?.iter().filter(|it| it.spec.regions() == [None]) {
+        for scope in self.written_scopes(request)?.iter().filter(|it| it.spec.regions() == [None]) {
             let Some(home) = jobs.iter_mut().find(|job| job.engine.cloud.scope().root == scope.spec.root) else {
                 continue;
             };
@@ -37,8 +37,7 @@ impl App {
             for (region, (blocked, balancers)) in regions {
                 let spec = Request { regions: vec![region], ..request.clone() }.apply_to(&scope.spec);
                 for job in self.jobs_of(&ScopeSettings { spec, ..scope.clone() }, request, true).await? {
-                    let narrowed =
-                        |order| Job { engine: job.engine.clone(), order, connection: job.connection.clone() };
+                    let narrowed = |order| Job { order, ..job.clone() };
                     let rest = RunRequest { blocked: BTreeSet::new(), ..job.order.clone() };
                     let about = |id: &&str| narrowed(RunRequest { trigger: self.change_to(id), ..rest.clone() });
                     further.extend(balancers.iter().map(about));

@@ -14,7 +14,7 @@ use crate::id::tail;
 use crate::kinds::Kind;
 use crate::marks::service_of;
 use crate::model::Balancer;
-use crate::wire::{items, text};
+use crate::wire::{Api, items, text};
 
 const DELETION_RECORD: Assumption = Assumption::new(
     "aws-deletion-record",
@@ -70,7 +70,7 @@ struct Interface {
 }
 
 impl Aws {
-    pub async fn check_assumptions(&self, inventory: &Inventory, planned: &[&Remedy]) -> Vec<Evidence> {
+    pub(crate) async fn check_assumptions(&self, inventory: &Inventory, planned: &[&Remedy]) -> Vec<Evidence> {
         let interfaces = self.client.list::<Interface>(Kind::Interface.listing()).await;
         let classic = self.client.list::<Balancer>(Kind::ClassicBalancer.listing()).await;
         let modern = self.client.list::<Balancer>(Kind::Balancer.listing()).await;
@@ -93,7 +93,7 @@ impl Aws {
     async fn records(&self, event: &str) -> Result<Vec<Value>, CloudError> {
         let input =
             json!({"LookupAttributes": [{"AttributeKey": "EventName", "AttributeValue": event}], "MaxResults": 50});
-        let page: Value = self.client.look_up_events(&input).await?;
+        let page: Value = self.client.invoke(Api::CloudTrail, "LookupEvents", &input).await?;
         Ok(items(&page["Events"])
             .iter()
             .filter_map(|it| serde_json::from_str(text(&it["CloudTrailEvent"])).ok())

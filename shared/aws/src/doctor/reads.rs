@@ -9,10 +9,11 @@ use crate::Aws;
 use crate::kinds::Kind;
 use crate::model::EndpointService;
 use crate::observe::VPC_PARTS;
+use crate::wire::Api;
 
 impl Aws {
     /// What could not be read. It changes nothing.
-    pub async fn try_further_reads(&self) -> Vec<Gap> {
+    pub(crate) async fn try_further_reads(&self) -> Vec<Gap> {
         let kinds = [Kind::Rule, Kind::Subnet, Kind::Vpc, Kind::Gateway].map(Kind::listing);
         let lists =
             kinds.into_iter().chain(VPC_PARTS.iter().map(|part| part.listing())).chain([EndpointService::listing()]);
@@ -24,7 +25,8 @@ impl Aws {
             .flatten()
             .map(|error| error.into_gap("what may hold a resource"))
             .collect();
-        let history = self.client.look_up_events::<IgnoredAny>(&json!({"MaxResults": 1})).await;
+        let history =
+            self.client.invoke::<IgnoredAny>(Api::CloudTrail, "LookupEvents", &json!({"MaxResults": 1})).await;
         gaps.extend(history.err().map(|error| error.into_gap("CloudTrail's event history")));
         gaps
     }

@@ -36,13 +36,13 @@ const TAGS: [&str; 7] = [
 ];
 const TAG_KEY: &str = "aws:ResourceTag/";
 
-pub struct Rights {
+pub(crate) struct Rights {
     /// The actions that IAM's simulator denies, or why it could not say.
     pub simulated: Result<Vec<String>, CloudError>,
     pub dry_runs: Vec<DryRun>,
 }
 
-pub struct DryRun {
+pub(crate) struct DryRun {
     pub action: String,
     pub target: String,
     pub allowed: bool,
@@ -50,7 +50,7 @@ pub struct DryRun {
 
 impl Aws {
     /// Only what the plan would delete anyway is tried in a dry run.
-    pub async fn rights(&self, planned: &[&Remedy]) -> Rights {
+    pub(crate) async fn rights(&self, planned: &[&Remedy]) -> Rights {
         let denied = try_join_all(RIGHTS.map(|(api, action, resource)| self.simulate(api, action, resource))).await;
         let mut dry_runs = Vec::new();
         for remedy in planned.iter().filter(|remedy| remedy.action == Action::Delete) {

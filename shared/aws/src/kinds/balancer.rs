@@ -24,13 +24,15 @@ static SPEC: Spec = Spec {
     has_id: |id| matches!(elb_path(id)[..], ["loadbalancer", _, _, _]),
     is_optional: false,
     api: Calls {
-        reads: &["DescribeLoadBalancers", "DescribeTags", "DescribeLoadBalancerAttributes"],
-        changes: &[
-            ("DescribeListeners", &[]),
-            ("DescribeListenerCertificates", &[]),
-            ("DescribeRules", &[]),
-            ("DeleteLoadBalancer", &BALANCER_TAGS),
+        reads: &[
+            "DescribeLoadBalancers",
+            "DescribeTags",
+            "DescribeLoadBalancerAttributes",
+            "DescribeListeners",
+            "DescribeListenerCertificates",
+            "DescribeRules",
         ],
+        changes: &[("DeleteLoadBalancer", &BALANCER_TAGS)],
 
         command: Some(|id| vec!["elbv2", "delete-load-balancer", "--load-balancer-arn", id]),
         if_refused: Some("If its deletion protection is on, only you can turn that off"),
@@ -77,7 +79,7 @@ impl ResourceKind<Aws> for Balancers {
 
 impl Aws {
     /// Each with its rules and its further certificates.
-    async fn listeners(&self, balancer: &str) -> Result<Vec<Value>, CloudError> {
+    pub(crate) async fn listeners(&self, balancer: &str) -> Result<Vec<Value>, CloudError> {
         let complete = |listener: Value| async move {
             let (id, protocol) = (text(&listener["ListenerArn"]), text(&listener["Protocol"]));
             let list = |action, protocols: [&str; 2]| {

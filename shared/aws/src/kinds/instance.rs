@@ -1,12 +1,15 @@
 //! Instances. Only Karpenter's can outlive their cluster: any other node has a group that ends it.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use serde_json::Value;
 use unsnag_cloud::{CloudError, Described, ResourceKind, Reversal};
-use unsnag_core::{OperationId, Presence, Remedy, Resource, Role};
+use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role};
 
 use super::Kind;
 use super::spec::{Calls, Spec, marked, paged, recreation};
+use super::volume::Volume;
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
@@ -81,7 +84,11 @@ impl ResourceKind<Aws> for Instances {
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
         let all = aws.client.list::<Reservation>(Kind::Instance.listing().filter("tag-key", KARPENTER_TAGS)).await?;
         let nodes = all.into_iter().flat_map(|it| it.instances.item).filter(|it| it.is_karpenters() && !it.is_gone());
-        Ok(nodes.map(|node| describe(aws, node)).collect())
+        let nodes = Vec::from_iter(nodes);
+        let own = Vec::from_iter(nodes.iter().flat_map(Instance::own_volumes));
+        let volumes: Vec<Volume> = aws.client.matching(Kind::Volume.listing(), "volume-id", &own).await?;
+        let kept = volumes.into_iter().filter(|it| it.marks.protection().is_some()).map(|it| it.id).collect();
+        Ok(nodes.into_iter().map(|node| describe(aws, node, &kept)).collect())
     }
 
     async fn delete(&self, aws: &Aws, remedy: &Remedy, _: &Value) -> Result<Option<OperationId>, CloudError> {
@@ -94,7 +101,7 @@ impl ResourceKind<Aws> for Instances {
     }
 }
 
-fn describe(aws: &Aws, node: Instance) -> Described<Marks> {
+fn describe(aws: &Aws, node: Instance, kept_volumes: &HashSet<String>) -> Described<Marks> {
     let hourly = hourly_usd(&node.size);
     let role = Role::Machine { subnet: node.subnet.as_deref().map(Into::into) };
     let mut resource = Resource {
@@ -107,6 +114,10 @@ fn describe(aws: &Aws, node: Instance) -> Described<Marks> {
         ),
         ..marked(&SPEC, &node.id, &node.marks, role)
     };
+    if node.own_volumes().any(|id| kept_volumes.contains(id)) {
+        resource.protection = Some(Protection::KeepMark);
+    }
+    resource.usage.other_addresses = node.other_addresses();
     resource.usage.addresses.extend(node.public_address);
     resource.removal = aws.offer(&resource, Detail::default());
     Described { resource, marks: Some(node.marks) }

@@ -1,5 +1,7 @@
 //! The launch templates that Karpenter makes for its nodes.
 
+use std::collections::HashMap;
+
 use async_trait::async_trait;
 use futures::try_join;
 use jiff::Timestamp;
@@ -14,7 +16,8 @@ use super::spec::{Calls, Spec, marked, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
-use crate::marks::Marks;
+use crate::marks::{Marks, TEMPLATE_TAG};
+use crate::model::{Instance, Reservation};
 use crate::restore::recreation::{Recreation, made};
 use crate::wire::{Api, text};
 
@@ -56,7 +59,13 @@ impl ResourceKind<Aws> for LaunchTemplates {
         // Karpenter never makes a second version, so one that has another is someone's now.
         let is_karpenters =
             |it: &Template| it.launch_template_name.starts_with("karpenter.k8s.aws/") && it.latest_version_number == 1;
-        Ok(all.into_iter().filter(is_karpenters).map(|template| describe(aws, template)).collect())
+        let all = Vec::from_iter(all.into_iter().filter(is_karpenters));
+        let ids = Vec::from_iter(all.iter().map(|it| it.launch_template_id.as_str()));
+        let living = Kind::Instance.listing().filter("instance-state-name", Instance::LIVING);
+        let made: Vec<Reservation> = aws.client.matching(living, &format!("tag:{TEMPLATE_TAG}"), &ids).await?;
+        let strangers = made.into_iter().flat_map(|it| it.instances.item).filter(|it| !it.is_karpenters());
+        let users = strangers.filter_map(|it| Some((it.marks.template?, it.id))).collect();
+        Ok(all.into_iter().map(|template| describe(aws, template, &users)).collect())
     }
 
     async fn back_up(&self, aws: &Aws, remedy: &Remedy) -> Result<Value, CloudError> {
@@ -97,9 +106,10 @@ struct Template {
     tag_set: Marks,
 }
 
-fn describe(aws: &Aws, template: Template) -> Described<Marks> {
+fn describe(aws: &Aws, template: Template, users: &HashMap<String, String>) -> Described<Marks> {
     let plain = marked(&SPEC, &template.launch_template_id, &template.tag_set, Role::Other);
     let mut resource = Resource { name: template.launch_template_name, created: template.create_time, ..plain };
+    resource.usage.needed_by = users.get(resource.id.as_str()).map(|id| format!("instance {id}"));
     resource.removal = aws.offer(&resource, Detail::default());
     Described { resource, marks: Some(template.tag_set) }
 }

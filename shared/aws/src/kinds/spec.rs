@@ -9,7 +9,7 @@ use crate::wire::{Api, Query};
 pub(crate) type Spec = KindSpec<Calls>;
 
 /// How a kind is read, and how a person would delete one.
-pub struct Calls {
+pub(crate) struct Calls {
     pub(crate) api: Api,
     /// Its list, in the largest pages. Some kinds hide what another service manages unless asked.
     pub(crate) list: fn() -> Query,

@@ -122,9 +122,9 @@ impl ResourceKind<Aws> for Volumes {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Volume {
+pub(super) struct Volume {
     #[serde(rename = "volumeId")]
-    id: String,
+    pub id: String,
     #[serde(default)]
     size: f64,
     #[serde(default)]
@@ -132,7 +132,7 @@ struct Volume {
     status: String,
     create_time: Option<Timestamp>,
     #[serde(default, rename = "tagSet")]
-    marks: Marks,
+    pub marks: Marks,
 }
 
 fn describe(aws: &Aws, volume: Volume) -> Described<Marks> {

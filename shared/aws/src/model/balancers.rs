@@ -72,6 +72,7 @@ pub(crate) struct State {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Zone {
+    zone_name: Option<String>,
     subnet_id: Option<String>,
     #[serde(default)]
     load_balancer_addresses: List<ZoneAddress>,
@@ -107,6 +108,13 @@ impl Balancer {
         let fixed = self.availability_zones.item.iter().flat_map(|zone| &zone.load_balancer_addresses.item);
         let fixed = fixed.flat_map(|address| address.ip_address.iter().chain(&address.private_address));
         [&self.host].into_iter().chain(fixed).filter(|it| !it.is_empty()).cloned().collect()
+    }
+
+    pub(crate) fn zonal_names(&self) -> impl Iterator<Item = String> {
+        self.availability_zones
+            .item
+            .iter()
+            .filter_map(|zone| Some(format!("{}.{}", zone.zone_name.as_ref()?, self.host)))
     }
 
     /// Of a classic one, like the next.

@@ -71,6 +71,10 @@ impl Interface {
         self.private_ip_addresses_set.item.iter().map(|it| it.private_ip_address.as_str())
     }
 
+    pub(crate) fn all_addresses(&self) -> impl Iterator<Item = &str> {
+        self.addresses().chain([self.association.public_ip.as_str()]).filter(|it| !it.is_empty())
+    }
+
     pub(crate) fn instance(&self) -> Option<&str> {
         Some(self.attachment.instance_id.as_str()).filter(|id| Kind::of(id) == Some(Kind::Instance))
     }
@@ -128,8 +132,29 @@ pub(crate) struct Instance {
     pub launched: Option<Timestamp>,
     #[serde(rename = "ipAddress")]
     pub public_address: Option<String>,
+    #[serde(rename = "dnsName")]
+    public_name: Option<String>,
+    #[serde(rename = "privateIpAddress")]
+    private_address: Option<String>,
+    #[serde(rename = "privateDnsName")]
+    private_name: Option<String>,
+    #[serde(default, rename = "blockDeviceMapping")]
+    devices: List<Device>,
     #[serde(default)]
     operator: Operator,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Device {
+    ebs: Disk,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Disk {
+    volume_id: String,
+    delete_on_termination: bool,
 }
 
 #[derive(Deserialize)]
@@ -144,6 +169,17 @@ impl Instance {
     /// EKS Auto Mode's nodes have Karpenter's tags too, and only EKS can end them.
     pub(crate) fn is_karpenters(&self) -> bool {
         self.marks.is_karpenters_node() && !self.operator.managed
+    }
+
+    pub(crate) fn other_addresses(&self) -> Vec<String> {
+        let all = [&self.public_name, &self.private_address, &self.private_name];
+        all.into_iter().flatten().filter(|it| !it.is_empty()).cloned().collect()
+    }
+
+    /// The volumes that go with it.
+    pub(crate) fn own_volumes(&self) -> impl Iterator<Item = &str> {
+        let disks = self.devices.item.iter().map(|device| &device.ebs);
+        disks.filter(|disk| disk.delete_on_termination).map(|disk| disk.volume_id.as_str())
     }
 
     pub(crate) fn is_stopped(&self) -> bool {

@@ -11,7 +11,7 @@ use super::{Target, prices, targets};
 use crate::change::Detail;
 use crate::id::tail;
 use crate::kinds::Kind;
-use crate::model::{Balancer, TargetGroup};
+use crate::model::{Balancer, Interface, TargetGroup};
 use crate::naming::is_generated;
 
 /// What its entry in the list says.
@@ -31,9 +31,11 @@ pub(super) fn outline(balancer: &Balancer) -> Resource {
 
 pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
     let listings = reading.listings;
-    let mut interfaces: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut interfaces: HashMap<&str, Vec<&Interface>> = HashMap::new();
     for interface in &listings.interfaces.all {
-        interface.balancer().into_iter().for_each(|tail| interfaces.entry(tail).or_default().push(&interface.id));
+        if let Some(tail) = interface.balancer() {
+            interfaces.entry(tail).or_default().push(interface);
+        }
     }
     for balancer in listings.balancers() {
         let interfaces = interfaces.remove(tail(&balancer.id)).unwrap_or_default();
@@ -62,7 +64,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
     }
 }
 
-fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&str]) -> Resource {
+fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&Interface]) -> Resource {
     let (kind, listings) = (balancer.kind(), reading.listings);
     let mut resource = claimed(reading, kind, outline(balancer));
     let health_read = match reading.health.of(&balancer.id) {
@@ -77,9 +79,19 @@ fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&str]) 
         any([&resource.unread, &targets, &services, &listings.interfaces.hole, &reading.health.instances.hole]);
     resource.usage.backends = backends(reading, &balancer.id, &balancer.vpc, &health_read.targets);
     resource.protection = resource.protection.or(health_read.protected.then_some(Protection::Cloud));
+    resource.usage.redirects_to.clone_from(&health_read.redirects_to);
+    // A reading before a change lists no interfaces, and a network load balancer keeps its addresses for life.
+    resource.usage.other_addresses = match listings.earlier(&balancer.id) {
+        Some(earlier) => earlier.usage.other_addresses.clone(),
+        None => {
+            interfaces.iter().flat_map(|it| it.all_addresses()).map(Into::into).chain(balancer.zonal_names()).collect()
+        }
+    };
     reading.apply_marks_of_parts(&mut resource);
-    resource.attachments =
-        interfaces.iter().map(|&id| Attachment { id: id.into(), kind: Kind::Interface.word().to_owned() }).collect();
+    resource.attachments = interfaces
+        .iter()
+        .map(|it| Attachment { id: it.id.as_str().into(), kind: Kind::Interface.word().to_owned() })
+        .collect();
     resource.removal = reading.aws.offer(&resource, Detail::default());
     resource.link = console(reading, &format!("LoadBalancers:search={}", balancer.name));
     resource

@@ -13,10 +13,12 @@ use crate::balancing::READS_AT_ONCE;
 use crate::kinds::Kind;
 use crate::model::target::Target;
 use crate::model::{Balancer, EndpointService, Instance, TargetGroup};
+use crate::wire::items;
 
 pub(super) struct HealthRead {
     pub targets: Vec<Target>,
     pub protected: bool,
+    pub redirects_to: Option<String>,
 }
 
 pub(super) struct HealthReads {
@@ -53,7 +55,9 @@ impl HealthReads {
         let mut groups: HashMap<&str, Vec<&TargetGroup>> = of.iter().map(|it| (it.id.as_str(), Vec::new())).collect();
         for group in &listings.target_groups.all {
             for balancer in &group.balancers.item {
-                groups.get_mut(balancer.as_str()).into_iter().for_each(|groups| groups.push(group));
+                if let Some(groups) = groups.get_mut(balancer.as_str()) {
+                    groups.push(group);
+                }
             }
         }
         let (of, groups) = (&of, &groups);
@@ -61,8 +65,8 @@ impl HealthReads {
             let balancer = of[at];
             let groups = groups.get(balancer.id.as_str()).map_or(&[][..], Vec::as_slice);
             let targets = targets_of(aws, balancer, groups, listings.is_whole());
-            let health_read = match try_join!(targets, is_protected(aws, balancer)) {
-                Ok((targets, protected)) => Ok(HealthRead { targets, protected }),
+            let health_read = match try_join!(targets, is_protected(aws, balancer), redirect(aws, balancer, groups)) {
+                Ok((targets, protected, redirects_to)) => Ok(HealthRead { targets, protected, redirects_to }),
                 Err(CloudError { kind: ErrorKind::NotFound, .. }) => Err("it went while it was read".to_owned()),
                 Err(error) => Err(gaps.note("the load balancers' health and deletion protection", error)),
             };
@@ -76,8 +80,11 @@ impl HealthReads {
         };
         let reads = stream::iter(reads).buffer_unordered(READS_AT_ONCE).collect::<HashMap<_, _>>();
         let of_lone = lone.into_iter().map(|group| async move {
-            let health_read =
-                targets::of_group(aws, group).await.map(|targets| HealthRead { targets, protected: false });
+            let health_read = targets::of_group(aws, group).await.map(|targets| HealthRead {
+                targets,
+                protected: false,
+                redirects_to: None,
+            });
             (group.id.clone(), health_read.map_err(|error| gaps.note("the target groups' targets", error)))
         });
         let of_lone = stream::iter(Vec::from_iter(of_lone)).buffer_unordered(READS_AT_ONCE).collect::<Vec<_>>();
@@ -107,6 +114,18 @@ async fn is_protected(aws: &Aws, balancer: &Balancer) -> Result<bool, CloudError
         aws.attributes(&balancer.id).await?;
     }
     Ok(aws.protected.get(&balancer.id, aws.now()).unwrap_or(true))
+}
+
+/// One with no target group has no health to show, and may serve all the same.
+async fn redirect(aws: &Aws, balancer: &Balancer, groups: &[&TargetGroup]) -> Result<Option<String>, CloudError> {
+    if !groups.is_empty() || balancer.flavour.as_deref() != Some("application") {
+        return Ok(None);
+    }
+    let listeners = aws.listeners(&balancer.id).await?;
+    let of_rules = listeners.iter().flat_map(|it| items(&it["rules"])).flat_map(|rule| items(&rule["Actions"]));
+    let actions = listeners.iter().flat_map(|it| items(&it["listener"]["DefaultActions"])).chain(of_rules);
+    let mut hosts = actions.filter_map(|action| action["RedirectConfig"]["Host"].as_str());
+    Ok(hosts.find(|host| !host.is_empty() && *host != "#{host}").map(str::to_owned))
 }
 
 async fn targets_of(

@@ -14,6 +14,7 @@ use super::ownership::Attribution;
 use crate::Aws;
 use crate::events::decode;
 use crate::record::{Life, could_be_eks};
+use crate::wire::Api;
 
 /// Of 50 records each, at two calls a second.
 const MOST_PAGES: usize = 100;
@@ -102,7 +103,7 @@ impl Records {
             if ownership.is_empty() {
                 break;
             }
-            let page: Page = aws.client.look_up_events(&input).await?;
+            let page: Page = aws.client.invoke(Api::CloudTrail, "LookupEvents", &input).await?;
             page.events.iter().filter_map(|entry| accepted_deletion(aws, entry)).for_each(|record| self.add(record));
             match page.next_token.filter(|token| !token.is_empty()) {
                 Some(token) => input["NextToken"] = token.into(),

@@ -176,15 +176,17 @@ impl<'a> Listings<'a> {
         let (listed, tags) = if self.is_whole() {
             let listed = list.await;
             let ids: Vec<&str> = listed.iter().flatten().map(|it| id(it).as_str()).collect();
-            let tags = aws.tags::<Marks>(api, &ids).await;
+            let tags = aws.marks_in_bulk(api, &ids).await;
             (listed, tags)
         } else {
             let asked = self.asked(kind);
-            join!(list, aws.tags::<Marks>(api, &asked))
+            join!(list, aws.marks(api, &asked))
         };
-        let Listed { all, hole } = gaps.list(&format!("the tags of the {plural}"), tags);
-        let by_id = all.into_iter().map(|(id, marks)| (id, marks.unwrap_or_default())).collect();
-        (gaps.list(&format!("the {plural}"), listed), Tags { by_id, hole })
+        let tags = match tags {
+            Ok(by_id) => Tags { by_id, hole: None },
+            Err(error) => Tags { hole: Some(gaps.note(format!("the tags of the {plural}"), error)), ..Tags::default() },
+        };
+        (gaps.list(&format!("the {plural}"), listed), tags)
     }
 
     async fn read_groups(

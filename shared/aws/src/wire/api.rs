@@ -10,13 +10,25 @@ pub(crate) enum Api {
     CloudTrail,
     Iam,
     Route53,
+    Organizations,
+    Tagging,
 }
 
 impl Api {
-    pub(crate) const ALL: [Self; 8] =
-        [Self::Elb, Self::ElbV2, Self::Ec2, Self::Eks, Self::Sts, Self::CloudTrail, Self::Iam, Self::Route53];
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Elb,
+        Self::ElbV2,
+        Self::Ec2,
+        Self::Eks,
+        Self::Sts,
+        Self::CloudTrail,
+        Self::Iam,
+        Self::Route53,
+        Self::Organizations,
+        Self::Tagging,
+    ];
 
-    /// In host names, signatures and IAM actions.
+    /// In host names and signatures.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Elb | Self::ElbV2 => "elasticloadbalancing",
@@ -26,7 +38,17 @@ impl Api {
             Self::CloudTrail => "cloudtrail",
             Self::Iam => "iam",
             Self::Route53 => "route53",
+            Self::Organizations => "organizations",
+            Self::Tagging => "tagging",
         }
+    }
+
+    pub(crate) fn action_prefix(self) -> &'static str {
+        if self == Self::Tagging { "tag" } else { self.name() }
+    }
+
+    pub(super) fn is_global(self) -> bool {
+        matches!(self, Self::Iam | Self::Route53 | Self::Organizations)
     }
 
     /// From which the SDKs derive the settings that name another endpoint.
@@ -40,9 +62,12 @@ impl Api {
             Self::CloudTrail => "CloudTrail",
             Self::Iam => "IAM",
             Self::Route53 => "Route 53",
+            Self::Organizations => "Organizations",
+            Self::Tagging => "Resource Groups Tagging API",
         }
     }
 
+    /// Those that speak JSON 1.1 have it in the name of their target.
     pub(super) fn version(self) -> &'static str {
         match self {
             Self::Elb => "2012-06-01",
@@ -50,21 +75,23 @@ impl Api {
             Self::Ec2 => "2016-11-15",
             Self::Eks => "2017-11-01",
             Self::Sts => "2011-06-15",
-            Self::CloudTrail => "2013-11-01",
+            Self::CloudTrail => "com.amazonaws.cloudtrail.v20131101.CloudTrail_20131101",
+            Self::Organizations => "AWSOrganizationsV20161128",
+            Self::Tagging => "ResourceGroupsTaggingAPI_20170126",
             Self::Iam => "2010-05-08",
             Self::Route53 => "2013-04-01",
         }
     }
 
     /// A global API has one region in each partition.
-    pub(super) fn home(self, region: &str) -> &str {
+    pub(crate) fn home(self, region: &str) -> &str {
         match (self, region.split('-').take(2).collect::<Vec<_>>().as_slice()) {
+            _ if !self.is_global() => region,
             (Self::Iam, ["cn", ..]) => "cn-north-1",
-            (Self::Route53, ["cn", ..]) => "cn-northwest-1",
-            (Self::Iam | Self::Route53, ["us", "gov"]) => "us-gov-west-1",
-            (Self::Iam | Self::Route53, ["eusc", ..]) => "eusc-de-east-1",
-            (Self::Iam | Self::Route53, _) => "us-east-1",
-            _ => region,
+            (_, ["cn", ..]) => "cn-northwest-1",
+            (_, ["us", "gov"]) => "us-gov-west-1",
+            (_, ["eusc", ..]) => "eusc-de-east-1",
+            _ => "us-east-1",
         }
     }
 

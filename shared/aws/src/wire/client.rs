@@ -28,8 +28,9 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) fn new(platform: &Platform, region: &str, identity: Identity) -> Self {
-        let limits = Limits::new(platform);
+    /// `sibling` is of the same account, in another region.
+    pub(crate) fn new(platform: &Platform, region: &str, identity: Identity, sibling: Option<&Self>) -> Self {
+        let limits = Limits::new(platform, sibling.map(|it| &it.limits));
         Self { platform: platform.clone(), region: region.to_owned(), identity, limits, skew: Skew::default() }
     }
 
@@ -107,14 +108,20 @@ impl Client {
         format!("{}/{}/{path}", self.identity.endpoint(Api::Route53), Api::Route53.version())
     }
 
-    pub(crate) async fn look_up_events<T: DeserializeOwned>(&self, input: &Value) -> Result<T, CloudError> {
+    /// A read from an API that speaks JSON 1.1.
+    pub(crate) async fn invoke<T: DeserializeOwned>(
+        &self,
+        api: Api,
+        action: &str,
+        input: &Value,
+    ) -> Result<T, CloudError> {
         let request = || {
-            Request::post(format!("{}/", self.identity.endpoint(Api::CloudTrail)))
+            Request::post(format!("{}/", self.identity.endpoint(api)))
                 .header("content-type", "application/x-amz-json-1.1")
-                .header("x-amz-target", "com.amazonaws.cloudtrail.v20131101.CloudTrail_20131101.LookupEvents")
+                .header("x-amz-target", format!("{}.{action}", api.version()))
                 .body(input.to_string())
         };
-        self.patiently(Api::CloudTrail, || self.json(Api::CloudTrail, "LookupEvents", request())).await
+        self.patiently(api, || self.json(api, action, request())).await
     }
 
     /// A signed call to STS, which the named cluster makes in order to learn who is asking.
@@ -173,16 +180,17 @@ impl Client {
         let refused =
             (!response.status().is_success()).then(|| (response.status().as_u16(), response.headers().clone()));
         let body = response.text().await.map_err(unanswered)?;
+        self.limits.note_answer();
         match refused {
             // How EC2 says that a dry run would have been allowed.
             Some((_, _)) if body.contains("<Code>DryRunOperation</Code>") => Ok(body),
-            Some((status, headers)) => Err(refusal(api, action, status, &headers, &body)),
+            Some((status, headers)) => {
+                Err(refusal(api, action, status, &headers, &body)).inspect_err(|it| self.limits.heed(api, it))
+            }
             None => Ok(body),
         }
     }
-}
 
-impl Client {
     pub(crate) async fn keys(&self) -> Result<Credentials, CloudError> {
         self.identity.session.keys().await
     }

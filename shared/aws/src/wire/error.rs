@@ -20,12 +20,11 @@ pub(super) fn refusal(api: Api, action: &str, status: u16, headers: &HeaderMap, 
     let message = message.lines().next().unwrap_or_default();
     let message = message.split(" Encoded authorization failure message").next().unwrap_or_default();
     let kind = sort(status, &code, message);
-    let error = CloudError::new(
-        kind,
-        format!("AWS answered {action} with {status} {code}: {message}").trim_end_matches([':', ' ']),
-    );
+    let words = format!("AWS answered {action} with {status} {code}: {message}");
+    let throttled = is_throttling(&code) || status == 429;
+    let error = CloudError { throttled, ..CloudError::new(kind, words.trim_end_matches([':', ' '])) };
     match kind {
-        ErrorKind::Forbidden => error.with_hint(format!("Allow {}:{action}", api.name())),
+        ErrorKind::Forbidden => error.with_hint(format!("Allow {}:{action}", api.action_prefix())),
         ErrorKind::Credentials => {
             error.with_hint("Check them with `aws sts get-caller-identity`, and that the region is enabled")
         }
@@ -47,15 +46,14 @@ fn words(headers: &HeaderMap, body: &str) -> Words {
     Words { code: code.to_owned(), message: json["message"].as_str().unwrap_or(text(&json["Message"])).to_owned() }
 }
 
+fn is_throttling(code: &str) -> bool {
+    code.contains("Throttl") || matches!(code, "RequestLimitExceeded" | "TooManyRequestsException" | "SlowDown")
+}
+
 fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
     match code {
-        _ if code.contains("Throttl") => ErrorKind::Transient,
-        "RequestLimitExceeded"
-        | "TooManyRequestsException"
-        | "SlowDown"
-        | "RequestTimeout"
-        | "PriorRequestNotComplete"
-        | "SnapshotCreationPerVolumeRateExceeded" => ErrorKind::Transient,
+        _ if is_throttling(code) => ErrorKind::Transient,
+        "RequestTimeout" | "PriorRequestNotComplete" | "SnapshotCreationPerVolumeRateExceeded" => ErrorKind::Transient,
         "InvalidClientTokenId"
         | "UnrecognizedClientException"
         | "AuthFailure"
@@ -70,7 +68,7 @@ fn sort(status: u16, code: &str, message: &str) -> ErrorKind {
         _ if code.ends_with(".InUse") || code.contains("Duplicate") => ErrorKind::Conflict,
         "InvalidParameterValue" if message.contains("in use") => ErrorKind::Conflict,
         // A bare 404 may be a proxy's, and proves nothing.
-        _ if code.ends_with("NotFound") || code == "ResourceNotFoundException" => ErrorKind::NotFound,
+        _ if code.ends_with("NotFound") || code.ends_with("NotFoundException") => ErrorKind::NotFound,
         _ if code.starts_with("AccessDenied") || code == "UnauthorizedOperation" || status == 403 => {
             ErrorKind::Forbidden
         }

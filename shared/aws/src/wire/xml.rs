@@ -24,7 +24,7 @@ impl<T> Default for List<T> {
 }
 
 /// The element that holds the entries, in each answer that is a list.
-const LISTS: [&str; 32] = [
+const LISTS: [&str; 33] = [
     "LoadBalancerDescriptions",
     "LoadBalancers",
     "TargetGroups",
@@ -45,6 +45,7 @@ const LISTS: [&str; 32] = [
     "snapshotSet",
     "launchTemplates",
     "launchTemplateVersionSet",
+    "regionInfo",
     "subnetSet",
     "vpcSet",
     "internetGatewaySet",

@@ -16,8 +16,19 @@ pub(super) struct Index {
     sets: Vec<RecordSet>,
     by_value: HashMap<String, Vec<usize>>,
     by_name: HashMap<(String, String), Vec<usize>>,
+    /// By host, the names of the MX, SRV and NS records that lead to it.
+    served_by: HashMap<String, Vec<String>>,
     /// Why some records may be missing.
     pub unread: Option<CloudError>,
+}
+
+/// What else the scope holds.
+#[derive(Default)]
+pub(super) struct Surroundings<'a> {
+    /// The addresses that are resources of their own, and so outlast what has them.
+    pub reserved: HashSet<String>,
+    /// The `namespace/name` of each living workload.
+    pub living: HashSet<&'a str>,
 }
 
 /// A load balancer also answers to its name with a prefix that chooses the address family.
@@ -32,7 +43,7 @@ pub(super) fn addresses(resource: &Resource) -> BTreeSet<String> {
         _ => &[],
     };
     let reserved = reserved.iter().filter(|it| it.parse::<IpAddr>().is_ok());
-    reserved.chain(&resource.usage.addresses).map(|it| normalised(it)).collect()
+    reserved.chain(&resource.usage.addresses).chain(&resource.usage.other_addresses).map(|it| normalised(it)).collect()
 }
 
 /// Such an address means something else in each network.
@@ -56,6 +67,12 @@ impl Index {
                         self.by_value.entry(value.clone()).or_default().push(at);
                     }
                 }
+                "MX" | "SRV" | "NS" => {
+                    for target in set.values.iter().filter_map(|value| value.split_whitespace().next_back()) {
+                        self.served_by.entry(normalised(target)).or_default().push(set.name.clone());
+                    }
+                    continue;
+                }
                 "TXT" if set.values.iter().any(|text| text.contains(HERITAGE)) => {}
                 _ => continue,
             }
@@ -65,13 +82,14 @@ impl Index {
         self.zones.insert(zone.id.clone(), zone);
     }
 
-    /// The record sets that go with the resource, and the names of the others. `reserved` are the addresses that
-    /// are resources of their own, and so outlast what has them.
-    pub(super) fn pointing_at(&self, resource: &Resource, reserved: &HashSet<String>) -> (Vec<RecordSet>, Vec<String>) {
+    /// The record sets that go with the resource, and the names of the others.
+    pub(super) fn pointing_at(&self, resource: &Resource, around: &Surroundings<'_>) -> (Vec<RecordSet>, Vec<String>) {
         let addresses = addresses(resource);
-        let is_released = |value: &String| matches!(resource.role, Role::Address { .. }) || !reserved.contains(value);
+        let is_released =
+            |value: &String| matches!(resource.role, Role::Address { .. }) || !around.reserved.contains(value);
         let pointing: BTreeSet<usize> = addresses.iter().flat_map(|it| self.with_value(it)).collect();
         let (mut own, mut others) = (BTreeSet::new(), BTreeSet::new());
+        others.extend(addresses.iter().filter_map(|it| self.served_by.get(it)).flatten().cloned());
         for at in pointing {
             let set = &self.sets[at];
             let networks = self.zones[&set.zone].networks.as_ref();
@@ -79,19 +97,23 @@ impl Index {
             let by_private_address = set.values.iter().filter(|it| addresses.contains(*it)).all(|it| is_private(it));
             let is_elsewhere =
                 networks.is_some_and(|all| !all.is_empty()) && resource.network.is_some() && !is_attached;
-            if by_private_address && is_elsewhere {
+            let registry = self.registry(set);
+            // There external-dns speaks of that network's address. A person's record may be for a peered network.
+            if by_private_address && is_elsewhere && !registry.is_empty() && !self.names_workload(&registry, resource) {
                 continue;
             }
-            let registry = self.registry(set);
             let is_surely_its =
                 is_attached || networks.is_none() && (!by_private_address || self.names_workload(&registry, resource));
-            if registry.is_empty() || !is_surely_its || !set.values.iter().all(|it| addresses.contains(it)) {
+            if registry.is_empty()
+                || !is_surely_its
+                || self.is_anothers(&registry, resource, around)
+                || !set.values.iter().all(|it| addresses.contains(it))
+            {
                 others.insert(set.name.clone());
                 continue;
             }
             // People point their own names at the one that external-dns keeps.
-            let aliases = self.with_value(&set.name).map(|at| &self.sets[at]);
-            others.extend(aliases.map(|alias| alias.name.clone()));
+            others.extend(self.leading_to(set).cloned());
             if !set.values.iter().all(is_released) {
                 continue;
             }
@@ -108,6 +130,21 @@ impl Index {
 
     fn with_value(&self, value: &str) -> impl Iterator<Item = usize> {
         self.by_value.get(value).into_iter().flatten().copied()
+    }
+
+    /// The names of the records that resolve through this one.
+    fn leading_to(&self, set: &RecordSet) -> impl Iterator<Item = &String> {
+        let mut hosts = vec![&set.name];
+        // Route 53 writes the star in octal.
+        if let Some(domain) = set.name.strip_prefix('*').or(set.name.strip_prefix("\\052")) {
+            let falls_to_it = |host: &&String| host.ends_with(domain) && self.named(&set.zone, host).next().is_none();
+            hosts.extend(self.by_value.keys().chain(self.served_by.keys()).filter(falls_to_it));
+        }
+        let names = |host: &String| {
+            let aliases = self.with_value(host).map(|at| &self.sets[at].name);
+            Vec::from_iter(aliases.chain(self.served_by.get(host).into_iter().flatten()))
+        };
+        Vec::from_iter(hosts.into_iter().flat_map(names)).into_iter()
     }
 
     fn named(&self, zone: &str, name: &str) -> impl Iterator<Item = usize> {
@@ -137,13 +174,23 @@ impl Index {
             })
     }
 
-    fn names_workload(&self, registry: &[usize], resource: &Resource) -> bool {
+    /// The kind and the `namespace/name` of each object for which external-dns made it.
+    fn sources(&self, registry: &[usize]) -> impl Iterator<Item = (&str, &str)> {
         let texts = registry.iter().flat_map(|&at| &self.sets[at].values);
-        let mut sources = texts
-            .flat_map(|text| text.trim_matches('"').split(','))
-            .filter_map(|it| it.strip_prefix("external-dns/resource="));
-        sources.any(|source| {
-            source.split_once('/').is_some_and(|(_, name)| resource.workload_name.as_deref() == Some(name))
-        })
+        let fields = texts.flat_map(|text| text.trim_matches('"').split(','));
+        fields.filter_map(|it| it.strip_prefix("external-dns/resource=")?.split_once('/'))
+    }
+
+    fn names_workload(&self, registry: &[usize], resource: &Resource) -> bool {
+        self.sources(registry).any(|(_, name)| resource.workload_name.as_deref() == Some(name))
+    }
+
+    /// An Ingress or a route shares its controller's load balancer. A Service or a DNSEndpoint points at another's only
+    /// because someone told it to.
+    fn is_anothers(&self, registry: &[usize], resource: &Resource, around: &Surroundings<'_>) -> bool {
+        let own = resource.workload_name.as_deref();
+        self.sources(registry)
+            .filter(|(_, name)| own != Some(name))
+            .any(|(kind, name)| kind == "crd" || kind == "service" && own.is_some() || around.living.contains(name))
     }
 }

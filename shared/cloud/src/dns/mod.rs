@@ -14,7 +14,7 @@ use tokio::sync::Mutex;
 use unsnag_core::{Inventory, RecordSet, Resource, ResourceId, Role};
 
 use crate::{CloudError, ErrorKind, Gaps, ReadRequest, Retryable, text};
-use index::Index;
+use index::{Index, Surroundings};
 
 const MOST_ZONES: usize = 1_000;
 const ZONES_AT_ONCE: usize = 8;
@@ -92,8 +92,10 @@ impl Dns<'_> {
         };
         let all = inventory.resources.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.resources));
         let reserved = all.filter(|it| matches!(it.role, Role::Address { .. })).flat_map(index::addresses).collect();
+        let workloads = inventory.clusters.iter().flat_map(|cluster| cluster.workloads());
+        let around = Surroundings { reserved, living: workloads.map(|it| it.name.as_str()).collect() };
         for resource in inventory.resources.iter_mut().filter(|it| may_go(it)) {
-            let (own, others) = index.pointing_at(resource, &reserved);
+            let (own, others) = index.pointing_at(resource, &around);
             (resource.usage.records, resource.usage.records_unread) = (others, index.unread.is_some());
             resource.unread = resource.unread.take().or(unread.clone());
             if let Some(removal) = resource.removal.as_mut().filter(|_| !own.is_empty()) {

@@ -34,7 +34,9 @@ fn owned(values: &[&str]) -> Vec<RecordSet> {
 fn judge(zone: Zone, sets: Vec<RecordSet>, resource: &Resource, reserved: &[&str]) -> (String, String) {
     let mut index = Index::default();
     index.add(zone, sets);
-    let (own, others) = index.pointing_at(resource, &reserved.iter().map(|it| (*it).to_owned()).collect());
+    let around =
+        Surroundings { reserved: reserved.iter().map(|it| (*it).to_owned()).collect(), living: ["billing/pay"].into() };
+    let (own, others) = index.pointing_at(resource, &around);
     (Vec::from_iter(own.into_iter().map(|it| it.name)).join(" "), others.join(" "))
 }
 
@@ -81,6 +83,7 @@ fn a_private_address_means_this_resource_only_in_its_network() {
     let of = |zone, resource: &Resource| judge(zone, owned(&[PRIVATE]), resource, &[]);
     assert_eq!(of(private("net"), &balancer(PRIVATE)), goes());
     assert_eq!(of(private("other"), &balancer(PRIVATE)), Default::default());
+    assert_eq!(judge(private("hub"), owned(&[PRIVATE])[..1].to_vec(), &balancer(PRIVATE), &[]), sign());
     assert_eq!(of(public(), &balancer(PRIVATE)), sign());
     assert_eq!(of(public(), &Resource { workload_name: Some("shop/web".into()), ..balancer(PRIVATE) }), goes());
 }
@@ -103,4 +106,29 @@ fn records_come_back_only_with_their_new_target() {
     let replaced = BTreeMap::from([(PUBLIC.to_owned(), "203.0.113.9".to_owned())]);
     assert_eq!(repointed(&owned(&[PUBLIC]), &replaced).unwrap()[0].native, json!({"values": ["203.0.113.9"]}));
     assert_eq!(repointed(&owned(&[PRIVATE]), &replaced), None);
+}
+
+#[test]
+fn what_resolves_through_external_dnss_name_is_a_sign() {
+    let of = |name: &str, other| {
+        let sets = vec![set(name, "A", &[PUBLIC]), set(&format!("a-{name}"), "TXT", &[OWNED]), other];
+        judge(public(), sets, &balancer(PUBLIC), &[]).1
+    };
+    for star in ["*.apps.example", "\\052.apps.example"] {
+        assert_eq!(of(star, set("www.example", "CNAME", &["store.apps.example."])), "www.example");
+        assert_eq!(of(star, set("www.example", "CNAME", &["store.otherapps.example."])), "");
+    }
+    assert_eq!(of("mail.example", set("example", "MX", &["10 Mail.example."])), "example");
+    assert_eq!(of("sip.example", set("_sip.example", "SRV", &["1 5 5060 sip.example."])), "_sip.example");
+}
+
+#[test]
+fn a_record_that_was_made_for_another_object_goes_only_if_that_shared_the_load_balancer() {
+    let of = |source: &str| {
+        let text = OWNED.replace("service/shop/web", source);
+        let sets = vec![set("web.example", "A", &[PUBLIC]), set("a-web.example", "TXT", &[&text])];
+        judge(public(), sets, &Resource { workload_name: Some("nginx/controller".into()), ..balancer(PUBLIC) }, &[])
+    };
+    assert_eq!([of("service/nginx/controller"), of("ingress/shop/web")], [goes(), goes()]);
+    assert_eq!([of("service/shop/web"), of("crd/shop/web"), of("ingress/billing/pay")], [sign(), sign(), sign()]);
 }

@@ -9,8 +9,8 @@ use super::graph::Graph;
 use super::ownership::Owners;
 use super::{Judgement, Treatment};
 use crate::{
-    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Usage,
-    Verdict, Workload, WorkloadRef,
+    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
+    Workload, WorkloadRef,
 };
 
 type Living<'a> = (&'a Cluster, &'a Workload);
@@ -143,14 +143,7 @@ impl<'a> Signs<'a> {
         if resource.usage.custom_name && !with_workload && !self.situation.memory.was_with_workload(resource) {
             passing.insert(SignKind::CustomName);
         }
-        let Usage { imported, connected, exports, fleet_wide, .. } = resource.usage;
-        let flags = [
-            (imported, SignKind::Imported),
-            (connected, SignKind::Connected),
-            (exports, SignKind::Exports),
-            (fleet_wide, SignKind::FleetWide),
-        ];
-        passing.extend(flags.into_iter().filter_map(|(is_set, kind)| is_set.then_some(kind)));
+        passing.extend(resource.usage.plain_signs());
         Seen { with_workload, ..self.with_remembered(resource, lasting, &passing) }
     }
 

@@ -1,11 +1,11 @@
 //! Which steps this run takes on: the mode, the operator's confirmation, and safety rule 8.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use unsnag_cloud::Trigger;
-use unsnag_core::{Action, Mode, Permission, Plan, Verdict, permit};
+use unsnag_core::{Action, Mode, Permission, Plan, Step, Verdict, permit};
 
-use super::task::{Execution, Task};
+use super::task::{Execution, Task, Urgency};
 use crate::run::survey::DAY;
 use crate::{FindingReport, StoreError, Survey};
 
@@ -56,6 +56,13 @@ pub(super) fn tasks<'a>(run: Execution<'a>, survey: &Survey, plan: &'a Plan) -> 
     let unfinished = run.journal.steps.iter().filter(|step| step.ending.is_none());
     let mut on_record: HashMap<_, _> = unfinished.map(|step| (step.remedy.key(), step)).collect();
     let findings: HashMap<_, _> = plan.findings.iter().map(|finding| (&finding.id, finding)).collect();
+    let holders = plan.blocked.iter().flat_map(|blocked| &blocked.holders);
+    let holders: HashSet<_> = holders.map(|holder| &holder.id).collect();
+    let urgency = |step: &Step| match findings.get(&step.finding) {
+        _ if holders.contains(&step.finding) => Urgency::HoldsRefusedDeletion,
+        Some(finding) if finding.network.is_some() => Urgency::HoldsNetwork,
+        _ => Urgency::Other,
+    };
     let mut tasks = Vec::new();
     let mut task_of = HashMap::new();
     for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| step.permission == Permission::Granted) {
@@ -70,6 +77,7 @@ pub(super) fn tasks<'a>(run: Execution<'a>, survey: &Survey, plan: &'a Plan) -> 
             after: step.after.iter().filter_map(|before| task_of.get(before).copied()).collect(),
             may_start: step.remedy.action != Action::Wait,
             on_record,
+            urgency: urgency(step),
         });
     }
     tasks.extend(on_record.into_values().map(|step| Task {
@@ -79,6 +87,7 @@ pub(super) fn tasks<'a>(run: Execution<'a>, survey: &Survey, plan: &'a Plan) -> 
         after: Vec::new(),
         may_start: false,
         on_record: Some(step),
+        urgency: Urgency::Other,
     }));
     tasks
 }

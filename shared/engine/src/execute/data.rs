@@ -49,7 +49,7 @@ impl Executor<'_> {
         };
         engine.store.note_snapshot(engine.cloud.scope(), &record).await?;
         if has_waited {
-            return Err(Setback::NotYet("it must be judged again, now that its snapshot is complete"));
+            return Err(Setback::NotYet("it must be judged again, now that its snapshot is complete".to_owned()));
         }
         saved.configuration["snapshot"] = snapshot.id.as_str().into();
         Ok(incident.back_up(&engine.store, remedy, saved).await?)

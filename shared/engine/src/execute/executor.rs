@@ -33,8 +33,10 @@ impl Executor<'_> {
                 None => (index, self.run_step(&tasks[index]).await),
             }
         };
-        let first = (0..tasks.len()).filter(|&index| unfinished[index] == 0);
-        let mut running: FuturesUnordered<_> = first.map(|index| start(index, None)).collect();
+        // Calls take their turns in this order, and a pipeline may be waiting for a network.
+        let mut first = Vec::from_iter((0..tasks.len()).filter(|&index| unfinished[index] == 0));
+        first.sort_by_key(|&index| tasks[index].urgency);
+        let mut running: FuturesUnordered<_> = first.into_iter().map(|index| start(index, None)).collect();
         while let Some((index, ending)) = running.next().await {
             let remedy = tasks[index].remedy;
             tracing::info!(step = remedy.summary, id = %remedy.target, outcome = ending.outcome.word(), note = ending.note, "step ended");

@@ -19,7 +19,7 @@ use super::task::Execution;
 use crate::{EngineError, StoreError, Survey};
 
 /// How long a reading waits for the steps that are about to ask for one.
-const GATHER_FOR: Duration = Duration::from_millis(250);
+const GATHER_FOR: Duration = Duration::from_secs(3);
 
 /// Steps that ask at about the same time share one reading, as long as it began after each of them asked.
 pub(super) struct Rechecker<'a> {

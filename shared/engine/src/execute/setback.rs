@@ -10,20 +10,21 @@ use crate::{EngineError, Outcome, StoreError};
 /// Why an attempt did not end the step.
 pub(super) enum Setback {
     /// Worth a bounded number of tries.
-    Passing {
+    Transient {
         why: String,
         retry_after: Option<Duration>,
     },
     /// Worth waiting for, as long as the budget lasts.
-    NotYet(&'static str),
+    NotYet(String),
     Final(Ending),
 }
 
 impl From<CloudError> for Setback {
     fn from(error: CloudError) -> Self {
         match error.kind {
+            _ if error.throttled => Self::NotYet(error.to_string()),
             ErrorKind::Transient | ErrorKind::Conflict => {
-                Self::Passing { why: error.to_string(), retry_after: error.retry_after }
+                Self::Transient { why: error.to_string(), retry_after: error.retry_after }
             }
             _ => Self::Final(Ending::new(Outcome::Failed, error.to_string())),
         }
@@ -32,7 +33,7 @@ impl From<CloudError> for Setback {
 
 impl From<StoreError> for Setback {
     fn from(error: StoreError) -> Self {
-        Self::Passing { why: describe_error(&error), retry_after: None }
+        Self::Transient { why: describe_error(&error), retry_after: None }
     }
 }
 

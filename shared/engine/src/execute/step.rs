@@ -52,8 +52,8 @@ impl Executor<'_> {
             let (why, wait) = match attempt {
                 Ok(()) => return Ending::DONE,
                 Err(Setback::Final(ending)) => return ending,
-                Err(Setback::NotYet(why)) => (why.to_owned(), waits.next().unwrap_or_default()),
-                Err(Setback::Passing { why, retry_after }) => match retries.next().filter(|_| task.may_start) {
+                Err(Setback::NotYet(why)) => (why, waits.next().unwrap_or_default()),
+                Err(Setback::Transient { why, retry_after }) => match retries.next().filter(|_| task.may_start) {
                     Some(wait) => (why, wait.max(retry_after.unwrap_or_default())),
                     None => return Ending::new(Outcome::Failed, why),
                 },
@@ -84,6 +84,8 @@ impl Executor<'_> {
         removed: &mut Vec<RecordSet>,
     ) -> Result<(), Setback> {
         let cloud = &self.run.engine.cloud;
+        cloud.turn_to_prepare().await;
+        self.check_deadline()?;
         let expected = self.rechecker.expect();
         let snapshot = match cloud.save(task.remedy).await {
             Ok(snapshot) => self
@@ -113,11 +115,11 @@ impl Executor<'_> {
                 self.send(task, remedy, finding, &snapshot, began, removed).await
             }
             Recheck::Leaving => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
-            Recheck::NotYet(why) => Err(Setback::NotYet(why)),
+            Recheck::NotYet(why) => Err(Setback::NotYet(why.to_owned())),
             // Behind a gap, "not found" may only mean that our rights were taken away.
             Recheck::Withdrawn { why, behind_gap } => match (cloud.is_done(task.remedy).await?, behind_gap) {
                 (true, false) => self.confirm(task, task.remedy, Sent::Perhaps, began).await,
-                (_, true) => Err(Setback::Passing { why, retry_after: None }),
+                (_, true) => Err(Setback::Transient { why, retry_after: None }),
                 (false, false) => Err(Setback::Final(Ending::new(Outcome::Skipped, why))),
             },
         }
@@ -133,9 +135,7 @@ impl Executor<'_> {
         removed: &mut Vec<RecordSet>,
     ) -> Result<(), Setback> {
         let (run, key) = (self.run, remedy.key());
-        if run.budget.deadline.is_some_and(|deadline| self.now() > deadline) {
-            return Err(Setback::Final(Ending::new(Outcome::Waiting, "the run is near its deadline")));
-        }
+        self.check_deadline()?;
         run.journal.started(self.now(), remedy, task.attachments, finding, snapshot).await?;
         if let Some(why) = run.engine.store.paused().await {
             return Err(Setback::Final(Ending::new(Outcome::Skipped, why)));
@@ -165,16 +165,24 @@ impl Executor<'_> {
 
     /// Safety rule 9: a failure that can pass uses up one attempt, and one that cannot uses up all.
     pub(super) async fn count_failure(&self, remedy: &Remedy, error: CloudError) -> Setback {
-        let lasting = error.kind == ErrorKind::Permanent;
-        if let Err(error) = self.rechecker.note_failures(remedy.key(), if lasting { Policy::ATTEMPTS } else { 1 }).await
+        let is_permanent = error.kind == ErrorKind::Permanent;
+        if let Err(error) =
+            self.rechecker.note_failures(remedy.key(), if is_permanent { Policy::ATTEMPTS } else { 1 }).await
         {
             return Setback::Final(Ending::new(Outcome::Failed, describe_error(&error)));
         }
         if self.rechecker.failed_attempts(&remedy.key()).await < Policy::ATTEMPTS {
             return error.into();
         }
-        let error = CloudError { hint: remedy.if_refused.clone().filter(|_| lasting).or(error.hint), ..error };
+        let error = CloudError { hint: remedy.if_refused.clone().filter(|_| is_permanent).or(error.hint), ..error };
         Setback::Final(Ending::new(Outcome::Failed, error.to_string()))
+    }
+
+    fn check_deadline(&self) -> Result<(), Setback> {
+        if self.run.budget.deadline.is_some_and(|deadline| self.now() > deadline) {
+            return Err(Setback::Final(Ending::new(Outcome::Waiting, "the run is near its deadline")));
+        }
+        Ok(())
     }
 
     pub(super) fn now(&self) -> Timestamp {

@@ -27,4 +27,12 @@ pub(crate) struct Task<'a> {
     /// Unset for a step that this run only follows to its end.
     pub(crate) may_start: bool,
     pub(crate) on_record: Option<&'a StepOnRecord>,
+    pub(crate) urgency: Urgency,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Urgency {
+    HoldsRefusedDeletion,
+    HoldsNetwork,
+    Other,
 }

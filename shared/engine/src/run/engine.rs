@@ -39,7 +39,8 @@ impl Engine {
         preview: Option<Preview>,
     ) -> Result<Report, EngineError> {
         let scope = self.cloud.scope();
-        let Some(lease) = self.lease(budget).await? else { return self.leave_for_later(order).await };
+        let for_lease = if order.gives_way { Budget { patience: SignedDuration::ZERO, ..budget } } else { budget };
+        let Some(lease) = self.lease(for_lease).await? else { return self.leave_for_later(order).await };
         let result = async {
             let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;
             let span = tracing::info_span!("incident", incident = incident.id, %scope);

@@ -32,6 +32,8 @@ pub struct RunRequest {
     pub past_caps: bool,
     /// The chains that the same run changes in its other scopes, or has changed already. They count against its cap.
     pub chains_elsewhere: usize,
+    /// A queue will bring it back, so it does not wait for another run to end.
+    pub gives_way: bool,
 }
 
 impl RunRequest {
@@ -50,6 +52,7 @@ impl RunRequest {
             confirmed: Default::default(),
             past_caps: Default::default(),
             chains_elsewhere: Default::default(),
+            gives_way: false,
         }
     }
 

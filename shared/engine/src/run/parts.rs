@@ -21,10 +21,20 @@ pub struct Engine {
 pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
 pub enum Progress<'a> {
+    /// Of a stage in which several scopes run side by side.
+    Scopes {
+        done: usize,
+        all: usize,
+    },
     Reading(&'a Scope),
     WaitingForLease,
-    Executing { steps: usize },
-    StepEnded { remedy: &'a Remedy, outcome: Outcome },
+    Executing {
+        steps: usize,
+    },
+    StepEnded {
+        remedy: &'a Remedy,
+        outcome: Outcome,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -21,7 +21,7 @@ pub struct Inspection {
 }
 
 impl Store {
-    pub const FOLDERS: [&str; 14] = [
+    pub const FOLDERS: [&str; 16] = [
         "controls",
         "leases",
         "memory",
@@ -36,6 +36,8 @@ impl Store {
         "digests",
         "outbox",
         "probes",
+        "discovered",
+        "follow-ups",
     ];
 
     /// Reads each object as a run would.
@@ -69,6 +71,8 @@ impl Store {
             ["journal", ..] => self.get::<Entry>(key).await.map(drop),
             ["decisions", ..] => self.get::<Decision>(key).await.map(drop),
             ["snapshots", ..] => self.get::<crate::DigestSnapshot>(key).await.map(drop),
+            ["discovered", ..] => self.get::<super::DiscoveredScope>(key).await.map(drop),
+            ["follow-ups", ..] => self.get::<super::FollowUp>(key).await.map(drop),
             ["backups", ..] => self.get::<Backup>(key).await.map(drop),
             ["outbox", ..] => self.get::<Letter>(key).await.map(drop),
             _ => self.get::<IgnoredAny>(key).await.map(drop),

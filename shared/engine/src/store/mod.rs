@@ -1,6 +1,8 @@
 //! The create-only store: four operations on immutable objects, over a folder or a bucket.
 
 mod controls;
+mod discovered;
+mod follow_ups;
 mod inspection;
 mod lease;
 mod memory;
@@ -17,6 +19,8 @@ use unsnag_cloud::{ObjectError, Objects};
 use unsnag_core::Scope;
 use uuid::Uuid;
 
+pub use discovered::DiscoveredScope;
+pub use follow_ups::FollowUp;
 pub(crate) use lease::{Lease, Lull};
 pub(crate) use memory::{Recollection, StoredMemory};
 
@@ -144,6 +148,7 @@ pub(super) fn consequence(key: &str) -> &'static str {
             ". Nothing is changed until you keep its resource again with `unsnag keep ID`, or delete it"
         }
         ["leases", ..] => ". Nothing in its account is changed until you delete it",
+        ["discovered", ..] => ". Its scope only reports until 7 days after you delete it",
         ["memory", ..] => {
             ". Nothing in its account is changed until you restore it, or delete it and lose what its run saw"
         }

@@ -38,6 +38,10 @@ impl Register<'_> {
         Ok(numbers.last() == Some(&next))
     }
 
+    pub(super) async fn latest(&self) -> Result<u64, StoreError> {
+        Ok(self.numbers().await?.last().copied().unwrap_or_default())
+    }
+
     async fn numbers(&self) -> Result<Vec<u64>, StoreError> {
         let keys = self.store.list(&self.folder).await?;
         Ok(keys.iter().filter_map(|key| key.rsplit('/').next()?.strip_suffix(".json")?.parse().ok()).collect())

@@ -25,12 +25,27 @@ struct Credential {
     token_expiry: Option<Timestamp>,
 }
 
+fn gcloud(platform: &Platform, arguments: &[&str]) -> Option<tokio::process::Command> {
+    platform.environment.get("PATH")?;
+    let mut command = tokio::process::Command::new(PROGRAM);
+    command.args(arguments).env_clear().envs(platform.environment.iter()).stdin(Stdio::null()).kill_on_drop(true);
+    Some(command)
+}
+
+/// That of the variables which Terraform reads, or else `gcloud`'s.
+pub(crate) async fn usual_project(platform: &Platform) -> Option<String> {
+    let variables = ["GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"];
+    if let Some(project) = variables.iter().find_map(|name| platform.environment.get(name)) {
+        return Some(project.to_owned());
+    }
+    let mut command = gcloud(platform, &["config", "get", "project", "--quiet"])?;
+    String::from_utf8(tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?.stdout).ok()
+}
+
 pub(super) async fn token(platform: &Platform) -> Result<Token, CloudError> {
     let failed = |why: &str| unusable(why).with_hint(SIGN_IN);
     let none = || failed("no Google Cloud credentials were found");
-    platform.environment.get("PATH").ok_or_else(none)?;
-    let mut command = tokio::process::Command::new(PROGRAM);
-    command.args(ARGUMENTS).env_clear().envs(platform.environment.iter()).stdin(Stdio::null()).kill_on_drop(true);
+    let mut command = gcloud(platform, &ARGUMENTS).ok_or_else(none)?;
     let output = tokio::time::timeout(PATIENCE, command.output()).await;
     let output = output.map_err(|_| failed("gcloud gave no token in time"))?.map_err(|_| none())?;
     if !output.status.success() {

@@ -17,6 +17,8 @@ use crate::auth::token::{SIGN_IN, Token, unusable};
 use document::Document;
 use impersonation::Impersonation;
 
+pub(crate) use gcloud::usual_project;
+
 /// A token is renewed this long before it lapses.
 const MARGIN: SignedDuration = SignedDuration::from_mins(2);
 

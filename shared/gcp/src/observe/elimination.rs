@@ -84,13 +84,12 @@ impl<'a> Elimination<'a> {
         }
     }
 
-    /// A Gateway's part names its cluster, and GKE has none of that name.
+    /// A Gateway's part names its cluster, and GKE has none of that name. Its firewall rule is the whole network's.
     fn by_name(&self, item: &Item) -> Option<String> {
         let path = ClusterPath::described(item)
             .filter(|_| self.listings.signs(&item.link).is_some_and(|it| it.scheme == Scheme::Gateway))?;
-        let is_shared_out =
-            item.kind == Kind::Firewall && (self.projects.unread.is_some() || !self.projects.outside.is_empty());
-        (!is_shared_out).then(|| format!("GKE's complete list has no cluster {} in {}", path.name, path.location))
+        (item.kind != Kind::Firewall)
+            .then(|| format!("GKE's complete list has no cluster {} in {}", path.name, path.location))
     }
 
     /// Where there are machines, or groups that could make some, of no GKE cluster. Nothing if one's place is unknown.

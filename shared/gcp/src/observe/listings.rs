@@ -200,7 +200,7 @@ async fn list(gcp: &Gcp, source: &Source, filter: Option<&str>) -> Result<Listin
     let (&Source { ref project, scope, kind }, mut listing) = (source, Listing::default());
     let path = format!("projects/{project}/{scope}/{}", kind.collection());
     let take = |page| listing.take_page(page, kind, scope == "aggregated");
-    let read = gcp.client.each_matching(Api::Compute, &path, filter, take).await;
+    let read = gcp.client.each_matching(Api::Compute, &path, filter.map(|it| ("filter", it)), take).await;
     let place = if scope == "global" { Location::Global } else { Location::Zone(String::new()) };
     read.map_err(needing(&kind.permission(&place, "list")))?;
     if filter.is_none() && listing.items.len() > LONG_LIST {

@@ -64,6 +64,10 @@ impl Projects {
     }
 }
 
+pub(crate) async fn service_projects(client: &Client, id: &str) -> Result<Vec<String>, CloudError> {
+    Ok(read_one(client, id).await?.1)
+}
+
 async fn read_one(client: &Client, id: &str) -> Result<(Vec<Limit>, Vec<String>), CloudError> {
     let project: Project = client.get(Api::Compute, &format!("projects/{id}")).await?;
     let mut attached = Vec::new();

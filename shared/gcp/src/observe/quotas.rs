@@ -82,6 +82,7 @@ fn metrics(item: &Item) -> &'static [&'static str] {
         HttpProxy => &["TARGET_HTTP_PROXIES"],
         HttpsProxy => &["TARGET_HTTPS_PROXIES"],
         TcpProxy => &["TARGET_TCP_PROXIES"],
+        SslProxy => &["TARGET_SSL_PROXIES"],
         UrlMap => &["URL_MAPS"],
         Certificate => &["SSL_CERTIFICATES"],
         HealthCheck | HttpHealthCheck => &["HEALTH_CHECKS"],

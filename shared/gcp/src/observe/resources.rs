@@ -10,7 +10,7 @@ use super::cluster_index::ClusterIndex;
 use super::listings::Listings;
 use super::ownership::{Attribution, Ownership};
 use super::prices;
-use super::traffic::{Traffic, traffic};
+use super::traffic::{Traffic, redirect, traffic};
 use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
@@ -40,6 +40,7 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
             item.kind.users().iter().find_map(|kind| listings.hole(*kind, &item.link.place)).map(Into::into);
         if let Some(attribution) = attribution {
             let traffic = traffic(listings, item);
+            resource.usage.redirects_to = redirect(listings, item).map(Into::into);
             resource.usage.custom_name = Description::is_prose(item);
             let description = Description::of(item);
             resource.workload_name =

@@ -25,6 +25,16 @@ pub(super) fn through<'a>(listings: &'a Listings, link: &Link) -> Traffic<'a> {
     via(listings, link, LONGEST_PATH)
 }
 
+/// The host to which its URL map redirects.
+pub(super) fn redirect<'a>(listings: &'a Listings, item: &'a Item) -> Option<&'a str> {
+    let next: &[Kind] = match item.kind {
+        Kind::ForwardingRule => &[Kind::HttpProxy, Kind::HttpsProxy],
+        Kind::HttpProxy | Kind::HttpsProxy => &[Kind::UrlMap],
+        _ => return item.redirect.as_deref(),
+    };
+    next.iter().flat_map(|kind| item.used(*kind)).find_map(|link| redirect(listings, listings.item(link)?))
+}
+
 /// Where the controller's chain ends: each group, instance or part of someone else's, with what refers to it.
 pub(super) fn ends<'a>(listings: &'a Listings, item: &'a Item) -> Vec<(&'a Item, &'a Link)> {
     let (mut ends, mut seen) = (Vec::new(), HashSet::from([&item.link]));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use unsnag_cloud::{Permission, text};
-use unsnag_core::{Relation, Role};
+use unsnag_core::{Claim, Inventory, Relation, Role};
 
 use crate::client::Route;
 use crate::endpoint::Service;
@@ -81,5 +81,16 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
             (Role::Data { handle: system.id.clone(), in_use: false }, system.clusters_claim());
         resource.monthly_usd = GIGABYTE_USD * system.own.metered_bytes / f64::from(1 << 30);
         resource.advice = vec!["If nobody needs its data:".to_owned(), command];
+    }
+}
+
+/// Any cluster in its network can name a mount target in a StorageClass, and those are not read.
+pub(crate) fn mark_mountable(inventory: &mut Inventory) {
+    let Inventory { resources, clusters, .. } = inventory;
+    for target in resources.iter_mut().filter(|it| it.kind == MOUNT_TARGET.name) {
+        let Claim::Controller { cluster: owner, .. } = &target.claim else { continue };
+        let network = clusters.iter().find(|it| Some(&it.id) == owner.as_ref()).and_then(|it| it.network.as_deref());
+        let neighbour = clusters.iter().find(|it| it.state.is_living() && it.may_be_in(network));
+        target.usage.mountable_by = neighbour.map(|it| it.name.clone());
     }
 }

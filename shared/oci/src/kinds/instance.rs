@@ -1,10 +1,12 @@
 //! Instances. Those with OKE's system tag are a cluster's nodes, and one that was renamed can outlive it.
 
 use serde::Deserialize;
-use unsnag_cloud::Permission;
+use unsnag_cloud::answers::found;
+use unsnag_cloud::{CloudError, Permission};
 use unsnag_core::{Claim, ClusterState, Role};
 
-use super::network::VNIC_ATTACHMENT;
+use super::network::{VNIC, VNIC_ATTACHMENT};
+use crate::client::Client;
 use crate::kind::Kind;
 use crate::model::Item;
 use crate::observe::{Reading, side_by_side};
@@ -20,8 +22,19 @@ const SHAPES: [(&str, f64, f64); 6] = [
     ("VM.Standard3.Flex", 0.04, 0.0015),
 ];
 
-pub(crate) const INSTANCE: Kind =
-    Kind::new("instance", "instance", "instances", "instances").deleted_by("compute instance terminate --instance-id").needing(const { &[Permission::report("GET /20160918/instances(/*)?", "read instances"), Permission::fix("DELETE /20160918/instances/*", "INSTANCE_DELETE;INSTANCE_DETACH_VOLUME;VOLUME_ATTACHMENT_DELETE;VOLUME_WRITE;use subnets;use vnics")] });
+const TO_TERMINATE: &str =
+    "INSTANCE_DELETE;INSTANCE_DETACH_VOLUME;VOLUME_ATTACHMENT_DELETE;VOLUME_WRITE;use subnets;use vnics";
+
+pub(crate) const INSTANCE: Kind = Kind::new("instance", "instance", "instances", "instances")
+    .deleted_by("compute instance terminate --instance-id")
+    .needing(
+        const {
+            &[
+                Permission::report("GET /20160918/instances(/*)?", "read instances"),
+                Permission::fix("DELETE /20160918/instances/*", TO_TERMINATE),
+            ]
+        },
+    );
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -42,6 +55,14 @@ struct Size {
 #[serde(rename_all = "camelCase")]
 struct Attachment {
     subnet_id: Option<String>,
+    vnic_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Vnic {
+    public_ip: Option<String>,
+    private_ip: Option<String>,
 }
 
 pub(super) async fn list(reading: &mut Reading<'_>) {
@@ -61,7 +82,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
     }
 }
 
-/// Once the clusters are known: a living one's nodes are nothing to report, and the others get their subnet.
+/// Once the clusters are known: a living one's nodes are nothing to report, and the others get their subnet and addresses.
 pub(crate) async fn place_nodes(reading: &mut Reading<'_>) {
     let (mut left, inventory) = (Vec::new(), &mut *reading.inventory);
     for node in inventory.resources.iter_mut().filter(|it| matches!(it.role, Role::Machine { .. })) {
@@ -76,19 +97,29 @@ pub(crate) async fn place_nodes(reading: &mut Reading<'_>) {
             }
         }
     }
-    let (client, route) = (&reading.oci.client, &VNIC_ATTACHMENT.all());
-    let mut reads = Vec::new();
-    for (id, place) in &left {
-        reads.push(async move {
-            client.list::<Item<Attachment>>(route, &[("compartmentId", place), ("instanceId", id)]).await
+    let reads = left.iter().map(|(id, place)| wiring(&reading.oci.client, id, place)).collect();
+    for ((id, _), wiring) in left.iter().zip(side_by_side(reads).await) {
+        let wiring = wiring.map_err(|error| reading.gaps.note("the nodes' addresses", error));
+        reading.update(id, |node| match wiring {
+            Ok((subnet, addresses)) => {
+                node.role = Role::Machine { subnet: subnet.map(Into::into) };
+                node.usage.other_addresses = addresses;
+            }
+            Err(why) => node.unread = Some(why),
         });
     }
-    // Only a plan's word for it rests on its subnet, so a failed read is no gap.
-    for ((id, _), attachments) in left.iter().zip(side_by_side(reads).await) {
-        let first =
-            attachments.unwrap_or_default().into_iter().filter(|it| !it.is_gone()).min_by_key(|it| it.time_created);
-        reading.update(id, |node| {
-            node.role = Role::Machine { subnet: first.and_then(|it| it.own.subnet_id).map(Into::into) }
-        });
+}
+
+/// Its first subnet, and its addresses.
+async fn wiring(client: &Client, id: &str, place: &str) -> Result<(Option<String>, Vec<String>), CloudError> {
+    let query = [("compartmentId", place), ("instanceId", id)];
+    let mut attachments = client.list::<Item<Attachment>>(&VNIC_ATTACHMENT.all(), &query).await?;
+    attachments.retain(|it| !it.is_gone());
+    let mut addresses = Vec::new();
+    for vnic in attachments.iter().filter_map(|it| it.own.vnic_id.as_deref()) {
+        if let Some(Vnic { public_ip, private_ip }) = found(client.get(&VNIC.one(vnic)).await)? {
+            addresses.extend(public_ip.into_iter().chain(private_ip));
+        }
     }
+    Ok((attachments.into_iter().min_by_key(|it| it.time_created).and_then(|it| it.own.subnet_id), addresses))
 }

@@ -12,7 +12,7 @@ mod volume;
 
 pub(crate) use balancer::*;
 pub(crate) use certificate::CERTIFICATE;
-pub(crate) use file_storage::{FILE_SYSTEM, MOUNT_TARGET};
+pub(crate) use file_storage::{FILE_SYSTEM, MOUNT_TARGET, mark_mountable};
 pub(crate) use firewall::FIREWALL;
 pub(crate) use instance::{INSTANCE, place_nodes};
 pub(crate) use network::*;

@@ -95,7 +95,17 @@ pub(crate) const ROUTE_TABLE: Kind = Kind::new("route-table", "routetable", "rou
     .deleted_by("network route-table delete --rt-id")
     .finished_under(Rule::FinishDeletions)
     .traced_as(Tracer::RouteTable)
-    .restored_from("vcnId routeRules").needing(const { &[Permission::new(Tier::Under(Rule::FinishDeletions), "DELETE /20160918/routeTables/*", "ROUTE_TABLE_DELETE;VCN_DETACH;DRG_DETACH;INTERNET_GATEWAY_DETACH;LOCAL_PEERING_GATEWAY_DETACH;NAT_GATEWAY_DETACH;PRIVATE_IP_ROUTE_TABLE_DETACH;SERVICE_GATEWAY_DETACH")] });
+    .restored_from("vcnId routeRules")
+    .needing(
+        const {
+            &[Permission::new(
+                Tier::Under(Rule::FinishDeletions),
+                "DELETE /20160918/routeTables/*",
+                "ROUTE_TABLE_DELETE;VCN_DETACH;DRG_DETACH;INTERNET_GATEWAY_DETACH;LOCAL_PEERING_GATEWAY_DETACH;\
+                 NAT_GATEWAY_DETACH;PRIVATE_IP_ROUTE_TABLE_DETACH;SERVICE_GATEWAY_DETACH",
+            )]
+        },
+    );
 
 pub(crate) const DHCP_OPTIONS: Kind = Kind::new("dhcp-options", "dhcpoptions", "dhcps", NETWORK);
 

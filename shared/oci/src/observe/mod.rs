@@ -42,6 +42,7 @@ pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventor
 
     reading.clusters().await;
     kinds::place_nodes(&mut reading).await;
+    kinds::mark_mountable(&mut reading.inventory);
     let Inventory { clusters, resources, .. } = &mut *reading.inventory;
     Box::pin(oci.kubernetes.declare(clusters, resources, look, &reading.gaps)).await;
 

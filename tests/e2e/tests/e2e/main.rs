@@ -23,6 +23,7 @@ mod interrupted;
 mod leftovers;
 mod living_clusters;
 mod oci;
+mod organization;
 mod overlapping_scopes;
 mod permissions;
 mod restore;

@@ -4,11 +4,15 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result};
 use super::region::Region;
-use super::{auth, ec2, eks, elb, form, route53, trail};
+use super::{auth, ec2, eks, elb, form, route53, tagging, trail};
 use crate::Call;
 use crate::wire::{Request, percent_decode};
 
-const TRAIL_TARGET: &str = "CloudTrail_20131101.";
+const TARGETS: [(&str, Api); 3] = [
+    ("CloudTrail_20131101.", Api::CloudTrail),
+    ("AWSOrganizationsV20161128.", Api::Organizations),
+    ("ResourceGroupsTaggingAPI_20170126.", Api::Tagging),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Api {
@@ -20,14 +24,26 @@ pub(super) enum Api {
     Iam,
     CloudTrail,
     Route53,
+    Organizations,
+    Tagging,
 }
 
 /// Its name, its parameters (`!` marks those required), and what it does.
 pub(super) type Action = (&'static str, &'static str, fn(&mut Region, &Value) -> Result);
 
 impl Api {
-    pub(super) const ALL: [Self; 8] =
-        [Self::Elb, Self::Elbv2, Self::Ec2, Self::Eks, Self::Sts, Self::Iam, Self::CloudTrail, Self::Route53];
+    pub(super) const ALL: [Self; 10] = [
+        Self::Elb,
+        Self::Elbv2,
+        Self::Ec2,
+        Self::Eks,
+        Self::Sts,
+        Self::Iam,
+        Self::CloudTrail,
+        Self::Route53,
+        Self::Organizations,
+        Self::Tagging,
+    ];
 
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -46,6 +62,8 @@ impl Api {
             Self::Iam => "iam",
             Self::CloudTrail => "cloudtrail",
             Self::Route53 => "route53",
+            Self::Organizations => "organizations",
+            Self::Tagging => "tagging",
         }
     }
 
@@ -58,7 +76,7 @@ impl Api {
             Self::Sts => Some("2011-06-15"),
             Self::Iam => Some("2010-05-08"),
             Self::Route53 => Some("2013-04-01"),
-            Self::Eks | Self::CloudTrail => None,
+            Self::Eks | Self::CloudTrail | Self::Organizations | Self::Tagging => None,
         }
     }
 
@@ -70,7 +88,8 @@ impl Api {
             Self::Eks => &[eks::ACTIONS],
             Self::CloudTrail => &[trail::ACTIONS],
             Self::Route53 => &[route53::ACTIONS],
-            Self::Sts | Self::Iam => &[],
+            Self::Tagging => &[tagging::ACTIONS],
+            Self::Sts | Self::Iam | Self::Organizations => &[],
         };
         tables.iter().copied().flatten().find(|action| action.0 == name)
     }
@@ -104,7 +123,7 @@ impl Operation {
     pub(super) fn of(request: &Request) -> Option<Self> {
         let operation = |api, action: &str| Some(Self { api, action: action.into() });
         if let Some(target) = request.header("x-amz-target") {
-            return operation(Api::CloudTrail, target.split_once(TRAIL_TARGET)?.1);
+            return TARGETS.iter().find_map(|(prefix, api)| operation(*api, target.split_once(prefix)?.1));
         }
         if let Some(action) = route53::action(request) {
             return operation(Api::Route53, action);
@@ -128,10 +147,12 @@ impl Operation {
         let json =
             || serde_json::from_slice(&request.body).map_err(|_| Error::new("SerializationException", "Invalid JSON"));
         match (self.api, cluster_in_path(request)) {
-            (Api::CloudTrail, _) if request.header("content-type") != Some("application/x-amz-json-1.1") => {
+            (Api::CloudTrail | Api::Organizations | Api::Tagging, _)
+                if request.header("content-type") != Some("application/x-amz-json-1.1") =>
+            {
                 Err(Error::new("UnknownOperationException", "The content type is not supported").with_status(404))
             }
-            (Api::CloudTrail, _) => json(),
+            (Api::CloudTrail | Api::Organizations | Api::Tagging, _) => json(),
             (Api::Route53, _) => route53::input(request),
             (Api::Eks, _) if request.method == "POST" => json(),
             (Api::Eks, Some("")) => Ok(request.parameters.iter().cloned().collect()),

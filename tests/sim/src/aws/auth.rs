@@ -186,7 +186,9 @@ fn expired(api: Api) -> Error {
     let message = "The security token included in the request is expired";
     match api {
         Api::Ec2 => Error::new("RequestExpired", "Request has expired."),
-        Api::Eks | Api::CloudTrail => Error::new("ExpiredTokenException", message).with_status(403),
+        Api::Eks | Api::CloudTrail | Api::Organizations | Api::Tagging => {
+            Error::new("ExpiredTokenException", message).with_status(403)
+        }
         Api::Elb | Api::Elbv2 | Api::Sts | Api::Iam | Api::Route53 => {
             Error::new("ExpiredToken", message).with_status(403)
         }

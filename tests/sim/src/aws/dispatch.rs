@@ -65,6 +65,11 @@ impl Aws {
         if operation.api == Api::Sts {
             return self.serve_sts(caller, &operation.action, input);
         }
+        if operation.api == Api::Organizations {
+            return self.serve_organizations(place, &operation.action, input);
+        } else if operation.api == Api::Ec2 && operation.action == "DescribeRegions" {
+            return Api::Ec2.check("", input).map(|()| self.enabled_regions(&place.account));
+        }
         let mut reply = self.region(place).perform(caller, operation, input)?;
         if let Some(cluster) = reply.get_mut("cluster") {
             self.advertise_api_server(cluster);

@@ -61,9 +61,10 @@ impl Api {
     pub(super) fn invalid(self, message: impl Into<String>) -> Error {
         let code = match self {
             Self::Ec2 => "InvalidParameterValue",
-            Self::Eks => "InvalidParameterException",
+            Self::Eks | Self::Tagging => "InvalidParameterException",
             Self::CloudTrail => "ValidationException",
             Self::Route53 => "InvalidInput",
+            Self::Organizations => "InvalidInputException",
             Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam => "ValidationError",
         };
         Error::new(code, message)
@@ -73,7 +74,7 @@ impl Api {
         let message = format!("User: {caller} is not authorized to perform: {}:{action}", self.signing_name());
         let code = match self {
             Self::Ec2 => "UnauthorizedOperation",
-            Self::Eks | Self::CloudTrail => "AccessDeniedException",
+            Self::Eks | Self::CloudTrail | Self::Organizations | Self::Tagging => "AccessDeniedException",
             Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam | Self::Route53 => "AccessDenied",
         };
         Error::new(code, message).with_status(403)
@@ -83,6 +84,8 @@ impl Api {
         match self {
             Self::Ec2 => Error::new("RequestLimitExceeded", "Request limit exceeded.").with_status(503),
             Self::Eks => Error::new("TooManyRequestsException", "Too Many Requests").with_status(429),
+            Self::Organizations => Error::new("TooManyRequestsException", "Too Many Requests"),
+            Self::Tagging => Error::new("ThrottledException", "Rate exceeded"),
             Self::CloudTrail => Error::new("ThrottlingException", "Rate exceeded"),
             Self::Elb | Self::Elbv2 | Self::Sts | Self::Iam | Self::Route53 => {
                 Error::new("Throttling", "Rate exceeded")

@@ -20,6 +20,11 @@ impl Handle {
         valid(self.state().world.aws.locate(name)).id
     }
 
+    /// How many calls have found a bucket empty.
+    pub fn aws_throttled(&self) -> usize {
+        self.state().world.aws.throttled
+    }
+
     /// What EventBridge delivers for each change and refused change, oldest first.
     pub fn aws_events(&self) -> Vec<Value> {
         self.state().world.aws.records.iter().map(trail::event).collect()
@@ -51,7 +56,7 @@ impl Handle {
                 json!({"status": reply.status, "body": reply.body})
             }
             ("GET", ["id", name]) => json!(self.state().world.aws.locate(name)?.id),
-            ("GET", ["throttled"]) => json!(self.state().world.aws.throttled),
+            ("GET", ["throttled"]) => json!(self.aws_throttled()),
             ("GET", ["events"]) => json!(self.aws_events()),
             ("GET", ["cluster-deleted", name]) => self.try_aws_cluster_deleted_event(name)?,
             _ => return Err(format!("no control endpoint {method} /_sim/aws/{}", segments.join("/"))),

@@ -13,12 +13,14 @@ mod handle;
 mod iam;
 mod kind;
 mod links;
+mod organizations;
 mod paging;
 mod permissions;
 mod region;
 mod route53;
 mod store;
 mod sts;
+mod tagging;
 mod tags;
 mod throttle;
 mod trail;
@@ -48,6 +50,8 @@ pub(crate) struct Aws {
     regions: BTreeMap<Place, Region>,
     /// Null if any role can be assumed.
     roles: Value,
+    /// The organisation's. One that the world does not list is a member once it holds something.
+    accounts: Vec<Value>,
     /// By access key.
     sessions: BTreeMap<String, auth::Session>,
     /// Of the run's own calls, in all regions, oldest first.

@@ -55,7 +55,7 @@ impl Aws {
     fn of_api(&self, request: &Request, place: &Place) -> Option<Vec<Access>> {
         let operation = Operation::of(request)?;
         let (api, action, input) = (operation.api, operation.action.as_str(), operation.input(request).ok()?);
-        let permission = format!("{}:{action}", api.signing_name());
+        let permission = format!("{}:{action}", if api == Api::Tagging { "tag" } else { api.signing_name() });
         let on = |resource: &str| access(&permission, resource);
         let store = self.regions.get(place).map(|region| &region.store);
         let tagged = |kind, arn: &str, resource: Option<&Value>| with_tags(on(arn), kind, place, resource);

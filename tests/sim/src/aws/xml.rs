@@ -8,7 +8,7 @@ use super::error::Error;
 use super::lower_camel;
 
 /// A member (within one parent, if named), and its element. Any other only loses its capital.
-const EC2_ELEMENTS: [(&str, &str, &str); 53] = [
+const EC2_ELEMENTS: [(&str, &str, &str); 55] = [
     ("", "Addresses", "addressesSet"),
     ("", "Associations", "associationSet"),
     ("", "Attachments", "attachmentSet"),
@@ -54,6 +54,8 @@ const EC2_ELEMENTS: [(&str, &str, &str); 53] = [
     ("", "Volumes", "volumeSet"),
     ("", "VpcEndpoints", "vpcEndpointSet"),
     ("", "Vpcs", "vpcSet"),
+    ("", "Regions", "regionInfo"),
+    ("Instances", "PublicDnsName", "dnsName"),
     ("Instances", "PublicIpAddress", "ipAddress"),
     ("Instances", "SecurityGroups", "groupSet"),
     ("Instances", "State", "instanceState"),

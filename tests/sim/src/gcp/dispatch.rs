@@ -1,7 +1,9 @@
 //! What every call passes through: token, rate limit, body, route, field mask, and the audit of a refusal.
 
 mod connectors;
+mod directory;
 mod dns;
+mod rates;
 
 use hyper::HeaderMap;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, USER_AGENT};
@@ -16,14 +18,11 @@ use crate::wire::{Reply, Request, Response, percent_decode};
 
 const COMPUTE_PREFIX: &str = "/compute/v1/projects/";
 const GKE_PREFIX: &str = "/v1/projects/";
+pub(super) const DIRECTORY_PREFIX: &str = "/v3/";
 const DNS_PREFIX: &str = "/dns/v1/projects/";
 const PIPELINE_AGENT: &str = "Terraform/1.11.5 Terraform-Plugin-SDK/2.37.0 terraform-provider-google/7.33.0";
 
-#[derive(Default)]
-pub(super) struct Traffic {
-    second: i64,
-    requests_this_second: u32,
-}
+pub(super) use rates::Traffic;
 
 pub(super) struct Call<'a> {
     pub request: &'a Request,
@@ -33,7 +32,10 @@ pub(super) struct Call<'a> {
 }
 
 pub(crate) fn serves(request: &Request) -> bool {
-    is_compute(request) || is_dns(request) || request.path.starts_with(GKE_PREFIX) || auth::serves(request)
+    is_compute(request)
+        || is_dns(request)
+        || [GKE_PREFIX, DIRECTORY_PREFIX].iter().any(|it| request.path.starts_with(it))
+        || auth::serves(request)
 }
 
 pub(super) fn is_compute(request: &Request) -> bool {
@@ -99,22 +101,12 @@ impl Gcp {
         .with("date", time::http_date(self.now))
     }
 
-    fn throttle(&mut self, request: &Request) -> Result<()> {
-        let traffic = &mut self.traffic;
-        if std::mem::replace(&mut traffic.second, self.now.as_second()) != traffic.second {
-            traffic.requests_this_second = 0;
-        }
-        traffic.requests_this_second = traffic.requests_this_second.saturating_add(1);
-        match traffic.requests_this_second > self.settings.requests_per_second {
-            false => Ok(()),
-            true if is_compute(request) => Err(Error::too_fast()),
-            true => Err(Error::usual(429)),
-        }
-    }
-
     fn perform(&mut self, request: &Request, caller: &str) -> Result {
         let parse_mask = |text| FieldMask::parse(text).ok_or_else(|| Error::invalid("fields", text, ""));
         let mask = request.parameter("fields").map(parse_mask).transpose()?;
+        if let Some(path) = request.path.strip_prefix(DIRECTORY_PREFIX) {
+            return self.serve_directory(request, path);
+        }
         let call = Call { request, caller, body: parse_body(request)? };
         let segments = segments(request);
         let segments: Vec<_> = segments.iter().map(String::as_str).collect();

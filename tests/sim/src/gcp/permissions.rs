@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Gcp;
 use super::compute::Route;
-use super::dispatch::{is_compute, is_dns, segments};
+use super::dispatch::{DIRECTORY_PREFIX, is_compute, is_dns, segments};
 use super::kind::{Kind, Level};
 use crate::Service;
 use crate::json::Fields;
@@ -28,6 +28,7 @@ impl Gcp {
         let needs = match service {
             Service::Gcp if is_compute(request) => self.of_compute(request),
             Service::Gcp if is_dns(request) => self.of_dns(request),
+            Service::Gcp if request.path.starts_with(DIRECTORY_PREFIX) => Some(self.of_directory(request)),
             Service::Gcp => self.of_other_api(request),
             Service::Gcs => of_storage(request, gcs),
             Service::Kubernetes => self.of_api_server(request),
@@ -35,7 +36,10 @@ impl Gcp {
             _ => None,
         };
         let (permissions, resource) = needs.unwrap_or_default();
-        permissions.iter().map(|permission| Access::new(Cloud::Gcp, &member, permission, &resource)).collect()
+        let ancestors = self.ancestors(&resource).join(" ");
+        let access =
+            |permission: &String| Access::new(Cloud::Gcp, &member, permission, &resource).with("ancestors", &ancestors);
+        permissions.iter().map(access).collect()
     }
 
     fn project_name(&self, id_or_number: &str) -> Option<String> {
@@ -93,6 +97,28 @@ impl Gcp {
         permissions.extend(body["deletions"].is_array().then_some("resourceRecordSets.delete"));
         permissions.extend(body["additions"].is_array().then_some("resourceRecordSets.create"));
         Some((permissions.iter().map(|it| format!("dns.{it}")).collect(), self.project_name(segments.first()?)?))
+    }
+
+    fn of_directory(&self, request: &Request) -> Needs {
+        let path = &request.path[DIRECTORY_PREFIX.len()..];
+        match path.split_once('/') {
+            Some((collection, _)) => (vec![format!("resourcemanager.{collection}.get")], path.into()),
+            None => {
+                (vec![format!("resourcemanager.{path}.list")], request.parameter("parent").unwrap_or_default().into())
+            }
+        }
+    }
+
+    /// A grant on a folder or an organisation holds for all below it.
+    fn ancestors(&self, resource: &str) -> Vec<String> {
+        let parent = |name: &String| {
+            let node = match name.strip_prefix("projects/") {
+                Some(rest) => self.project(rest.split('/').next()?),
+                None => self.setup.folders.iter().find(|it| it["name"] == **name),
+            };
+            Some(node?["parent"].as_str().unwrap_or("organizations/1").to_owned())
+        };
+        std::iter::successors(Some(resource.to_owned()), parent).skip(1).take(12).collect()
     }
 
     /// GKE, Resource Manager and Serverless VPC Access.

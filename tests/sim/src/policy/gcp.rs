@@ -47,7 +47,11 @@ pub(super) fn rules(binding: &Binding) -> Result<Vec<Rule>, String> {
         Rule::allowing(Cloud::Gcp, grant, move |access: &Access| {
             member.as_ref().is_none_or(|member| *member == access.principal)
                 && permissions.split(' ').any(|permission| permission == access.permission)
-                && access.resource.strip_prefix(&resource).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                && (access
+                    .resource
+                    .strip_prefix(&resource)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                    || access.variable("ancestors").is_some_and(|all| all.split(' ').any(|it| it == resource)))
         })
     };
     Ok(granted.into_iter().map(rule).collect())

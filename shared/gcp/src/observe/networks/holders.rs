@@ -18,11 +18,10 @@ use crate::observe::listings::Listings;
 use crate::observe::networks::connectors::Holder;
 
 /// The listing, the word in reports, and whether it can hold a load balancer's part as well as a network.
-const KINDS: [(&str, &str, bool); 11] = [
+const KINDS: [(&str, &str, bool); 10] = [
     ("aggregated/instanceGroupManagers", "managed-instance-group", true),
     ("aggregated/serviceAttachments", "service-attachment", true),
     ("aggregated/packetMirrorings", "packet-mirroring", true),
-    ("global/targetSslProxies", "target-ssl-proxy", true),
     ("global/targetGrpcProxies", "target-grpc-proxy", true),
     ("aggregated/networkAttachments", "network-attachment", false),
     ("aggregated/vpnGateways", "vpn-gateway", false),

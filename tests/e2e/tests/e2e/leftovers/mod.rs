@@ -1,5 +1,6 @@
 //! What a cluster leaves besides load balancers: nodes, volumes and DNS records, on each cloud.
 
+mod in_use;
 mod kinds;
 mod nodes;
 mod rechecks;

@@ -106,7 +106,10 @@ impl Cloud {
     /// A load balancer of `red`'s, which comes first, with its parts.
     pub(crate) fn balancer(self) -> aws::Parts {
         let (mut parts, address) = match self {
-            Self::Aws => (aws::classic("red", 1), json!({"DNSName": AWS_HOST})),
+            Self::Aws => {
+                let tags = with(aws::owned_by("red"), json!({"kubernetes.io/service-name": "shop/web"}));
+                (aws::classic("red", 1), json!({"DNSName": AWS_HOST, "Tags": tags}))
+            }
             Self::Gcp => (RED.balancer(&uid(1)), json!({"IPAddress": ADDRESS})),
             Self::Oci => {
                 let balancer = made_by("red", with(oci::balancer("web", "lb"), json!({"displayName": uid(1)})));
@@ -222,6 +225,7 @@ impl Cloud {
     pub(crate) fn everything(self) -> (Value, Vec<String>) {
         let (mut parts, mut ids) = ([self.balancer(), self.other_kinds()].concat(), vec![self.volume_id()]);
         parts.extend([self.volume(true), self.zone(&self.records())]);
+        ids.extend((self == Self::Oci).then(|| ocid("mounttarget", "files")));
         if let Some((node, id)) = self.node() {
             parts.extend(node);
             ids.push(id);

@@ -38,10 +38,14 @@ pub(super) async fn incidents() -> Vec<Incident> {
         ("addresses", json!({"name": "front", "id": front, "Tags": {"unsnag-release": ""}})),
         ("securityGroups", json!({"name": "database", "rules": [{"to": "k8s-shop-web-2a3b4c5d6e"}]})),
     ];
+    // So many that their tags are read in bulk.
+    let many = Vec::from_iter(
+        (0..70).map(|number| ("targetGroups", json!({"name": format!("other-{number}"), "Tags": {"team": "a"}}))),
+    );
     let first_controller = tagged_by("old", "ingress.k8s.aws/cluster", "ingress.k8s.aws/stack");
     let auto_mode = tagged_by("auto", "eks:eks-cluster-name", "ingress.eks.amazonaws.com/stack");
     let controller = tagged_by("new", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/stack");
-    let world = world(&[&crate::aws::restore::elaborate(), &more, &first_controller, &controller, &auto_mode]);
+    let world = world(&[&crate::aws::restore::elaborate(), &more, &many, &first_controller, &controller, &auto_mode]);
     let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
     let private = json!({"name": "internal.example.", "vpcs": [unsnag_sim::AWS_VPC]});
     let leftovers = super::leftovers(Cloud::Aws, |aws| {

@@ -11,6 +11,7 @@ fn word(tier: Tier) -> &'static str {
     match tier {
         Tier::Report => "report",
         Tier::Fix => "fix",
+        Tier::Discovery => "discovery",
         Tier::Under(Rule::FinishDeletions) => "finish_deletions",
         Tier::Under(Rule::Detach) => "detach_security_lists",
         Tier::Under(Rule::Repoint) => "repoint_instance_pools",
@@ -46,7 +47,10 @@ fn so_are_the_policies_in_awss_templates() {
     let actions = |keep: &dyn Fn(&Permission) -> bool| {
         BTreeSet::from_iter(all.iter().filter(|it| keep(it) && !it.grants.is_empty()).map(|it| &it.grants))
     };
-    let reads = Vec::from_iter(actions(&|it| it.tier == Tier::Report).iter().map(|action| format!("- {action}")));
+    // The organisation is listed only from the deployment's own account.
+    let is_read =
+        |it: &Permission| it.tier == Tier::Report || it.tier == Tier::Discovery && it.grants.starts_with("ec2:");
+    let reads = Vec::from_iter(actions(&is_read).iter().map(|action| format!("- {action}")));
 
     let mut changes = Vec::from(["- Effect: Allow", "  Resource: \"*\"", "  Action:"].map(str::to_owned));
     let backups = actions(&|it| it.tier == Tier::Fix && it.grants.contains(":Describe"));

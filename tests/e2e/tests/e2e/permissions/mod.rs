@@ -4,6 +4,7 @@
 //! and templates render, in the file that `UNSNAG_RENDERED_POLICIES` names.
 
 mod aws;
+mod discovery;
 mod gcp;
 mod generated;
 mod oci;
@@ -20,6 +21,9 @@ use self::table::Table;
 
 /// An incident's Terraform plan, if it has one, beside its configuration.
 const PLAN: &str = "plan.json";
+
+/// This tier has a test of its own.
+const DISCOVERY: &str = "discovery";
 
 struct Incident {
     name: String,
@@ -85,7 +89,10 @@ impl<Incidents: AsyncFn() -> Vec<Incident>> Cloud<Incidents> {
             println!("under the policies of {name}");
             let (reading, fixing) = (self.report(deployment).await, self.fix(deployment).await);
             self.table.assert_lists(|tier| tier == "report", &Vec::from_iter(reading.iter().flat_map(Incident::calls)));
-            self.table.assert_lists(|_| true, &Vec::from_iter(reading.iter().chain(&fixing).flat_map(Incident::calls)));
+            self.table.assert_lists(
+                |tier| tier != DISCOVERY,
+                &Vec::from_iter(reading.iter().chain(&fixing).flat_map(Incident::calls)),
+            );
 
             // A right to read that a wider right of `fix` repeats is still needed for `report`.
             let is_to_read = |grant: &Grant| self.table.grants(|tier| tier == "report").contains(&*grant.permission);
@@ -158,7 +165,8 @@ impl<Incidents: AsyncFn() -> Vec<Incident>> Cloud<Incidents> {
     /// The grants for the host's own services, and those for Lambda itself, are left to the interop tests of the hosts.
     fn unneeded(&self, incidents: &[Incident]) -> impl Iterator<Item = Grant> {
         let each = incidents.iter().map(|incident| BTreeSet::from_iter(incident.rig.sim.unneeded_grants()));
-        let (by_all, listed) = (each.reduce(|all, one| &all & &one).unwrap(), self.table.grants(|_| true));
+        let (by_all, listed) =
+            (each.reduce(|all, one| &all & &one).unwrap(), self.table.grants(|tier| tier != DISCOVERY));
         by_all
             .into_iter()
             .filter(move |it| listed.contains(&*it.permission) && !it.limits.contains("SourceFunctionArn"))
@@ -185,7 +193,7 @@ async fn leftovers(cloud: crate::leftovers::scenes::Cloud, more: impl FnOnce(&mu
     let (mut world, ids) = cloud.everything();
     more(&mut world[cloud.word()]);
     let rig = Rig::new(world, "").await;
-    rig.sim.add_fault(serde_json::json!({"match": "DELETE .*forwardingRules", "status": 400, "code": "resourceInUseByAnotherResource", "times": 9}));
+    rig.sim.add_fault(serde_json::json!({"match": "DELETE .*forwardingRules", "status": 400, "code": "resourceInUseByAnotherResource", "times": 5}));
     Incident::new("leftovers", rig, serde_json::json!({"action": "fix", "include": ids}))
 }
 

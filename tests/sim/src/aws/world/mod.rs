@@ -39,8 +39,10 @@ impl Aws {
     pub(crate) fn load(section: Value, settings: Settings, now: Timestamp) -> Result<Self> {
         let Value::Object(mut collections) = section else { return Err("aws must be an object".into()) };
         let roles = collections.remove("roles").unwrap_or_default();
+        let accounts = array("accounts", collections.remove("accounts").unwrap_or_else(|| json!([])))?;
         let (regions, sessions, records, throttled, api_servers) = Default::default();
-        let mut aws = Self { settings, started: now, now, regions, roles, sessions, records, throttled, api_servers };
+        let mut aws =
+            Self { settings, started: now, now, regions, roles, accounts, sessions, records, throttled, api_servers };
         let events = collections.remove(EVENTS).unwrap_or_else(|| json!([]));
         let by_kind = collections.into_iter().map(|(name, items)| Ok((Kind::of_collection(&name)?, items)));
         let by_kind = by_kind.collect::<Result<BTreeMap<_, _>>>().map_err(|error| format!("aws: {error}"))?;
@@ -51,6 +53,7 @@ impl Aws {
             let collection = kind.names().collection;
             for (index, mut resource) in array(collection, items)?.into_iter().enumerate() {
                 let place = place_of(&mut resource);
+                aws.enrol(&place);
                 aws.region(&place).reserve(kind, &mut resource).map_err(at(collection, index))?;
                 listed.push((place, kind, index, resource));
             }
@@ -61,6 +64,7 @@ impl Aws {
             added.push(Found { place, kind, id });
         }
         added.iter().try_for_each(|it| aws.region(&it.place).furnish(it.kind, &it.id))?;
+        aws.enrol(&Place::home());
         for (index, event) in array(EVENTS, events)?.into_iter().enumerate() {
             aws.insert(EVENTS, event).map_err(at(EVENTS, index))?;
         }
@@ -68,7 +72,13 @@ impl Aws {
     }
 
     pub(crate) fn insert(&mut self, collection: &str, mut resource: Value) -> Result<String> {
-        let region = self.region(&place_of(&mut resource));
+        if collection == "accounts" {
+            self.accounts.push(resource.clone());
+            return Ok(resource.text("Id").to_owned());
+        }
+        let place = place_of(&mut resource);
+        self.enrol(&place);
+        let region = self.region(&place);
         if collection == EVENTS {
             region.add_event(resource)
         } else {

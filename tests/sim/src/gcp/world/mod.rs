@@ -9,7 +9,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-pub(super) use self::defaults::fingerprint;
 use super::kind::Kind;
 use super::link::{Link, last_segment};
 use super::store::Key;
@@ -17,8 +16,10 @@ use super::{DEFAULT_PROJECT, DEFAULT_REGION, Gcp, quotas};
 use crate::json::{Fields, without};
 use crate::settings::Settings;
 
+pub(super) use self::defaults::fingerprint;
+
 const REGIONS: [&str; 4] = [DEFAULT_REGION, "us-east1", "europe-west1", "europe-west4"];
-const SETUP_FIELDS: [&str; 6] = ["project", "projects", "regions", "quotas", "unreachables", "missingZones"];
+const SETUP_FIELDS: [&str; 7] = ["folders", "project", "projects", "regions", "quotas", "unreachables", "missingZones"];
 const OPERATIONS: &str = "clusterOperations";
 /// The id by which a test patches the [`Setup`].
 const SECTION: &str = "gcp";
@@ -29,6 +30,7 @@ const SECTION: &str = "gcp";
 pub(super) struct Setup {
     pub project: String,
     pub projects: Vec<Value>,
+    pub folders: Vec<Value>,
     pub regions: Vec<Value>,
     pub quotas: BTreeMap<String, f64>,
     pub unreachables: Vec<String>,

@@ -5,13 +5,20 @@ import os
 
 import cleanup
 import fleet
+import organization
+import reactions
 import scans
+import worlds
 
 ROWS = {
     "start": cleanup.start,
-    "cleanup": cleanup.unthrottled,
-    "throttled": cleanup.throttled,
-    **{f"scan-{name.lower()}": scans.of(name) for name in scans.CLOUDS},
+    "neighbour": cleanup.neighbour,
+    **{f"cleanup-{name.lower()}": cleanup.of(name) for name in worlds.CLOUDS},
+    "rechecks": reactions.rechecks,
+    "repeats": reactions.repeats,
+    "regions": organization.regions,
+    "organization": organization.accounts,
+    **{f"scan-{name.lower()}": scans.of(name) for name in worlds.CLOUDS},
     "fleet": fleet.row,
 }
 
@@ -19,7 +26,7 @@ ROWS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default, all")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     if not set(arguments.rows) <= set(ROWS) or arguments.runs < 1:
         parser.error(f"the rows are {', '.join(ROWS)}, and there is at least one run")

@@ -13,7 +13,7 @@ from harness.simulator import Json, Simulator
 from measure import fresh, judge, release, require, spread, table
 
 ACCOUNTS = [str(100_000_000_000 + number) for number in range(200)]
-WORKERS, LATENCY = 20, "50ms"
+WORKERS = 20
 DEAD, TOTAL = 1, 2
 # The first in the queue, so that every other comes after it.
 FAILING = ACCOUNTS[0]
@@ -51,7 +51,7 @@ def deliver(sim: Simulator, message: Json) -> Delivery:
 
 def run(failing: str | None) -> tuple[float, float, float, float]:
     """Seconds until the healthy scopes are done, for the median and the slowest of them, and for the first scope."""
-    with fresh(world(), LATENCY) as (sim, folder), ExitStack() as workers:
+    with fresh(world()) as (sim, folder), ExitStack() as workers:
         scopes = (f'[[scope]]\naws = "us-east-1"\nrole = "arn:aws:iam::{it}:role/unsnag"\n' for it in ACCOUNTS)
         (folder / "unsnag.toml").write_text('mode = "fix"\n' + "".join(scopes))
         with ExitStack() as sweeper:

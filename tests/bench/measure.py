@@ -4,16 +4,21 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from harness import tools
 from harness.process import Command, Environment
 from harness.simulator import Json, Simulator, simulate
 
 HERE = Path(__file__).parent
+LATENCY = "50ms"
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def release(name: str) -> Path:
 
 
 @contextmanager
-def fresh(world: Json, latency: str) -> Iterator[tuple[Simulator, Path]]:
+def fresh(world: Json, latency: str = LATENCY) -> Iterator[tuple[Simulator, Path]]:
     """A simulator with an empty store, and an empty folder to work in."""
     with (
         tempfile.TemporaryDirectory(prefix="unsnag-bench-") as folder,
@@ -63,6 +68,12 @@ def measure(command: Command, environment: Environment, folder: Path, status: in
     exited, seconds, cpu_seconds, peak_kib = map(float, report.read_text().split())
     require(exited == status, f"{command} exited with {exited:.0f}:\n{errors}\n{output.read_text()[-2000:]}")
     return Cost(seconds, cpu_seconds, peak_kib / 1024, output.read_text())
+
+
+def side_by_side(runs: int, run: Callable[[], Result]) -> list[Result]:
+    """For runs that mostly sleep. Each must have a simulator of its own."""
+    with ThreadPoolExecutor(runs) as pool:
+        return list(pool.map(lambda _: run(), range(runs)))
 
 
 def require(holds: bool, otherwise: str) -> None:

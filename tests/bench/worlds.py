@@ -1,9 +1,10 @@
 """Load balancers as the controllers make them: some of a cluster that is gone, the rest of one that lives."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
-from harness.simulator import Json
+from harness.simulator import COMPARTMENT, Json
 
 Parts = Iterable[tuple[str, Json]]
 
@@ -46,9 +47,9 @@ def aws_parts(dead: int, total: int) -> Parts:
         yield "loadBalancers", {"name": name(number), "Type": "network", "Tags": tags, "listeners": [{"to": group}]}
 
 
-def aws(dead: int, total: int, throttled: bool = False) -> Json:
+def aws(dead: int, total: int) -> Json:
     # Cloud Custodian does not wait for a target group to be let go, so nothing lingers.
-    settings = {"awsThrottling": throttled, "vnicLingerSeconds": 0, "targetGroupLingerSeconds": 0}
+    settings = {"vnicLingerSeconds": 0, "targetGroupLingerSeconds": 0}
     return {
         "aws": section(aws_parts(dead, total)),
         "kubernetes": {"live": api_server(dead, total)},
@@ -56,16 +57,16 @@ def aws(dead: int, total: int, throttled: bool = False) -> Json:
     }
 
 
-def oci(dead: int, total: int, is_network: bool = True) -> Json:
-    """One resource for each: a load balancer, which holds its listener and backend set."""
+def oci(dead: int, total: int) -> Json:
+    """One resource for each: a network load balancer, which holds its listener and backend set."""
     states = {"dead": "DELETED", "live": "ACTIVE"}
     clusters = [{"id": OCI_CLUSTER.format(it), "name": it, "lifecycleState": state} for it, state in states.items()]
-    collection, subnet = "networkLoadBalancers" if is_network else "loadBalancers", "ocid1.subnet.oc1.iad.lb"
+    subnet = "ocid1.subnet.oc1.iad.lb"
     balancers = [
         {
-            "id": f"ocid1.{collection.lower().removesuffix('s')}.oc1.iad.{number:060x}",
-            "displayName": f"shop/web-{number}/{uid(number)}" if is_network else uid(number),
-            **({"subnetId": subnet} if is_network else {"subnetIds": [subnet]}),
+            "id": f"ocid1.networkloadbalancer.oc1.iad.{number:060x}",
+            "displayName": f"shop/web-{number}/{uid(number)}",
+            "subnetId": subnet,
             "systemTags": {"orcl-containerengine": {"Cluster": OCI_CLUSTER.format(cluster)}},
             "listeners": {"TCP-80": {"port": 80, "protocol": "TCP", "defaultBackendSetName": "TCP-80"}},
             "backendSets": {"TCP-80": {"backends": [{"ipAddress": "10.0.10.5", "port": 30080}]}},
@@ -73,7 +74,7 @@ def oci(dead: int, total: int, is_network: bool = True) -> Json:
         for number, cluster in owners(dead, total)
     ]
     return {
-        "oci": {"clusters": clusters, "subnets": [{"id": subnet}], collection: balancers},
+        "oci": {"clusters": clusters, "subnets": [{"id": subnet}], "networkLoadBalancers": balancers},
         "kubernetes": {OCI_CLUSTER.format("live"): api_server(dead, total)},
     }
 
@@ -91,3 +92,17 @@ def gcp_parts(dead: int, total: int) -> Parts:
 
 def gcp(dead: int, total: int) -> Json:
     return {"gcp": section(gcp_parts(dead, total)), "kubernetes": {"live": api_server(dead, total)}}
+
+
+@dataclass(frozen=True)
+class Cloud:
+    world: Callable[[int, int], Json]
+    resources_per_balancer: int
+    scope: tuple[str, str]
+
+
+CLOUDS = {
+    "AWS": Cloud(aws, 2, ("--aws", "us-east-1")),
+    "GCP": Cloud(gcp, 3, ("--gcp", "sim-project")),
+    "OCI": Cloud(oci, 1, ("--oci", COMPARTMENT)),
+}

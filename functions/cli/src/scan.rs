@@ -48,10 +48,10 @@ async fn survey(app: &App, request: &Request) -> Result<(Vec<Survey>, Report), E
 
 fn replan(app: &App, request: &Request, file: SavedFile) -> Result<(Vec<Survey>, Report), Error> {
     request.check_selectors()?;
-    let order = request.order(Mode::Report, app.platform.clock.now());
+    let run_request = request.run_request(Mode::Report, app.platform.clock.now());
     let replan = |saved: SavedInventory| {
         let policy = app.policy(&saved.scope().root, request);
-        (Survey::from_saved(saved, &policy, &order), policy)
+        (Survey::from_saved(saved, &policy, &run_request), policy)
     };
     let (surveys, policies): (Vec<_>, Vec<_>) = file.inventories.into_iter().map(replan).unzip();
     let mut report = Report { warnings: app.check_words(surveys.iter().zip(&policies))?, ..Report::default() };

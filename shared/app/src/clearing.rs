@@ -44,16 +44,16 @@ impl Job {
         chains: &mut BTreeSet<String>,
     ) -> Result<Report, EngineError> {
         let doomed_nodes = confirmed.and_then(|at| plan.doomed_nodes(at));
-        let mut order = RunRequest { doomed_nodes, ..self.order.clone() };
-        let mut survey = self.engine.survey(&order).await?;
+        let mut run_request = RunRequest { doomed_nodes, ..self.run_request.clone() };
+        let mut survey = self.engine.survey(&run_request).await?;
         if let Some(at) = confirmed {
             let released = survey.report().blocked.into_iter().filter(|blocked| plan.releases(blocked));
-            released.for_each(|blocked| order.approve(blocked.id, at));
-            if !order.approvals.is_empty() {
-                survey = self.engine.survey(&order).await?;
+            released.for_each(|blocked| run_request.approve(blocked.id, at));
+            if !run_request.approvals.is_empty() {
+                survey = self.engine.survey(&run_request).await?;
                 // A holder that the plan does not know may have come between the two readings.
                 let blocked = survey.report().blocked.into_iter();
-                let mut approved = blocked.filter(|it| order.approvals.iter().any(|by| by.resource == it.id));
+                let mut approved = blocked.filter(|it| run_request.approvals.iter().any(|by| by.resource == it.id));
                 if !approved.all(|blocked| plan.releases(&blocked)) {
                     return Ok(only_seen(&survey));
                 }
@@ -66,13 +66,13 @@ impl Job {
             (step.verdict == Verdict::Orphaned || nodes.contains(&step.finding))
                 && !plan.manages(step.remedy.target.as_str())
         };
-        self.take_steps(order, &survey, |step| step.approved || is_leftover(step), chains).await
+        self.take_steps(run_request, &survey, |step| step.approved || is_leftover(step), chains).await
     }
 
     /// Carries out those of the survey's steps that are `allowed`, if there are any.
     async fn take_steps(
         &self,
-        order: RunRequest,
+        run_request: RunRequest,
         survey: &Survey,
         allowed: impl Fn(&Step) -> bool,
         chains: &mut BTreeSet<String>,
@@ -80,24 +80,24 @@ impl Job {
         if !survey.granted().any(|step| step.remedy.action != Action::Wait && allowed(step)) {
             return Ok(only_seen(survey));
         }
-        self.handle_within(RunRequest { mode: Mode::Fix, ..order }, survey, allowed, chains).await
+        self.handle_within(RunRequest { mode: Mode::Fix, ..run_request }, survey, allowed, chains).await
     }
 
     /// `chains` are those that the run has changed so far, in any scope. They count against its cap.
     async fn handle_within(
         &self,
-        mut order: RunRequest,
+        mut run_request: RunRequest,
         survey: &Survey,
         allowed: impl Fn(&Step) -> bool,
         chains: &mut BTreeSet<String>,
     ) -> Result<Report, EngineError> {
         let steps = Vec::from_iter(survey.granted().filter(|step| step.remedy.action == Action::Wait || allowed(step)));
-        order.confirmed = Some(steps.iter().map(|step| step.remedy.key()).collect());
+        run_request.confirmed = Some(steps.iter().map(|step| step.remedy.key()).collect());
         let heads = survey.plan().chains();
         let own = BTreeSet::from_iter(steps.iter().map(|step| step.chain.as_str()).filter(|it| heads.contains(it)));
-        order.chains_elsewhere = chains.iter().filter(|chain| !own.contains(chain.as_str())).count();
-        let report = self.engine.handle(&order, self.patient()).await?;
-        if order.mode == Mode::Fix && report.stopped.is_empty() {
+        run_request.chains_elsewhere = chains.iter().filter(|chain| !own.contains(chain.as_str())).count();
+        let report = self.engine.handle(&run_request, self.patient()).await?;
+        if run_request.mode == Mode::Fix && report.stopped.is_empty() {
             chains.extend(own.into_iter().map(str::to_owned));
         }
         Ok(report)
@@ -105,11 +105,11 @@ impl Job {
 
     /// Removes the stand-ins that nothing uses any more, and reports those that must stay for now.
     pub async fn remove_stand_ins(&self) -> Result<Report, EngineError> {
-        let order = RunRequest { only_blockers: false, blocked: [].into(), ..self.order.clone() };
-        let survey = self.engine.survey(&order).await?;
+        let run_request = RunRequest { only_blockers: false, blocked: [].into(), ..self.run_request.clone() };
+        let survey = self.engine.survey(&run_request).await?;
         let stand_ins: Vec<_> = survey.stand_ins().collect();
         let is_removal = |step: &Step| stand_ins.contains(&&step.finding);
-        let mut report = self.take_steps(order, &survey, is_removal, &mut BTreeSet::new()).await?;
+        let mut report = self.take_steps(run_request, &survey, is_removal, &mut BTreeSet::new()).await?;
         report.findings.retain(|finding| stand_ins.contains(&&finding.id));
         report.steps.retain(|step| stand_ins.contains(&&step.finding));
         Ok(report)

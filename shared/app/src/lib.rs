@@ -11,6 +11,7 @@ mod error;
 mod forecast;
 mod kubernetes;
 mod locate;
+mod opening;
 mod operate;
 mod overlap;
 mod payload;

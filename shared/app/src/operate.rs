@@ -106,7 +106,7 @@ impl App {
         let (job, trigger) = self.job_of_incident(incident, authority).await?;
         let knows_mode = authority == Authority::Deployment || self.config.mode_of(Some(&job.settings)).is_some();
         let decision = Decision { plan, choice: word.choice, by: word.by, at: word.at, refused: None };
-        let report = job.engine.decide(incident, decision, knows_mode.then_some(job.order.mode), budget).await?;
+        let report = job.engine.decide(incident, decision, knows_mode.then_some(job.run_request.mode), budget).await?;
         Ok(self.come_back(&job, &trigger, report).await)
     }
 

@@ -15,7 +15,7 @@ impl Job {
             let since = self.engine.store.discovered_since(&record).await;
             let since = since.inspect_err(|error| tracing::warn!(%error, "a discovered scope only reports"));
             if !matches!(since, Ok(Some(since)) if record.since.duration_since(since) >= PROBATION) {
-                self.order.mode = Mode::Report;
+                self.run_request.mode = Mode::Report;
             }
         }
     }

@@ -90,14 +90,14 @@ pub enum Action {
 }
 
 impl Request {
-    pub fn order(&self, mode: Mode, now: Timestamp) -> RunRequest {
-        let mut order = RunRequest::new(Trigger::Manual, mode);
-        order.blocked = self.blocked.iter().map(|id| resource_id(id)).collect();
-        order.only_blockers = self.only_blockers;
-        order.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
-        self.included().for_each(|id| order.approve(id, now));
-        (order.selection, order.suspects) = (self.selection(), self.suspects);
-        order
+    pub fn run_request(&self, mode: Mode, now: Timestamp) -> RunRequest {
+        let mut run_request = RunRequest::new(Trigger::Manual, mode);
+        run_request.blocked = self.blocked.iter().map(|id| resource_id(id)).collect();
+        run_request.only_blockers = self.only_blockers;
+        run_request.gone = self.gone.iter().map(|id| id.trim().to_owned()).collect();
+        self.included().for_each(|id| run_request.approve(id, now));
+        (run_request.selection, run_request.suspects) = (self.selection(), self.suspects);
+        run_request
     }
 
     pub(crate) fn selection(&self) -> Selection {

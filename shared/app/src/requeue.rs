@@ -106,41 +106,42 @@ impl App {
             Some(other) if other.due > self.platform.clock.now() => return Ok(Report::default()),
             _ => queued.trigger.clone(),
         };
-        let mut order = RunRequest { gives_way: self.gives_way(&trigger), ..RunRequest::new(trigger, job.order.mode) };
-        (order.chains_elsewhere, order.selection.only) = (queued.chains_elsewhere, queued.only.clone());
+        let mut run_request =
+            RunRequest { gives_way: self.gives_way(&trigger), ..RunRequest::new(trigger, job.run_request.mode) };
+        (run_request.chains_elsewhere, run_request.selection.only) = (queued.chains_elsewhere, queued.only.clone());
         let work = async {
-            let Some(sweep) = queued.sweep.filter(|_| order.mode == Mode::Fix) else {
-                return job.engine.handle(&order, budget).await;
+            let Some(sweep) = queued.sweep.filter(|_| run_request.mode == Mode::Fix) else {
+                return job.engine.handle(&run_request, budget).await;
             };
-            let preview = job.engine.preview(&order).await?;
+            let preview = job.engine.preview(&run_request).await?;
             let chains_elsewhere = job.engine.tally_chains(sweep, chains_in([&preview.survey])).await?;
-            job.engine.carry_out(&RunRequest { chains_elsewhere, ..order.clone() }, budget, Some(preview)).await
+            job.engine.carry_out(&RunRequest { chains_elsewhere, ..run_request.clone() }, budget, Some(preview)).await
         };
-        let report = job.alerting(&order, work.await).await?;
-        if order.trigger == Trigger::Sweep {
+        let report = job.alerting(&run_request, work.await).await?;
+        if run_request.trigger == Trigger::Sweep {
             job.note_swept(&report).await?;
         }
         let region = job.engine.cloud.scope().region.clone();
-        Ok(self.queue_again(job, QueuedWork { region, trigger: order.trigger, ..queued.clone() }, report).await)
+        Ok(self.queue_again(job, QueuedWork { region, trigger: run_request.trigger, ..queued.clone() }, report).await)
     }
 
     pub(crate) async fn run(
         &self,
         job: &Job,
-        order: &RunRequest,
+        run_request: &RunRequest,
         budget: Budget,
         preview: Option<Preview>,
     ) -> Result<Report, Error> {
-        let order = &RunRequest { gives_way: self.gives_way(&order.trigger), ..order.clone() };
-        let report = job.alerting(order, job.engine.carry_out(order, budget, preview).await).await?;
-        let mut queued = QueuedWork::new(job.engine.cloud.scope().clone(), order.trigger.clone());
-        if order.only_blockers || !order.selection.is_empty() {
+        let run_request = &RunRequest { gives_way: self.gives_way(&run_request.trigger), ..run_request.clone() };
+        let report = job.alerting(run_request, job.engine.carry_out(run_request, budget, preview).await).await?;
+        let mut queued = QueuedWork::new(job.engine.cloud.scope().clone(), run_request.trigger.clone());
+        if run_request.only_blockers || !run_request.selection.is_empty() {
             queued.only = report.open_findings().map(|finding| finding.head().to_string()).take(MOST_CHAINS).collect();
             if queued.only.is_empty() {
                 return Ok(report);
             }
         }
-        Ok(self.queue_again(job, QueuedWork { chains_elsewhere: order.chains_elsewhere, ..queued }, report).await)
+        Ok(self.queue_again(job, QueuedWork { chains_elsewhere: run_request.chains_elsewhere, ..queued }, report).await)
     }
 
     /// Queues the trigger again if the report asks for that.
@@ -205,9 +206,13 @@ impl App {
 
 impl Job {
     /// Tells chat if the store has ended an unattended run, which would otherwise show only in a log.
-    pub(crate) async fn alerting<T>(&self, order: &RunRequest, result: Result<T, EngineError>) -> Result<T, Error> {
+    pub(crate) async fn alerting<T>(
+        &self,
+        run_request: &RunRequest,
+        result: Result<T, EngineError>,
+    ) -> Result<T, Error> {
         if let Err(EngineError::Store(error)) = &result {
-            self.engine.alert(order, describe_error(error)).await;
+            self.engine.alert(run_request, describe_error(error)).await;
         }
         Ok(result?)
     }

@@ -40,7 +40,7 @@ impl App {
             }
             results
         };
-        let lanes = stream::iter(lanes.into_values()).map(|lane| run_lane(lane));
+        let lanes = stream::iter(lanes.into_values()).map(&run_lane);
         let mut results = lanes.buffer_unordered(SCOPES_AT_ONCE).concat().await;
         results.sort_by_key(|(at, _)| *at);
         results.into_iter().map(|(_, result)| result).collect()

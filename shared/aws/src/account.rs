@@ -1,9 +1,11 @@
 //! One account in one region, signed in to.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use tokio::sync::Mutex;
 use unsnag_cloud::CloudError;
 use unsnag_cloud::dns::ZoneCache;
 use unsnag_core::Scope;
@@ -11,7 +13,6 @@ use unsnag_kubernetes::Kubernetes;
 use unsnag_provider::Context;
 
 use crate::auth::{Caller, SignedIn};
-use crate::kinds::Kind;
 use crate::marks::Marks;
 use crate::observe::{Recent, Target};
 use crate::wire::{Api, Batcher, Client, Query, Tree};
@@ -71,15 +72,6 @@ impl Aws {
         &self.client.region
     }
 
-    /// Whether the resource is in this account and region.
-    pub(crate) async fn shows(&self, id: &str) -> Result<bool, CloudError> {
-        match Kind::of(id) {
-            Some(kind) if kind.api() != Api::Ec2 && !id.starts_with(&self.arn(kind.api(), "")) => Ok(false),
-            Some(Kind::Rule) | None => Ok(false),
-            Some(kind) => Ok(self.description(kind, id).await?.is_some()),
-        }
-    }
-
     pub(crate) fn arn(&self, api: Api, path: &str) -> String {
         format!("arn:{}:{}:{}:{}:{path}", self.partition, api.name(), self.region(), self.account())
     }
@@ -106,7 +98,7 @@ impl Aws {
 #[derive(Default)]
 pub(crate) struct Batchers {
     /// By kind.
-    pub descriptions: [Batcher; crate::kinds::ALL.len()],
+    pub descriptions: Mutex<HashMap<&'static str, Arc<Batcher>>>,
     pub classic_tags: Batcher,
     pub tags: Batcher,
 }

@@ -1,4 +1,4 @@
-//! A scope's credentials and endpoints.
+//! Signs in to an account.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use unsnag_cloud::{CloudError, Environment, ErrorKind};
 use unsnag_provider::Context;
 
 use crate::place::is_account;
-use crate::wire::{Api, Client};
+use crate::wire::{Api, Client, Identity};
 use crate::{AccountRegion, CLOUD};
 
 /// What the regions of one account share in a run.
@@ -63,24 +63,6 @@ impl SignedIn {
     pub(crate) fn client_in(&self, region: &str) -> Result<Client, CloudError> {
         let identity = Identity::new(Arc::clone(&self.client.identity.session), region)?;
         Ok(Client::new(&self.client.platform, region, identity, Some(&self.client)))
-    }
-}
-
-pub(crate) struct Identity {
-    pub session: Arc<Session>,
-    endpoints: Vec<String>,
-}
-
-impl Identity {
-    fn new(session: Arc<Session>, region: &str) -> Result<Self, CloudError> {
-        let endpoint =
-            |api: Api| Ok(session.settings.endpoint(api.service_id())?.unwrap_or_else(|| api.usual_endpoint(region)));
-        Ok(Self { endpoints: Api::ALL.into_iter().map(endpoint).collect::<Result<_, CloudError>>()?, session })
-    }
-
-    /// Without a slash at its end.
-    pub(crate) fn endpoint(&self, api: Api) -> &str {
-        &self.endpoints[api as usize]
     }
 }
 

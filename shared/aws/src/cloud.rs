@@ -25,8 +25,8 @@ impl Cloud for Aws {
         &self.client.skew
     }
 
-    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
-        observe::observe(self, look).await
+    async fn observe(&self, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError> {
+        observe::observe(self, read_request).await
     }
 
     async fn turn_to_prepare(&self) {

@@ -36,7 +36,13 @@ impl InventoryBuilder {
     }
 
     /// The first edge between two resources stands.
-    pub fn link(&mut self, edge: Edge) -> &mut Edge {
+    pub fn link(&mut self, mut edge: Edge) -> &mut Edge {
+        // One copy of each id serves all its edges.
+        for id in [&mut edge.user, &mut edge.used] {
+            if let Some((known, _)) = self.resources.get_key_value(id) {
+                id.clone_from(known);
+            }
+        }
         let all = &mut self.inventory.edges;
         let at = *self.edges.entry((edge.user.clone(), edge.used.clone())).or_insert(all.len());
         if at == all.len() {

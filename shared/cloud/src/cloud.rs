@@ -1,14 +1,11 @@
 //! What the engine needs from a cloud.
 
-use std::collections::BTreeSet;
-
 use async_trait::async_trait;
-use jiff::Timestamp;
-use unsnag_core::{Inventory, Memory, OperationId, PlanRequest, PlanningInput, Policy, Remedy, ResourceId, Scope};
+use unsnag_core::{Inventory, OperationId, Remedy, ResourceId, Scope};
 use uuid::Uuid;
 
 use crate::dns::Dns;
-use crate::{CloudError, Restorer, Skew};
+use crate::{CloudError, ReadRequest, Restorer, Skew};
 
 /// One scope of one cloud. It reads and acts, and decides nothing.
 #[async_trait]
@@ -18,7 +15,7 @@ pub trait Cloud: Send + Sync {
     fn skew(&self) -> &Skew;
 
     /// Reads resources first and their owners after. A failed read is a gap; only bad credentials are an error.
-    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError>;
+    async fn observe(&self, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError>;
 
     /// Waits until it is worth beginning a step, where steps that begin together share their reads.
     async fn turn_to_prepare(&self) {}
@@ -55,26 +52,6 @@ pub trait Cloud: Send + Sync {
     /// How its changes are undone, if they can be.
     fn restorer(&self) -> Option<&dyn Restorer> {
         None
-    }
-}
-
-/// What to read. It never says what is there.
-#[derive(Clone, Copy)]
-pub struct ReadRequest<'a> {
-    pub brief: &'a PlanRequest,
-    pub memory: &'a Memory,
-    pub policy: &'a Policy,
-    /// Set when reading again before a change. What cannot bear on this inventory's resources may be skipped.
-    pub earlier: Option<&'a Inventory>,
-    /// When reading again, the targets of the steps that wait for it. No other verdict of this reading is used.
-    pub about: &'a BTreeSet<ResourceId>,
-}
-
-impl ReadRequest<'_> {
-    /// Which of the resources read so far are worth the calls that a cloud takes for only one at a time.
-    pub fn candidates(&self, inventory: &Inventory, now: Timestamp) -> BTreeSet<ResourceId> {
-        let Self { brief, memory, policy, .. } = *self;
-        unsnag_core::candidates(PlanningInput { inventory, memory, policy, brief, now })
     }
 }
 

@@ -104,16 +104,22 @@ impl<Client: KindClient> Kinds<Client> {
     }
 
     /// Lists the kinds side by side. The reading before a change lists only its targets' kinds, and keeps only them.
-    pub async fn list(&self, client: &Client, look: ReadRequest<'_>, gaps: &Gaps) -> Vec<Described<Client::Marks>> {
-        let is_wanted = |id: &ResourceId| look.earlier.is_none() || look.about.contains(id);
-        let has_target = |spec: &KindSpec<_>| look.about.iter().any(|id| (spec.has_id)(id.as_str()));
-        let kinds = Vec::from_iter(self.0.iter().filter(|kind| look.earlier.is_none() || has_target(kind.spec())));
+    pub async fn list(
+        &self,
+        client: &Client,
+        read_request: ReadRequest<'_>,
+        gaps: &Gaps,
+    ) -> Vec<Described<Client::Marks>> {
+        let is_wanted = |id: &ResourceId| read_request.earlier.is_none() || read_request.about.contains(id);
+        let has_target = |spec: &KindSpec<_>| read_request.about.iter().any(|id| (spec.has_id)(id.as_str()));
+        let kinds =
+            Vec::from_iter(self.0.iter().filter(|kind| read_request.earlier.is_none() || has_target(kind.spec())));
         let lists = join_all(Vec::from_iter(kinds.iter().map(|kind| kind.list(client)))).await;
         let mut all = Vec::new();
         for (kind, list) in kinds.into_iter().zip(lists) {
             let what = format!("the {}", kind.spec().plural);
             // A target that can no longer be listed must not pass for gone.
-            let may_omit = kind.spec().is_optional && look.earlier.is_none();
+            let may_omit = kind.spec().is_optional && read_request.earlier.is_none();
             let listed = if may_omit { gaps.list_if_allowed(&what, list) } else { gaps.list(&what, list) };
             all.extend(listed.all.into_iter().filter(|it| is_wanted(&it.resource.id)));
         }

@@ -8,6 +8,7 @@ mod cost;
 mod failure;
 mod id;
 mod inventory;
+mod json_text;
 mod keep;
 mod memory;
 mod owner;
@@ -35,6 +36,7 @@ pub use cost::{Quota, Tariff};
 pub use failure::{Cause, Failure};
 pub use id::{ClusterId, OperationId, ResourceId, ServiceUid};
 pub use inventory::{Edge, Gap, Inventory, Relation, Release, Scope};
+pub use json_text::JsonText;
 pub use keep::{KeepList, is_mark};
 pub use memory::{KnownCluster, KnownVolume, Memory, Tie};
 pub use owner::{

@@ -1,6 +1,7 @@
 //! What the planner returns.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -61,7 +62,7 @@ pub struct Finding {
     pub network: Option<String>,
     pub created: Option<Timestamp>,
     pub monthly_usd: f64,
-    pub link: Option<String>,
+    pub link: Option<Arc<str>>,
     pub advice: Vec<String>,
 }
 

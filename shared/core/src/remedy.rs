@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ResourceId;
+use crate::{JsonText, ResourceId};
 
 /// A plan's forecast says the same with the plan's own addresses, and then takes its place.
 pub const CREATE_FIRST_ADVICE: &str = "To end this for good, add `lifecycle { create_before_destroy = true }` to the \
@@ -26,7 +26,7 @@ pub struct Remedy {
     /// What to do if the cloud refuses it.
     pub if_refused: Option<String>,
     /// The cloud's own notes, which only it reads. They are journalled, so they hold no secret.
-    pub detail: serde_json::Value,
+    pub detail: JsonText,
     /// The target holds data, so it goes only once a snapshot of it is complete.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub snapshot_first: bool,
@@ -45,7 +45,7 @@ impl Remedy {
             summary,
             command: None,
             if_refused: None,
-            detail: serde_json::Value::Null,
+            detail: JsonText::default(),
             snapshot_first: false,
             records: Vec::new(),
         }

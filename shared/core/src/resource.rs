@@ -1,5 +1,7 @@
 //! One thing in a cloud, in terms that hold for every cloud.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +76,7 @@ pub struct Resource {
     pub advice: Vec<String>,
     pub monthly_usd: f64,
     /// Its page in the cloud's console.
-    pub link: Option<String>,
+    pub link: Option<Arc<str>>,
 }
 
 impl Resource {

@@ -12,7 +12,7 @@ mod store;
 pub use crate::run::parts::{Engine, EngineError, Listener, Progress};
 pub use restore::Restoration;
 pub use run::cap::chains_in;
-pub use run::order::RunRequest;
+pub use run::run_request::RunRequest;
 pub use run::survey::{Preview, SavedInventory, Survey};
 pub use run::words::{AmbiguousWord, check_words};
 pub use store::{DiscoveredScope, FollowUp, Store, StoreError};

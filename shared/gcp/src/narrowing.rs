@@ -44,16 +44,16 @@ pub(crate) struct Narrowing {
 }
 
 impl Narrowing {
-    pub(crate) fn of(long: &LongLists, look: ReadRequest<'_>) -> Option<Self> {
+    pub(crate) fn of(long: &LongLists, read_request: ReadRequest<'_>) -> Option<Self> {
         let long = long.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let edges = &look.earlier.filter(|_| !long.is_empty())?.edges;
+        let edges = &read_request.earlier.filter(|_| !long.is_empty())?.edges;
         let mut used: HashMap<&ResourceId, Vec<&ResourceId>> = HashMap::new();
         for edge in edges {
             used.entry(&edge.user).or_default().push(&edge.used);
         }
         let mut near: HashSet<_> =
-            edges.iter().filter(|edge| look.about.contains(&edge.used)).map(|edge| &edge.user).collect();
-        let mut pending = Vec::from_iter(look.about);
+            edges.iter().filter(|edge| read_request.about.contains(&edge.used)).map(|edge| &edge.user).collect();
+        let mut pending = Vec::from_iter(read_request.about);
         while let Some(id) = pending.pop() {
             near.insert(id);
             pending.extend(used.remove(id).unwrap_or_default());

@@ -103,11 +103,12 @@ fn lost_policies(saved: &Value) -> impl Iterator<Item = String> {
 impl Client {
     async fn is_reserved(&self, rule: &Link, number: &Value) -> Result<bool, CloudError> {
         let mut reserved = false;
-        let look = |page: Value| {
+        let read_request = |page: Value| {
             reserved |= page["items"].as_array().into_iter().flatten().any(|address| address["address"] == *number);
             Ok(())
         };
-        self.each_page(Api::Compute, &format!("projects/{}/{}/addresses", rule.project, rule.place), look).await?;
+        self.each_page(Api::Compute, &format!("projects/{}/{}/addresses", rule.project, rule.place), read_request)
+            .await?;
         Ok(reserved)
     }
 }

@@ -97,15 +97,20 @@ impl Kubernetes {
     /// One reading for each target, in their order. `targets` are all the living clusters of one scope.
     ///
     /// Call it after `resources` were read, with their claims as far as those are known: they tell whose a list is.
-    pub async fn read(&self, targets: &[Target<'_>], resources: &[Resource], look: ReadRequest<'_>) -> Vec<Reading> {
-        let evidence = Evidence::new(targets, resources, look.memory);
+    pub async fn read(
+        &self,
+        targets: &[Target<'_>],
+        resources: &[Resource],
+        read_request: ReadRequest<'_>,
+    ) -> Vec<Reading> {
+        let evidence = Evidence::new(targets, resources, read_request.memory);
         for word in self.saved.keys().chain(self.settings.contexts.keys()) {
             for target in targets.iter().filter(|target| target.answers_to(word)) {
                 let exact = target.aliases.last().cloned().unwrap_or_else(|| target.id.to_string());
                 self.notes().matched.entry(word.clone()).or_default().insert(target.id.clone(), exact);
             }
         }
-        let readings: Vec<_> = targets.iter().map(|target| self.read_one(target, &evidence, look)).collect();
+        let readings: Vec<_> = targets.iter().map(|target| self.read_one(target, &evidence, read_request)).collect();
         stream::iter(readings).buffered(CLUSTERS_AT_ONCE).collect().await
     }
 
@@ -115,24 +120,24 @@ impl Kubernetes {
         &self,
         clusters: &mut Vec<Cluster>,
         resources: &[Resource],
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
         gaps: &Gaps,
     ) {
         let was_declared =
             |earlier: &Inventory, word: &str| earlier.clusters.iter().any(|it| it.self_managed && it.name == word);
         let words: BTreeSet<&String> = self.saved.keys().chain(self.settings.contexts.keys()).collect();
         for word in words {
-            let is_wanted = match look.earlier {
+            let is_wanted = match read_request.earlier {
                 Some(earlier) => was_declared(earlier, word),
                 None => {
                     !self.notes().matched.contains_key(word)
-                        && declared::may_own_any(word, clusters, resources, look.memory)
+                        && declared::may_own_any(word, clusters, resources, read_request.memory)
                 }
             };
             if !is_wanted {
                 continue;
             }
-            let workloads = match self.declared_listing(word, look.earlier.is_some()).await {
+            let workloads = match self.declared_listing(word, read_request.earlier.is_some()).await {
                 Ok(listing) => Workloads::Listed(listing.list),
                 Err(error) => {
                     let workloads = Workloads::unread(text::printable(&error.message));
@@ -140,7 +145,7 @@ impl Kubernetes {
                     workloads
                 }
             };
-            if declared::add(word, workloads, clusters, resources, look.earlier.is_some()) {
+            if declared::add(word, workloads, clusters, resources, read_request.earlier.is_some()) {
                 self.notes().declared.insert(word.clone());
             }
         }
@@ -203,12 +208,13 @@ impl Kubernetes {
         self.check_word(word).map(|()| Some(by_name))
     }
 
-    async fn read_one(&self, target: &Target<'_>, evidence: &Evidence<'_>, look: ReadRequest<'_>) -> Reading {
+    async fn read_one(&self, target: &Target<'_>, evidence: &Evidence<'_>, read_request: ReadRequest<'_>) -> Reading {
         if !target.wanted {
             return Reading::unread("nothing here depends on them");
         }
         // No step rests on a cluster that the first reading missed, so none need wait for its time-out again.
-        let earlier = look.earlier.and_then(|earlier| earlier.clusters.iter().find(|cluster| cluster.id == target.id));
+        let earlier =
+            read_request.earlier.and_then(|earlier| earlier.clusters.iter().find(|cluster| cluster.id == target.id));
         if let Some(ClusterState::Alive(workloads @ Workloads::Unread { .. })) = earlier.map(|cluster| &cluster.state) {
             return Reading { workloads: workloads.clone(), ..Reading::unread("") };
         }

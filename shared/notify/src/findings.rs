@@ -30,8 +30,10 @@ pub(crate) fn found(report: &Report, offered: &HashSet<&ResourceId>, pointer: &s
             rest.extend(folded);
             for chain in chains {
                 lines.extend(describe(chain, &steps));
-                sections
-                    .push(Section { link: chain.head.link.clone(), ..Section::new(None, std::mem::take(&mut lines)) });
+                sections.push(Section {
+                    link: chain.head.link.as_deref().map(Into::into),
+                    ..Section::new(None, std::mem::take(&mut lines))
+                });
                 let commands = chain.commands().into_iter().filter(|_| !offered.contains(&chain.head.id));
                 sections.extend(commands.filter_map(|command| to_run(chain, command, report)));
             }
@@ -39,7 +41,9 @@ pub(crate) fn found(report: &Report, offered: &HashSet<&ResourceId>, pointer: &s
         sections.extend(more(rest, pointer));
     }
     sections.extend(more(unshown.iter().flat_map(Group::chains).collect(), pointer));
-    sections.first_mut().into_iter().for_each(|first| first.heading = Some("Found"));
+    if let Some(first) = sections.first_mut() {
+        first.heading = Some("Found");
+    }
     sections
 }
 

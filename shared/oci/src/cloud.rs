@@ -21,8 +21,8 @@ impl Cloud for Oci {
         &self.client.skew
     }
 
-    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
-        observe::observe(self, look).await
+    async fn observe(&self, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError> {
+        observe::observe(self, read_request).await
     }
 
     async fn save(&self, remedy: &Remedy) -> Result<Snapshot, CloudError> {

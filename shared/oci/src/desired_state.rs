@@ -46,7 +46,9 @@ impl DesiredResources {
                 "oci_load_balancer_listener" | "oci_network_load_balancer_listener" => {
                     let spec =
                         ListenerSpec::from_terraform(instance).map_err(|why| format!("{}: {why}", instance.address))?;
-                    spec.into_iter().for_each(|spec| self.want_listener(spec));
+                    if let Some(spec) = spec {
+                        self.want_listener(spec);
+                    }
                 }
                 "oci_core_subnet" if is_update && instance.unknown.contains("security_list_ids") => {
                     self.awaiting_lists.extend(recorded.text("id").map(str::to_owned));

@@ -1,5 +1,7 @@
 //! One finding, as the report gives it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_cloud::text;
@@ -16,7 +18,7 @@ pub struct FindingReport {
     pub monthly_usd: f64,
     /// All its steps are done.
     pub resolved: bool,
-    pub link: Option<String>,
+    pub link: Option<Arc<str>>,
     pub advice: Vec<String>,
     /// The `unsnag` command that acts on its chain and on no other, where this run did not.
     pub command: Option<String>,

@@ -257,7 +257,8 @@ impl Holds for Change {
         if self.mode != "managed" {
             return Vec::new();
         }
-        let (mut uses, mut will_use) = Default::default();
+        let mut uses = BTreeSet::new();
+        let mut will_use = BTreeSet::new();
         if !actions.is_empty() {
             collect_ids(&before, &mut uses);
             collect_ids(&after, &mut will_use);

@@ -50,7 +50,7 @@ enum Pass {
 pub(crate) async fn run(app: &App, Fix { yes, mut wait, what }: Fix, terminal: &Terminal) -> Result<Report, Error> {
     let (request, repeated) = what.request(app);
     let (mut jobs, mut opening) = app.open(&request).await?;
-    jobs.iter_mut().for_each(|job| job.order.mode = Mode::Fix);
+    jobs.iter_mut().for_each(|job| job.run_request.mode = Mode::Fix);
     opening.regions_left_out = app.regions_left_out(&jobs).await;
     let end = jobs.iter().map(|job| job.engine.end_of_waiting()).max();
     let mut session = Session {
@@ -112,7 +112,7 @@ impl Session<'_> {
                 Answer::Pick => match picker::pick(&reading.plan, terminal) {
                     Some(picked) => {
                         let now = self.app.platform.clock.now();
-                        self.jobs.iter_mut().for_each(|job| picked.narrow(&mut job.order, now));
+                        self.jobs.iter_mut().for_each(|job| picked.narrow(&mut job.run_request, now));
                         self.unpicked.extend(picked.rest);
                         (reading, may_pick) = (self.read().await?, false);
                         continue;
@@ -132,7 +132,7 @@ impl Session<'_> {
 
     async fn read(&self) -> Result<Reading, Error> {
         let (mut previews, mut problems) = (Vec::new(), self.opening.clone());
-        let all = self.app.each(&self.jobs, async |job| job.engine.preview(&job.order).await).await;
+        let all = self.app.each(&self.jobs, async |job| job.engine.preview(&job.run_request).await).await;
         for (job, preview) in self.jobs.iter().zip(all) {
             previews.push(preview.map_err(|error| problems.absorb(job.failure(&error))).ok());
         }
@@ -163,9 +163,12 @@ impl Session<'_> {
         let Reading { previews, problems: mut report, plan, chains } = reading;
         let read = self.jobs.iter().zip(previews).filter_map(|(job, preview)| Some((job, preview?)));
         let run = async |job: &Job, seen: Preview| {
-            let order =
+            let run_request =
                 RunRequest { confirmed: Some(seen.survey.steps()), past_caps, ..job.counting(chains, Some(&seen)) };
-            job.engine.carry_out(&order, job.patient(), Some(seen)).await.unwrap_or_else(|error| job.failure(&error))
+            job.engine
+                .carry_out(&run_request, job.patient(), Some(seen))
+                .await
+                .unwrap_or_else(|error| job.failure(&error))
         };
         report.absorb_all(self.app.side_by_side(read, run).await);
         report.warnings.extend(newly_in_use(&plan, &report));

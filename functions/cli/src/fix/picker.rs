@@ -25,9 +25,9 @@ pub(super) struct Picked {
 }
 
 impl Picked {
-    pub(super) fn narrow(&self, order: &mut RunRequest, now: Timestamp) {
-        order.selection.only.clone_from(&self.heads);
-        self.suspects.iter().for_each(|suspect| order.approve(suspect.clone(), now));
+    pub(super) fn narrow(&self, run_request: &mut RunRequest, now: Timestamp) {
+        run_request.selection.only.clone_from(&self.heads);
+        self.suspects.iter().for_each(|suspect| run_request.approve(suspect.clone(), now));
     }
 }
 

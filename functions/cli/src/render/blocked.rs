@@ -42,8 +42,12 @@ impl Page {
                 None => drop(self.state_of(blocked)),
             }
             let speaker = if blocked.kind == "work-request" { "OCI" } else { "The error" };
-            blocked.reason.iter().for_each(|words| self.paragraph("  ", &format!("{speaker} says: {words}")));
-            blocked.usual_cause.iter().for_each(|cause| self.paragraph("  ", &format!("The usual cause: {cause}")));
+            if let Some(words) = &blocked.reason {
+                self.paragraph("  ", &format!("{speaker} says: {words}"));
+            }
+            if let Some(cause) = &blocked.usual_cause {
+                self.paragraph("  ", &format!("The usual cause: {cause}"));
+            }
             self.tree(blocked, true);
             self.doubts(blocked).advice(blocked, report);
             blocked.notes.iter().for_each(|note| self.paragraph("  ", note));

@@ -24,7 +24,9 @@ impl Page {
             self.heading(&format!("The store {store} keeps {}", count(kept.len(), "resource")));
             kept.iter().for_each(|id| self.line("  ", id.as_str()));
         }
-        report.digest.iter().for_each(|digest| self.digest(digest));
+        if let Some(digest) = &report.digest {
+            self.digest(digest);
+        }
         report.checks.iter().for_each(|check| self.check(check));
         self
     }
@@ -34,7 +36,9 @@ impl Page {
             self.heading(&format!("Plan {} waits for approval until {}", plan.plan, minute(plan.expires)));
             plan.steps.iter().zip(1..).for_each(|(step, number)| self.line(&format!("  {number}. "), step));
             plan.signs.iter().for_each(|sign| self.paragraph("  ", &format!("Sign of use on {sign}.")));
-            plan.over_cap.iter().for_each(|cap| self.paragraph("  ", &format!("Approving it overrides a cap: {cap}.")));
+            if let Some(cap) = &plan.over_cap {
+                self.paragraph("  ", &format!("Approving it overrides a cap: {cap}."));
+            }
             self.line("    ", &plan.command);
             self.text.push('\n');
         }
@@ -44,14 +48,20 @@ impl Page {
     pub(crate) fn restored(&mut self, report: &Report) -> &mut Self {
         for (step, number) in report.restored.iter().zip(1..) {
             self.line(&format!("{number}. {}  ", step.outcome.word()), &step.summary);
-            step.new_id.iter().for_each(|id| self.line("     now ", id.as_str()));
-            step.note.iter().for_each(|note| self.paragraph("     ", note));
+            if let Some(id) = &step.new_id {
+                self.line("     now ", id.as_str());
+            }
+            if let Some(note) = &step.note {
+                self.paragraph("     ", note);
+            }
             step.losses.iter().for_each(|loss| self.paragraph("     ", &format!("Cannot come back: {loss}")));
         }
         if report.restored.iter().any(|step| step.outcome == Outcome::Done && step.new_id.is_some()) {
             self.paragraph("", "What came back is on the keep list; `unsnag keep --remove ID` takes it off.");
         }
-        report.store.iter().for_each(|store| self.line("", &format!("Journal and backups: {store}")));
+        if let Some(store) = &report.store {
+            self.line("", &format!("Journal and backups: {store}"));
+        }
         self
     }
 
@@ -99,7 +109,9 @@ impl Page {
         };
         let title = check.assumption.as_ref().map_or(&check.what, |it| &it.id);
         self.text += &format!("{mark}  {}\n", printable(title));
-        check.assumption.iter().for_each(|_| self.paragraph("        ", &check.what));
+        if check.assumption.is_some() {
+            self.paragraph("        ", &check.what);
+        }
         [&check.found].into_iter().chain(&check.hint).for_each(|text| self.paragraph("        ", text));
     }
 }

@@ -47,6 +47,8 @@ impl Page {
         if step.outcome != Outcome::Done {
             self.line("     ", step.id.as_str());
         }
-        step.note.iter().for_each(|note| self.paragraph("     ", note));
+        if let Some(note) = &step.note {
+            self.paragraph("     ", note);
+        }
     }
 }

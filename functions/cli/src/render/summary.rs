@@ -61,7 +61,9 @@ impl Page {
             self.heading("Could not read (what depends on it is left alone)");
             for gap in &report.gaps {
                 self.paragraph("  ", &format!("{}: {}", gap.subject(report), gap.error));
-                gap.hint.iter().for_each(|hint| self.paragraph("    ", hint));
+                if let Some(hint) = &gap.hint {
+                    self.paragraph("    ", hint);
+                }
             }
             self.text.push('\n');
         }
@@ -70,7 +72,9 @@ impl Page {
     }
 
     pub(crate) fn store(&mut self, report: &Report) -> &mut Self {
-        report.store.iter().for_each(|store| self.line("", &format!("Journal and backups: {store}")));
+        if let Some(store) = &report.store {
+            self.line("", &format!("Journal and backups: {store}"));
+        }
         self
     }
 

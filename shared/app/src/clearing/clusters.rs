@@ -76,7 +76,7 @@ impl Teardown<'_> {
         let request = self.request(plan.map(|(_, file)| file));
         let scopes = self.scopes_of(&planned, &request).await;
         let jobs = self.open(scopes, &request, &mut report).await;
-        let surveys = self.app.each(&jobs, async |job| job.engine.survey(&job.order).await).await;
+        let surveys = self.app.each(&jobs, async |job| job.engine.survey(&job.run_request).await).await;
         for (job, survey) in jobs.into_iter().zip(surveys) {
             let survey = match survey {
                 Ok(survey) => survey,
@@ -193,7 +193,7 @@ impl Teardown<'_> {
         clusters: &mut Vec<Recorded>,
         aftermath: &mut Aftermath,
     ) -> Result<(), EngineError> {
-        let survey = job.engine.survey(&job.order).await?;
+        let survey = job.engine.survey(&job.run_request).await?;
         let (inventory, mut settled) = (survey.inventory(), HashSet::new());
         for recorded in clusters.iter_mut() {
             let (id, name) = (recorded.cluster.id.clone(), recorded.cluster.name.clone());
@@ -233,19 +233,19 @@ impl Teardown<'_> {
         let is_allowed = |step: &Step| step.verdict == Verdict::Orphaned && own.contains(&step.finding);
         // Events give a cluster's id where the cloud's own calls take that, and its name elsewhere.
         let word = if IDS.parse(cluster.id.as_str()).is_some() { cluster.id.as_str() } else { &cluster.name };
-        let order = RunRequest {
+        let run_request = RunRequest {
             trigger: Trigger::ClusterDeleted { cluster: word.into(), accepted: None },
             mode: match fate {
                 Fate::Deleted => Mode::Fix,
                 Fate::Replaced => Mode::Report,
                 // Someone else may have deleted it, so the plan is no word on it.
-                Fate::Unplanned => job.order.mode,
+                Fate::Unplanned => job.run_request.mode,
                 Fate::NoPlan => self.mode_without_plan(job).await,
             },
-            ..job.order.clone()
+            ..job.run_request.clone()
         };
-        let acts = order.mode == Mode::Fix;
-        let mut report = job.handle_within(order, survey, is_allowed, &mut self.chains).await?;
+        let acts = run_request.mode == Mode::Fix;
+        let mut report = job.handle_within(run_request, survey, is_allowed, &mut self.chains).await?;
         report
             .stopped
             .extend((!acts && *fate == Fate::NoPlan && survey.granted().any(is_allowed)).then(|| held_back(job)));

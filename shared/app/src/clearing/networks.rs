@@ -46,11 +46,12 @@ impl Teardown<'_> {
         let ids = Vec::from_iter(plan.deletions().into_iter().filter(|it| goes_for_good(&it.id)));
         let mut doomed = DoomedNetworks::default();
         for job in self.locate(&ids, Some(file)).await.jobs {
-            let Ok(survey) = job.engine.survey(&RunRequest { only_blockers: false, ..job.order.clone() }).await else {
+            let Ok(survey) = job.engine.survey(&RunRequest { only_blockers: false, ..job.run_request.clone() }).await
+            else {
                 continue;
             };
             let mut networks = Vec::new();
-            for id in &job.order.blocked {
+            for id in &job.run_request.blocked {
                 let mut leftovers = survey.plan().unproven_in(id);
                 leftovers.retain(|finding| !plan.manages(finding.id.as_str()));
                 let listed = leftovers.iter().map(|finding| finding.id.clone()).collect();
@@ -70,7 +71,7 @@ impl Teardown<'_> {
             let cleared = self
                 .clear_networks_of(
                     job,
-                    RunRequest { doomed: networks, doomed_nodes: plan.doomed_nodes(at), ..job.order.clone() },
+                    RunRequest { doomed: networks, doomed_nodes: plan.doomed_nodes(at), ..job.run_request.clone() },
                 )
                 .await;
             report.absorb(cleared.unwrap_or_else(|error| job.failure(&error)));
@@ -78,8 +79,8 @@ impl Teardown<'_> {
         report
     }
 
-    async fn clear_networks_of(&mut self, job: &Job, order: RunRequest) -> Result<Report, EngineError> {
-        let survey = job.engine.survey(&order).await?;
+    async fn clear_networks_of(&mut self, job: &Job, run_request: RunRequest) -> Result<Report, EngineError> {
+        let survey = job.engine.survey(&run_request).await?;
         let findings = survey
             .plan()
             .findings
@@ -89,6 +90,6 @@ impl Teardown<'_> {
         // One of them may have a user or a part that is proven orphaned.
         let is_allowed =
             |step: &Step| stuck.contains(&step.finding) || !stuck.is_empty() && step.verdict == Verdict::Orphaned;
-        job.take_steps(order, &survey, is_allowed, &mut self.chains).await
+        job.take_steps(run_request, &survey, is_allowed, &mut self.chains).await
     }
 }

@@ -63,10 +63,10 @@ impl<'a> Teardown<'a> {
     }
 
     async fn clear_orphans(&mut self, job: &Job) -> Result<Report, EngineError> {
-        let survey = job.engine.survey(&job.order).await?;
+        let survey = job.engine.survey(&job.run_request).await?;
         let is_orphaned = |step: &Step| step.verdict == Verdict::Orphaned;
         if self.may_act_without_plan(job).await {
-            return job.take_steps(job.order.clone(), &survey, is_orphaned, &mut self.chains).await;
+            return job.take_steps(job.run_request.clone(), &survey, is_orphaned, &mut self.chains).await;
         }
         let mut report = only_seen(&survey);
         report.stopped.extend(survey.granted().any(is_orphaned).then(|| held_back(job)));
@@ -82,7 +82,7 @@ impl<'a> Teardown<'a> {
     pub(super) async fn mode_without_plan(&self, job: &Job) -> Mode {
         if job.settings.found_by.is_some() {
             return Mode::Report;
-        } else if job.order.mode == Mode::Fix {
+        } else if job.run_request.mode == Mode::Fix {
             return Mode::Fix;
         }
         let config = &self.app.config;
@@ -109,21 +109,23 @@ impl<'a> Teardown<'a> {
         held.sort_by_key(|blocked| Reverse(blocked.holders.len()));
         let (mut report, mut told) = (Report::default(), HashSet::new());
         for blocked in held {
-            let job = located.jobs.iter().find(|job| job.order.blocked.contains(&blocked.id));
+            let job = located.jobs.iter().find(|job| job.run_request.blocked.contains(&blocked.id));
             let Some(job) = job.filter(|job| !job.engine.channels.is_empty()) else { continue };
             if !blocked.holders.is_empty() && blocked.holders.iter().all(|holder| told.contains(&holder.id)) {
                 continue;
             }
             told.extend(blocked.holders.iter().map(|holder| &holder.id));
-            let order = RunRequest {
+            let run_request = RunRequest {
                 // A line of output is not the cloud's record of a request, so it must never count as a fresh one.
                 trigger: Trigger::DeletionRefused { resource: blocked.id.clone(), at: Timestamp::UNIX_EPOCH },
                 mode: self.mode_without_plan(job).await.min(Mode::Ask),
                 blocked: BTreeSet::new(),
                 confirmed: Some(BTreeSet::new()),
-                ..job.order.clone()
+                ..job.run_request.clone()
             };
-            report.absorb(job.engine.handle(&order, job.patient()).await.unwrap_or_else(|error| job.failure(&error)));
+            report.absorb(
+                job.engine.handle(&run_request, job.patient()).await.unwrap_or_else(|error| job.failure(&error)),
+            );
         }
         report
     }

@@ -160,7 +160,7 @@ impl App {
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;
         }
         job.heed_probation().await;
-        self.run(&job, &RunRequest::new(trigger.clone(), job.order.mode), budget, None).await.map(Some)
+        self.run(&job, &RunRequest::new(trigger.clone(), job.run_request.mode), budget, None).await.map(Some)
     }
 
     /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.

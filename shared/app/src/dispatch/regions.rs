@@ -11,7 +11,7 @@ impl App {
     /// Only an OCI scope spans regions of which some are read. A run that names its chains is not about the others.
     pub async fn regions_left_out(&self, jobs: &[Job]) -> Vec<RegionsLeftOut> {
         let mut by_root: BTreeMap<&str, (&Job, BTreeSet<&str>)> = BTreeMap::new();
-        for job in jobs.iter().filter(|job| is_whole(&job.order)) {
+        for job in jobs.iter().filter(|job| is_whole(&job.run_request)) {
             let scope = job.engine.cloud.scope();
             by_root.entry(&scope.root).or_insert((job, BTreeSet::new())).1.extend(scope.region.as_deref());
         }
@@ -33,6 +33,6 @@ impl App {
     }
 }
 
-fn is_whole(order: &RunRequest) -> bool {
-    order.trigger == Trigger::Manual && order.selection.only.is_empty() && !order.only_blockers
+fn is_whole(run_request: &RunRequest) -> bool {
+    run_request.trigger == Trigger::Manual && run_request.selection.only.is_empty() && !run_request.only_blockers
 }

@@ -22,7 +22,9 @@ impl App {
     /// Reads each scope, and reports what `fix` would do.
     pub async fn scan(&self, jobs: &[Job]) -> Result<(Vec<Survey>, Report), Error> {
         let (mut read, mut report) = (Vec::new(), Report::default());
-        for (job, survey) in jobs.iter().zip(self.each(jobs, async |job| job.engine.survey(&job.order).await).await) {
+        for (job, survey) in
+            jobs.iter().zip(self.each(jobs, async |job| job.engine.survey(&job.run_request).await).await)
+        {
             match survey {
                 Ok(survey) => read.push((survey, &job.engine.policy)),
                 Err(error) => report.absorb(job.failure(&error)),
@@ -67,8 +69,10 @@ impl App {
     /// A manual invoke is the approval that `ask` mode waits for, but never lifts `report` mode.
     pub(super) async fn fix(&self, request: &Request, budget: Budget) -> Result<Report, Error> {
         let (mut jobs, unopened) = self.open(request).await?;
-        jobs.iter_mut().filter(|job| job.order.mode == Mode::Ask).for_each(|job| job.order.mode = Mode::Fix);
-        let acting = jobs.iter().filter(|job| request.wait && job.order.mode == Mode::Fix);
+        jobs.iter_mut()
+            .filter(|job| job.run_request.mode == Mode::Ask)
+            .for_each(|job| job.run_request.mode = Mode::Fix);
+        let acting = jobs.iter().filter(|job| request.wait && job.run_request.mode == Mode::Fix);
         let end = acting
             .map(|job| job.engine.end_of_waiting())
             .max()
@@ -83,8 +87,8 @@ impl App {
             }
             let chains = acting_chains(&read);
             let run = async |job: &Job, preview: Option<Preview>| {
-                let order = job.counting(earlier_chains + chains, preview.as_ref());
-                self.run(job, &order, budget, preview).await.unwrap_or_else(|error| job.failure(&error))
+                let run_request = job.counting(earlier_chains + chains, preview.as_ref());
+                self.run(job, &run_request, budget, preview).await.unwrap_or_else(|error| job.failure(&error))
             };
             pass.absorb_all(self.side_by_side(read, run).await);
             (report, earlier_chains) = (report.followed_by(pass), earlier_chains + chains);
@@ -108,14 +112,14 @@ impl App {
             .warnings
             .extend(request.has_words().then(|| "`gone` and `include` have no effect on a sweep".to_owned()));
         for job in &mut jobs {
-            job.order = RunRequest::new(Trigger::Sweep, job.order.mode);
+            job.run_request = RunRequest::new(Trigger::Sweep, job.run_request.mode);
             job.heed_probation().await;
         }
         let read = self.read_ahead(&jobs, false, &mut report).await;
         let chains = acting_chains(&read);
         let sweep = async |job: &Job, preview: Option<Preview>| {
-            let (order, mut own) = (job.counting(chains, preview.as_ref()), Report::default());
-            if let Err(error) = self.sweep_one(job, &order, budget, preview, &mut own).await {
+            let (run_request, mut own) = (job.counting(chains, preview.as_ref()), Report::default());
+            if let Err(error) = self.sweep_one(job, &run_request, budget, preview, &mut own).await {
                 own.absorb(job.failure(&error));
             }
             own
@@ -127,26 +131,26 @@ impl App {
     async fn sweep_one(
         &self,
         job: &Job,
-        order: &RunRequest,
+        run_request: &RunRequest,
         budget: Budget,
         preview: Option<Preview>,
         report: &mut Report,
     ) -> Result<(), Error> {
-        for trigger in job.alerting(order, job.engine.unfinished().await.map_err(Into::into)).await? {
+        for trigger in job.alerting(run_request, job.engine.unfinished().await.map_err(Into::into)).await? {
             if trigger != Trigger::Sweep {
-                report.absorb(self.run(job, &RunRequest { trigger, ..order.clone() }, budget, None).await?);
+                report.absorb(self.run(job, &RunRequest { trigger, ..run_request.clone() }, budget, None).await?);
             }
         }
-        report.absorb(self.run(job, order, budget, preview).await?);
+        report.absorb(self.run(job, run_request, budget, preview).await?);
         job.note_swept(report).await
     }
 
     /// Reads all scopes if asked to, and otherwise those that act, if several do. One that cannot be read drops out.
     async fn read_ahead<'a>(&self, jobs: &'a [Job], all: bool, report: &mut Report) -> Vec<(&'a Job, Option<Preview>)> {
-        let acts = |job: &Job| job.order.mode == Mode::Fix;
+        let acts = |job: &Job| job.run_request.mode == Mode::Fix;
         let several = jobs.iter().filter(|job| acts(job)).count() > 1;
         let preview = async |job: &Job| match all || several && acts(job) {
-            true => job.alerting(&job.order, job.engine.preview(&job.order).await).await.map(Some),
+            true => job.alerting(&job.run_request, job.engine.preview(&job.run_request).await).await.map(Some),
             false => Ok(None),
         };
         let mut read = Vec::new();
@@ -165,13 +169,13 @@ impl Job {
     pub fn counting(&self, chains_of_run: usize, own: Option<&Preview>) -> RunRequest {
         let elsewhere = |own: &Preview| chains_of_run.saturating_sub(chains_in([&own.survey]));
         RunRequest {
-            chains_elsewhere: own.filter(|_| self.order.mode == Mode::Fix).map_or(0, elsewhere),
-            ..self.order.clone()
+            chains_elsewhere: own.filter(|_| self.run_request.mode == Mode::Fix).map_or(0, elsewhere),
+            ..self.run_request.clone()
         }
     }
 }
 
 fn acting_chains(read: &[(&Job, Option<Preview>)]) -> usize {
-    let acting = read.iter().filter(|(job, _)| job.order.mode == Mode::Fix);
+    let acting = read.iter().filter(|(job, _)| job.run_request.mode == Mode::Fix);
     chains_in(acting.flat_map(|(_, preview)| preview).map(|preview| &preview.survey))
 }

@@ -46,7 +46,7 @@ impl App {
         let (jobs, problems) = self.jobs(request).await.unwrap_or_else(|error| (Vec::new(), error.into()));
         checks.extend(problems.errors.into_iter().chain(problems.warnings).map(|error| failed("scope", error, None)));
         checks.extend(problems.gaps.into_iter().map(|gap| failed(gap.what, gap.error, gap.hint)));
-        let examine = async |job: &Job| match job.engine.survey(&job.order).await {
+        let examine = async |job: &Job| match job.engine.survey(&job.run_request).await {
             Ok(survey) if live => {
                 (scope::check(job, &survey).await, Box::pin(assumptions::of_scope(job, &survey)).await)
             }

@@ -17,7 +17,7 @@ pub(super) async fn check(job: &Job, survey: &Survey) -> Vec<CheckReport> {
     if checks.is_empty() {
         checks.push(passed(&scope, "the credentials work, and its resources and clusters can be read"));
     }
-    if job.order.mode != Mode::Report {
+    if job.run_request.mode != Mode::Report {
         checks.push(rights(job, format!("{scope}: rights to delete"), &planned(survey)).await);
     }
     checks

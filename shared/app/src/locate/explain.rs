@@ -61,7 +61,7 @@ impl App {
         }
         let (jobs, mut report) = self.open_all(self.discover(scopes, None, request).await?, request).await?;
         let read = async |job: &Job| {
-            job.engine.survey(&job.order).await.map_or_else(|error| job.failure(&error), |it| it.report())
+            job.engine.survey(&job.run_request).await.map_or_else(|error| job.failure(&error), |it| it.report())
         };
         report.absorb_all(self.each(&jobs, read).await);
         report.findings.retain(|it| it.verdict != Verdict::Kept && quota.kinds.contains(&it.kind.as_str()));

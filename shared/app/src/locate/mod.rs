@@ -85,7 +85,7 @@ impl App {
                 }
             }
         }
-        located.jobs.retain(|job| !job.order.blocked.is_empty());
+        located.jobs.retain(|job| !job.run_request.blocked.is_empty());
         for (spec, ids) in derived.into_values() {
             let request = Request { blocked: ids.iter().map(|it| it.id.clone()).collect(), ..request.clone() };
             located.jobs.extend(self.jobs_of(&ScopeSettings::of(spec), &request, true).await?);
@@ -124,7 +124,7 @@ impl App {
                 // One reading covers all regions.
                 Ok(true) if shown && id.traits().is_global_container => {}
                 Ok(true) => {
-                    job.order.blocked.insert(id.id.as_str().into());
+                    job.run_request.blocked.insert(id.id.as_str().into());
                     shown = true;
                 }
                 Ok(false) => {}
@@ -140,7 +140,7 @@ impl Located {
     pub async fn trace(&self) -> Report {
         let mut report = self.rest.clone();
         for job in &self.jobs {
-            report.absorb(match job.engine.survey(&job.order).await {
+            report.absorb(match job.engine.survey(&job.run_request).await {
                 Ok(survey) => commands::report_with_commands(&survey),
                 Err(error) => job.failure(&error),
             });

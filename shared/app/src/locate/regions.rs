@@ -26,19 +26,19 @@ impl App {
 
             // For each region, its blocked resources and the load balancers of its listeners.
             let mut regions: BTreeMap<String, (BTreeSet<ResourceId>, BTreeSet<&str>)> = BTreeMap::new();
-            for (id, region) in home.order.blocked.iter().filter_map(|id| Some((id, elsewhere(id.as_str())?))) {
+            for (id, region) in home.run_request.blocked.iter().filter_map(|id| Some((id, elsewhere(id.as_str())?))) {
                 regions.entry(region).or_default().0.insert(id.clone());
             }
             for (id, region) in desired.iter().filter_map(|id| Some((id.as_str(), elsewhere(id)?))) {
                 regions.entry(region).or_default().1.insert(id);
             }
-            home.order.blocked.retain(|id| elsewhere(id.as_str()).is_none());
+            home.run_request.blocked.retain(|id| elsewhere(id.as_str()).is_none());
 
             for (region, (blocked, balancers)) in regions {
                 let spec = Request { regions: vec![region], ..request.clone() }.apply_to(&scope.spec);
                 for job in self.jobs_of(&ScopeSettings { spec, ..scope.clone() }, request, true).await? {
-                    let narrowed = |order| Job { order, ..job.clone() };
-                    let rest = RunRequest { blocked: BTreeSet::new(), ..job.order.clone() };
+                    let narrowed = |run_request| Job { run_request, ..job.clone() };
+                    let rest = RunRequest { blocked: BTreeSet::new(), ..job.run_request.clone() };
                     let about = |id: &&str| narrowed(RunRequest { trigger: self.change_to(id), ..rest.clone() });
                     further.extend(balancers.iter().map(about));
                     if !blocked.is_empty() {

@@ -24,8 +24,10 @@ impl App {
             entry.reason = Some(account);
             let Some(balancer) = balancer else { continue };
             entry.notes.push(format!("It is a change to {balancer}."));
-            let order = RunRequest { trigger: self.change_to(&balancer), ..job.order.clone() };
-            report.absorb(job.engine.survey(&order).await.map_or_else(|error| job.failure(&error), |it| it.report()));
+            let run_request = RunRequest { trigger: self.change_to(&balancer), ..job.run_request.clone() };
+            report.absorb(
+                job.engine.survey(&run_request).await.map_or_else(|error| job.failure(&error), |it| it.report()),
+            );
             let flag = format!("--{}", spec.cloud);
             let regions = spec.options.regions.iter().flat_map(|region| ["--region", region]);
             let scope = ["unsnag", "scan", &flag, &spec.root].into_iter().chain(regions);

@@ -33,7 +33,7 @@ impl From<&Rule> for RuleRef {
 
 impl Detail {
     pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
-        Option::deserialize(&remedy.detail)
+        Option::deserialize(remedy.detail.value())
             .map(Option::unwrap_or_default)
             .map_err(|_| CloudError::unknown_change(&remedy.summary))
     }

@@ -1,6 +1,7 @@
 //! Reads one resource in full. Steps that run side by side share their calls.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -34,8 +35,18 @@ impl Aws {
             .filter(|it| !is_namesake(it) && it["instanceState"]["name"] != "terminated"))
     }
 
+    /// Whether the resource is in this account and region.
+    pub(crate) async fn shows(&self, id: &str) -> Result<bool, CloudError> {
+        match Kind::of(id) {
+            Some(kind) if kind.api() != Api::Ec2 && !id.starts_with(&self.arn(kind.api(), "")) => Ok(false),
+            Some(Kind::Rule) | None => Ok(false),
+            Some(kind) => Ok(self.description(kind, id).await?.is_some()),
+        }
+    }
+
     pub(crate) async fn description(&self, kind: Kind, id: &str) -> Result<Option<Value>, CloudError> {
-        self.batchers.descriptions[kind as usize].ask(id, |ids| self.descriptions(kind, ids)).await
+        let batcher = Arc::clone(self.batchers.descriptions.lock().await.entry(kind.word()).or_default());
+        batcher.ask(id, |ids| self.descriptions(kind, ids)).await
     }
 
     pub(crate) async fn rules_in(&self, group: &str) -> Result<Vec<Value>, CloudError> {

@@ -38,7 +38,11 @@ impl Aws {
             qualifier: resource.incarnation.clone(),
             command: Some(command),
             if_refused: calls.if_refused.map(str::to_owned),
-            detail: if detail.rules.is_empty() && detail.border_group.is_none() { json!(null) } else { json!(detail) },
+            detail: if detail.rules.is_empty() && detail.border_group.is_none() {
+                Default::default()
+            } else {
+                json!(detail).into()
+            },
             ..Remedy::new(Action::Delete, resource.id.clone(), summary)
         })
     }

@@ -7,7 +7,6 @@ use unsnag_cloud::{CloudError, Described, ErrorKind, KindClient, ResourceKind, R
 use unsnag_core::{OperationId, Remedy, Resource, Role};
 use uuid::Uuid;
 
-use super::Kind;
 use super::spec::{Calls, Spec, recreation};
 use crate::Aws;
 use crate::change::Detail;
@@ -43,7 +42,7 @@ impl ResourceKind<Aws> for Addresses {
     }
 
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
-        let all: Vec<Address> = aws.client.list(Kind::Address.listing()).await?;
+        let all: Vec<Address> = aws.client.list(SPEC.api.listing()).await?;
         let users = all.iter().filter(|address| !address.id.is_empty() && address.service_managed.is_empty());
         Ok(users.map(|address| Described { resource: describe(aws, address), marks: None }).collect())
     }
@@ -116,7 +115,7 @@ impl Recreation<'_> {
     /// AWS gives a released address back for as long as no other account has had it.
     async fn address(&self) -> Recreated {
         let (old, number) = (self.resource(), text(&self.resource()["publicIp"]));
-        let present = self.aws.trees_matching(Kind::Address.listing(), "public-ip", &[number]).await?;
+        let present = self.aws.trees_matching(SPEC.api.listing(), "public-ip", &[number]).await?;
         let address = match present.into_iter().find(|address| address["publicIp"] == number) {
             Some(present) => present,
             None => {

@@ -7,7 +7,6 @@ use serde_json::Value;
 use unsnag_cloud::{CloudError, Described, ResourceKind, Reversal};
 use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role};
 
-use super::Kind;
 use super::spec::{Calls, Spec, marked, paged, recreation};
 use super::volume::Volume;
 use crate::Aws;
@@ -59,7 +58,7 @@ const WITH_GPUS: [(&str, f64); 9] = [
 
 pub(super) struct Instances;
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
     name: "instance",
     plural: "instances",
     has_id: |id| ec2_prefix(id) == Some("i"),
@@ -82,11 +81,11 @@ impl ResourceKind<Aws> for Instances {
     }
 
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
-        let all = aws.client.list::<Reservation>(Kind::Instance.listing().filter("tag-key", KARPENTER_TAGS)).await?;
+        let all = aws.client.list::<Reservation>(SPEC.api.listing().filter("tag-key", KARPENTER_TAGS)).await?;
         let nodes = all.into_iter().flat_map(|it| it.instances.item).filter(|it| it.is_karpenters() && !it.is_gone());
         let nodes = Vec::from_iter(nodes);
         let own = Vec::from_iter(nodes.iter().flat_map(Instance::own_volumes));
-        let volumes: Vec<Volume> = aws.client.matching(Kind::Volume.listing(), "volume-id", &own).await?;
+        let volumes: Vec<Volume> = aws.client.matching(super::volume::SPEC.api.listing(), "volume-id", &own).await?;
         let kept = volumes.into_iter().filter(|it| it.marks.protection().is_some()).map(|it| it.id).collect();
         Ok(nodes.into_iter().map(|node| describe(aws, node, &kept)).collect())
     }

@@ -11,7 +11,6 @@ use unsnag_cloud::{CloudError, Described, KindClient, ResourceKind, Restored, Re
 use unsnag_core::{OperationId, Remedy, Resource, Role};
 use uuid::Uuid;
 
-use super::Kind;
 use super::spec::{Calls, Spec, marked, recreation};
 use crate::Aws;
 use crate::change::Detail;
@@ -55,13 +54,13 @@ impl ResourceKind<Aws> for LaunchTemplates {
     }
 
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
-        let all: Vec<Template> = aws.client.list(Kind::LaunchTemplate.listing()).await?;
+        let all: Vec<Template> = aws.client.list(SPEC.api.listing()).await?;
         // Karpenter never makes a second version, so one that has another is someone's now.
         let is_karpenters =
             |it: &Template| it.launch_template_name.starts_with("karpenter.k8s.aws/") && it.latest_version_number == 1;
         let all = Vec::from_iter(all.into_iter().filter(is_karpenters));
         let ids = Vec::from_iter(all.iter().map(|it| it.launch_template_id.as_str()));
-        let living = Kind::Instance.listing().filter("instance-state-name", Instance::LIVING);
+        let living = super::instance::SPEC.api.listing().filter("instance-state-name", Instance::LIVING);
         let made: Vec<Reservation> = aws.client.matching(living, &format!("tag:{TEMPLATE_TAG}"), &ids).await?;
         let strangers = made.into_iter().flat_map(|it| it.instances.item).filter(|it| !it.is_karpenters());
         let users = strangers.filter_map(|it| Some((it.marks.template?, it.id))).collect();

@@ -72,7 +72,7 @@ impl Kind {
     }
 
     pub(crate) fn listing(self) -> Query {
-        (self.spec().api.list)()
+        self.spec().api.listing()
     }
 }
 

@@ -10,7 +10,6 @@ use unsnag_cloud::{CloudError, KindClient, ResourceKind, Restored, Reversal};
 use unsnag_core::{OperationId, Remedy};
 use uuid::Uuid;
 
-use super::Kind;
 use super::spec::{Calls, Spec, paged, recreation};
 use crate::Aws;
 use crate::change::Detail;
@@ -71,7 +70,7 @@ impl ResourceKind<Aws> for SecurityGroups {
 impl Aws {
     /// Rules cannot be asked for by what they name, so the groups that have them are found first.
     async fn rules_naming(&self, group: &str) -> Result<Vec<Value>, CloudError> {
-        let hosts = |filter| self.client.list::<Group>(Kind::Group.listing().filter(filter, [group]));
+        let hosts = |filter| self.client.list::<Group>(SPEC.api.listing().filter(filter, [group]));
         let (inbound, outbound) = try_join!(hosts("ip-permission.group-id"), hosts("egress.ip-permission.group-id"))?;
         let hosts: BTreeSet<String> =
             inbound.into_iter().chain(outbound).map(|host| host.id).filter(|id| id != group).collect();

@@ -6,7 +6,6 @@ use serde::Deserialize;
 use unsnag_cloud::{CloudError, Described, ResourceKind};
 use unsnag_core::{Resource, Role};
 
-use super::Kind;
 use super::spec::{Calls, Spec, marked, paged};
 use crate::Aws;
 use crate::id::ec2_prefix;
@@ -17,7 +16,7 @@ pub(super) const GIBIBYTE_USD: f64 = 0.05;
 
 pub(super) struct Snapshots;
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
     name: "snapshot",
     plural: "snapshots",
     has_id: |id| ec2_prefix(id) == Some("snap"),
@@ -35,7 +34,7 @@ impl ResourceKind<Aws> for Snapshots {
     }
 
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
-        let all = aws.client.list(Kind::Snapshot.listing().filter("tag-key", ["CSIVolumeSnapshotName"])).await?;
+        let all = aws.client.list(SPEC.api.listing().filter("tag-key", ["CSIVolumeSnapshotName"])).await?;
         Ok(all.into_iter().map(|snapshot| describe(aws, snapshot)).collect())
     }
 }

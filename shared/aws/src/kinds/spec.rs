@@ -28,6 +28,10 @@ pub(crate) struct Calls {
 }
 
 impl Calls {
+    pub(crate) fn listing(&self) -> Query {
+        (self.list)()
+    }
+
     pub(crate) const fn elb(api: Api, list: fn() -> Query, id_field: &'static str) -> Self {
         Self {
             api,

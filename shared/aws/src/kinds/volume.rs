@@ -9,7 +9,6 @@ use unsnag_cloud::{CloudError, DataSnapshot, Described, ErrorKind, ResourceKind,
 use unsnag_core::{OperationId, Presence, Remedy, Resource, Role};
 use uuid::Uuid;
 
-use super::Kind;
 use super::snapshot::GIBIBYTE_USD;
 use super::spec::{Calls, Spec, marked, recreation};
 use crate::Aws;
@@ -24,7 +23,7 @@ const TOKEN_TAG: &str = "unsnag-snapshot";
 
 pub(super) struct Volumes;
 
-static SPEC: Spec = Spec {
+pub(super) static SPEC: Spec = Spec {
     name: "volume",
     plural: "volumes",
     has_id: |id| ec2_prefix(id) == Some("vol"),
@@ -50,7 +49,7 @@ impl ResourceKind<Aws> for Volumes {
     }
 
     async fn list(&self, aws: &Aws) -> Result<Vec<Described<Marks>>, CloudError> {
-        let list = |filter, values: &[&str]| aws.client.list::<Volume>(Kind::Volume.listing().filter(filter, values));
+        let list = |filter, values: &[&str]| aws.client.list::<Volume>(SPEC.api.listing().filter(filter, values));
         // An attached one is listed so that its days of being unattached start again.
         let (for_claims, loose) = try_join!(list("tag-key", &VOLUME_TAGS), list("status", &["available"]))?;
         let all = for_claims.into_iter().chain(loose.into_iter().filter(|it| !it.marks.for_claim));
@@ -65,7 +64,8 @@ impl ResourceKind<Aws> for Volumes {
         token: Uuid,
     ) -> Result<Option<DataSnapshot>, CloudError> {
         let (id, token) = (remedy.target.as_str(), token.to_string());
-        let own = Kind::Snapshot.listing().filter(&format!("tag:{TOKEN_TAG}"), [&token]).filter("volume-id", [id]);
+        let own =
+            super::snapshot::SPEC.api.listing().filter(&format!("tag:{TOKEN_TAG}"), [&token]).filter("volume-id", [id]);
         let taken = aws.trees(own).await?;
         if let Some(complete) = taken.iter().find(|it| it["status"] == "completed") {
             let size: f64 = text(&saved["resource"]["size"]).parse().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Describes load balancers and target groups in the planner's terms.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
 
@@ -113,7 +114,8 @@ fn of_target_group(reading: &Reading<'_>, group: &TargetGroup) -> Option<Resourc
         resource.removal = reading.aws.offer(&resource, Detail::default());
         resource.link = console(reading, &format!("TargetGroup:targetGroupArn={}", group.id));
     }
-    (resource.claim != Claim::Foreign || reading.look.brief.blocked.contains(&resource.id)).then_some(resource)
+    (resource.claim != Claim::Foreign || reading.read_request.plan_request.blocked.contains(&resource.id))
+        .then_some(resource)
 }
 
 fn backends(reading: &Reading<'_>, id: &str, vpc: &str, targets: &[Target]) -> Vec<Backends> {
@@ -167,8 +169,8 @@ fn presence(balancer: &Balancer) -> Presence {
     }
 }
 
-pub(super) fn console(reading: &Reading<'_>, page: &str) -> Option<String> {
+pub(super) fn console(reading: &Reading<'_>, page: &str) -> Option<Arc<str>> {
     let region = reading.aws.region();
     (reading.aws.partition == "aws")
-        .then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}"))
+        .then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}").into())
 }

@@ -115,12 +115,14 @@ pub(super) struct Blocked {
 
 impl Blocked {
     /// No step rests on these, so they are read only once.
-    pub(super) async fn read(aws: &Aws, look: ReadRequest<'_>, gaps: &Gaps) -> Self {
-        if look.earlier.is_some() {
+    pub(super) async fn read(aws: &Aws, read_request: ReadRequest<'_>, gaps: &Gaps) -> Self {
+        if read_request.earlier.is_some() {
             return Self::default();
         }
         let asked = |kind| {
-            Vec::from_iter(look.brief.blocked.iter().map(|id| id.as_str()).filter(|id| Kind::of(id) == Some(kind)))
+            Vec::from_iter(
+                read_request.plan_request.blocked.iter().map(|id| id.as_str()).filter(|id| Kind::of(id) == Some(kind)),
+            )
         };
         let themselves = [(Kind::Vpc, "vpc-id"), (Kind::Subnet, "subnet-id"), (Kind::Gateway, "internet-gateway-id")];
         let themselves = themselves.map(|(kind, filter)| (kind.word(), kind.listing(), filter, asked(kind)));
@@ -136,7 +138,7 @@ impl Blocked {
                 )
             })
             .collect();
-        let tag = match &look.brief.focus {
+        let tag = match &read_request.plan_request.focus {
             Focus::Cluster(name) if could_be_eks(name.as_str()) => Some(format!("{CLUSTER_TAG}{name}")),
             _ => None,
         };
@@ -149,7 +151,7 @@ impl Blocked {
             rules_between_groups(aws, &vpcs),
             endpoints(aws, !asked(Kind::Subnet).is_empty() || !asked(Kind::Group).is_empty()),
         );
-        let asked = look.brief.blocked.iter().map(ToString::to_string).collect();
+        let asked = read_request.plan_request.blocked.iter().map(ToString::to_string).collect();
         let (shared, rules) = (gaps.list("the subnets", shared).all, gaps.list("the security groups' rules", rules));
         let (hole, rules) = (rules.hole, rules.all);
         let mut blocked = Self { asked, items: Vec::new(), hole, shared, connections, rules, endpoints };

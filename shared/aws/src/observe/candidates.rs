@@ -13,7 +13,7 @@ use crate::Aws;
 
 pub(super) fn find(
     aws: &Aws,
-    look: ReadRequest<'_>,
+    read_request: ReadRequest<'_>,
     listings: &Listings<'_>,
     ownership: &Ownership<'_>,
     cluster_index: &ClusterIndex<'_>,
@@ -21,7 +21,7 @@ pub(super) fn find(
 ) -> BTreeSet<ResourceId> {
     let resources = outline(listings, ownership, cluster_index);
     let outline = Inventory { resources, clusters: std::mem::take(clusters), ..Inventory::new(aws.scope().clone()) };
-    let candidates = look.candidates(&outline, aws.now());
+    let candidates = read_request.candidates(&outline, aws.now());
     *clusters = outline.clusters;
     candidates
 }

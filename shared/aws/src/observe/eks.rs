@@ -58,7 +58,7 @@ impl Living {
         aws: &Aws,
         listings: &Listings<'_>,
         ownership: &Ownership<'_>,
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
         gaps: &Gaps,
     ) -> Self {
         let was_asked =
@@ -68,7 +68,7 @@ impl Living {
             return living;
         }
         // Those that lived a moment ago will be listed, and need not wait for the list.
-        let lived = look.earlier.iter().flat_map(|earlier| &earlier.clusters);
+        let lived = read_request.earlier.iter().flat_map(|earlier| &earlier.clusters);
         let lived = lived.filter(|it| matches!(it.state, ClusterState::Alive(_))).map(|it| it.name.as_str());
         let marked: BTreeSet<String> = ownership.clusters().chain(lived).map(str::to_owned).collect();
         let (listed, mut described) = join!(list(aws), describe(aws, marked.clone()));
@@ -116,7 +116,7 @@ impl Living {
         aws: &Aws,
         listings: &Listings<'_>,
         ownership: &Ownership<'_>,
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
         gaps: &Gaps,
     ) -> Vec<Workloads> {
         let answering = |attribution: &Attribution<'_>| {
@@ -163,8 +163,8 @@ impl Living {
             Some(Resource { claim, ..super::balancers::outline(balancer) })
         };
         let sketches: Vec<Resource> = listings.balancers().filter_map(sketch).collect();
-        let evidence = look.earlier.map_or(&sketches, |earlier| &earlier.resources);
-        let readings = aws.kubernetes.read(&targets, evidence, look).await;
+        let evidence = read_request.earlier.map_or(&sketches, |earlier| &earlier.resources);
+        let readings = aws.kubernetes.read(&targets, evidence, read_request).await;
         let mut all = Vec::new();
         for (cluster, reading) in self.clusters.values().zip(readings) {
             if let Some(gap) = reading.gap.filter(|_| is_needed(cluster) && cluster.status != "CREATING") {

@@ -89,7 +89,7 @@ fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resourc
 fn protection(reading: &Reading<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
     let is_listed =
         reading.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
-    let is_managed = reading.look.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
+    let is_managed = reading.read_request.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
     let marked = host.marks.protection().or(rule.marks.protection());
     marked.or(is_listed.then_some(Protection::KeepList)).or(is_managed.then_some(Protection::Managed))
 }

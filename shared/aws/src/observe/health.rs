@@ -65,11 +65,12 @@ impl HealthReads {
             let balancer = of[at];
             let groups = groups.get(balancer.id.as_str()).map_or(&[][..], Vec::as_slice);
             let targets = targets_of(aws, balancer, groups, listings.is_whole());
-            let health_read = match try_join!(targets, is_protected(aws, balancer), redirect(aws, balancer, groups)) {
-                Ok((targets, protected, redirects_to)) => Ok(HealthRead { targets, protected, redirects_to }),
-                Err(CloudError { kind: ErrorKind::NotFound, .. }) => Err("it went while it was read".to_owned()),
-                Err(error) => Err(gaps.note("the load balancers' health and deletion protection", error)),
-            };
+            let health_read =
+                match try_join!(targets, is_protected(aws, balancer), redirect(aws, balancer, groups, gaps)) {
+                    Ok((targets, protected, redirects_to)) => Ok(HealthRead { targets, protected, redirects_to }),
+                    Err(CloudError { kind: ErrorKind::NotFound, .. }) => Err("it went while it was read".to_owned()),
+                    Err(error) => Err(gaps.note("the load balancers' health and deletion protection", error)),
+                };
             (balancer.id.clone(), health_read)
         });
         let services = async {
@@ -117,11 +118,23 @@ async fn is_protected(aws: &Aws, balancer: &Balancer) -> Result<bool, CloudError
 }
 
 /// One with no target group has no health to show, and may serve all the same.
-async fn redirect(aws: &Aws, balancer: &Balancer, groups: &[&TargetGroup]) -> Result<Option<String>, CloudError> {
+async fn redirect(
+    aws: &Aws,
+    balancer: &Balancer,
+    groups: &[&TargetGroup],
+    gaps: &Gaps,
+) -> Result<Option<String>, CloudError> {
     if !groups.is_empty() || balancer.flavour.as_deref() != Some("application") {
         return Ok(None);
     }
-    let listeners = aws.listeners(&balancer.id).await?;
+    let listeners = match aws.listeners(&balancer.id).await {
+        // Without this right there is no backup either, and so no deletion.
+        Err(error) if error.kind == ErrorKind::Forbidden => {
+            gaps.omit("the load balancers' redirects", error);
+            return Ok(None);
+        }
+        listeners => listeners?,
+    };
     let of_rules = listeners.iter().flat_map(|it| items(&it["rules"])).flat_map(|rule| items(&rule["Actions"]));
     let actions = listeners.iter().flat_map(|it| items(&it["listener"]["DefaultActions"])).chain(of_rules);
     let mut hosts = actions.filter_map(|action| action["RedirectConfig"]["Host"].as_str());

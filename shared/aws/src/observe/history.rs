@@ -48,7 +48,9 @@ impl Records {
         for (id, known) in memory.clusters.iter().filter(|(_, known)| known.seen_alive || known.gone.is_some()) {
             let missing = || Proof { evidence: "it was recorded in EKS, which no longer has it".to_owned(), at: None };
             let proof = known.gone.clone().or(known.deletion_accepted.map(deleted)).unwrap_or_else(missing);
-            Life::parse(id).into_iter().for_each(|life| records.add(Record { life, proof: proof.clone() }));
+            if let Some(life) = Life::parse(id) {
+                records.add(Record { life, proof: proof.clone() });
+            }
         }
         records
     }
@@ -71,16 +73,18 @@ impl Records {
         &mut self,
         aws: &Aws,
         mut ownership: Vec<&Attribution<'_>>,
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
         gaps: &Gaps,
     ) {
-        let is_vouched =
-            |name: &str| look.brief.gone.contains(name) || look.brief.gone.contains(&aws.cluster_arn(name));
+        let is_vouched = |name: &str| {
+            read_request.plan_request.gone.contains(name)
+                || read_request.plan_request.gone.contains(&aws.cluster_arn(name))
+        };
         let could_help = |attribution: &Attribution<'_>, name| {
             could_be_eks(name) && (!is_vouched(name) || self.of(attribution).is_some())
         };
         ownership.retain(|attribution| {
-            look.earlier.is_none() && attribution.cluster().is_some_and(|name| could_help(attribution, name))
+            read_request.earlier.is_none() && attribution.cluster().is_some_and(|name| could_help(attribution, name))
         });
         let is_needed = ownership.iter().any(|attribution| self.of(attribution).is_none());
         if let Err(error) = self.page_through(aws, ownership).await

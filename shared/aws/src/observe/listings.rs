@@ -46,18 +46,18 @@ pub(super) enum Tagging<'a> {
 }
 
 impl<'a> Listings<'a> {
-    pub(super) async fn read(aws: &Aws, look: ReadRequest<'a>, gaps: &Gaps) -> Self {
-        let about = look.earlier.map(|earlier| {
-            let asked = earlier.resources.iter().filter(|resource| look.about.contains(&resource.id));
+    pub(super) async fn read(aws: &Aws, read_request: ReadRequest<'a>, gaps: &Gaps) -> Self {
+        let about = read_request.earlier.map(|earlier| {
+            let asked = earlier.resources.iter().filter(|resource| read_request.about.contains(&resource.id));
             asked.map(|resource| (resource.id.as_str(), resource)).collect()
         });
         let plan = Self { about, ..Self::default() };
         let ((classic, classic_tags), (modern, target_groups, modern_tags), (groups, rules), interfaces, others) = join!(
             plan.read_classic(aws, gaps),
             plan.read_modern(aws, gaps),
-            plan.read_groups(aws, &look.brief.blocked, gaps),
+            plan.read_groups(aws, &read_request.plan_request.blocked, gaps),
             plan.read_interfaces(aws),
-            KINDS.list(aws, look, gaps),
+            KINDS.list(aws, read_request, gaps),
         );
         let interfaces = gaps.list("the network interfaces", interfaces);
         Self { classic, classic_tags, modern, target_groups, modern_tags, groups, rules, interfaces, others, ..plan }

@@ -41,33 +41,36 @@ pub(crate) use crate::model::target::Target;
 pub(crate) use crate::recent::Recent;
 pub(crate) use blocked::VPC_PARTS;
 
-pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
+pub(crate) async fn observe(aws: &Aws, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError> {
     aws.client.keys().await?;
     let gaps = &Gaps::default();
-    let (listings, blocked) = join!(Listings::read(aws, look, gaps), Blocked::read(aws, look, gaps));
-    let ownership = Ownership::new(&listings, look);
+    let (listings, blocked) = join!(Listings::read(aws, read_request, gaps), Blocked::read(aws, read_request, gaps));
+    let ownership = Ownership::new(&listings, read_request);
 
     // Whatever made a resource above existed before it, so if it still lives, it is in what is read now.
-    let (instances, living) =
-        join!(Instances::read(aws, &listings, &blocked, gaps), Living::read(aws, &listings, &ownership, look, gaps));
-    let mut records = Records::recalled(look.memory);
+    let (instances, living) = join!(
+        Instances::read(aws, &listings, &blocked, gaps),
+        Living::read(aws, &listings, &ownership, read_request, gaps)
+    );
+    let mut records = Records::recalled(read_request.memory);
     let of_the_missing = async {
         let is_missing = |it: &Attribution<'_>| it.cluster().is_some_and(|name| living.lacks_in(name, it.vpc));
         let nodes = Nodes::read(aws, ownership.all().any(is_missing), gaps).await;
         let may_be_left = |it: &Attribution<'_>| it.cluster().is_some_and(|name| nodes.may_be_left(name, it.vpc));
         let orphans = ownership.all().filter(|it| is_missing(it) && may_be_left(it)).collect();
-        records.look_up(aws, orphans, look, gaps).await;
+        records.look_up(aws, orphans, read_request, gaps).await;
         nodes
     };
-    let (workloads, nodes) = join!(living.read_workloads(aws, &listings, &ownership, look, gaps), of_the_missing);
+    let (workloads, nodes) =
+        join!(living.read_workloads(aws, &listings, &ownership, read_request, gaps), of_the_missing);
     let mut cluster_index =
         ClusterIndex { living: &living, records: &records, nodes: &nodes, declared: Default::default() };
     let mut clusters = cluster_index.clusters(aws, workloads, &ownership);
     let outline = candidates::outline(&listings, &ownership, &cluster_index);
-    Box::pin(aws.kubernetes.declare(&mut clusters, &outline, look, gaps)).await;
+    Box::pin(aws.kubernetes.declare(&mut clusters, &outline, read_request, gaps)).await;
     drop(outline);
     cluster_index.declared = clusters.iter().filter(|it| it.self_managed).map(|it| it.id.clone()).collect();
-    let candidates = candidates::find(aws, look, &listings, &ownership, &cluster_index, &mut clusters);
+    let candidates = candidates::find(aws, read_request, &listings, &ownership, &cluster_index, &mut clusters);
     let heads = listings.balancers().filter(|balancer| candidates.contains(&balancer.id.as_str().into())).collect();
     // One that loses its load balancer during a run was judged through that.
     let lone = listings.target_groups.all.iter().filter(|it| listings.is_whole() && it.balancers.item.is_empty());
@@ -76,7 +79,7 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
 
     let reading = Reading {
         aws,
-        look,
+        read_request,
         listings: &listings,
         blocked: &blocked,
         instances: &instances,
@@ -84,7 +87,7 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
         cluster_index: &cluster_index,
         health: &health,
         candidates: &candidates,
-        keep: &KeepList::new(look.policy, look.memory),
+        keep: &KeepList::new(read_request.policy, read_request.memory),
     };
     let mut draft = Draft::new(aws);
     networks::describe(&reading, &mut draft);
@@ -93,6 +96,6 @@ pub(crate) async fn observe(aws: &Aws, look: ReadRequest<'_>) -> Result<Inventor
     balancers::describe(&reading, &mut draft);
     holders::describe(&reading, &mut draft);
     let mut inventory = Inventory { clusters, clusters_unread: living.hole.clone(), ..draft.finish() };
-    Box::pin(aws.route53().describe(look, &candidates, &mut inventory, gaps, aws.now())).await;
+    Box::pin(aws.route53().describe(read_request, &candidates, &mut inventory, gaps, aws.now())).await;
     Ok(Inventory { gaps: gaps.take()?, omissions: gaps.take_omissions(), ..inventory })
 }

@@ -37,7 +37,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
         let unread = Some("unsnag does not trace what holds this kind".to_owned());
         draft.add(Resource { unread, ..Resource::new(id.as_str(), "resource", id, Role::Other) });
     }
-    if let Focus::Cluster(name) = &reading.look.brief.focus {
+    if let Focus::Cluster(name) = &reading.read_request.plan_request.focus {
         for subnet in &blocked.shared {
             draft.add(Resource { claim: Claim::Shared { with: name.clone() }, ..subnet.resource(Kind::Subnet.word()) });
         }

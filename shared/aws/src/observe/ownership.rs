@@ -62,12 +62,12 @@ impl<'a> Attribution<'a> {
 pub(super) struct Ownership<'a> {
     by_id: HashMap<&'a str, Attribution<'a>>,
     listings: &'a Listings<'a>,
-    look: ReadRequest<'a>,
+    read_request: ReadRequest<'a>,
 }
 
 impl<'a> Ownership<'a> {
-    pub(super) fn new(listings: &'a Listings<'a>, look: ReadRequest<'a>) -> Self {
-        let mut ownership = Self { by_id: HashMap::new(), listings, look };
+    pub(super) fn new(listings: &'a Listings<'a>, read_request: ReadRequest<'a>) -> Self {
+        let mut ownership = Self { by_id: HashMap::new(), listings, read_request };
         for balancer in listings.balancers() {
             let Tagging::Read(marks) = listings.tagging(balancer.kind(), &balancer.id) else { continue };
             // Users tag their own load balancers for a cluster too, and no controller would delete those.
@@ -152,7 +152,7 @@ impl<'a> Ownership<'a> {
         let hosts: HashMap<&str, _> =
             listings.groups.all.iter().filter(|it| it.has_balancer_rules).map(|it| (&*it.id, it)).collect();
         let mut recorded: HashMap<&ServiceUid, BTreeSet<&str>> = HashMap::new();
-        for (id, known) in self.look.memory.clusters.iter().filter(|_| !hosts.is_empty()) {
+        for (id, known) in self.read_request.memory.clusters.iter().filter(|_| !hosts.is_empty()) {
             known.services.iter().for_each(|uid| recorded.entry(uid).or_default().extend([name_in(id)]));
         }
         for rule in listings.rules.all.iter().filter(|rule| listings.judges(&rule.id)) {
@@ -194,9 +194,9 @@ impl<'a> Ownership<'a> {
         if let (Some(WorkloadRef::Named(..)), Some(exact @ WorkloadRef::Uid(_))) = (&attribution.workload, workload) {
             attribution.workload = Some(exact.clone());
         }
-        let abandoned = self.look.memory.abandoned.get(id).copied();
+        let abandoned = self.read_request.memory.abandoned.get(id).copied();
         if let (None, Some(WorkloadRef::Uid(uid))) = (born, &attribution.workload) {
-            let homes = self.look.memory.clusters.iter().filter(|(_, known)| known.services.contains(uid));
+            let homes = self.read_request.memory.clusters.iter().filter(|(_, known)| known.services.contains(uid));
             attribution.recorded_in = homes.map(|(id, _)| id).collect();
         }
         Attribution { born, abandoned, ..attribution }

@@ -16,7 +16,7 @@ use crate::observe::ownership::Ownership;
 /// All that one reading found.
 pub(super) struct Reading<'a> {
     pub(super) aws: &'a Aws,
-    pub(super) look: ReadRequest<'a>,
+    pub(super) read_request: ReadRequest<'a>,
     pub(super) listings: &'a Listings<'a>,
     pub(super) blocked: &'a Blocked,
     pub(super) instances: &'a Instances,

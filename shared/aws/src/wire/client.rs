@@ -13,8 +13,7 @@ use super::error::refusal;
 use super::limits::Limits;
 use super::sign::{Carrier, Signer};
 use super::xml::Page;
-use super::{Api, Query, xml};
-use crate::auth::Identity;
+use super::{Api, Identity, Query, xml};
 
 const READ_RETRIES: usize = 4;
 const VALUES_IN_A_FILTER: usize = 100;

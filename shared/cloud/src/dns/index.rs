@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use unsnag_core::{RecordSet, Resource, Role};
 
-use super::{Zone, normalised};
+use super::zone::{Zone, normalised};
 use crate::CloudError;
 
 const HERITAGE: &str = "heritage=external-dns";

@@ -3,6 +3,7 @@
 mod index;
 #[cfg(test)]
 mod tests;
+mod zone;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,18 +17,12 @@ use unsnag_core::{Inventory, RecordSet, Resource, ResourceId, Role};
 use crate::{CloudError, ErrorKind, Gaps, ReadRequest, Retryable, text};
 use index::{Index, Surroundings};
 
+pub use zone::{Zone, normalised};
+
 const MOST_ZONES: usize = 1_000;
 const ZONES_AT_ONCE: usize = 8;
 /// Every step is judged again, and a reading of all zones for each would use up the API's quota.
 const READING_LASTS: SignedDuration = SignedDuration::from_mins(1);
-
-pub struct Zone {
-    pub id: String,
-    /// Unset for a public zone. Otherwise the networks that are known to resolve it.
-    pub networks: Option<Vec<String>>,
-    /// Whether unsnag may change it.
-    pub in_scope: bool,
-}
 
 /// A cloud's DNS service.
 #[async_trait]
@@ -54,19 +49,11 @@ pub struct Dns<'a> {
     pub cache: &'a ZoneCache,
 }
 
-/// A name or an address in the form in which they are compared.
-pub fn normalised(written: &str) -> String {
-    match written.parse::<std::net::IpAddr>() {
-        Ok(address) => address.to_string(),
-        Err(_) => written.trim_end_matches('.').to_ascii_lowercase(),
-    }
-}
-
 impl Dns<'_> {
     /// Gives each candidate and idle address the records that go with it, and those that are signs of use.
     pub async fn describe(
         self,
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
         candidates: &BTreeSet<ResourceId>,
         inventory: &mut Inventory,
         gaps: &Gaps,
@@ -74,7 +61,7 @@ impl Dns<'_> {
     ) {
         let may_go = |it: &Resource| {
             (candidates.contains(&it.id) || matches!(it.role, Role::Address { in_use: false, .. }))
-                && (look.earlier.is_none() || look.about.contains(&it.id))
+                && (read_request.earlier.is_none() || read_request.about.contains(&it.id))
                 && !index::addresses(it).is_empty()
         };
         if !inventory.resources.iter().any(may_go) {
@@ -90,7 +77,7 @@ impl Dns<'_> {
             }
             None => None,
         };
-        let all = inventory.resources.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.resources));
+        let all = inventory.resources.iter().chain(read_request.earlier.iter().flat_map(|earlier| &earlier.resources));
         let reserved = all.filter(|it| matches!(it.role, Role::Address { .. })).flat_map(index::addresses).collect();
         let workloads = inventory.clusters.iter().flat_map(|cluster| cluster.workloads());
         let around = Surroundings { reserved, living: workloads.map(|it| it.name.as_str()).collect() };

@@ -10,23 +10,23 @@ use crate::planner::judgement::too_young;
 use crate::{Claim, Failure, Policy, Presence, Reason, Resource, Role, Rule, Verdict, Watch};
 
 pub(super) fn judge_all<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &Owners<'a>,
     signs: &Signs<'a>,
     seen: &[Seen],
 ) -> Vec<Judgement> {
-    let failed_deletions: HashMap<_, _> = (situation.inventory.failures.iter())
+    let failed_deletions: HashMap<_, _> = (context.inventory.failures.iter())
         .filter(|failure| failure.subject == failure.host)
         .map(|failure| (&failure.host, failure))
         .collect();
     let judge = |(resource, seen): (&'a Resource, &Seen)| {
-        judge(situation, owners, signs, resource, seen, failed_deletions.get(&resource.id).copied())
+        judge(context, owners, signs, resource, seen, failed_deletions.get(&resource.id).copied())
     };
-    situation.inventory.resources.iter().zip(seen).map(judge).collect()
+    context.inventory.resources.iter().zip(seen).map(judge).collect()
 }
 
 fn judge<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &Owners<'a>,
     signs: &Signs<'a>,
     resource: &'a Resource,
@@ -56,34 +56,34 @@ fn judge<'a>(
         judgement = Judgement::remove(Verdict::Suspect, Reason::Unwanted { cluster: cluster.clone() });
     }
     match &resource.presence {
-        Presence::Leaving { since } => return leaving(situation, resource, *since, judgement),
+        Presence::Leaving { since } => return leaving(context, resource, *since, judgement),
         Presence::Creating => judgement.overrule(Judgement::keep(Reason::Creating)),
         Presence::Stillborn { error } if judgement.verdict != Verdict::Orphaned || judgement.hold.is_some() => {
-            let allowed = situation.policy.rules.contains(&Rule::RemoveFailedBalancers)
+            let allowed = context.policy.rules.contains(&Rule::RemoveFailedBalancers)
                 && matches!(resource.claim, Claim::Controller { .. });
             let verdict = if allowed { Verdict::Stuck } else { Verdict::Suspect };
             judgement.overrule(Judgement::remove(verdict, Reason::Stillborn { error: error.clone() }));
         }
         Presence::Stillborn { .. } | Presence::Settled => {
             if let Some(failure) = failed_deletion {
-                failures::weigh_failed_deletion(situation, resource, failure, &mut judgement);
+                failures::weigh_failed_deletion(context, resource, failure, &mut judgement);
             }
         }
     }
-    weigh_address(situation, owners, resource, &mut judgement);
-    losses::weigh(situation, owners, resource, &mut judgement);
+    weigh_address(context, owners, resource, &mut judgement);
+    losses::weigh(context, owners, resource, &mut judgement);
     signs::weigh(seen, &mut judgement);
-    guard(situation, resource, &mut judgement);
+    guard(context, resource, &mut judgement);
     judgement
 }
 
 /// The checks that every removal passes, whatever argued for it: safety rules 1, 4, 6 and 9.
-pub(super) fn guard(situation: PlanningContext<'_>, resource: &Resource, judgement: &mut Judgement) {
+pub(super) fn guard(context: PlanningContext<'_>, resource: &Resource, judgement: &mut Judgement) {
     if resource.unread.is_some() {
         // What a failed run saw starts no clock.
         judgement.watches.clear();
     }
-    if let Some(protection) = situation.protection(resource) {
+    if let Some(protection) = context.protection(resource) {
         return judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     }
     if judgement.treatment != Treatment::Remove {
@@ -98,16 +98,16 @@ pub(super) fn guard(situation: PlanningContext<'_>, resource: &Resource, judgeme
     let Some(removal) = &resource.removal else {
         let reason = Reason::ReportOnly(Box::new(judgement.reason.clone()));
         let signs = std::mem::take(&mut judgement.signs);
-        return judgement.overrule(match resource.created.and_then(|born| situation.too_young_until(born)) {
+        return judgement.overrule(match resource.created.and_then(|born| context.too_young_until(born)) {
             Some(of_age) => Judgement::keep(Reason::TooYoung).until(Some(of_age)),
             None => Judgement { signs, ..Judgement::report(Verdict::Suspect, reason) },
         });
     };
-    if situation.gave_up_on(&removal.key()) {
+    if context.gave_up_on(&removal.key()) {
         judgement.doubt(Reason::GaveUp);
     }
-    let first_seen = || situation.seen_since(Watch::Exists, resource).min(judgement.born_by.unwrap_or(situation.now));
-    match situation.too_young_until(resource.created.unwrap_or_else(first_seen)) {
+    let first_seen = || context.seen_since(Watch::Exists, resource).min(judgement.born_by.unwrap_or(context.now));
+    match context.too_young_until(resource.created.unwrap_or_else(first_seen)) {
         Some(of_age) if resource.created.is_none() => judgement.hold_until(of_age, Reason::AgeUnknown),
         Some(of_age) => too_young(of_age, judgement),
         None => {}
@@ -115,49 +115,47 @@ pub(super) fn guard(situation: PlanningContext<'_>, resource: &Resource, judgeme
 }
 
 fn leaving(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     resource: &Resource,
     since: Option<jiff::Timestamp>,
     by_owner: Judgement,
 ) -> Judgement {
-    let since = since.unwrap_or_else(|| situation.seen_since(Watch::Leaving, resource));
-    let judgement = if situation.running_until(since, situation.policy.hang_limit).is_none() {
+    let since = since.unwrap_or_else(|| context.seen_since(Watch::Leaving, resource));
+    let judgement = if context.running_until(since, context.policy.hang_limit).is_none() {
         Judgement::report(Verdict::Stuck, Reason::Hanging { account: "its deletion".to_owned() })
-    } else if by_owner.verdict == Verdict::Orphaned
-        && by_owner.hold.is_none()
-        && situation.protection(resource).is_none()
+    } else if by_owner.verdict == Verdict::Orphaned && by_owner.hold.is_none() && context.protection(resource).is_none()
     {
-        Judgement { treatment: Treatment::Await, ..by_owner }.until(situation.soon())
+        Judgement { treatment: Treatment::Await, ..by_owner }.until(context.soon())
     } else {
-        Judgement { treatment: Treatment::Await, ..Judgement::keep(Reason::Leaving) }.until(situation.soon())
+        Judgement { treatment: Treatment::Await, ..Judgement::keep(Reason::Leaving) }.until(context.soon())
     };
     judgement.watching(Watch::Leaving)
 }
 
 /// Safety rule 5: reserved addresses cannot be had back.
-fn weigh_address(situation: PlanningContext<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
+fn weigh_address(context: PlanningContext<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
     let Role::Address { known_as, in_use, opted_in } = &resource.role else { return };
     if let Some(workload) = owners.naming_address(known_as) {
         return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload }));
     }
     if judgement.reason == Reason::Foreign {
-        let opted_in = *opted_in || situation.policy.release.contains(resource.id.as_str());
-        *judgement = if *in_use { Judgement::keep(Reason::AddressInUse) } else { idle(situation, resource, opted_in) };
+        let opted_in = *opted_in || context.policy.release.contains(resource.id.as_str());
+        *judgement = if *in_use { Judgement::keep(Reason::AddressInUse) } else { idle(context, resource, opted_in) };
     }
     if let Some(cluster) = owners.hiding_workloads {
         let cluster = if cluster.name.is_empty() { cluster.id.to_string() } else { cluster.name.clone() };
         judgement.doubt(Reason::AddressMayBeNamed { cluster });
     }
-    if let Some(why) = &situation.inventory.clusters_unread
+    if let Some(why) = &context.inventory.clusters_unread
         && judgement.treatment == Treatment::Remove
     {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     }
 }
 
-fn idle(situation: PlanningContext<'_>, address: &Resource, opted_in: bool) -> Judgement {
-    let idle_since = situation.seen_since(Watch::Idle, address);
-    let idle_long_enough = situation.running_until(idle_since, Policy::IDLE_BEFORE_RELEASE).is_none();
+fn idle(context: PlanningContext<'_>, address: &Resource, opted_in: bool) -> Judgement {
+    let idle_since = context.seen_since(Watch::Idle, address);
+    let idle_long_enough = context.running_until(idle_since, Policy::IDLE_BEFORE_RELEASE).is_none();
     if opted_in && idle_long_enough {
         Judgement::remove(Verdict::Orphaned, Reason::IdleAndOptedIn)
     } else {

@@ -15,12 +15,13 @@ use crate::{Action, Blockage, Blocked, Claim, Edge, Presence, Protection, Reason
 use way::Way;
 
 /// The positions, in order, of the resources that someone tried or asked to delete.
-pub(super) fn targets(situation: PlanningContext<'_>, graph: &Graph<'_>) -> Vec<usize> {
-    let refused = situation.brief.blocked.iter().filter_map(|id| graph.position(id));
-    let named = situation.brief.intents.iter().filter_map(|intent| graph.position(&intent.resource)).filter(|&at| {
-        let resource = &situation.inventory.resources[at];
-        resource.finished_under.is_some() && resource.claim == Claim::Foreign
-    });
+pub(super) fn targets(context: PlanningContext<'_>, graph: &Graph<'_>) -> Vec<usize> {
+    let refused = context.plan_request.blocked.iter().filter_map(|id| graph.position(id));
+    let named =
+        context.plan_request.intents.iter().filter_map(|intent| graph.position(&intent.resource)).filter(|&at| {
+            let resource = &context.inventory.resources[at];
+            resource.finished_under.is_some() && resource.claim == Claim::Foreign
+        });
     let mut targets: Vec<usize> = refused.chain(named).collect();
     targets.sort_unstable();
     targets.dedup();
@@ -29,24 +30,24 @@ pub(super) fn targets(situation: PlanningContext<'_>, graph: &Graph<'_>) -> Vec<
 
 /// Judges a blocked resource that is not Kubernetes', once its users are judged.
 pub(super) fn judge(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     at: usize,
     judgements: &[Judgement],
 ) -> Judgement {
-    let resources = &situation.inventory.resources;
+    let resources = &context.inventory.resources;
     let resource = &resources[at];
     let staying: Vec<(usize, &Edge)> =
         graph.users[at].iter().copied().filter(|(at, _)| !goes(&judgements[*at])).collect();
     let advice = staying.iter().flat_map(|(_, edge)| edge.advice.iter().cloned()).collect();
 
-    if let Some(&(holder, _)) = staying.iter().find(|(user, edge)| !can_release(situation, &resources[*user], edge)) {
+    if let Some(&(holder, _)) = staying.iter().find(|(user, edge)| !can_release(context, &resources[*user], edge)) {
         let protected = matches!(judgements[holder].reason, Reason::Protected(_));
         let reason = Reason::HeldBy { holder: resources[holder].label(), protected };
         return Judgement { advice, ..Judgement::report(Verdict::Suspect, reason) };
     }
-    let mut judgement = match (intent(situation, graph, intents, at, !staying.is_empty()), staying.first()) {
+    let mut judgement = match (intent(context, graph, intents, at, !staying.is_empty()), staying.first()) {
         (Some(source), _) => {
             Judgement::remove(Verdict::Stuck, Reason::DeletionWanted { by_operator: source == Source::Operator })
         }
@@ -57,23 +58,23 @@ pub(super) fn judge(
     };
     (judgement.advice, judgement.released) = (advice, true);
     let mut releases = staying.iter().filter_map(|(_, edge)| edge.release.as_ref()).flat_map(|it| &it.remedies);
-    if releases.any(|remedy| situation.gave_up_on(&remedy.key())) {
+    if releases.any(|remedy| context.gave_up_on(&remedy.key())) {
         judgement.doubt(Reason::GaveUp);
     }
-    alone::guard(situation, resource, &mut judgement);
+    alone::guard(context, resource, &mut judgement);
     Judgement { blocks: true, ..judgement }
 }
 
 /// Whose word there is for deleting the resource, with or without changing its users.
 fn intent(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     at: usize,
     changes_users: bool,
 ) -> Option<Source> {
-    let resource = &situation.inventory.resources[at];
-    let rules = &situation.policy.rules;
+    let resource = &context.inventory.resources[at];
+    let rules = &context.policy.rules;
     let under_a_rule = match resource.finished_under? {
         rule if changes_users => rule != Rule::FinishDeletions && rules.contains(&rule),
         rule => rules.contains(&rule) || rules.contains(&Rule::FinishDeletions),
@@ -86,7 +87,7 @@ fn intent(
 
 /// `freeing` gives, for each resource, the steps after which its users are gone or have let go.
 pub(super) fn describe<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     targets: &[usize],
@@ -94,8 +95,8 @@ pub(super) fn describe<'a>(
     freeing: &HashMap<usize, Vec<usize>>,
     steps: &[Step],
 ) -> Vec<Blocked> {
-    let resources = &situation.inventory.resources;
-    let way = Way::new(situation, graph, judgements);
+    let resources = &context.inventory.resources;
+    let way = Way::new(context, graph, judgements);
     let present = targets.iter().map(|&at| {
         let resource = &resources[at];
         let freed_by = freeing.get(&at).cloned().unwrap_or_default();
@@ -132,8 +133,8 @@ pub(super) fn describe<'a>(
             freed_by,
         }
     });
-    let absent = situation.brief.blocked.iter().filter(|id| graph.position(id).is_none()).map(|id| {
-        let unread = situation.inventory.gaps.first().map(|gap| format!("{} could not be read", gap.what));
+    let absent = context.plan_request.blocked.iter().filter(|id| graph.position(id).is_none()).map(|id| {
+        let unread = context.inventory.gaps.first().map(|gap| format!("{} could not be read", gap.what));
         Blocked {
             id: id.clone(),
             kind: "resource".to_owned(),

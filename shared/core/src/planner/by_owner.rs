@@ -23,7 +23,7 @@ impl<'a> Owners<'a> {
         let why = match (state, self.proof(id)) {
             (Some(ClusterState::Alive(workloads)), _) => return self.in_living(id, workloads, resource, workload),
             (Some(ClusterState::Deleting), _) => {
-                return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.situation.soon());
+                return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.context.soon());
             }
             (_, Some(proof)) => return of_dead_cluster(resource, cluster, &proof),
             (Some(ClusterState::Unread { why }), None) => {
@@ -40,7 +40,7 @@ impl<'a> Owners<'a> {
     }
 
     fn of_ruled_out(&self, resource: &Resource) -> Option<Judgement> {
-        let inventory = self.situation.inventory;
+        let inventory = self.context.inventory;
         let evidence = resource.ruled_out.clone().filter(|_| inventory.clusters_unread.is_none())?;
         let judgement = Judgement::remove(Verdict::Orphaned, Reason::RuledOut { evidence });
         // A living cluster's controller may be removing it, after a Service that has just gone.
@@ -53,10 +53,10 @@ impl<'a> Owners<'a> {
     }
 
     fn after_grace(&self, resource: &Resource, mut judgement: Judgement) -> Judgement {
-        let missing = || self.situation.seen_since(Watch::ServiceMissing, resource);
+        let missing = || self.context.seen_since(Watch::ServiceMissing, resource);
         let since = self.service_deleted(resource).unwrap_or_else(missing);
-        let grace = self.situation.policy.grace;
-        if let Some(end) = self.situation.running_until(since, grace).filter(|_| !grace.is_zero()) {
+        let grace = self.context.policy.grace;
+        if let Some(end) = self.context.running_until(since, grace).filter(|_| !grace.is_zero()) {
             judgement.hold_until(end, Reason::InGrace);
         }
         judgement.watching(Watch::ServiceMissing)
@@ -71,7 +71,7 @@ impl<'a> Owners<'a> {
             return self.unproven(unmarked, self.unread.is_empty());
         };
         let cluster = self.name_of(id);
-        match self.vouched_for(id).filter(|_| self.situation.inventory.clusters_unread.is_none()) {
+        match self.vouched_for(id).filter(|_| self.context.inventory.clusters_unread.is_none()) {
             Some(word) => of_dead_cluster(resource, cluster, &word),
             None => self.unproven(Reason::LikelyOwner { cluster, id: id.to_string() }, true),
         }
@@ -85,7 +85,7 @@ impl<'a> Owners<'a> {
 
     /// `no_living_owner`: no cluster that is known to live could be its owner.
     fn unproven(&self, reason: Reason, no_living_owner: bool) -> Judgement {
-        match &self.situation.inventory.clusters_unread {
+        match &self.context.inventory.clusters_unread {
             Some(why) => Judgement::keep(Reason::BehindGap { why: why.clone() }),
             None => Judgement { unproven: no_living_owner, ..Judgement::remove(Verdict::Suspect, reason) },
         }
@@ -97,8 +97,8 @@ impl<'a> Owners<'a> {
             return Judgement::keep(Reason::WorkloadAlive { workload, cluster });
         };
         let reason = Reason::WorkloadTerminating { workload, cluster };
-        match self.situation.running_until(since, self.situation.policy.hang_limit) {
-            Some(_) => Judgement::keep(reason).until(self.situation.soon()),
+        match self.context.running_until(since, self.context.policy.hang_limit) {
+            Some(_) => Judgement::keep(reason).until(self.context.soon()),
             None => Judgement::report(Verdict::Suspect, reason),
         }
     }

@@ -15,13 +15,13 @@ use crate::{Claim, KeepList, Presence, Resource, ResourceId, Sign};
 /// # Guarantees
 /// Whatever else is then read of these, [`super::plan`] deletes no other resource of a controller's.
 pub fn candidates(input: PlanningInput<'_>) -> BTreeSet<ResourceId> {
-    let PlanningInput { inventory, memory, policy, brief, now } = input;
+    let PlanningInput { inventory, memory, policy, plan_request, now } = input;
     let (mut memory, keep) = (memory.clone(), &KeepList::new(policy, memory));
     memory.learn(inventory, now);
-    let situation = PlanningContext { inventory, memory: &memory, policy, brief, now, keep };
-    let owners = Owners::new(situation);
-    let signs = Signs::new(situation, &owners);
-    let failed: HashSet<&ResourceId> = situation.inventory.failures.iter().map(|failure| &failure.subject).collect();
+    let context = PlanningContext { inventory, memory: &memory, policy, plan_request, now, keep };
+    let owners = Owners::new(context);
+    let signs = Signs::new(context, &owners);
+    let failed: HashSet<&ResourceId> = context.inventory.failures.iter().map(|failure| &failure.subject).collect();
     let is_candidate = |resource: &&Resource| {
         let Claim::Controller { workload, .. } = &resource.claim else { return false };
         let is_in_doubt = matches!(resource.presence, Presence::Stillborn { .. })
@@ -31,5 +31,5 @@ pub fn candidates(input: PlanningInput<'_>) -> BTreeSet<ResourceId> {
             || owners.judge(resource, workload.as_ref()).treatment == Treatment::Remove;
         is_in_doubt && resource.unread.is_none() && !signs.of(resource).signs.iter().any(Sign::keeps)
     };
-    situation.inventory.resources.iter().filter(is_candidate).map(|resource| resource.id.clone()).collect()
+    context.inventory.resources.iter().filter(is_candidate).map(|resource| resource.id.clone()).collect()
 }

@@ -12,8 +12,8 @@ pub(super) struct Chains {
 }
 
 impl Chains {
-    pub(super) fn new(situation: PlanningContext<'_>, graph: &Graph<'_>, judgements: &[Judgement]) -> Self {
-        let resources = &situation.inventory.resources;
+    pub(super) fn new(context: PlanningContext<'_>, graph: &Graph<'_>, judgements: &[Judgement]) -> Self {
+        let resources = &context.inventory.resources;
         let mut chains = Self { head: (0..resources.len()).collect(), is_shared: vec![false; resources.len()] };
         for &at in &graph.order {
             if resources[at].role.is_head() || resources[at].claim == Claim::Foreign || graph.in_cycle[at] {

@@ -11,7 +11,7 @@ pub struct PlanningInput<'a> {
     /// Must have learnt from this inventory.
     pub memory: &'a Memory,
     pub policy: &'a Policy,
-    pub brief: &'a PlanRequest,
+    pub plan_request: &'a PlanRequest,
     pub now: Timestamp,
 }
 
@@ -21,7 +21,7 @@ pub(super) struct PlanningContext<'a> {
     pub(super) inventory: &'a Inventory,
     pub(super) memory: &'a Memory,
     pub(super) policy: &'a Policy,
-    pub(super) brief: &'a PlanRequest,
+    pub(super) plan_request: &'a PlanRequest,
     pub(super) now: Timestamp,
     pub(super) keep: &'a KeepList,
 }

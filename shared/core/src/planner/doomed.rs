@@ -25,12 +25,12 @@ const MACHINES: [&str; 9] = [
 ];
 
 /// Makes the listed leftovers `stuck`, once nothing is left in their network that could own them.
-pub(super) fn weigh(situation: PlanningContext<'_>, graph: &Graph<'_>, judgements: &mut [Judgement]) {
-    let resources = &situation.inventory.resources;
-    for doomed in situation.brief.doomed.iter().filter(|doomed| situation.is_fresh(doomed.confirmed)) {
+pub(super) fn weigh(context: PlanningContext<'_>, graph: &Graph<'_>, judgements: &mut [Judgement]) {
+    let resources = &context.inventory.resources;
+    for doomed in context.plan_request.doomed.iter().filter(|doomed| context.is_fresh(doomed.confirmed)) {
         let Some(network) = graph.position(&doomed.id) else { continue };
         let holds = focus::holders_of(graph, &[network]);
-        if !is_deserted(situation, graph, network, &holds, judgements) {
+        if !is_deserted(context, graph, network, &holds, judgements) {
             continue;
         }
         let blocks_part_of_it = |at: usize| {
@@ -55,13 +55,13 @@ fn is_as_listed(resource: &Resource, doomed: &DoomedNetwork) -> bool {
 
 /// Whether all of the network was read, and it has no cluster, and no machine but the nodes that go with the plan.
 fn is_deserted(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     graph: &Graph<'_>,
     network: usize,
     holds: &[bool],
     judgements: &[Judgement],
 ) -> bool {
-    let inventory = situation.inventory;
+    let inventory = context.inventory;
     let id = inventory.resources[network].id.as_str();
     let may_live = |state: &ClusterState| state.is_living() || matches!(state, ClusterState::Unread { .. });
     let is_in_doubt = |(at, resource): (usize, &Resource)| {
@@ -73,7 +73,7 @@ fn is_deserted(
         holds[at] && (is_unread || MACHINES.contains(&resource.kind.as_str()) && !lingers)
     };
     inventory.clusters_unread.is_none()
-        && situation.protection(&inventory.resources[network]).is_none()
+        && context.protection(&inventory.resources[network]).is_none()
         && !inventory.clusters.iter().any(|cluster| may_live(&cluster.state) && cluster.may_be_in(Some(id)))
         && !inventory.resources.iter().enumerate().any(is_in_doubt)
 }

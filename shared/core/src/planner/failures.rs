@@ -9,12 +9,12 @@ use super::{Judgement, Treatment, findings, selection};
 use crate::{Action, Cause, Failure, Finding, Permission, Plan, Protection, Reason, Resource, Rule, Step, Verdict};
 
 /// What the failure alone argues for; nothing while it may still end by itself.
-fn judge(situation: PlanningContext<'_>, failure: &Failure) -> Option<Judgement> {
+fn judge(context: PlanningContext<'_>, failure: &Failure) -> Option<Judgement> {
     let account = failure.account.clone();
-    let wanted = situation.policy.rules.contains(&Rule::RetryFailedRequests)
-        && failure.at.is_some_and(|at| situation.is_fresh(at));
+    let wanted =
+        context.policy.rules.contains(&Rule::RetryFailedRequests) && failure.at.is_some_and(|at| context.is_fresh(at));
     let judgement = match failure.cause {
-        Cause::Running if situation.running_until(failure.at?, situation.policy.hang_limit).is_some() => return None,
+        Cause::Running if context.running_until(failure.at?, context.policy.hang_limit).is_some() => return None,
         Cause::Running => Judgement::report(Verdict::Suspect, Reason::Hanging { account }),
         Cause::Overtaken => Judgement::keep(Reason::Overtaken { account }),
         Cause::Lasting => Judgement::remove(Verdict::Suspect, Reason::LastingFailure { account }),
@@ -31,12 +31,12 @@ fn judge(situation: PlanningContext<'_>, failure: &Failure) -> Option<Judgement>
 
 /// Adds a failed deletion of the resource itself to what its owner's state says.
 pub(super) fn weigh_failed_deletion(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     resource: &Resource,
     failure: &Failure,
     by_owner: &mut Judgement,
 ) {
-    let Some(mut by_failure) = judge(situation, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
+    let Some(mut by_failure) = judge(context, failure).filter(|it| it.treatment == Treatment::Remove) else { return };
     let owner_may_be_alive = matches!(
         by_owner.reason,
         Reason::ServicesUnread { .. }
@@ -65,7 +65,7 @@ pub(super) fn weigh_failed_deletion(
 
 /// Adds the findings and steps for failed work on the parts of resources that stay.
 pub(super) fn add_for_parts<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     intents: &Intents<'_>,
@@ -73,20 +73,20 @@ pub(super) fn add_for_parts<'a>(
     judgements: &[Judgement],
     plan: &mut Plan,
 ) {
-    for failure in situation.inventory.failures.iter().filter(|failure| failure.subject != failure.host) {
+    for failure in context.inventory.failures.iter().filter(|failure| failure.subject != failure.host) {
         let Some(position) = graph.position(&failure.host).filter(|&at| in_focus[at]) else { continue };
         if goes(&judgements[position]) && judgements[position].verdict != Verdict::Suspect {
             continue;
         }
-        let host = &situation.inventory.resources[position];
-        if !selection::has_failure(situation, owners, host, failure) {
+        let host = &context.inventory.resources[position];
+        if !selection::has_failure(context, owners, host, failure) {
             continue;
         }
-        let Some(mut judgement) = judge(situation, failure) else {
-            plan.look_again.extend(situation.soon().map(|at| (failure.subject.clone(), at)));
+        let Some(mut judgement) = judge(context, failure) else {
+            plan.look_again.extend(context.soon().map(|at| (failure.subject.clone(), at)));
             continue;
         };
-        guard(situation, host, failure, &mut judgement);
+        guard(context, host, failure, &mut judgement);
         plan.look_again.extend(judgement.look_again.map(|at| (failure.subject.clone(), at)));
         if let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) {
             let mut names = failure.aliases.iter().map(String::as_str).chain([failure.subject.as_str()]);
@@ -117,19 +117,19 @@ pub(super) fn add_for_parts<'a>(
     }
 }
 
-fn guard(situation: PlanningContext<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
+fn guard(context: PlanningContext<'_>, host: &Resource, failure: &Failure, judgement: &mut Judgement) {
     let Some(retry) = failure.retry.as_ref().filter(|_| judgement.treatment == Treatment::Remove) else { return };
-    let listed = situation.keep.fits([failure.subject.as_str(), &failure.name]);
+    let listed = context.keep.fits([failure.subject.as_str(), &failure.name]);
     // A part is no older than its host.
-    let of_age = host.created.and_then(|born| situation.too_young_until(born));
-    if let Some(protection) = situation.untouchable(host).or(listed.then_some(Protection::KeepList)) {
+    let of_age = host.created.and_then(|born| context.too_young_until(born));
+    if let Some(protection) = context.untouchable(host).or(listed.then_some(Protection::KeepList)) {
         judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     } else if let Some(why) = &host.unread {
         judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     } else if let Some(of_age) = of_age.filter(|_| retry.action == Action::Delete) {
         super::judgement::too_young(of_age, judgement);
         judgement.defer();
-    } else if situation.gave_up_on(&retry.key()) {
+    } else if context.gave_up_on(&retry.key()) {
         judgement.doubt(Reason::GaveUp);
     }
 }

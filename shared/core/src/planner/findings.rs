@@ -6,14 +6,14 @@ use super::ownership::Owners;
 use crate::{Claim, Finding, Resource, Role, Verdict};
 
 pub(super) fn is_listed(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     resource: &Resource,
     judgement: &Judgement,
     in_focus: bool,
 ) -> bool {
     let kept = judgement.verdict == Verdict::Kept;
     match resource.role {
-        Role::Balancer => in_focus || kept && situation.brief.selection.is_empty(),
+        Role::Balancer => in_focus || kept && context.plan_request.selection.is_empty(),
         Role::Address { .. } => in_focus,
         Role::Data { in_use: true, .. } => false,
         Role::Machine { .. } | Role::Data { .. } | Role::Other => {

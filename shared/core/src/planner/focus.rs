@@ -8,18 +8,18 @@ use crate::{Claim, Focus, Reason, Role};
 
 /// For each resource, whether this run may report and change it.
 pub(super) fn select<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     graph: &Graph<'_>,
     owners: &Owners<'a>,
     targets: &[usize],
     judgements: &[Judgement],
 ) -> Vec<bool> {
-    let resources = &situation.inventory.resources;
+    let resources = &context.inventory.resources;
     let mut selected = holders_of(graph, targets);
     for (at, resource) in resources.iter().enumerate() {
-        selected[at] |= situation.brief.doomed.iter().any(|network| network.listed.contains(&resource.id));
+        selected[at] |= context.plan_request.doomed.iter().any(|network| network.listed.contains(&resource.id));
         selected[at] |= judgements[at].reason == Reason::NodeDoomed;
-        selected[at] |= match &situation.brief.focus {
+        selected[at] |= match &context.plan_request.focus {
             Focus::Everything => true,
             Focus::Resources(ids) => ids.contains(&resource.id),
             Focus::Cluster(word) => match owners.cluster_of(resource) {
@@ -29,12 +29,12 @@ pub(super) fn select<'a>(
             },
         };
     }
-    with_parts(situation, graph, selected)
+    with_parts(context, graph, selected)
 }
 
 /// A resource brings its parts and its addresses.
-pub(super) fn with_parts(situation: PlanningContext<'_>, graph: &Graph<'_>, mut selected: Vec<bool>) -> Vec<bool> {
-    let resources = &situation.inventory.resources;
+pub(super) fn with_parts(context: PlanningContext<'_>, graph: &Graph<'_>, mut selected: Vec<bool>) -> Vec<bool> {
+    let resources = &context.inventory.resources;
     for &user in &graph.order {
         for &part in &graph.used[user] {
             let belongs =

@@ -9,20 +9,20 @@ use crate::{Reason, Relation, Role, Verdict};
 
 /// Revises each judgement in the light of its users', which are final by then.
 pub(super) fn settle(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     targets: &[usize],
     in_focus: &[bool],
     judgements: &mut [Judgement],
 ) {
-    let resources = &situation.inventory.resources;
+    let resources = &context.inventory.resources;
     let in_the_way = focus::holders_of(graph, targets);
     for &at in &graph.order {
         let is_target = targets.binary_search(&at).is_ok();
         judgements[at].blocks = in_the_way[at] && !is_target;
         if is_target && judgements[at].reason == Reason::Foreign {
-            let judgement = blocked::judge(situation, graph, intents, at, judgements);
+            let judgement = blocked::judge(context, graph, intents, at, judgements);
             judgements[at].blocks = judgement.blocks;
             judgements[at].overrule(judgement);
         } else if is_target {

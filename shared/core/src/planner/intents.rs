@@ -10,15 +10,15 @@ use crate::{Resource, Source};
 
 /// The time of the latest intent that has not lapsed, by the name that it gives.
 pub(super) struct Intents<'a> {
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     approvals: HashMap<&'a str, Timestamp>,
     requests: HashMap<&'a str, Timestamp>,
 }
 
 impl<'a> Intents<'a> {
-    pub(super) fn new(situation: PlanningContext<'a>) -> Self {
+    pub(super) fn new(context: PlanningContext<'a>) -> Self {
         let (mut approvals, mut requests) = (HashMap::new(), HashMap::new());
-        for intent in situation.brief.intents.iter().filter(|intent| situation.is_fresh(intent.at)) {
+        for intent in context.plan_request.intents.iter().filter(|intent| context.is_fresh(intent.at)) {
             let by_name = match intent.source {
                 Source::Operator => &mut approvals,
                 Source::Request => &mut requests,
@@ -26,12 +26,12 @@ impl<'a> Intents<'a> {
             let latest = by_name.entry(intent.resource.as_str()).or_insert(intent.at);
             *latest = intent.at.max(*latest);
         }
-        Self { situation, approvals, requests }
+        Self { context, approvals, requests }
     }
 
     /// Whether intent names the resource, and neither it nor a user of it has changed since.
     pub(super) fn stands(&self, source: Source, graph: &Graph<'_>, at: usize) -> bool {
-        let resources = &self.situation.inventory.resources;
+        let resources = &self.context.inventory.resources;
         let by_name = match source {
             Source::Operator => &self.approvals,
             Source::Request => &self.requests,

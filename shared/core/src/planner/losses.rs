@@ -6,7 +6,7 @@ use super::{Judgement, Treatment};
 use crate::{Caution, Claim, Policy, Reason, Resource, ResourceId, Role, Rule, Source, Verdict, Watch};
 
 pub(super) fn weigh<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &Owners<'a>,
     resource: &'a Resource,
     judgement: &mut Judgement,
@@ -15,15 +15,15 @@ pub(super) fn weigh<'a>(
         return;
     }
     match &resource.role {
-        Role::Machine { subnet } => weigh_machine(situation, owners, resource, subnet.as_ref(), judgement),
+        Role::Machine { subnet } => weigh_machine(context, owners, resource, subnet.as_ref(), judgement),
         Role::Data { in_use: true, .. } => judgement.overrule(Judgement::keep(Reason::Attached)),
-        Role::Data { handle, .. } => weigh_data(situation, owners, resource, handle, judgement),
+        Role::Data { handle, .. } => weigh_data(context, owners, resource, handle, judgement),
         Role::Balancer | Role::Address { .. } | Role::Other => {}
     }
 }
 
 fn weigh_machine<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &Owners<'a>,
     machine: &'a Resource,
     subnet: Option<&ResourceId>,
@@ -33,12 +33,12 @@ fn weigh_machine<'a>(
         return;
     }
     let is_proven = judgement.verdict == Verdict::Orphaned;
-    if is_proven && situation.policy.rules.contains(&Rule::RemoveNodes) {
+    if is_proven && context.policy.rules.contains(&Rule::RemoveNodes) {
         return;
     }
-    let is_doomed = situation.brief.doomed_nodes.as_ref().is_some_and(|doomed| {
+    let is_doomed = context.plan_request.doomed_nodes.as_ref().is_some_and(|doomed| {
         let is_of_the_plan = |id| doomed.clusters.iter().any(|word| owners.answers_to(id, word));
-        situation.is_fresh(doomed.confirmed)
+        context.is_fresh(doomed.confirmed)
             && subnet.is_some_and(|subnet| doomed.subnets.contains(subnet))
             && owners.cluster_of(machine).is_some_and(is_of_the_plan)
     });
@@ -50,7 +50,7 @@ fn weigh_machine<'a>(
 }
 
 fn weigh_data<'a>(
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &Owners<'a>,
     volume: &'a Resource,
     handle: &str,
@@ -59,7 +59,7 @@ fn weigh_data<'a>(
     if let Some(cluster) = owners.holder_of_volume(handle) {
         return judgement.overrule(Judgement::keep(Reason::VolumeHeld { cluster: cluster.name.clone() }));
     }
-    let record = situation.memory.volumes.get(handle);
+    let record = context.memory.volumes.get(handle);
     let hiding = owners.hiding_volumes().map(|cluster| cluster.name.clone());
     let mut was_never_seen_there = false;
     match (&judgement.reason, &hiding) {
@@ -77,14 +77,14 @@ fn weigh_data<'a>(
     if judgement.treatment != Treatment::Remove {
         return;
     }
-    if let Some(why) = &situation.inventory.clusters_unread {
+    if let Some(why) = &context.inventory.clusters_unread {
         return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
     }
     judgement.watches.push(Watch::Idle);
-    let is_allowed = judgement.verdict == Verdict::Orphaned && situation.policy.rules.contains(&Rule::RemoveVolumes);
+    let is_allowed = judgement.verdict == Verdict::Orphaned && context.policy.rules.contains(&Rule::RemoveVolumes);
     let is_named =
-        || situation.brief.intents.iter().any(|it| it.source == Source::Operator && it.resource == volume.id);
-    let idle_until = situation.running_until(situation.seen_since(Watch::Idle, volume), Policy::IDLE_BEFORE_RELEASE);
+        || context.plan_request.intents.iter().any(|it| it.source == Source::Operator && it.resource == volume.id);
+    let idle_until = context.running_until(context.seen_since(Watch::Idle, volume), Policy::IDLE_BEFORE_RELEASE);
     match (hiding, idle_until) {
         _ if record.is_some_and(|record| record.retained) => ask(judgement, Caution::Retained),
         (Some(cluster), _) => ask(judgement, Caution::MayBeHeld { cluster }),

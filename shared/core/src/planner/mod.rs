@@ -35,17 +35,17 @@ pub use context::PlanningInput;
 
 /// Judges every resource and orders the work. No step is granted until [`crate::permit`] has seen the plan.
 pub fn plan(input: PlanningInput<'_>) -> Plan {
-    let PlanningInput { inventory, memory, policy, brief, now } = input;
+    let PlanningInput { inventory, memory, policy, plan_request, now } = input;
     let (inventory, keep) = (&*tidy::tidied(inventory), &KeepList::new(policy, memory));
-    let situation = PlanningContext { inventory, memory, policy, brief, now, keep };
+    let context = PlanningContext { inventory, memory, policy, plan_request, now, keep };
     let resources = &inventory.resources;
     let graph = Graph::new(inventory);
-    let owners = ownership::Owners::new(situation);
-    let intents = intents::Intents::new(situation);
-    let signs = signs::Signs::new(situation, &owners);
+    let owners = ownership::Owners::new(context);
+    let intents = intents::Intents::new(context);
+    let signs = signs::Signs::new(context, &owners);
     let seen = signs.of_all(&graph);
-    let mut judgements = alone::judge_all(situation, &owners, &signs, &seen);
-    doomed::weigh(situation, &graph, &mut judgements);
+    let mut judgements = alone::judge_all(context, &owners, &signs, &seen);
+    doomed::weigh(context, &graph, &mut judgements);
     let mut plan = Plan::default();
     for ((resource, judgement), seen) in resources.iter().zip(&judgements).zip(seen) {
         plan.watching.extend(judgement.watches.iter().map(|watch| (*watch, resource.identity())));
@@ -53,22 +53,22 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
         plan.with_workload.extend(seen.with_workload.then(|| resource.identity()));
     }
 
-    let targets = blocked::targets(situation, &graph);
-    let chains = chains::Chains::new(situation, &graph, &judgements);
-    let of_trigger = focus::select(situation, &graph, &owners, &targets, &judgements);
+    let targets = blocked::targets(context, &graph);
+    let chains = chains::Chains::new(context, &graph, &judgements);
+    let of_trigger = focus::select(context, &graph, &owners, &targets, &judgements);
     let mut in_focus = of_trigger.clone();
-    if !brief.selection.is_empty() {
-        let selected = focus::with_parts(situation, &graph, selection::heads(situation, &owners, &chains));
+    if !plan_request.selection.is_empty() {
+        let selected = focus::with_parts(context, &graph, selection::heads(context, &owners, &chains));
         in_focus.iter_mut().zip(selected).for_each(|(in_focus, selected)| *in_focus &= selected);
     }
-    holding::settle(situation, &graph, &intents, &targets, &in_focus, &mut judgements);
+    holding::settle(context, &graph, &intents, &targets, &in_focus, &mut judgements);
 
-    let freeing = steps::add(situation, &graph, &intents, &in_focus, &judgements, &mut plan);
-    plan.blocked = blocked::describe(situation, &graph, &owners, &targets, &judgements, &freeing, &plan.steps);
+    let freeing = steps::add(context, &graph, &intents, &in_focus, &judgements, &mut plan);
+    plan.blocked = blocked::describe(context, &graph, &owners, &targets, &judgements, &freeing, &plan.steps);
     let prices = prices::monthly_usd(inventory, &graph, &judgements);
-    let chains = chains::Chains::new(situation, &graph, &judgements);
+    let chains = chains::Chains::new(context, &graph, &judgements);
     for (at, (resource, judgement)) in resources.iter().zip(&judgements).enumerate() {
-        if findings::is_listed(situation, resource, judgement, in_focus[at]) {
+        if findings::is_listed(context, resource, judgement, in_focus[at]) {
             let (chain, monthly_usd) = (resources[chains.head[at]].id.clone(), prices[at]);
             plan.findings.push(Finding { chain, monthly_usd, ..findings::describe(&owners, resource, judgement) });
         }
@@ -76,7 +76,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
             plan.look_again.extend(judgement.look_again.map(|when| (resource.id.clone(), when)));
         }
     }
-    failures::add_for_parts(situation, &graph, &owners, &intents, &of_trigger, &judgements, &mut plan);
-    plan.findings.sort_by_key(|finding| finding.verdict);
+    failures::add_for_parts(context, &graph, &owners, &intents, &of_trigger, &judgements, &mut plan);
+    plan.findings.sort_by_cached_key(|finding| finding.verdict);
     plan
 }

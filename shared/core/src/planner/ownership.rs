@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(super) struct Owners<'a> {
-    pub situation: PlanningContext<'a>,
+    pub context: PlanningContext<'a>,
     clusters: HashMap<&'a ClusterId, &'a Cluster>,
     by_uid: HashMap<&'a ServiceUid, (&'a Cluster, &'a Workload)>,
     by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), (&'a Cluster, &'a Workload)>,
@@ -28,18 +28,18 @@ pub(super) struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub(super) fn new(situation: PlanningContext<'a>) -> Self {
-        let clusters = &situation.inventory.clusters;
+    pub(super) fn new(context: PlanningContext<'a>) -> Self {
+        let clusters = &context.inventory.clusters;
         let is_unread = |it: &&Cluster| matches!(it.state, ClusterState::Alive(_)) && !it.state.was_read();
         let mut owners = Self {
-            situation,
+            context,
             clusters: clusters.iter().map(|cluster| (&cluster.id, cluster)).collect(),
             by_uid: HashMap::new(),
             by_name: HashMap::new(),
             by_address: HashMap::new(),
             by_volume: HashMap::new(),
             recorded: HashMap::new(),
-            vouched: situation.brief.gone.iter().map(String::as_str).collect(),
+            vouched: context.plan_request.gone.iter().map(String::as_str).collect(),
             unread: clusters.iter().filter(is_unread).collect(),
             hiding_workloads: None,
         };
@@ -54,7 +54,7 @@ impl<'a> Owners<'a> {
         for cluster in clusters {
             owners.by_volume.extend(cluster.volumes().into_iter().flatten().map(|it| (it.handle.as_str(), cluster)));
         }
-        for (id, known) in &situation.memory.clusters {
+        for (id, known) in &context.memory.clusters {
             for uid in &known.services {
                 owners.recorded.entry(uid).or_default().push(id);
             }
@@ -64,7 +64,7 @@ impl<'a> Owners<'a> {
     }
 
     pub(super) fn workloads(&self) -> impl Iterator<Item = (&'a Cluster, &'a Workload)> + use<'a> {
-        self.situation.inventory.clusters.iter().flat_map(|cluster| {
+        self.context.inventory.clusters.iter().flat_map(|cluster| {
             let items = match &cluster.state {
                 ClusterState::Alive(Workloads::Listed(list)) => list.items.as_slice(),
                 _ => &[],
@@ -105,7 +105,7 @@ impl<'a> Owners<'a> {
 
     /// The record of the cluster's deletion, or else the operator's word.
     pub(super) fn proof(&self, id: &ClusterId) -> Option<Proof> {
-        self.situation.memory.clusters.get(id).and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id))
+        self.context.memory.clusters.get(id).and_then(|known| known.gone.clone()).or_else(|| self.vouched_for(id))
     }
 
     pub(super) fn vouched_for(&self, id: &ClusterId) -> Option<Proof> {
@@ -126,7 +126,7 @@ impl<'a> Owners<'a> {
                 }
             }
             Claim::Controller { cluster: None, .. } => match &resource.role {
-                Role::Data { handle, .. } => self.situation.memory.volumes.get(handle).map(|known| &known.cluster),
+                Role::Data { handle, .. } => self.context.memory.volumes.get(handle).map(|known| &known.cluster),
                 _ => None,
             },
             _ => None,
@@ -139,7 +139,7 @@ impl<'a> Owners<'a> {
 
     /// A cluster that may hold a PersistentVolume that was not seen.
     pub(super) fn hiding_volumes(&self) -> Option<&'a Cluster> {
-        self.situation.inventory.clusters.iter().find(|cluster| match &cluster.state {
+        self.context.inventory.clusters.iter().find(|cluster| match &cluster.state {
             ClusterState::Alive(_) => !cluster.state.was_read() || cluster.volumes().is_none(),
             ClusterState::Unread { .. } => self.proof(&cluster.id).is_none(),
             ClusterState::Deleting | ClusterState::Gone(_) | ClusterState::Unproven { .. } => false,
@@ -157,7 +157,7 @@ impl<'a> Owners<'a> {
 
     pub(super) fn service_deleted(&self, resource: &Resource) -> Option<Timestamp> {
         let WorkloadRef::Uid(uid) = resource.claim.workload()? else { return None };
-        self.situation.memory.services_deleted.get(uid).copied()
+        self.context.memory.services_deleted.get(uid).copied()
     }
 
     /// When its Service or its cluster was deleted, if the cloud said. A first sighting is no such time.
@@ -190,7 +190,7 @@ impl<'a> Owners<'a> {
     }
 
     pub(super) fn name_of(&self, id: &ClusterId) -> String {
-        let known = self.situation.memory.clusters.get(id).map(|known| &known.name);
+        let known = self.context.memory.clusters.get(id).map(|known| &known.name);
         let mut names = known.into_iter().chain(self.cluster(id).map(|cluster| &cluster.name));
         names.find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string())
     }
@@ -221,7 +221,7 @@ impl<'a> Owners<'a> {
     pub(super) fn workload_name(&self, resource: &'a Resource) -> Option<String> {
         let by_claim = || match resource.claim.workload()? {
             WorkloadRef::Named(_, name) => Some(name),
-            WorkloadRef::Uid(uid) => self.situation.memory.service_names.get(uid),
+            WorkloadRef::Uid(uid) => self.context.memory.service_names.get(uid),
         };
         let living = self.living_owner(resource).map(|(_, workload)| &workload.name);
         living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned()

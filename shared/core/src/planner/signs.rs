@@ -16,7 +16,7 @@ use crate::{
 type Living<'a> = (&'a Cluster, &'a Workload);
 
 pub(super) struct Signs<'a> {
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     owners: &'a Owners<'a>,
     by_shown_address: HashMap<String, Vec<Living<'a>>>,
     by_certificate: HashMap<&'a str, Living<'a>>,
@@ -42,9 +42,9 @@ impl Seen {
 }
 
 impl<'a> Signs<'a> {
-    pub(super) fn new(situation: PlanningContext<'a>, owners: &'a Owners<'a>) -> Self {
+    pub(super) fn new(context: PlanningContext<'a>, owners: &'a Owners<'a>) -> Self {
         let mut signs = Self {
-            situation,
+            context,
             owners,
             by_shown_address: HashMap::new(),
             by_certificate: HashMap::new(),
@@ -60,7 +60,7 @@ impl<'a> Signs<'a> {
                 signs.by_node_port.entry(*port).or_default().push(living);
             }
         }
-        for resource in &situation.inventory.resources {
+        for resource in &context.inventory.resources {
             for address in &resource.usage.addresses {
                 signs.holders_of_address.entry(address.to_ascii_lowercase()).or_default().push(resource);
             }
@@ -70,7 +70,7 @@ impl<'a> Signs<'a> {
 
     /// For each resource its own signs, and those that its parts and siblings give it.
     pub(super) fn of_all(&self, graph: &Graph<'_>) -> Vec<Seen> {
-        let resources = &self.situation.inventory.resources;
+        let resources = &self.context.inventory.resources;
         let mut all: Vec<Seen> = resources.iter().map(|resource| self.of(resource)).collect();
         for &part in graph.order.iter().rev() {
             let inherited = |sign: &Sign| match &sign.kind {
@@ -94,7 +94,7 @@ impl<'a> Signs<'a> {
         let workload = |it: &'a Resource| {
             Some((self.owners.cluster_of(it), it.claim.workload().filter(|_| it.role == Role::Balancer)?))
         };
-        let protected = resources.iter().filter(|it| self.situation.protection(it).is_some());
+        let protected = resources.iter().filter(|it| self.context.protection(it).is_some());
         let protected: HashMap<_, _> = protected.filter_map(|it| Some((workload(it)?, it))).collect();
         for (resource, seen) in resources.iter().zip(&mut all) {
             if let Some(sibling) = workload(resource).and_then(|key| protected.get(&key)) {
@@ -132,7 +132,7 @@ impl<'a> Signs<'a> {
                 lasting.insert(SignKind::ForeignMachines);
             }
             for kind in self.of_node_ports(resource, backends).into_iter().chain(self.of_health(resource, backends)) {
-                if are_owners || self.may_be_owners(resource, &kind, self.situation.now) {
+                if are_owners || self.may_be_owners(resource, &kind, self.context.now) {
                     passing.insert(kind);
                 } else {
                     lasting.insert(kind);
@@ -140,7 +140,7 @@ impl<'a> Signs<'a> {
             }
         }
         let with_workload = resource.usage.custom_name && self.is_with_workload(resource);
-        if resource.usage.custom_name && !with_workload && !self.situation.memory.was_with_workload(resource) {
+        if resource.usage.custom_name && !with_workload && !self.context.memory.was_with_workload(resource) {
             passing.insert(SignKind::CustomName);
         }
         passing.extend(resource.usage.plain_signs());
@@ -155,7 +155,7 @@ impl<'a> Signs<'a> {
     ) -> Seen {
         let present: BTreeSet<&SignKind> = lasting.union(passing).collect();
         let mut signs: Vec<Sign> = present.iter().map(|&kind| Sign { kind: kind.clone(), last_seen: None }).collect();
-        for (kind, at) in self.situation.memory.signs_of(resource, self.situation.now) {
+        for (kind, at) in self.context.memory.signs_of(resource, self.context.now) {
             // Unlike health, a record does not go by itself: someone removed it.
             let was_removed = matches!(kind, SignKind::DnsRecord { .. }) && !resource.usage.records_unread;
             if !present.contains(kind) && !was_removed && !self.may_be_owners(resource, kind, at) {
@@ -171,8 +171,8 @@ impl<'a> Signs<'a> {
         let holders = |address: &String| self.holders_of_address.get(&address.to_ascii_lowercase());
         let is_anothers = |address| holders(address).is_some_and(|all| all.iter().all(|it| it.id != resource.id));
         // A new one is the replacement, and the status has yet to show it. But a Service may go back to its first kind.
-        let hang_limit = self.situation.policy.hang_limit;
-        let is_settled = resource.created.is_some_and(|at| self.situation.running_until(at, hang_limit).is_none());
+        let hang_limit = self.context.policy.hang_limit;
+        let is_settled = resource.created.is_some_and(|at| self.context.running_until(at, hang_limit).is_none());
         let is_later =
             |other: &&Resource| other.created > resource.created || is_settled && other.kind != resource.kind;
         !resource.usage.addresses.is_empty()
@@ -215,7 +215,7 @@ impl<'a> Signs<'a> {
     }
 
     fn managed(&self, resource: &Resource) -> Option<SignKind> {
-        let in_terraform = self.situation.policy.managed.holds(resource).then(|| "Terraform".to_owned());
+        let in_terraform = self.context.policy.managed.holds(resource).then(|| "Terraform".to_owned());
         in_terraform.or_else(|| resource.usage.managed_by.clone()).map(|by| SignKind::Managed { by })
     }
 

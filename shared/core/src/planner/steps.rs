@@ -11,23 +11,23 @@ use crate::{Action, Claim, Permission, Plan, Relation, Remedy, Resource, Source,
 
 /// Adds the steps, and returns for each used resource those after which its users are gone or have let go.
 pub(super) fn add(
-    situation: PlanningContext<'_>,
+    context: PlanningContext<'_>,
     graph: &Graph<'_>,
     intents: &Intents<'_>,
     in_focus: &[bool],
     judgements: &[Judgement],
     plan: &mut Plan,
 ) -> HashMap<usize, Vec<usize>> {
-    let resources = &situation.inventory.resources;
+    let resources = &context.inventory.resources;
     let mut step_of: Vec<Option<usize>> = vec![None; resources.len()];
     let mut release_steps: HashMap<StepKey, usize> = HashMap::new();
     let mut freeing = HashMap::new();
     for &at in &graph.order {
         let (resource, judgement) = (&resources[at], &judgements[at]);
-        let by_selection = situation.brief.suspects && judgement.is_only_unproven();
+        let by_selection = context.plan_request.suspects && judgement.is_only_unproven();
         let approved = by_selection || intents.stands(Source::Operator, graph, at);
         // The word for a selection covers no part that has a doubt of its own.
-        let goes_with_whole = by_selection || !situation.brief.suspects;
+        let goes_with_whole = by_selection || !context.plan_request.suspects;
         let step = |remedy: Remedy, after: Vec<usize>| Step {
             remedy,
             after,
@@ -80,7 +80,7 @@ pub(super) fn add(
         };
         step_of[at] = Some(plan.steps.len());
         plan.steps.push(Step {
-            target_busy: remedy.action != Action::Wait && situation.is_busy(resource),
+            target_busy: remedy.action != Action::Wait && context.is_busy(resource),
             attachments: resource.attachments.iter().map(|attachment| attachment.id.clone()).collect(),
             ..step(remedy, after)
         });

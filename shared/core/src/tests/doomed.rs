@@ -14,7 +14,7 @@ fn before_the_plan() -> World {
 fn confirm(world: World, listed: &[&str], minutes: i64) -> World {
     let listed = listed.iter().map(|id| (*id).into()).collect();
     let doomed = DoomedNetwork { id: "vpc".into(), listed, confirmed: ago(minutes) };
-    world.focus(Focus::Resources([].into())).edit(|it| it.brief.doomed = vec![doomed])
+    world.focus(Focus::Resources([].into())).edit(|it| it.plan_request.doomed = vec![doomed])
 }
 
 fn confirmed() -> World {

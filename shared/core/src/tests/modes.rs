@@ -46,8 +46,8 @@ fn a_request_is_not_an_approval() {
 
 #[test]
 fn a_plan_grants_nothing_until_it_is_permitted_and_a_stricter_mode_takes_it_back() {
-    let World { inventory, memory, policy, brief, now } = &all_approved();
-    assert_eq!(plan(PlanningInput { inventory, memory, policy, brief, now: *now }).changes(), NOTHING);
+    let World { inventory, memory, policy, plan_request, now } = &all_approved();
+    assert_eq!(plan(PlanningInput { inventory, memory, policy, plan_request, now: *now }).changes(), NOTHING);
     assert_eq!(permit(one_of_each().fix(), Mode::Ask).changes(), NOTHING);
 }
 

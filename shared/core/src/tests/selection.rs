@@ -14,7 +14,7 @@ fn two_chains(state: ClusterState) -> World {
 }
 
 fn selected(edit: impl FnOnce(&mut Selection)) -> Vec<String> {
-    two_chains(gone()).edit(|it| edit(&mut it.brief.selection)).changes()
+    two_chains(gone()).edit(|it| edit(&mut it.plan_request.selection)).changes()
 }
 
 fn word(text: &str) -> std::collections::BTreeSet<String> {
@@ -44,12 +44,12 @@ fn selectors_must_all_fit_the_head() {
 #[test]
 fn a_shared_part_brings_no_chain_through_what_it_uses() {
     let world = two_chains(gone()).with(part("tail").of("a")).uses("firewall", "tail");
-    assert_eq!(world.edit(|it| it.brief.selection.only = word("tail")).changes(), NOTHING);
+    assert_eq!(world.edit(|it| it.plan_request.selection.only = word("tail")).changes(), NOTHING);
 }
 
 #[test]
 fn what_is_not_selected_is_not_listed_and_parts_name_their_head() {
-    let plan = two_chains(gone()).with(balancer("live")).edit(|it| it.brief.selection.only = word("new")).fix();
+    let plan = two_chains(gone()).with(balancer("live")).edit(|it| it.plan_request.selection.only = word("new")).fix();
     let listed: Vec<_> = plan.findings.iter().map(|it| (it.id.as_str(), it.chain.as_str())).collect();
     assert_eq!(listed, [("new", "new"), ("new-pool", "new"), ("firewall", "new")]);
 }
@@ -58,7 +58,7 @@ fn what_is_not_selected_is_not_listed_and_parts_name_their_head() {
 fn failed_work_is_selected_by_its_own_names_or_its_hosts() {
     let changes = |edit: &dyn Fn(&mut Selection)| {
         let world = world().with(balancer("lb")).failure(failed_deletion("backend", "lb", Cause::Passing, 1));
-        world.edit(|it| edit(&mut it.brief.selection)).changes().len()
+        world.edit(|it| edit(&mut it.plan_request.selection)).changes().len()
     };
     assert_eq!(
         ["backend", "backend-request", "lb", "other"].map(|name| changes(&|it| it.only = word(name))),
@@ -69,8 +69,9 @@ fn failed_work_is_selected_by_its_own_names_or_its_hosts() {
 
 #[test]
 fn the_word_for_suspects_covers_only_want_of_proof() {
-    let on_word =
-        |world: World| world.edit(|it| (it.brief.suspects, it.brief.selection.only) = (true, word("old"))).changes();
+    let on_word = |world: World| {
+        world.edit(|it| (it.plan_request.suspects, it.plan_request.selection.only) = (true, word("old"))).changes()
+    };
     let suspects = || two_chains(unproven());
     assert_eq!(on_word(suspects()), ["delete old", "delete old-pool"]);
     assert_eq!(on_word(suspects().cluster("dead", gone()).now_with(part("old-pool").of("dead"))).len(), 2);
@@ -110,7 +111,7 @@ fn the_word_for_suspects_leaves_a_cluster_that_may_live_out_of_sight() {
     for (may_live, changes) in [(false, 5), (true, 0)] {
         let world = two_chains(ClusterState::Unproven { why: "it is not listed".to_owned() }).edit(|it| {
             it.inventory.clusters.iter_mut().for_each(|cluster| cluster.may_live = may_live);
-            it.brief.suspects = true;
+            it.plan_request.suspects = true;
         });
         assert_eq!(world.changes().len(), changes);
     }

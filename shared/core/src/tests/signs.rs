@@ -263,8 +263,8 @@ fn the_reason_lists_every_sign() {
 fn a_new_sign_voids_an_approval_and_a_known_one_does_not() {
     let approved = |lb| world().with(lb).with(part("pool").of("dead")).uses("lb", "pool").approved("lb", 0);
     let changes = |shown: World, now: World| {
-        let World { inventory, memory, policy, brief, now } = &now;
-        let mut later = plan(PlanningInput { inventory, memory, policy, brief, now: *now });
+        let World { inventory, memory, policy, plan_request, now } = &now;
+        let mut later = plan(PlanningInput { inventory, memory, policy, plan_request, now: *now });
         later.void_approvals_since(&shown.fix());
         permit(later, Mode::Fix).changes().len()
     };

@@ -12,7 +12,7 @@ pub(super) struct World {
     pub inventory: Inventory,
     pub memory: Memory,
     pub policy: Policy,
-    pub brief: PlanRequest,
+    pub plan_request: PlanRequest,
     pub now: Timestamp,
 }
 
@@ -22,7 +22,7 @@ pub(super) fn world() -> World {
         inventory: Inventory::new(scope),
         memory: Default::default(),
         policy: Default::default(),
-        brief: Default::default(),
+        plan_request: Default::default(),
         now: NOW,
     }
 }
@@ -97,15 +97,15 @@ impl World {
     }
 
     pub(super) fn vouching_for(self, word: &str) -> Self {
-        self.edit(|it| it.brief.gone.extend([word.to_owned()]))
+        self.edit(|it| it.plan_request.gone.extend([word.to_owned()]))
     }
 
     pub(super) fn focus(self, focus: Focus) -> Self {
-        self.edit(|it| it.brief.focus = focus)
+        self.edit(|it| it.plan_request.focus = focus)
     }
 
     pub(super) fn blocked(self, id: &str) -> Self {
-        self.edit(|it| it.brief.blocked.extend([id.into()]))
+        self.edit(|it| it.plan_request.blocked.extend([id.into()]))
     }
 
     pub(super) fn refused(self, id: &str, minutes: i64) -> Self {
@@ -117,7 +117,7 @@ impl World {
     }
 
     fn intent(self, id: &str, source: Source, minutes: i64) -> Self {
-        self.edit(|it| it.brief.intents.push(Intent { resource: id.into(), source, at: ago(minutes) }))
+        self.edit(|it| it.plan_request.intents.push(Intent { resource: id.into(), source, at: ago(minutes) }))
     }
 
     pub(super) fn service_deleted(self, service: &str, minutes: i64) -> Self {
@@ -138,15 +138,15 @@ impl World {
     }
 
     pub(super) fn run(&self, mode: Mode) -> Plan {
-        let Self { inventory, policy, brief, now, .. } = self;
+        let Self { inventory, policy, plan_request, now, .. } = self;
         let mut memory = self.memory.clone();
         memory.learn(inventory, *now);
-        permit(plan(PlanningInput { inventory, memory: &memory, policy, brief, now: *now }), mode)
+        permit(plan(PlanningInput { inventory, memory: &memory, policy, plan_request, now: *now }), mode)
     }
 
     pub(super) fn candidates(&self) -> std::collections::BTreeSet<ResourceId> {
-        let Self { inventory, memory, policy, brief, now } = self;
-        candidates(PlanningInput { inventory, memory, policy, brief, now: *now })
+        let Self { inventory, memory, policy, plan_request, now } = self;
+        candidates(PlanningInput { inventory, memory, policy, plan_request, now: *now })
     }
 
     pub(super) fn fix(&self) -> Plan {

@@ -59,9 +59,9 @@ impl Engine {
         {
             return Ok(refuse(format!("{first} first")));
         }
-        let order =
+        let run_request =
             RunRequest { confirmed: Some([].into()), ..RunRequest::new(trigger, mode.unwrap_or(standing.mode)) };
-        let mut report = self.handle(&order, budget).await?;
+        let mut report = self.handle(&run_request, budget).await?;
         match report.decisions.iter().find(|ruled| ruled.plan == decision.plan) {
             Some(ruled) => report.stopped.extend(ruled.refused.clone()),
             // Another run holds the lease, and the claim waits for the next.

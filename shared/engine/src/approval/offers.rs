@@ -22,9 +22,9 @@ impl Engine {
         report: &Report,
         rulings: &[Ruling],
     ) -> Vec<Offer> {
-        let Execution { order, incident, journal, .. } = run;
+        let Execution { run_request, incident, journal, .. } = run;
         // Whoever runs by hand has been asked already.
-        if order.mode == Mode::Report || order.trigger == Trigger::Manual {
+        if run_request.mode == Mode::Report || run_request.trigger == Trigger::Manual {
             return Vec::new();
         }
         let done = report.steps.iter().filter(|step| step.outcome == Outcome::Done);
@@ -40,8 +40,8 @@ impl Engine {
             unchanged.cloned().unwrap_or_else(|| self.new_offer(&incident.id, journal.len(), portion))
         };
         let needs_approval =
-            |it: &Portion<'_>| order.mode == Mode::Ask || !it.suspects.is_empty() || it.over_cap.is_some();
-        let portions = Cutter::new(survey, self.policy.caps, is_done).all(order.chains_elsewhere);
+            |it: &Portion<'_>| run_request.mode == Mode::Ask || !it.suspects.is_empty() || it.over_cap.is_some();
+        let portions = Cutter::new(survey, self.policy.caps, is_done).all(run_request.chains_elsewhere);
         portions.into_iter().filter(needs_approval).map(offer).collect()
     }
 

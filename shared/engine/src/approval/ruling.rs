@@ -16,9 +16,9 @@ use crate::{Engine, EngineError, Outcome, RunRequest, StoreError, Survey};
 impl Engine {
     /// The rulings since the last report, with those on the claims that have come in since.
     pub(crate) async fn rule_on_claims(&self, run: Execution<'_>) -> Result<Vec<Ruling>, EngineError> {
-        let Execution { incident, journal, order, .. } = run;
+        let Execution { incident, journal, run_request, .. } = run;
         let mut rulings = journal.rulings.clone();
-        self.void_where_used(order, &mut rulings).await?;
+        self.void_where_used(run_request, &mut rulings).await?;
         if journal.standing.offers.is_empty() {
             return Ok(rulings);
         }
@@ -36,7 +36,7 @@ impl Engine {
                     self.store.keep_all(kept).await?;
                     Ruling { shown: claim, grant: None }
                 }
-                Choice::Approve => match self.grant(offer, &claim, order).await? {
+                Choice::Approve => match self.grant(offer, &claim, run_request).await? {
                     Ok(grant) => Ruling { shown: claim, grant: Some(grant) },
                     Err(why) => Ruling { shown: Decision { refused: Some(why), ..claim }, grant: None },
                 },
@@ -52,17 +52,17 @@ impl Engine {
         &self,
         offer: &Offer,
         claim: &Decision,
-        order: &RunRequest,
+        run_request: &RunRequest,
     ) -> Result<Result<Grant, String>, EngineError> {
         let shown = &offer.shown;
-        if order.mode == Mode::Report {
+        if run_request.mode == Mode::Report {
             return Ok(Err("the scope is in report mode now".to_owned()));
         } else if self.clock.now() >= shown.expires {
             return Ok(Err(format!("the plan expired at {}", minute(shown.expires))));
         } else if self.has_lapsed(claim) {
             return Ok(Err(format!("the approval took more than {:#} to arrive", self.policy.intent_lifetime)));
         }
-        let survey = self.survey(order).await?;
+        let survey = self.survey(run_request).await?;
         let fresh = Cutter::new(&survey, self.policy.caps, |_| false).again(shown.all_suspects());
         let same = fresh.filter(|portion| portion.fingerprint == offer.fingerprint);
         let grant = same.map(|portion| Grant {
@@ -81,11 +81,11 @@ impl Engine {
     }
 
     /// A run that goes on with a suspect's approval must not find it in use by now.
-    async fn void_where_used(&self, order: &RunRequest, rulings: &mut [Ruling]) -> Result<(), EngineError> {
-        if self.grants(order, rulings).iter().all(|(_, grant)| grant.suspect.is_none()) {
+    async fn void_where_used(&self, run_request: &RunRequest, rulings: &mut [Ruling]) -> Result<(), EngineError> {
+        if self.grants(run_request, rulings).iter().all(|(_, grant)| grant.suspect.is_none()) {
             return Ok(());
         }
-        let survey = self.survey(order).await?;
+        let survey = self.survey(run_request).await?;
         for ruling in rulings {
             if ruling.grant.take_if(|grant| !survey.signs_on(&grant.findings).is_subset(&grant.signs)).is_some() {
                 ruling.shown.refused = Some("a new sign of use has appeared since".to_owned());
@@ -98,17 +98,18 @@ impl Engine {
         self.clock.now().duration_since(decision.at) >= self.policy.intent_lifetime
     }
 
-    fn grants<'a>(&self, order: &RunRequest, rulings: &'a [Ruling]) -> Vec<(&'a Decision, &'a Grant)> {
-        let standing = rulings.iter().filter(|ruling| order.mode != Mode::Report && !self.has_lapsed(&ruling.shown));
+    fn grants<'a>(&self, run_request: &RunRequest, rulings: &'a [Ruling]) -> Vec<(&'a Decision, &'a Grant)> {
+        let standing =
+            rulings.iter().filter(|ruling| run_request.mode != Mode::Report && !self.has_lapsed(&ruling.shown));
         standing.filter_map(|ruling| Some((&ruling.shown, ruling.grant.as_ref()?))).collect()
     }
 
     /// The order that runs the approved steps and no others.
     ///
     /// Only suspects are approved by name. The rest must still be proven when each is judged again.
-    pub(crate) fn as_approved(&self, order: &RunRequest, rulings: &[Ruling]) -> RunRequest {
-        let mut approved = order.clone();
-        for (decision, grant) in self.grants(order, rulings) {
+    pub(crate) fn as_approved(&self, run_request: &RunRequest, rulings: &[Ruling]) -> RunRequest {
+        let mut approved = run_request.clone();
+        for (decision, grant) in self.grants(run_request, rulings) {
             approved.mode = Mode::Fix;
             approved.confirmed.get_or_insert_default().extend(grant.steps.iter().cloned());
             approved.past_caps |= grant.past_caps;
@@ -125,12 +126,12 @@ impl Engine {
         survey: &Survey,
         rulings: &[Ruling],
     ) -> Result<(), StoreError> {
-        let grants = self.grants(run.order, &rulings[run.journal.rulings.len()..]);
+        let grants = self.grants(run.run_request, &rulings[run.journal.rulings.len()..]);
         let approved: BTreeSet<&ResourceId> = grants.iter().flat_map(|(_, grant)| &grant.findings).collect();
         if approved.is_empty() {
             return Ok(());
         }
-        let mut report = summarise(survey, run.order.mode, &run.journal.steps, &Default::default());
+        let mut report = summarise(survey, run.run_request.mode, &run.journal.steps, &Default::default());
         let under_way = report.steps.iter_mut().filter(|step| approved.contains(&step.finding));
         under_way.for_each(|step| step.outcome = Outcome::Waiting);
         self.tell_progress(run, rulings, report).await?;

@@ -11,11 +11,12 @@ use crate::{FindingReport, StoreError, Survey};
 
 /// The plan with only those steps granted that may run now, and why none may, if so.
 pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, Option<String>), StoreError> {
-    let Execution { engine, order, .. } = run;
-    let mut plan = permit(survey.plan.clone(), order.mode);
+    let Execution { engine, run_request, .. } = run;
+    let mut plan = permit(survey.plan.clone(), run_request.mode);
     for index in 0..plan.steps.len() {
         let step = &plan.steps[index];
-        let unconfirmed = order.confirmed.as_ref().is_some_and(|confirmed| !confirmed.contains(&step.remedy.key()));
+        let unconfirmed =
+            run_request.confirmed.as_ref().is_some_and(|confirmed| !confirmed.contains(&step.remedy.key()));
         if unconfirmed || step.after.iter().any(|&before| plan.steps[before].permission != Permission::Granted) {
             plan.steps[index].permission = Permission::NeedsApproval;
         }
@@ -25,11 +26,11 @@ pub(super) async fn admit(run: Execution<'_>, survey: &Survey) -> Result<(Plan, 
     if chains.is_empty() {
         // An event's run does not sit out other people's deletions: it says so, and comes back.
         let own_work = plan.steps.iter().any(|step| step.verdict != Verdict::Kept);
-        let waits = own_work || order.trigger == Trigger::Manual;
+        let waits = own_work || run_request.trigger == Trigger::Manual;
         return Ok((if waits { plan } else { permit(plan, Mode::Report) }, None));
     }
-    let capped = crate::run::cap::exceeded(&plan, engine.policy.caps, &survey.begun, order.chains_elsewhere)
-        .filter(|_| !order.past_caps);
+    let capped = crate::run::cap::exceeded(&plan, engine.policy.caps, &survey.begun, run_request.chains_elsewhere)
+        .filter(|_| !run_request.past_caps);
     let stopped = match capped {
         Some(cap) => Some(format!("{cap}, so nothing was changed; confirm it in `unsnag fix`, or raise the cap")),
         None => match engine.cloud.skew().gap() {

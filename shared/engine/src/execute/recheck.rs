@@ -26,9 +26,9 @@ pub(super) struct Rechecker<'a> {
     run: Execution<'a>,
     survey: &'a Survey,
     /// What the cloud is asked to read.
-    look: PlanRequest,
+    read_request: PlanRequest,
     /// What the planner is told. A part stays in focus and approved once the head of its chain has gone.
-    brief: PlanRequest,
+    plan_request: PlanRequest,
     memory: Mutex<Memory>,
     /// The target of each step that waits for a reading.
     waiting: Mutex<Vec<ResourceId>>,
@@ -62,11 +62,12 @@ pub(super) enum Recheck<'a> {
 
 impl<'a> Rechecker<'a> {
     pub(super) fn new(run: Execution<'a>, survey: &'a Survey, plan: &Plan) -> Self {
-        let look = run.order.brief();
-        let mut brief = PlanRequest { focus: Focus::Everything, selection: Selection::default(), ..look.clone() };
-        if let Some(at) = run.order.approvals.iter().map(|approval| approval.at).min() {
+        let read_request = run.run_request.plan_request();
+        let mut plan_request =
+            PlanRequest { focus: Focus::Everything, selection: Selection::default(), ..read_request.clone() };
+        if let Some(at) = run.run_request.approvals.iter().map(|approval| approval.at).min() {
             let parts = plan.steps.iter().filter(|step| step.approved && step.is_part);
-            brief.intents.extend(parts.map(|step| Intent {
+            plan_request.intents.extend(parts.map(|step| Intent {
                 resource: step.finding.clone(),
                 source: Source::Operator,
                 at,
@@ -78,8 +79,8 @@ impl<'a> Rechecker<'a> {
         Self {
             run,
             survey,
-            look,
-            brief,
+            read_request,
+            plan_request,
             memory: memory.into(),
             waiting: Default::default(),
             expected: Default::default(),
@@ -126,18 +127,24 @@ impl<'a> Rechecker<'a> {
         // The cloud needs the keep list for what a change touches besides its target, and the planner needs it fresh.
         memory.keep = engine.store.keep_list().await?;
         // A reading that is cut down to the targets would not show a machine that has come into their network.
-        let earlier = earlier.filter(|_| self.look.doomed.is_empty());
-        let look = ReadRequest { brief: &self.look, memory: &memory, policy: &engine.policy, earlier, about };
-        let inventory = engine.cloud.observe(look).await?;
+        let earlier = earlier.filter(|_| self.read_request.doomed.is_empty());
+        let read_request =
+            ReadRequest { plan_request: &self.read_request, memory: &memory, policy: &engine.policy, earlier, about };
+        let inventory = engine.cloud.observe(read_request).await?;
         memory.keep = engine.store.keep_list().await?;
         let now = engine.clock.now();
         memory.learn(&inventory, now);
-        let input =
-            PlanningInput { inventory: &inventory, memory: &memory, policy: &engine.policy, brief: &self.brief, now };
+        let input = PlanningInput {
+            inventory: &inventory,
+            memory: &memory,
+            policy: &engine.policy,
+            plan_request: &self.plan_request,
+            now,
+        };
         let mut plan = plan(input);
         plan.void_approvals_since(&self.survey.plan);
         self.memory.lock().await.remember_signs(&plan, now);
-        let plan = permit(plan, self.run.order.mode);
+        let plan = permit(plan, self.run.run_request.mode);
         let leaving = inventory.resources.iter().filter(|it| matches!(it.presence, Presence::Leaving { .. }));
         let is_new = |gap: &&Gap| self.survey.inventory.gaps.iter().all(|earlier| earlier.what != gap.what);
         Ok(Fresh {

@@ -10,7 +10,7 @@ use crate::{Engine, FindingReport, RunRequest};
 #[derive(Clone, Copy)]
 pub(crate) struct Execution<'a> {
     pub engine: &'a Engine,
-    pub order: &'a RunRequest,
+    pub run_request: &'a RunRequest,
     pub incident: &'a Incident,
     pub journal: &'a Journal<'a>,
     pub lease: &'a Lease<'a>,

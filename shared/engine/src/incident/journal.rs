@@ -56,7 +56,7 @@ pub(crate) struct Change {
     target: ResourceId,
     qualifier: Option<String>,
     summary: String,
-    detail: serde_json::Value,
+    detail: unsnag_core::JsonText,
     attachments: Vec<ResourceId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     records: Vec<RecordSet>,
@@ -141,7 +141,9 @@ impl<'a> Journal<'a> {
                 });
             }
             Entry::Accepted { step, operation, .. } => {
-                self.step(&step).into_iter().for_each(|step| step.operation = Some(operation.clone()));
+                if let Some(step) = self.step(&step) {
+                    step.operation = Some(operation.clone());
+                }
             }
             Entry::Ended { step, outcome, note, .. } => {
                 self.step(&step)

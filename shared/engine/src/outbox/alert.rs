@@ -9,7 +9,7 @@ use crate::{Engine, Notice, Post, Report, RunRequest, ScopeReport, Tone, Topic};
 
 impl Engine {
     /// Says that a run ended on this error: once a day, as far as the store can still count.
-    pub async fn alert(&self, order: &RunRequest, error: String) {
+    pub async fn alert(&self, run_request: &RunRequest, error: String) {
         let scope = self.cloud.scope();
         let folder = format!("alerts/{}/{}", writer(scope), digest(&scope.root));
         let key = format!("{folder}/{}.json", self.clock.now().strftime("%F"));
@@ -17,14 +17,14 @@ impl Engine {
             return;
         }
         let report = Report {
-            scopes: vec![ScopeReport::new(scope, order.mode)],
+            scopes: vec![ScopeReport::new(scope, run_request.mode)],
             store: Some(self.store.name().to_owned()),
             ..Report::of_error(error)
         };
         if self
             .post_now(&Notice {
                 incident: Default::default(),
-                cause: order.trigger.cause(),
+                cause: run_request.trigger.cause(),
                 report,
                 tone: Tone::News,
                 history: Default::default(),

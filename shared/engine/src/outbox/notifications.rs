@@ -50,7 +50,7 @@ impl Engine {
         rulings: &[Ruling],
         report: &mut Report,
     ) -> Result<(), StoreError> {
-        let Execution { incident, journal, order, .. } = run;
+        let Execution { incident, journal, run_request, .. } = run;
         let now = self.clock.now();
         report.warnings.extend(journal.damage.iter().cloned());
         let offers = self.offers(run, survey, report, rulings);
@@ -85,7 +85,8 @@ impl Engine {
         let fixed = report.tally().fixed;
         history.extend((fixed > 0).then(|| format!("{}: fixed {}", minute(now), count(fixed, "problem"))));
         history.drain(..history.len().saturating_sub(HISTORY_KEPT));
-        let standing = Notified { offers, trigger: Some(order.trigger.clone()), mode: order.mode, channels, history };
+        let standing =
+            Notified { offers, trigger: Some(run_request.trigger.clone()), mode: run_request.mode, channels, history };
         journal.reported(now, facts, report, standing).await
     }
 

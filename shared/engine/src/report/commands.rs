@@ -62,7 +62,7 @@ impl Survey {
     /// Those select afresh when they are run, so they are only for whoever has this run's configuration and store.
     pub fn report_with_suggestions(&self) -> Report {
         let report = self.report();
-        if self.brief.focus != Focus::Everything {
+        if self.plan_request.focus != Focus::Everything {
             return report;
         }
         let (chains, changes) = (chains(&report.findings), self.changes());
@@ -74,7 +74,7 @@ impl Survey {
         let mut suggestions = Vec::new();
         if !proven.is_empty() {
             let summary = format!("To fix what is proven ({}):", count(proven.len(), "chain"));
-            let command = self.command(&self.brief.selection, &[]);
+            let command = self.command(&self.plan_request.selection, &[]);
             suggestions.push(suggestion(Verdict::Orphaned, summary, &proven, command));
         }
         if let Some(until) = waiting.iter().filter_map(|chain| chain.until()).max() {
@@ -82,7 +82,7 @@ impl Survey {
                 (text::to_wait(self.at.duration_until(until)), if proven.is_empty() { "" } else { "also " });
             let summary =
                 format!("To {also}wait {wait} for {}, and then fix what is left:", count(waiting.len(), "chain"));
-            let command = self.command(&self.brief.selection, &["--wait"]);
+            let command = self.command(&self.plan_request.selection, &["--wait"]);
             suggestions.push(suggestion(Verdict::Waiting, summary, &waiting, command));
         }
         suggestions.extend(self.for_suspects(&having(&|head| head.unproven), &proven));
@@ -104,14 +104,14 @@ impl Survey {
         let cluster_of = |chain: &Chain<'_>| chain.head.cluster.as_ref().map(|cluster| cluster.id.clone());
         let clusters: BTreeSet<_> = unproven.iter().map(|chain| cluster_of(chain)).collect();
 
-        let age = self.brief.selection.older_than.unwrap_or(SETTLED_AGE);
+        let age = self.plan_request.selection.older_than.unwrap_or(SETTLED_AGE);
         let is_old = |chain: &Chain<'_>| chain.head.created.is_some_and(|made| self.at.duration_since(made) >= age);
         let of_any = (clusters.len() > 1 || clusters.contains(&None)).then(|| {
-            let selection = Selection { older_than: Some(age), ..self.brief.selection.clone() };
+            let selection = Selection { older_than: Some(age), ..self.plan_request.selection.clone() };
             suggest(selection, &is_old, &format!("that are over {} old and show", text::exact(age)))
         });
         let of_each = clusters.iter().flatten().filter_map(|id| {
-            let selection = Selection { clusters: [id.to_string()].into(), ..self.brief.selection.clone() };
+            let selection = Selection { clusters: [id.to_string()].into(), ..self.plan_request.selection.clone() };
             let is_its_own = |chain: &Chain<'_>| chain.head.cluster.as_ref().is_some_and(|it| it.id == *id);
             Some(Suggestion { cluster: Some(id.clone()), ..suggest(selection, &is_its_own, "here that show")? })
         });

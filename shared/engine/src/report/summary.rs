@@ -16,7 +16,7 @@ pub(crate) fn summarise(
     endings: &BTreeMap<StepKey, Ending>,
 ) -> Report {
     let (plan, scope) = (&survey.plan, &survey.inventory.scope);
-    let narrowed = survey.brief.focus != Focus::Everything || !survey.brief.selection.is_empty();
+    let narrowed = survey.plan_request.focus != Focus::Everything || !survey.plan_request.selection.is_empty();
     let read = ScopeReport::of(&survey.inventory, mode, narrowed);
     let mut report = Report { scopes: vec![read], ..Report::default() };
     report.steps = steps(survey, mode, earlier, endings);
@@ -32,7 +32,7 @@ pub(crate) fn summarise(
     let findings = present.map(|finding| FindingReport::new(finding, &survey.inventory.scope, survey.at));
     let findings = findings.chain(earlier.iter().map(|step| step.finding.clone()));
     report.findings = findings.filter(|finding| listed.insert(finding.id.clone())).collect();
-    report.findings.sort_by_key(|finding| finding.verdict);
+    report.findings.sort_by_cached_key(|finding| finding.verdict);
     mark_resolved(&mut report);
     survey.add_commands(&mut report.findings);
 

@@ -160,7 +160,9 @@ impl Engine {
             });
         }
         let (mut remedy, mut saved) = (undo.remedy.clone(), undo.saved.clone());
-        substitute(&mut remedy.detail, replaced);
+        let mut detail = remedy.detail.value();
+        substitute(&mut detail, replaced);
+        remedy.detail = detail.into();
         substitute(&mut saved, replaced);
         let (restorer, key) = (self.restorer()?, format!("{}/{:06}.json", undo.folder, undo.failures));
         let attempt = || async {
@@ -186,7 +188,11 @@ impl Engine {
 
 fn substitute(value: &mut Value, replaced: &BTreeMap<String, String>) {
     match value {
-        Value::String(text) => replaced.get(text).into_iter().for_each(|new| text.clone_from(new)),
+        Value::String(text) => {
+            if let Some(new) = replaced.get(text) {
+                text.clone_from(new);
+            }
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| substitute(item, replaced)),
         Value::Object(fields) => fields.values_mut().for_each(|field| substitute(field, replaced)),
         _ => {}

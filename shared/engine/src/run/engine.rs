@@ -27,24 +27,25 @@ impl Engine {
     /// # Guarantees
     /// After any result, and after being cut off at any point, handling the same trigger again is safe, and
     /// finishes what was begun.
-    pub async fn handle(&self, order: &RunRequest, budget: Budget) -> Result<Report, EngineError> {
-        self.carry_out(order, budget, None).await
+    pub async fn handle(&self, run_request: &RunRequest, budget: Budget) -> Result<Report, EngineError> {
+        self.carry_out(run_request, budget, None).await
     }
 
     /// Like [`Self::handle`], and may spare a reading by going on from the preview that the order was made from.
     pub async fn carry_out(
         &self,
-        order: &RunRequest,
+        run_request: &RunRequest,
         budget: Budget,
         preview: Option<Preview>,
     ) -> Result<Report, EngineError> {
         let scope = self.cloud.scope();
-        let for_lease = if order.gives_way { Budget { patience: SignedDuration::ZERO, ..budget } } else { budget };
-        let Some(lease) = self.lease(for_lease).await? else { return self.leave_for_later(order).await };
+        let for_lease =
+            if run_request.gives_way { Budget { patience: SignedDuration::ZERO, ..budget } } else { budget };
+        let Some(lease) = self.lease(for_lease).await? else { return self.leave_for_later(run_request).await };
         let result = async {
-            let incident = Incident::open(&self.store, scope, &order.trigger, self.clock.now()).await?;
+            let incident = Incident::open(&self.store, scope, &run_request.trigger, self.clock.now()).await?;
             let span = tracing::info_span!("incident", incident = incident.id, %scope);
-            self.work_on(&incident, order, &lease, budget, preview).instrument(span).await
+            self.work_on(&incident, run_request, &lease, budget, preview).instrument(span).await
         };
         let result = result.await;
         if let Err(error) = lease.release().await {
@@ -94,10 +95,10 @@ impl Engine {
     }
 
     /// Records the trigger, so that a sweep handles it even if this host never comes back.
-    async fn leave_for_later(&self, order: &RunRequest) -> Result<Report, EngineError> {
+    async fn leave_for_later(&self, run_request: &RunRequest) -> Result<Report, EngineError> {
         let (scope, now) = (self.cloud.scope(), self.clock.now());
-        self.store.remember(scope, |known| order.trigger.teach(&mut known.memory, now)).await?;
-        Incident::open(&self.store, scope, &order.trigger, now).await?;
+        self.store.remember(scope, |known| run_request.trigger.teach(&mut known.memory, now)).await?;
+        Incident::open(&self.store, scope, &run_request.trigger, now).await?;
         Ok(Report {
             stopped: vec![format!("another run is working on {scope}")],
             resume_after_seconds: Some(Lease::TERM.as_secs().unsigned_abs()),
@@ -108,22 +109,22 @@ impl Engine {
     async fn work_on(
         &self,
         incident: &Incident,
-        order: &RunRequest,
+        run_request: &RunRequest,
         lease: &Lease<'_>,
         budget: Budget,
         preview: Option<Preview>,
     ) -> Result<Report, EngineError> {
         let journal = Journal::load(&self.store, &incident.id).await?;
-        let execution = Execution { engine: self, order, incident, journal: &journal, lease, budget };
+        let execution = Execution { engine: self, run_request, incident, journal: &journal, lease, budget };
         let rulings = self.rule_on_claims(execution).await?;
-        let approved = self.as_approved(order, &rulings);
+        let approved = self.as_approved(run_request, &rulings);
         let survey = self.survey_under(lease, &approved, preview.filter(|_| rulings.is_empty())).await?;
         let mut executed = Executed::default();
         if lease.hold().await? {
             self.acknowledge(execution, &survey, &rulings).await?;
-            executed = execute(Execution { order: &approved, ..execution }, &survey).await?;
+            executed = execute(Execution { run_request: &approved, ..execution }, &survey).await?;
         }
-        let mut report = summarise(&survey, order.mode, &journal.steps, &executed.endings);
+        let mut report = summarise(&survey, run_request.mode, &journal.steps, &executed.endings);
         report.stopped.extend(executed.stopped);
         report.store = Some(self.store.name().to_owned());
         report.decisions = rulings.iter().map(|ruling| ruling.shown.clone()).collect();

@@ -3,8 +3,8 @@
 pub(crate) mod cap;
 pub(crate) mod damage;
 pub(crate) mod engine;
-pub(crate) mod order;
 pub(crate) mod parts;
+pub(crate) mod run_request;
 pub(crate) mod survey;
 pub(crate) mod waiting;
 pub(crate) mod words;

@@ -22,7 +22,7 @@ pub struct Survey {
     pub(crate) memory: Memory,
     /// Permitted as in `fix` mode, whatever the order's mode is.
     pub(crate) plan: Plan,
-    pub(crate) brief: PlanRequest,
+    pub(crate) plan_request: PlanRequest,
     pub(crate) at: Timestamp,
     /// The chains begun in the last day.
     pub(crate) begun: BTreeSet<String>,
@@ -45,55 +45,60 @@ pub struct SavedInventory {
 
 impl Engine {
     /// Reads the scope and plans. It changes nothing in the cloud, and records what it saw in the store.
-    pub async fn survey(&self, order: &RunRequest) -> Result<Survey, EngineError> {
-        let (scope, brief) = (self.cloud.scope(), order.brief());
+    pub async fn survey(&self, run_request: &RunRequest) -> Result<Survey, EngineError> {
+        let (scope, plan_request) = (self.cloud.scope(), run_request.plan_request());
         self.tell(Progress::Reading(scope));
         let mut known = self.store.recall(scope).await?.memory;
-        order.trigger.teach(&mut known, self.clock.now());
+        run_request.trigger.teach(&mut known, self.clock.now());
         known.keep = self.store.keep_list().await?;
-        let look =
-            ReadRequest { brief: &brief, memory: &known, policy: &self.policy, earlier: None, about: &BTreeSet::new() };
-        let mut inventory = self.cloud.observe(look).await?;
+        let read_request = ReadRequest {
+            plan_request: &plan_request,
+            memory: &known,
+            policy: &self.policy,
+            earlier: None,
+            about: &BTreeSet::new(),
+        };
+        let mut inventory = self.cloud.observe(read_request).await?;
         inventory.sort();
         inventory.gaps.extend(self.cloud.skew().gap());
-        self.judge(order, inventory, known.keep, self.clock.now()).await
+        self.judge(run_request, inventory, known.keep, self.clock.now()).await
     }
 
     /// A survey that [`Self::carry_out`] can go on from.
-    pub async fn preview(&self, order: &RunRequest) -> Result<Preview, EngineError> {
+    pub async fn preview(&self, run_request: &RunRequest) -> Result<Preview, EngineError> {
         let lull = Lease::lull(&self.store, self.cloud.scope(), self.clock.as_ref()).await?;
-        Ok(Preview { survey: self.survey(order).await?, lull })
+        Ok(Preview { survey: self.survey(run_request).await?, lull })
     }
 
     /// Reads the scope, unless the preview is fresh and no other run has been at work since before it began.
     pub(crate) async fn survey_under(
         &self,
         lease: &Lease<'_>,
-        order: &RunRequest,
+        run_request: &RunRequest,
         preview: Option<Preview>,
     ) -> Result<Survey, EngineError> {
-        let Some(Preview { survey: shown, lull }) = preview else { return self.survey(order).await };
+        let Some(Preview { survey: shown, lull }) = preview else { return self.survey(run_request).await };
         if lull == Some(lease.ends) && self.clock.now().duration_since(shown.at) < FRESH_FOR {
-            return self.judge(order, shown.inventory, self.store.keep_list().await?, shown.at).await;
+            return self.judge(run_request, shown.inventory, self.store.keep_list().await?, shown.at).await;
         }
-        let mut survey = self.survey(order).await?;
+        let mut survey = self.survey(run_request).await?;
         survey.plan.void_approvals_since(&shown.plan);
         Ok(Survey { plan: permit(survey.plan, Mode::Fix), ..survey })
     }
 
     async fn judge(
         &self,
-        order: &RunRequest,
+        run_request: &RunRequest,
         inventory: Inventory,
         keep: BTreeSet<ResourceId>,
         at: Timestamp,
     ) -> Result<Survey, EngineError> {
-        let (scope, brief) = (self.cloud.scope(), order.brief());
+        let (scope, plan_request) = (self.cloud.scope(), run_request.plan_request());
         let learn_and_plan = |Recollection { memory, .. }: &mut Recollection| {
             memory.keep.clone_from(&keep);
-            order.trigger.teach(memory, at);
+            run_request.trigger.teach(memory, at);
             memory.learn(&inventory, at);
-            let plan = plan_as_fix(&inventory, memory, &self.policy, &brief, at);
+            let plan = plan_as_fix(&inventory, memory, &self.policy, &plan_request, at);
             memory.watch(&inventory, &plan, at);
             plan
         };
@@ -106,7 +111,7 @@ impl Engine {
             self.store.remember(scope, learn_and_plan).await?
         };
         let begun = chains.into_iter().filter(|(_, begun)| at.duration_since(*begun) < DAY).map(|(chain, _)| chain);
-        Ok(Survey { inventory, memory, plan, brief, at, begun: begun.collect() })
+        Ok(Survey { inventory, memory, plan, plan_request, at, begun: begun.collect() })
     }
 }
 
@@ -114,22 +119,22 @@ pub(crate) fn plan_as_fix(
     inventory: &Inventory,
     memory: &Memory,
     policy: &Policy,
-    brief: &PlanRequest,
+    plan_request: &PlanRequest,
     now: Timestamp,
 ) -> Plan {
-    permit(plan(PlanningInput { inventory, memory, policy, brief, now }), Mode::Fix)
+    permit(plan(PlanningInput { inventory, memory, policy, plan_request, now }), Mode::Fix)
 }
 
 impl Survey {
     /// Plans as of the time when the inventory was taken: time that passed unseen proves nothing.
-    pub fn from_saved(saved: SavedInventory, policy: &Policy, order: &RunRequest) -> Self {
+    pub fn from_saved(saved: SavedInventory, policy: &Policy, run_request: &RunRequest) -> Self {
         let SavedInventory { taken, inventory, memory, keep, blocked } = saved;
         let memory = Memory { keep, ..Recollection::from(memory).memory };
-        let mut brief = order.brief();
-        brief.blocked.extend(blocked);
-        brief.intents.iter_mut().for_each(|intent| intent.at = taken);
-        let plan = plan_as_fix(&inventory, &memory, policy, &brief, taken);
-        Self { inventory, memory, plan, brief, at: taken, begun: BTreeSet::new() }
+        let mut plan_request = run_request.plan_request();
+        plan_request.blocked.extend(blocked);
+        plan_request.intents.iter_mut().for_each(|intent| intent.at = taken);
+        let plan = plan_as_fix(&inventory, &memory, policy, &plan_request, taken);
+        Self { inventory, memory, plan, plan_request, at: taken, begun: BTreeSet::new() }
     }
 
     pub fn into_saved(self) -> SavedInventory {

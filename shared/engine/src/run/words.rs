@@ -26,17 +26,17 @@ struct Scopes<'a>(&'a [(&'a Survey, &'a Policy)]);
 
 /// The warnings about the words that the surveys were ordered with.
 pub fn check_words(surveys: &[(&Survey, &Policy)]) -> Result<Vec<String>, AmbiguousWord> {
-    let Some((Survey { brief, .. }, _)) = surveys.first() else { return Ok(Vec::new()) };
+    let Some((Survey { plan_request, .. }, _)) = surveys.first() else { return Ok(Vec::new()) };
     let scopes = Scopes(surveys);
     let mut warnings = Vec::new();
-    for word in &brief.gone {
+    for word in &plan_request.gone {
         warnings.extend(scopes.gone(word)?.map(|why| format!("--gone {word} has no effect: {why}")));
     }
-    for intent in brief.intents.iter().filter(|intent| intent.source == Source::Operator) {
+    for intent in plan_request.intents.iter().filter(|intent| intent.source == Source::Operator) {
         warnings.extend(scopes.include(intent.resource.as_str())?);
     }
-    warnings.extend(scopes.selectors(&brief.selection)?);
-    if brief.suspects && !scopes.findings().any(|finding| finding.unproven) {
+    warnings.extend(scopes.selectors(&plan_request.selection)?);
+    if plan_request.suspects && !scopes.findings().any(|finding| finding.unproven) {
         warnings.push("--suspects has no effect: it takes only what lacks proof and shows no sign of use".to_owned());
     }
     Ok(warnings)
@@ -90,14 +90,15 @@ impl<'a> Scopes<'a> {
     fn gone(self, word: &str) -> Result<Option<&'static str>, AmbiguousWord> {
         let fits = fits_one("--gone", word, "clusters", self.clusters(word))?;
         let changes_a_verdict = |(survey, policy): &(&Survey, &Policy)| {
-            let verdicts = |brief: &PlanRequest| {
-                let plan = plan_as_fix(&survey.inventory, &survey.memory, policy, brief, survey.at);
+            let verdicts = |plan_request: &PlanRequest| {
+                let plan = plan_as_fix(&survey.inventory, &survey.memory, policy, plan_request, survey.at);
                 BTreeSet::from_iter(plan.findings.into_iter().map(|it| (it.id, it.verdict)))
             };
-            let mut brief = PlanRequest { selection: Selection::default(), suspects: false, ..survey.brief.clone() };
-            let with_it = verdicts(&brief);
-            brief.gone.remove(word);
-            with_it != verdicts(&brief)
+            let mut plan_request =
+                PlanRequest { selection: Selection::default(), suspects: false, ..survey.plan_request.clone() };
+            let with_it = verdicts(&plan_request);
+            plan_request.gone.remove(word);
+            with_it != verdicts(&plan_request)
         };
         let mut clusters = self.surveys().flat_map(|it| &it.inventory.clusters).filter(|it| it.answers_to(word));
         Ok(match clusters.next() {

@@ -32,9 +32,14 @@ pub(super) struct ClusterIndex {
 }
 
 impl ClusterIndex {
-    pub(super) fn new(listings: &Listings, living: &Living, projects: &Projects, look: ReadRequest<'_>) -> Self {
+    pub(super) fn new(
+        listings: &Listings,
+        living: &Living,
+        projects: &Projects,
+        read_request: ReadRequest<'_>,
+    ) -> Self {
         let mut cluster_index = Self { unread: living.unread(), ..Self::default() };
-        let mut records: HashMap<&ClusterId, &KnownCluster> = look.memory.clusters.iter().collect();
+        let mut records: HashMap<&ClusterId, &KnownCluster> = read_request.memory.clusters.iter().collect();
         for cluster in &living.clusters {
             let id = ClusterId::from(cluster.id.as_str());
             let own =
@@ -52,7 +57,7 @@ impl ClusterIndex {
             );
         }
 
-        let remaining = || look.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
+        let remaining = || read_request.memory.clusters.iter().filter(|(id, _)| records.contains_key(id));
         for (id, known) in remaining().filter(|(_, known)| known.seen_alive) {
             let Some(ClusterPath { project, location, .. }) =
                 &known.naming_ids.iter().find_map(|path| ClusterPath::parse(path))

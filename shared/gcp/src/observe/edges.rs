@@ -22,7 +22,12 @@ impl<'a> Edges<'a> {
     }
 }
 
-pub(super) fn add(listings: &Listings, ownership: &Ownership<'_>, brief: &PlanRequest, inventory: &mut Inventory) {
+pub(super) fn add(
+    listings: &Listings,
+    ownership: &Ownership<'_>,
+    plan_request: &PlanRequest,
+    inventory: &mut Inventory,
+) {
     let present: HashSet<&ResourceId> = inventory.resources.iter().map(|resource| &resource.id).collect();
     let living: HashSet<&ClusterId> =
         inventory.clusters.iter().filter(|it| it.state.is_living()).map(|it| &it.id).collect();
@@ -41,8 +46,10 @@ pub(super) fn add(listings: &Listings, ownership: &Ownership<'_>, brief: &PlanRe
     }
     by_address(listings, &mut edges);
     gateways(listings, &mut edges);
-    let going =
-        inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Gone(_)) || !brief.gone.is_empty());
+    let going = inventory
+        .clusters
+        .iter()
+        .filter(|it| matches!(it.state, ClusterState::Gone(_)) || !plan_request.gone.is_empty());
     firewalls(listings, ownership, &going.map(|cluster| &cluster.id).collect(), &mut edges);
 
     let idling: HashSet<ResourceId> = (edges.0.keys())

@@ -32,14 +32,20 @@ pub(super) struct Elimination<'a> {
 }
 
 impl<'a> Elimination<'a> {
-    pub(super) async fn rule_out(&self, gcp: &Gcp, look: ReadRequest<'_>, inventory: &mut Inventory, gaps: &Gaps) {
+    pub(super) async fn rule_out(
+        &self,
+        gcp: &Gcp,
+        read_request: ReadRequest<'_>,
+        inventory: &mut Inventory,
+        gaps: &Gaps,
+    ) {
         if self.living.unread().is_some() {
             return;
         }
         let Inventory { resources, clusters, .. } = inventory;
         let clusters: HashMap<&ClusterId, &Cluster> = clusters.iter().map(|it| (&it.id, it)).collect();
         // A reading before a change may lack old machines, so it can only take the proof back.
-        let proven = look.earlier.map(|earlier| {
+        let proven = read_request.earlier.map(|earlier| {
             HashSet::<_>::from_iter(
                 earlier.resources.iter().filter(|it| it.ruled_out.is_some()).map(Resource::identity),
             )

@@ -37,7 +37,9 @@ pub(super) async fn find_owners(
     let mut untied: HashMap<_, _> = untied.map(|it| (it.id, (it.naming_ids, Vec::new()))).collect();
     for group in listings.of_kind(Kind::EndpointGroup).filter(|group| group.fields.size > 0) {
         let cluster = ownership.of(&group.link).and_then(|attribution| untied.get_mut(attribution.cluster.as_ref()?));
-        cluster.into_iter().for_each(|(_, groups)| groups.push(group));
+        if let Some((_, groups)) = cluster {
+            groups.push(group);
+        }
     }
     let find = |(naming_ids, groups): (BTreeSet<String>, Vec<&Item>)| {
         let asked = Vec::from_iter(groups.iter().take(MOST_GROUPS_ASKED).map(|group| group.link.clone()));
@@ -76,14 +78,14 @@ pub(super) async fn find_abandoned(
     gcp: &Gcp,
     listings: &Listings,
     cluster_index: &ClusterIndex,
-    look: ReadRequest<'_>,
+    read_request: ReadRequest<'_>,
 ) -> Vec<(Link, Vec<Link>)> {
     let gone = cluster_index.clusters.iter().filter(|cluster| matches!(cluster.state, ClusterState::Gone(_)));
     let gone: BTreeSet<_> = gone.map(|cluster| &cluster.id).collect();
     let filled = listings.of_kind(Kind::EndpointGroup).filter(|group| !gone.is_empty() && group.fields.size > 0);
     let mut groups = Vec::from_iter(filled.filter(|group| listings.hole(Kind::Instance, &group.link.place).is_none()));
     if !groups.is_empty() {
-        let ownership = Ownership::new(listings, cluster_index, look);
+        let ownership = Ownership::new(listings, cluster_index, read_request);
         groups.retain(|it| {
             ownership
                 .of(&it.link)

@@ -33,9 +33,10 @@ pub(super) struct Leads {
 }
 
 impl<'a> Evidence<'a> {
-    pub(super) fn new(listings: &'a Listings, cluster_index: &'a ClusterIndex, look: ReadRequest<'a>) -> Self {
+    pub(super) fn new(listings: &'a Listings, cluster_index: &'a ClusterIndex, read_request: ReadRequest<'a>) -> Self {
         // The first reading still joins what the resources that have been deleted since joined.
-        let clusters = cluster_index.clusters.iter().chain(look.earlier.iter().flat_map(|earlier| &earlier.clusters));
+        let clusters =
+            cluster_index.clusters.iter().chain(read_request.earlier.iter().flat_map(|earlier| &earlier.clusters));
         let together = (clusters.map(|cluster| cluster.naming_ids.iter().collect()))
             .chain(listings.signed().map(|(_, signs)| signs.naming_ids.iter().collect()));
         let mut evidence = Self {

@@ -95,7 +95,7 @@ impl Living {
         gcp: &Gcp,
         resources: &[Resource],
         extras: Extras,
-        look: ReadRequest<'_>,
+        read_request: ReadRequest<'_>,
     ) -> Vec<(&GkeCluster, Reading)> {
         let targets: Vec<Target<'_>> = (self.clusters.iter())
             .map(|cluster| Target {
@@ -104,12 +104,12 @@ impl Living {
                 aliases: vec![format!("{}/{}", cluster.location, cluster.name), cluster.path()],
                 created: cluster.create_time,
                 // The first reading also records each cluster, as proof for the day when it is gone.
-                wanted: look.earlier.is_none() || !cluster.is_stopping(),
+                wanted: read_request.earlier.is_none() || !cluster.is_stopping(),
                 extras,
                 access: Box::new(Door { client: &gcp.client, cluster }),
             })
             .collect();
-        self.clusters.iter().zip(gcp.kubernetes.read(&targets, resources, look).await).collect()
+        self.clusters.iter().zip(gcp.kubernetes.read(&targets, resources, read_request).await).collect()
     }
 }
 

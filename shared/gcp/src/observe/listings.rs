@@ -51,8 +51,8 @@ struct Listing {
 }
 
 impl Listings {
-    pub(super) fn for_reading(gcp: &Gcp, look: ReadRequest<'_>) -> Self {
-        Self { narrowing: Narrowing::of(&gcp.long_lists, look), ..Self::default() }
+    pub(super) fn for_reading(gcp: &Gcp, read_request: ReadRequest<'_>) -> Self {
+        Self { narrowing: Narrowing::of(&gcp.long_lists, read_request), ..Self::default() }
     }
 
     pub(super) async fn list(&mut self, gcp: &Gcp, kinds: impl IntoIterator<Item = Kind>, gaps: &Gaps) {
@@ -127,7 +127,11 @@ impl Listings {
         for (link, kind) in links.iter().filter_map(|link| Some((link, link.kind()?))) {
             let json = found(gcp.client.get(Api::Compute, &link.to_string()).await);
             match json.and_then(|json| json.map(|json| Item::new(kind, json)).transpose()) {
-                Ok(item) => item.into_iter().for_each(|item| self.add(Box::new(item))),
+                Ok(item) => {
+                    if let Some(item) = item {
+                        self.add(Box::new(item));
+                    }
+                }
                 Err(error) => drop(gaps.note(link.to_string(), needing(&kind.permission(&link.place, "get"))(error))),
             }
         }

@@ -18,8 +18,8 @@ use crate::link::{Link, is_traced};
 use crate::naming::ids::NodeId;
 use crate::observe::networks::holders::automatic_subnetworks;
 
-pub(super) fn asked_about(gcp: &Gcp, brief: &PlanRequest) -> Vec<Link> {
-    let links = brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
+pub(super) fn asked_about(gcp: &Gcp, plan_request: &PlanRequest) -> Vec<Link> {
+    let links = plan_request.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
     let networks = links.filter(|link| matches!(link.kind(), Some(Kind::Network | Kind::Subnetwork)));
     networks.filter(|link| gcp.projects.contains(&link.project)).collect()
 }
@@ -72,12 +72,12 @@ pub(super) fn add(
 /// No step rests on these holders, so they are read only once.
 pub(super) async fn add_other_holders(
     gcp: &Gcp,
-    look: ReadRequest<'_>,
+    read_request: ReadRequest<'_>,
     listings: &Listings,
     inventory: &mut Inventory,
 ) -> Result<(), CloudError> {
-    let blocked = look.brief.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
-    let blocked = blocked.filter(|link| gcp.projects.contains(&link.project) && look.earlier.is_none());
+    let blocked = read_request.plan_request.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
+    let blocked = blocked.filter(|link| gcp.projects.contains(&link.project) && read_request.earlier.is_none());
     let (traced, untraced): (Vec<_>, Vec<_>) = blocked.partition(|link| is_traced(&link.to_string()));
     // Left out, they would be reported as gone. Listed for another reason, they would pass for free.
     for link in untraced {

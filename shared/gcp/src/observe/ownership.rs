@@ -22,7 +22,7 @@ use crate::naming::{IngressKey, ids};
 pub(super) struct Ownership<'a> {
     listings: &'a Listings,
     cluster_index: &'a ClusterIndex,
-    look: ReadRequest<'a>,
+    read_request: ReadRequest<'a>,
     evidence: Evidence<'a>,
     ownership: HashMap<&'a Link, Attribution>,
     /// The clusters that only their resources tell of, and that may not be GKE's at all.
@@ -46,11 +46,17 @@ impl Attribution {
 }
 
 impl<'a> Ownership<'a> {
-    pub(super) fn new(listings: &'a Listings, cluster_index: &'a ClusterIndex, look: ReadRequest<'a>) -> Self {
-        let evidence = Evidence::new(listings, cluster_index, look);
-        let mut ownership =
-            Self { listings, cluster_index, look, evidence, ownership: HashMap::new(), strangers: BTreeMap::new() };
-        let earlier: HashMap<_, _> = look
+    pub(super) fn new(listings: &'a Listings, cluster_index: &'a ClusterIndex, read_request: ReadRequest<'a>) -> Self {
+        let evidence = Evidence::new(listings, cluster_index, read_request);
+        let mut ownership = Self {
+            listings,
+            cluster_index,
+            read_request,
+            evidence,
+            ownership: HashMap::new(),
+            strangers: BTreeMap::new(),
+        };
+        let earlier: HashMap<_, _> = read_request
             .earlier
             .iter()
             .flat_map(|it| &it.resources)
@@ -204,7 +210,8 @@ impl<'a> Ownership<'a> {
         }
         let claimed: HashSet<&ClusterId> =
             self.ownership.values().filter_map(|attribution| attribution.cluster.as_ref()).collect();
-        let is_history = |id: &ClusterId| self.look.memory.clusters.get(id).is_some_and(|known| known.gone.is_some());
+        let is_history =
+            |id: &ClusterId| self.read_request.memory.clusters.get(id).is_some_and(|known| known.gone.is_some());
         clusters.retain(|it| it.state.is_living() || claimed.contains(&it.id) || !is_history(&it.id));
         clusters.extend(self.strangers.values().cloned());
         clusters

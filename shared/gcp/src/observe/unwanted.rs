@@ -21,7 +21,12 @@ struct Wanted<'a> {
     standalone: HashSet<&'a str>,
 }
 
-pub(super) fn mark(listings: &Listings, ownership: &Ownership<'_>, look: ReadRequest<'_>, inventory: &mut Inventory) {
+pub(super) fn mark(
+    listings: &Listings,
+    ownership: &Ownership<'_>,
+    read_request: ReadRequest<'_>,
+    inventory: &mut Inventory,
+) {
     let mut wanted: HashMap<&ClusterId, Wanted<'_>> = HashMap::new();
     for cluster in inventory.clusters.iter().filter(|cluster| cluster.state.was_read()) {
         let ClusterState::Alive(Workloads::Listed(list)) = &cluster.state else { continue };
@@ -35,8 +40,9 @@ pub(super) fn mark(listings: &Listings, ownership: &Ownership<'_>, look: ReadReq
     let backends = listings.of_kind(Kind::BackendService).filter(|it| is_ingresses(it));
     let mut behind_ingress: HashSet<_> = backends.flat_map(|it| it.used(Kind::EndpointGroup)).map(Link::id).collect();
     // Its backend service may have gone earlier in this run.
-    behind_ingress
-        .extend(look.earlier.iter().flat_map(|it| &it.resources).filter(|it| it.unwanted).map(|it| it.id.clone()));
+    behind_ingress.extend(
+        read_request.earlier.iter().flat_map(|it| &it.resources).filter(|it| it.unwanted).map(|it| it.id.clone()),
+    );
     let is_unwanted = |item: &Item| {
         let attribution = ownership.of(&item.link)?;
         let wanted = wanted.get(attribution.cluster.as_ref()?)?;

@@ -119,14 +119,14 @@ impl Scene {
     }
 
     async fn read_with(&self, reader: &Kubernetes) -> Vec<Reading> {
-        let look = ReadRequest {
-            brief: &PlanRequest::default(),
+        let read_request = ReadRequest {
+            plan_request: &PlanRequest::default(),
             memory: &Memory::default(),
             policy: &Policy::default(),
             earlier: None,
             about: &Default::default(),
         };
-        let readings = reader.read(&self.targets, &self.resources, look).await;
+        let readings = reader.read(&self.targets, &self.resources, read_request).await;
         assert!(!format!("{readings:?}").contains("EXAMPLE-SECRET"), "{readings:?}");
         assert!(self.sim.calls().iter().all(|call| call.method == "GET"));
         readings

@@ -71,10 +71,10 @@ impl Change {
     pub(crate) fn of(remedy: &Remedy) -> Result<Self, CloudError> {
         let id = remedy.target.to_string();
         match Kind::of_id(&id) {
-            Some(kind) if remedy.action == Action::Wait && remedy.detail.is_null() => {
+            Some(kind) if remedy.action == Action::Wait && remedy.detail.value().is_null() => {
                 Ok(Self::Delete { kind: kind.name.into(), id })
             }
-            _ => Self::deserialize(&remedy.detail).map_err(|_| CloudError::unknown_change(&remedy.summary)),
+            _ => Self::deserialize(remedy.detail.value()).map_err(|_| CloudError::unknown_change(&remedy.summary)),
         }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct Offers<'a> {
 }
 
 fn remedy(action: Action, target: &str, summary: String, change: Change) -> Remedy {
-    Remedy { detail: json!(change), ..Remedy::new(action, target.into(), summary) }
+    Remedy { detail: json!(change).into(), ..Remedy::new(action, target.into(), summary) }
 }
 
 impl Offers<'_> {

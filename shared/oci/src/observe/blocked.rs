@@ -45,8 +45,8 @@ impl Links {
 
 impl Reading<'_> {
     pub(super) fn targets(&self) -> BTreeSet<String> {
-        let brief = self.look.brief;
-        let named = brief.blocked.iter().chain(brief.intents.iter().map(|intent| &intent.resource));
+        let plan_request = self.read_request.plan_request;
+        let named = plan_request.blocked.iter().chain(plan_request.intents.iter().map(|intent| &intent.resource));
         // The id of a security rule or a route rule begins with its holder's.
         let whole = named.map(ToString::to_string).filter(|id| !id.contains('/'));
         whole.filter(|id| Kind::of_id(id).and_then(|kind| kind.tracer).is_some_and(|it| it != Tracer::Listed)).collect()
@@ -75,11 +75,13 @@ impl Reading<'_> {
 
     /// Left out, they would be reported as gone. Added as a holder of something else, they would pass for free.
     async fn untraced_resources(&mut self) {
-        let blocked = self.look.brief.blocked.iter().map(|id| id.as_str());
+        let blocked = self.read_request.plan_request.blocked.iter().map(|id| id.as_str());
         for id in Vec::from_iter(blocked.filter(|id| id.starts_with("ocid1.") && !id.contains('/'))) {
             let why = match Kind::of_id(id).and_then(|kind| Some((kind, kind.tracer?))) {
                 None => "unsnag does not trace what holds this kind",
-                Some((kind, Tracer::Listed)) if self.inventory.get(id).is_none() && self.look.earlier.is_none() => {
+                Some((kind, Tracer::Listed))
+                    if self.inventory.get(id).is_none() && self.read_request.earlier.is_none() =>
+                {
                     let Ok(Some(_)) = self.get::<Links>(kind, id).await else { continue };
                     "it is outside the scope, or not of a sort that unsnag lists"
                 }

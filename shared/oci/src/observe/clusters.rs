@@ -51,12 +51,12 @@ impl Reading<'_> {
     pub(super) async fn clusters(&mut self) {
         let mut seen: BTreeMap<String, Item<Fields>> = BTreeMap::new();
         let (mut wanted, mut owning) = (self.named_clusters(|_| true), self.named_clusters(has_workload));
-        if let Focus::Cluster(id) = &self.look.brief.focus {
+        if let Focus::Cluster(id) = &self.read_request.plan_request.focus {
             wanted.insert(id.clone());
             owning.insert(id.clone());
         }
 
-        match self.look.earlier {
+        match self.read_request.earlier {
             None => self.list_clusters(&mut seen).await,
             Some(earlier) => {
                 let living = earlier.clusters.iter().filter(|it| matches!(it.state, ClusterState::Alive(_)));
@@ -124,14 +124,13 @@ impl Reading<'_> {
         for resource in self.inventory.resources.iter().filter(|it| counts(it)) {
             match &resource.claim {
                 Claim::Controller { cluster: Some(id), .. } => named.extend([id.clone()]),
-                Claim::Controller { workload: None, .. } => {
-                    named.extend(self.look.memory.volumes.get(resource.id.as_str()).map(|it| it.cluster.clone()))
-                }
+                Claim::Controller { workload: None, .. } => named
+                    .extend(self.read_request.memory.volumes.get(resource.id.as_str()).map(|it| it.cluster.clone())),
                 Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } => unmarked.extend([uid]),
                 _ => {}
             }
         }
-        let recorded = self.look.memory.clusters.iter();
+        let recorded = self.read_request.memory.clusters.iter();
         let recorded = recorded.filter(|(_, known)| known.services.iter().any(|uid| unmarked.contains(uid)));
         named.into_iter().chain(recorded.map(|(id, _)| id.clone())).collect()
     }

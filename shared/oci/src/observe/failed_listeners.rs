@@ -31,7 +31,7 @@ impl Reading<'_> {
         let any_deleted = history.requests.iter().any(|request| request.what() == (Verb::Delete, Noun::Listener));
         let failed: Vec<&WorkRequest> =
             unexplained.iter().copied().filter(|it| is_creation(it) && it.failed()).collect();
-        let lifetime = self.look.policy.intent_lifetime;
+        let lifetime = self.read_request.policy.intent_lifetime;
         let latest = failed.last().and_then(|request| request.time_accepted);
         let is_recent = |it: &&WorkRequest| {
             it.time_accepted.zip(latest).is_some_and(|(at, latest)| latest.duration_since(at) < lifetime)

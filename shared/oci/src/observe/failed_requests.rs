@@ -7,7 +7,8 @@ use unsnag_core::{Cause, Failure};
 
 use super::reading::Reading;
 use super::requests::History;
-use crate::audit::{self, Call};
+use crate::audit;
+use crate::audit::Call;
 use crate::balancer::Part;
 use crate::work_request::{Noun, Verb, WorkRequest};
 
@@ -20,7 +21,7 @@ const AUDIT_LAG: SignedDuration = SignedDuration::from_mins(20);
 impl Reading<'_> {
     pub(super) async fn failed_requests(&mut self, history: &History) {
         // Safety rule 9: unsnag never reacts to its own requests.
-        let own = &self.look.memory.own_operations;
+        let own = &self.read_request.memory.own_operations;
         let others = history.requests.iter().filter(|it| !own.contains_key(&it.id.as_str().into()));
         let mut unfinished: Vec<&WorkRequest> = others.filter(|it| it.failed() || it.is_running()).collect();
         let mut failures = self.missing_listeners(history, &mut unfinished);
@@ -91,7 +92,7 @@ impl Reading<'_> {
     }
 
     async fn part_of(&mut self, history: &History, request: &WorkRequest) -> Option<Part> {
-        let told = self.look.memory.requests.get(&request.id.as_str().into()).map(|(call, _)| call.clone());
+        let told = self.read_request.memory.requests.get(&request.id.as_str().into()).map(|(call, _)| call.clone());
         let call = match told.filter(|call| !call.is_empty()) {
             Some(call) => call,
             None => self.look_up(&history.balancer.compartment_id, request).await?,

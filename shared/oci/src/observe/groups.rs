@@ -120,7 +120,7 @@ impl Reading<'_> {
             // OCI would not refuse, and a load balancer that was not seen may need the rule.
             unread: self.balancers_unread.clone(),
             removal: Some(self.offers().remove_rule(group, &rule.id, &id)),
-            link: self.oci.client.endpoints.console_link(&group.id),
+            link: self.oci.client.endpoints.console_link(&group.id).map(Into::into),
             ..Resource::new(id.as_str(), RULE, &format!("{} in {}", rule.id, group.name()), Role::Other)
         });
     }

@@ -244,7 +244,7 @@ impl Reading<'_> {
     fn add_interface(&mut self, id: &str, interface: &Interface, target: &str) -> &mut Resource {
         self.hold(id, Relation::Blocks, target);
         let name = if interface.name.is_empty() { id } else { &interface.name };
-        let link = self.oci.client.endpoints.console_link(id);
+        let link = self.oci.client.endpoints.console_link(id).map(Into::into);
         self.inventory.add(Resource { link, ..Resource::new(id, "service-vnic", name, Role::Other) })
     }
 }

@@ -14,8 +14,8 @@ const JUST_GIVEN: SignedDuration = SignedDuration::from_mins(1);
 impl Reading<'_> {
     /// Resources carry no time of change, so it comes from Audit.
     pub(super) async fn later_changes(&mut self) {
-        let (brief, policy) = (self.look.brief, self.look.policy);
-        for intent in &brief.intents {
+        let (plan_request, policy) = (self.read_request.plan_request, self.read_request.policy);
+        for intent in &plan_request.intents {
             let (target, age) = (intent.resource.as_str(), self.now.duration_since(intent.at));
             let users =
                 self.inventory.edges.iter().filter(|edge| edge.used == intent.resource && edge.release.is_some());

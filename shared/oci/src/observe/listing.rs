@@ -146,7 +146,9 @@ impl Reading<'_> {
 
     /// Whether the run is about anything that a cluster can leave.
     pub(super) fn wants_leftovers(&self) -> bool {
-        let brief = self.look.brief;
-        !matches!(brief.focus, Focus::Resources(_)) || !brief.blocked.is_empty() || !brief.intents.is_empty()
+        let plan_request = self.read_request.plan_request;
+        !matches!(plan_request.focus, Focus::Resources(_))
+            || !plan_request.blocked.is_empty()
+            || !plan_request.intents.is_empty()
     }
 }

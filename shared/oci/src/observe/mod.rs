@@ -29,8 +29,8 @@ use crate::{Oci, kinds};
 
 pub(crate) use reading::{Reading, side_by_side};
 
-pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
-    let mut reading = Reading::begin(oci, look).await?;
+pub(crate) async fn observe(oci: &Oci, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError> {
+    let mut reading = Reading::begin(oci, read_request).await?;
     reading.balancers().await;
     let groups = reading.controller_groups().await;
     reading.addresses().await;
@@ -44,7 +44,7 @@ pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventor
     kinds::place_nodes(&mut reading).await;
     kinds::mark_mountable(&mut reading.inventory);
     let Inventory { clusters, resources, .. } = &mut *reading.inventory;
-    Box::pin(oci.kubernetes.declare(clusters, resources, look, &reading.gaps)).await;
+    Box::pin(oci.kubernetes.declare(clusters, resources, read_request, &reading.gaps)).await;
 
     let candidates = reading.candidates();
     reading.members(&groups, &candidates).await;
@@ -54,6 +54,7 @@ pub(crate) async fn observe(oci: &Oci, look: ReadRequest<'_>) -> Result<Inventor
     reading.backends(&candidates).await;
     reading.unmarked_port_rules(&candidates).await;
     reading.later_changes().await;
-    Box::pin(oci.oci_dns().describe(look, &candidates, &mut reading.inventory, &reading.gaps, reading.now)).await;
+    Box::pin(oci.oci_dns().describe(read_request, &candidates, &mut reading.inventory, &reading.gaps, reading.now))
+        .await;
     reading.finish()
 }

@@ -27,7 +27,7 @@ impl Reading<'_> {
     /// A node that has come since the first reading counts as a stranger's machine, which only holds a step back.
     pub(super) async fn node_addresses(&mut self) -> Result<NodeAddresses, String> {
         let mut known = self.oci.node_addresses.lock().await;
-        match known.as_ref().filter(|_| self.look.earlier.is_some()) {
+        match known.as_ref().filter(|_| self.read_request.earlier.is_some()) {
             Some(nodes) => Ok(nodes.clone()),
             None => Ok(known.insert(self.read_node_addresses().await?).clone()),
         }

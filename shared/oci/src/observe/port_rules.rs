@@ -14,7 +14,7 @@ use crate::model::Item;
 impl Reading<'_> {
     /// It is only advice, so a failed read is no gap.
     pub(super) async fn unmarked_port_rules(&mut self, candidates: &BTreeSet<ResourceId>) {
-        if self.look.earlier.is_some() {
+        if self.read_request.earlier.is_some() {
             return;
         }
         let mut users: HashMap<u16, usize> = HashMap::new();

@@ -22,7 +22,7 @@ const MANY_PLACES: usize = 4;
 
 pub(crate) struct Reading<'a> {
     pub oci: &'a Oci,
-    pub look: ReadRequest<'a>,
+    pub read_request: ReadRequest<'a>,
     pub now: Timestamp,
     pub inventory: InventoryBuilder,
     pub gaps: Gaps,
@@ -54,7 +54,7 @@ pub(crate) async fn side_by_side<T>(calls: Vec<impl Future<Output = T>>) -> Vec<
 }
 
 impl<'a> Reading<'a> {
-    pub(crate) async fn begin(oci: &'a Oci, look: ReadRequest<'a>) -> Result<Self, CloudError> {
+    pub(crate) async fn begin(oci: &'a Oci, read_request: ReadRequest<'a>) -> Result<Self, CloudError> {
         let scope = oci.scope();
         let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(scope.clone())), Gaps::default());
         let words = ["--oci", &scope.root, "--region", &oci.client.endpoints.region];
@@ -69,12 +69,14 @@ impl<'a> Reading<'a> {
             }
         };
         let in_scope = places.iter().cloned().collect();
-        let near = look.earlier.map(|earlier| near(earlier, look.about));
-        if let Some((earlier, near)) = look.earlier.zip(near.as_ref()) {
+        let near = read_request.earlier.map(|earlier| near(earlier, read_request.about));
+        if let Some((earlier, near)) = read_request.earlier.zip(near.as_ref()) {
             let mut inhabited = inhabited(earlier);
             if inhabited.len() > MANY_PLACES {
-                let resources =
-                    earlier.resources.iter().filter(|it| near.contains(it.id.as_str()) || look.about.contains(&it.id));
+                let resources = earlier
+                    .resources
+                    .iter()
+                    .filter(|it| near.contains(it.id.as_str()) || read_request.about.contains(&it.id));
                 inhabited = resources.filter_map(|it| it.place.clone()).collect();
             }
             places.retain(|place| inhabited.contains(place));
@@ -82,7 +84,7 @@ impl<'a> Reading<'a> {
         let (now, balancers_unread) = (oci.client.platform.clock.now(), inventory.clusters_unread.clone());
         Ok(Self {
             oci,
-            look,
+            read_request,
             now,
             inventory,
             gaps,
@@ -99,7 +101,7 @@ impl<'a> Reading<'a> {
     }
 
     pub(crate) fn candidates(&self) -> BTreeSet<ResourceId> {
-        self.look.candidates(&self.inventory, self.now)
+        self.read_request.candidates(&self.inventory, self.now)
     }
 
     pub(crate) fn is_near(&self, id: &str) -> bool {
@@ -107,7 +109,7 @@ impl<'a> Reading<'a> {
     }
 
     pub(crate) fn is_sweep(&self) -> bool {
-        self.look.brief.focus == Focus::Everything
+        self.read_request.plan_request.focus == Focus::Everything
     }
 
     pub(crate) fn is_in_scope<T>(&self, item: &Item<T>) -> bool {
@@ -160,7 +162,7 @@ impl<'a> Reading<'a> {
         kind: &Kind,
         filter: &[(&str, &str)],
     ) -> Listing<T> {
-        if let Some(earlier) = self.look.earlier {
+        if let Some(earlier) = self.read_request.earlier {
             return self.list(kind, &Vec::from_iter(inhabited(earlier)), filter).await;
         }
         match self.oci.all_compartments().await {
@@ -190,7 +192,7 @@ impl<'a> Reading<'a> {
             protection: item.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
             removal,
             finished_under: kind.finished_under,
-            link: self.oci.client.endpoints.console_link(&item.id),
+            link: self.oci.client.endpoints.console_link(&item.id).map(Into::into),
             ..Resource::new(item.id.as_str(), kind.name, item.name(), Role::Other)
         })
     }

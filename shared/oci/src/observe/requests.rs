@@ -92,15 +92,15 @@ impl Reading<'_> {
     /// OCI lists them for one load balancer at a time, so only a sweep's first reading asks for all.
     fn worth_following(&self, candidates: &BTreeSet<ResourceId>) -> Vec<String> {
         let failed_earlier: BTreeSet<&str> = self
-            .look
+            .read_request
             .earlier
             .iter()
             .flat_map(|earlier| &earlier.failures)
             .map(|failure| failure.host.as_str())
             .collect();
         let worth_it = |id: &str, item: &Item<Balancer>| {
-            let in_focus = match &self.look.brief.focus {
-                Focus::Everything => self.look.earlier.is_none(),
+            let in_focus = match &self.read_request.plan_request.focus {
+                Focus::Everything => self.read_request.earlier.is_none(),
                 Focus::Resources(ids) => ids.contains(&id.into()),
                 Focus::Cluster(_) => false,
             };

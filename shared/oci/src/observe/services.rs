@@ -57,7 +57,7 @@ impl Reading<'_> {
             })
         });
         let targets: Vec<_> = targets.collect();
-        let readings = self.oci.kubernetes.read(&targets, &self.inventory.resources, self.look).await;
+        let readings = self.oci.kubernetes.read(&targets, &self.inventory.resources, self.read_request).await;
         let mut readings: HashMap<_, _> = targets.into_iter().map(|target| target.id).zip(readings).collect();
         let mut gaps = Vec::new();
         for cluster in self.inventory.clusters.iter_mut().filter(|cluster| is_wanted(&cluster.id)) {

@@ -10,8 +10,9 @@ use crate::model::Item;
 
 impl Reading<'_> {
     pub(super) async fn stand_ins(&mut self) {
-        let is_target = |it: &Resource| it.claim == Claim::StandIn && self.look.about.contains(&it.id);
-        if !self.is_sweep() || self.look.earlier.is_some_and(|earlier| !earlier.resources.iter().any(is_target)) {
+        let is_target = |it: &Resource| it.claim == Claim::StandIn && self.read_request.about.contains(&it.id);
+        if !self.is_sweep() || self.read_request.earlier.is_some_and(|earlier| !earlier.resources.iter().any(is_target))
+        {
             return;
         }
         self.configuration_stand_ins().await;

@@ -41,7 +41,7 @@ impl Reading<'_> {
     /// No step rests on these, so they are read only once. Few tenancies have the feature.
     async fn vlans(&mut self, vcn: &str, target: &str) -> Vec<Item<Links>> {
         let places = match self.oci.all_compartments().await {
-            Ok(places) if self.look.earlier.is_none() => places,
+            Ok(places) if self.read_request.earlier.is_none() => places,
             _ => return Vec::new(),
         };
         let mut vlans = Vec::new();

@@ -91,7 +91,7 @@ fn complete_balancer(flavour: Flavour, saved: &Value, body: &mut Value, losses: 
         }
         *set = backend_set(flavour, set, false);
     }
-    parts(body, "listeners").into_iter().for_each(|listeners| {
+    if let Some(listeners) = parts(body, "listeners") {
         listeners.retain(|name, listener| {
             let why = if lacks_its_key(listener) {
                 "OCI never gives out its certificate's private key"
@@ -104,7 +104,7 @@ fn complete_balancer(flavour: Flavour, saved: &Value, body: &mut Value, losses: 
             false
         });
         listeners.values_mut().filter(|_| flavour == Flavour::Classic).for_each(drop_name);
-    });
+    }
 }
 
 fn parts<'a>(body: &'a mut Value, field: &str) -> Option<&'a mut Map<String, Value>> {

@@ -156,7 +156,7 @@ fn damaged_state_or_plans_are_read_or_refused_without_being_quoted() {
 async fn a_damaged_inventory_is_refused_or_planned() {
     let rig = Rig::new(one_outlives_the_cluster(), &config("report", "")).await;
     let job = rig.app().jobs(&Default::default()).await.unwrap().0.remove(0);
-    let saved = [json!(job.engine.survey(&job.order).await.unwrap().into_saved())];
+    let saved = [json!(job.engine.survey(&job.run_request).await.unwrap().into_saved())];
     let order = RunRequest::new(Trigger::Manual, Mode::Report);
     let read = seeds(2000)
         .filter_map(|mut chance| serde_json::from_value::<SavedInventory>(damaged(&saved, &mut chance)).ok());

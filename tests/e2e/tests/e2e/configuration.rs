@@ -64,7 +64,7 @@ async fn the_deployments_mode_is_a_ceiling_for_every_scope_and_raises_none() {
         rig.configure(&format!("{}[[scope]]\ngcp = 'sim-project'\n{}", written(file), written(scope)));
         let asked = [scope, file].into_iter().find(|at| *at < 3).unwrap_or(0);
         let (jobs, _) = rig.app().jobs(&Request::default()).await.unwrap();
-        assert_eq!(json!(jobs[0].order.mode), modes[asked.min(ceiling)], "{ceiling} {file} {scope}");
+        assert_eq!(json!(jobs[0].run_request.mode), modes[asked.min(ceiling)], "{ceiling} {file} {scope}");
     }
 }
 

@@ -133,15 +133,15 @@ async fn a_preview_spares_a_reading_only_while_it_is_fresh_and_no_other_run_has_
     for (between, lists, steps) in [("nothing", 1, 1), ("time", 2, 1), ("another run", 1, 0)] {
         let rig = Rig::new(orphans(1), &config("fix", "")).await;
         let job = rig.app().jobs(&unsnag_app::Request::default()).await.unwrap().0.remove(0);
-        let preview = job.engine.preview(&job.order).await.unwrap();
+        let preview = job.engine.preview(&job.run_request).await.unwrap();
         match between {
             "time" => rig.wait("10s"),
-            "another run" => drop(job.engine.carry_out(&job.order, job.patient(), None).await.unwrap()),
+            "another run" => drop(job.engine.carry_out(&job.run_request, job.patient(), None).await.unwrap()),
             _ => {}
         }
         let readings = || rig.sim.calls().iter().filter(|call| call.path.ends_with("/loadBalancers")).count();
         let before = readings();
-        let report = job.engine.carry_out(&job.order, job.patient(), Some(preview)).await.unwrap();
+        let report = job.engine.carry_out(&job.run_request, job.patient(), Some(preview)).await.unwrap();
         assert_eq!((readings() - before, report.steps.len()), (lists, steps), "after {between}");
     }
 }

@@ -47,6 +47,10 @@ async fn readers_machine() -> Rig {
     rig.write("plan.json", r#"{"format_version": "1.2", "resource_changes": []}"#);
     rig.write("terraform.tfstate", r#"{"version": 4, "resources": []}"#);
     rig.write("shop.json", rig.sim.kubectl_get(&ocid("cluster", "shop"), "services").to_string());
+    let context = json!({"name": "kops-prod", "context": {"cluster": "kops", "user": "kops"}});
+    let cluster = json!({"name": "kops", "cluster": {"server": rig.sim.url()}});
+    let kubeconfig = json!({"contexts": [context], "clusters": [cluster], "users": [{"name": "kops", "user": {}}]});
+    rig.set("KUBECONFIG", &rig.write("kubeconfig", kubeconfig.to_string()));
     let terraform = rig.write("terraform", "#!/bin/sh\n[ $1 != show ] || cat plan.json");
     std::fs::set_permissions(terraform, std::fs::Permissions::from_mode(0o755)).unwrap();
     rig

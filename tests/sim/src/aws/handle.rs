@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::api::Api;
 use super::region::Place;
 use super::trail;
 use crate::handle::valid;
@@ -56,6 +57,11 @@ impl Handle {
                 json!({"status": reply.status, "body": reply.body})
             }
             ("GET", ["id", name]) => json!(self.state().world.aws.locate(name)?.id),
+            ("POST", ["neighbour"]) => {
+                let aws = &mut self.state().world.aws;
+                let now = aws.now;
+                json!(aws.region(&Place::home()).buckets.take(Api::Elbv2, true, now))
+            }
             ("GET", ["throttled"]) => json!(self.aws_throttled()),
             ("GET", ["events"]) => json!(self.aws_events()),
             ("GET", ["cluster-deleted", name]) => self.try_aws_cluster_deleted_event(name)?,

@@ -77,7 +77,7 @@ impl<'a> Rescue<'a> {
         let located = self.teardown.locate(&hosts, Some(state)).await;
         let mut may_pass = false;
         for job in &located.jobs {
-            let Ok(survey) = job.engine.survey(&job.order).await else { continue };
+            let Ok(survey) = job.engine.survey(&job.run_request).await else { continue };
             if survey.granted().any(|step| step.remedy.action == Action::Create) {
                 may_pass = true;
                 continue;

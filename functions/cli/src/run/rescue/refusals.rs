@@ -24,8 +24,8 @@ impl Rescue<'_> {
         let mut report = located.trace().await;
         let watched = report.blocked.iter().filter(|it| may_change(it) || plan.releases(it));
         let watched: Vec<_> = watched.map(|it| it.id.clone()).collect();
-        located.jobs.iter_mut().for_each(|job| job.order.blocked.retain(|id| watched.contains(id)));
-        located.jobs.retain(|job| !job.order.blocked.is_empty());
+        located.jobs.iter_mut().for_each(|job| job.run_request.blocked.retain(|id| watched.contains(id)));
+        located.jobs.retain(|job| !job.run_request.blocked.is_empty());
         self.watched = Located { jobs: located.jobs, rest: Report::default() };
         plan.warnings(&report).iter().for_each(|warning| self.terminal.warn(warning));
         let has_nodes = report.blocked.iter().flat_map(|it| &it.holders).any(|it| it.kind == "instance");

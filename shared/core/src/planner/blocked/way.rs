@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub(super) struct Way<'a, 'b> {
-    situation: PlanningContext<'a>,
+    context: PlanningContext<'a>,
     graph: &'b Graph<'b>,
     judgements: &'b [Judgement],
     /// For a resource, the holds of users that the inventory names and does not describe.
@@ -21,19 +21,19 @@ pub(super) struct Way<'a, 'b> {
 }
 
 impl<'a, 'b> Way<'a, 'b> {
-    pub(super) fn new(situation: PlanningContext<'a>, graph: &'b Graph<'b>, judgements: &'b [Judgement]) -> Self {
+    pub(super) fn new(context: PlanningContext<'a>, graph: &'b Graph<'b>, judgements: &'b [Judgement]) -> Self {
         let mut strangers: HashMap<_, Vec<_>> = HashMap::new();
         let is_strangers = |edge: &&Edge| edge.relation != Relation::Precedes && graph.position(&edge.user).is_none();
         if graph.stranger.iter().any(Option::is_some) {
-            for edge in situation.inventory.edges.iter().filter(is_strangers) {
+            for edge in context.inventory.edges.iter().filter(is_strangers) {
                 strangers.entry(&edge.used).or_default().push(edge);
             }
         }
-        Self { situation, graph, judgements, strangers }
+        Self { context, graph, judgements, strangers }
     }
 
     fn resource(&self, at: usize) -> &'a Resource {
-        &self.situation.inventory.resources[at]
+        &self.context.inventory.resources[at]
     }
 
     fn strangers_of(&self, at: usize) -> &[&'a Edge] {
@@ -92,7 +92,7 @@ impl<'a, 'b> Way<'a, 'b> {
             is_read && !self.graph.in_cycle[at] && self.strangers_of(at).is_empty()
         });
         // Clearing the rest of the way would harm what stays, and free nothing.
-        let is_futile = self.situation.protection(self.resource(target)).is_some()
+        let is_futile = self.context.protection(self.resource(target)).is_some()
             || self.resource(target).unread.is_some()
             || going().any(|at| at != target && self.is_wanted(at))
             || letting_go.iter().any(|(at, edge)| edge.release.is_some() && !self.can_let_go(*at, edge));
@@ -142,7 +142,7 @@ impl<'a, 'b> Way<'a, 'b> {
     }
 
     fn can_let_go(&self, at: usize, edge: &Edge) -> bool {
-        crate::planner::blocked::way::can_release(self.situation, self.resource(at), edge)
+        crate::planner::blocked::way::can_release(self.context, self.resource(at), edge)
     }
 
     /// Whether more is known to keep it than that it is not Kubernetes'.
@@ -152,10 +152,10 @@ impl<'a, 'b> Way<'a, 'b> {
             && (judgement.reason == Reason::Foreign || matches!(resource.role, Role::Address { .. }));
         let is_living_cluster = |whole: &ResourceId| {
             let mut living =
-                self.situation.inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Alive(_)));
+                self.context.inventory.clusters.iter().filter(|it| matches!(it.state, ClusterState::Alive(_)));
             living.any(|cluster| cluster.id.as_str() == whole.as_str() || cluster.name == whole.as_str())
         };
-        self.situation.protection(resource).is_some()
+        self.context.protection(resource).is_some()
             || judgement.verdict == Verdict::Kept
                 && !goes(judgement)
                 && !matches!(judgement.reason, Reason::NeededBy { .. })
@@ -163,6 +163,6 @@ impl<'a, 'b> Way<'a, 'b> {
     }
 }
 
-pub(super) fn can_release(situation: PlanningContext<'_>, user: &Resource, edge: &Edge) -> bool {
-    edge.release.is_some() && situation.untouchable(user).is_none() && user.unread.is_none()
+pub(super) fn can_release(context: PlanningContext<'_>, user: &Resource, edge: &Edge) -> bool {
+    edge.release.is_some() && context.untouchable(user).is_none() && user.unread.is_none()
 }

@@ -74,7 +74,7 @@ fn each_mode_permits_no_more_than_the_next_and_report_mode_nothing() {
         prop_assert!(world.run(Mode::Report).steps.iter().all(|step| step.permission == Permission::Withheld));
         let fixed = world.changes();
         prop_assert!(world.run(Mode::Ask).changes().iter().all(|change| fixed.contains(change)));
-        world.brief.intents.retain(|intent| intent.source != Source::Operator);
+        world.plan_request.intents.retain(|intent| intent.source != Source::Operator);
         prop_assert_eq!(world.run(Mode::Ask).changes(), NOTHING);
         Ok(())
     });
@@ -119,9 +119,9 @@ fn grants_no_more(world: &World, cautious: &World) -> TestCaseResult {
 fn a_gap_never_adds_a_change() {
     for_all(500, any_world(), |mut world| {
         // The operator's word is meant to stand in for a cluster that cannot be read.
-        world.brief.gone.clear();
+        world.plan_request.gone.clear();
         // A suspect may be approved, and a gap can be what makes it one.
-        world.brief.intents.retain(|intent| intent.source != Source::Operator);
+        world.plan_request.intents.retain(|intent| intent.source != Source::Operator);
         // An unread cluster holds back only its own resources, so its workloads' status is no part of this.
         world.inventory.resources.iter_mut().for_each(|it| it.usage.addresses.clear());
         grants_no_more(&world, &world.clone().clusters_unread())?;
@@ -175,7 +175,7 @@ fn the_order_of_the_input_does_not_change_the_plan() {
         shuffle(&mut world.inventory.edges, &picks);
         shuffle(&mut world.inventory.failures, &picks);
         shuffle(&mut world.inventory.clusters, &picks);
-        shuffle(&mut world.brief.intents, &picks);
+        shuffle(&mut world.plan_request.intents, &picks);
         for cluster in &mut world.inventory.clusters {
             if let ClusterState::Alive(Workloads::Listed(list)) = &mut cluster.state {
                 shuffle(&mut list.items, &picks);

@@ -90,7 +90,7 @@ impl Oracle<'_> {
     }
 
     pub(super) fn orphaned(&self, it: &Resource) -> Result<Ground, &'static str> {
-        let World { inventory, memory, brief, policy, .. } = self.world;
+        let World { inventory, memory, plan_request, policy, .. } = self.world;
         let Claim::Controller { cluster, workload } = &it.claim else { return Err("no controller made it") };
         let uid = if let Some(WorkloadRef::Uid(uid)) = workload { Some(uid) } else { None };
         let recorded = memory.clusters.iter().find(|(_, known)| uid.is_some_and(|uid| known.services.contains(uid)));
@@ -108,7 +108,10 @@ impl Oracle<'_> {
             Some(ClusterState::Alive(_) | ClusterState::Deleting) => Err("its cluster is still there"),
             _ => {
                 let proof = memory.clusters.get(owner).and_then(|known| known.gone.as_ref());
-                require(proof.is_some() || brief.gone.contains(owner.as_str()), "its cluster is not proven gone")?;
+                require(
+                    proof.is_some() || plan_request.gone.contains(owner.as_str()),
+                    "its cluster is not proven gone",
+                )?;
                 require(proof.is_none_or(|proof| it.created <= proof.at), "it is a successor's")?;
                 Ok(Ground::ClusterGone)
             }
@@ -202,7 +205,7 @@ impl Oracle<'_> {
     }
 
     fn is_wanted(&self, it: &Resource, source: Source) -> bool {
-        let intents = self.world.brief.intents.iter().filter(|intent| intent.resource == it.id);
+        let intents = self.world.plan_request.intents.iter().filter(|intent| intent.resource == it.id);
         intents.filter(|intent| intent.source == source && intent.at > ago(60)).any(|intent| {
             let mut involved = self.users(it).filter_map(|user| self.resource(user)).chain([it]);
             involved.all(|it| unchanged_since(it, intent.at))
@@ -239,7 +242,7 @@ impl Oracle<'_> {
     }
 
     fn all_workloads_are_known(&self) -> bool {
-        let World { inventory, memory, brief, .. } = self.world;
+        let World { inventory, memory, plan_request, .. } = self.world;
         let is_known = |cluster: &Cluster| match &cluster.state {
             ClusterState::Alive(Workloads::Listed(list)) => {
                 list.saved_at.is_none() && list.kinds.contains(&WorkloadKind::Service)
@@ -247,7 +250,7 @@ impl Oracle<'_> {
             ClusterState::Alive(Workloads::Unread { .. }) => false,
             ClusterState::Unread { .. } => {
                 let proven = memory.clusters.get(&cluster.id).is_some_and(|known| known.gone.is_some());
-                proven || brief.gone.contains(cluster.id.as_str())
+                proven || plan_request.gone.contains(cluster.id.as_str())
             }
             _ => true,
         };

@@ -44,7 +44,7 @@ impl Ownership<'_> {
             return Some(of(cluster, workload));
         }
         let may_have_made_it = |it: &&Cluster| {
-            let went = self.look.memory.clusters.get(&it.id).and_then(|known| known.gone.as_ref()?.at);
+            let went = self.read_request.memory.clusters.get(&it.id).and_then(|known| known.gone.as_ref()?.at);
             matches!(it.state, ClusterState::Gone(_))
                 && went.is_none_or(|went| item.fields.creation_timestamp < Some(went))
         };

@@ -50,7 +50,7 @@ impl Ownership<'_> {
     }
 
     fn recorded(&self, item: &Item) -> Option<Attribution> {
-        match self.look.memory.ties.get(&format!("{}#{}", item.id, item.fields.id))?.claim.clone() {
+        match self.read_request.memory.ties.get(&format!("{}#{}", item.id, item.fields.id))?.claim.clone() {
             Claim::Controller { cluster, workload } => {
                 Some(Attribution { cluster, workload, ..Attribution::default() })
             }

@@ -145,7 +145,7 @@ async fn healthy_resources_cost_pages_and_batches_and_no_calls_of_their_own() {
     let report = rig.sweep().await;
     assert_eq!((report.status(), report.findings.len()), (Status::Clean, 200));
     let calls: Vec<_> = rig.sim.calls().into_iter().filter_map(|call| call.operation).collect();
-    assert_eq!((calls_to(&rig, "elbv2:DescribeTags"), calls.len()), (10, 24), "{calls:#?}");
+    assert_eq!((calls_to(&rig, "tagging:GetResources"), calls.len()), (2, 16), "{calls:#?}");
 }
 
 #[tokio::test]

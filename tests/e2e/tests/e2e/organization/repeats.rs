@@ -19,11 +19,11 @@ async fn held() -> Rig {
 }
 
 /// Refuses the deletion so often, and delivers each message when it is due. Gives the invocations.
-async fn play(rig: &Rig, repeats: i64, apart: i64, mut meanwhile: impl FnMut(SignedDuration)) -> usize {
+async fn play(rig: &Rig, repeats: i64, apart: i64, mut meanwhile: impl FnMut(SignedDuration)) -> i64 {
     let (clock, mut invocations) = (rig.sim.clock(), 0);
     let began = clock.now();
-    let refusals = (0..repeats).map(|number| ((began + SignedDuration::from_secs(number * apart), 0), None));
-    let mut due: BTreeMap<(Timestamp, usize), Option<Value>> = refusals.collect();
+    let refusals = (0..repeats).map(|number| ((began + SignedDuration::from_secs(number * apart), -number), None));
+    let mut due: BTreeMap<(Timestamp, i64), Option<Value>> = refusals.collect();
     while let Some(((at, _), message)) = due.pop_first() {
         clock.advance_to(at.max(clock.now()));
         meanwhile(clock.now().duration_since(began));

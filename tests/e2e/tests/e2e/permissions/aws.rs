@@ -42,10 +42,16 @@ pub(super) async fn incidents() -> Vec<Incident> {
     let many = Vec::from_iter(
         (0..70).map(|number| ("targetGroups", json!({"name": format!("other-{number}"), "Tags": {"team": "a"}}))),
     );
+    let mut bare = tagged_by("bare", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/stack");
+    let certificate = json!([{"CertificateArn": "arn:aws:acm:us-east-1:111122223333:certificate/bare"}]);
+    let refuses = json!([{"Type": "fixed-response", "FixedResponseConfig": {"StatusCode": "404"}}]);
+    bare[0].1["listeners"] =
+        json!([{"Port": 443, "Protocol": "HTTPS", "Certificates": certificate, "DefaultActions": refuses}]);
     let first_controller = tagged_by("old", "ingress.k8s.aws/cluster", "ingress.k8s.aws/stack");
     let auto_mode = tagged_by("auto", "eks:eks-cluster-name", "ingress.eks.amazonaws.com/stack");
     let controller = tagged_by("new", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/stack");
-    let world = world(&[&crate::aws::restore::elaborate(), &more, &many, &first_controller, &controller, &auto_mode]);
+    let world =
+        world(&[&crate::aws::restore::elaborate(), &more, &many, &bare, &first_controller, &controller, &auto_mode]);
     let payload = json!({"action": "fix", "blocked": unsnag_sim::AWS_VPC, "include": front, "grace": "0s"});
     let private = json!({"name": "internal.example.", "vpcs": [unsnag_sim::AWS_VPC]});
     let leftovers = super::leftovers(Cloud::Aws, |aws| {

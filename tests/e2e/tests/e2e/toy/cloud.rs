@@ -144,9 +144,9 @@ impl Cloud for ToyCloud {
         &self.skew
     }
 
-    async fn observe(&self, look: ReadRequest<'_>) -> Result<Inventory, CloudError> {
+    async fn observe(&self, read_request: ReadRequest<'_>) -> Result<Inventory, CloudError> {
         let (mut inventory, gaps) = (InventoryBuilder::new(Inventory::new(self.scope.clone())), Gaps::default());
-        for Described { resource, marks } in KINDS.list(&self.toys, look, &gaps).await {
+        for Described { resource, marks } in KINDS.list(&self.toys, read_request, &gaps).await {
             if let Some(room) = marks {
                 inventory.link(Edge::new(resource.id.clone(), Relation::Blocks, room.into()));
             }

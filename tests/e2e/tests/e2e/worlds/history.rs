@@ -86,7 +86,7 @@ impl History {
     /// Lets what is under way end, so that the next deed is done to what really exists.
     pub(crate) fn catch_up(&mut self) {
         self.sim.clock().advance(Duration::from_secs(5));
-        self.truth.look(&self.sim);
+        self.truth.read_request(&self.sim);
     }
 
     pub(crate) fn create_cluster(&mut self, name: &'static str, managed: bool) -> usize {

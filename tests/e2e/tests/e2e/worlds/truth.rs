@@ -262,7 +262,7 @@ impl Truth {
     }
 
     /// Whatever has gone since the last look is unsnag's doing.
-    pub(crate) fn look(&mut self, sim: &Handle) {
+    pub(crate) fn read_request(&mut self, sim: &Handle) {
         self.now = sim.clock().now();
         let gone = self.things.iter().enumerate().filter(|(_, thing)| thing.exists && !thing.part.is_in(sim));
         let gone = Vec::from_iter(gone.map(|(at, it)| (at, self.is_wanted(it), self.is_visibly_wanted(it))));

@@ -60,7 +60,7 @@ impl RunRequest {
         self.approvals.push(Intent { resource, source: Source::Operator, at });
     }
 
-    pub(crate) fn brief(&self) -> PlanRequest {
+    pub(crate) fn plan_request(&self) -> PlanRequest {
         let (mut blocked, mut intents) = (self.blocked.clone(), self.approvals.clone());
         let focus = match &self.trigger {
             Trigger::Sweep | Trigger::Manual if self.only_blockers => {

@@ -37,7 +37,9 @@ pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &T
 }
 
 async fn survey(app: &App, request: &Request) -> Result<(Vec<Survey>, Report), Error> {
-    let (jobs, mut report) = app.open(&app.with_usual_scopes(request.clone()).await?).await?;
+    let (request, mut report) = app.with_usual_scopes(request.clone()).await?;
+    let (jobs, unopened) = app.open(&request).await?;
+    report.absorb(unopened);
     let (surveys, found) = app.scan(&jobs).await?;
     report.absorb(found);
     if !surveys.is_empty() {

@@ -1,9 +1,7 @@
 //! Turns the scopes that stand for many into those that they find.
 
-use std::collections::BTreeSet;
-
 use unsnag_engine::{GapReport, Report};
-use unsnag_provider::{ScopeOptions, ScopeSpec};
+use unsnag_provider::{Discovery, ScopeOptions, ScopeSpec};
 
 use crate::config::ScopeSettings;
 use crate::{App, Error, Request, providers};
@@ -40,6 +38,23 @@ impl App {
         Ok(scopes)
     }
 
+    /// What any scope of the configuration leaves out stays out, unless this one names it.
+    pub(crate) async fn find_scopes(
+        &self,
+        spec: &ScopeSpec,
+        around: Option<&str>,
+        request: &Request,
+    ) -> Result<Discovery, Error> {
+        let of_cloud = self.config.scopes.iter().filter(|it| it.spec.cloud == spec.cloud);
+        let excluded = of_cloud.flat_map(|it| &it.spec.options.exclude).filter(|entry| !spec.mentions(entry));
+        let mut narrowed = spec.clone();
+        narrowed.options.exclude.extend(excluded.cloned());
+        let provider = providers::of(spec.cloud)?;
+        let mut discovery = provider.discover(&narrowed, around, &self.context(request)?).await?;
+        discovery.scopes.retain(|found| provider.is_in(found, &request.regions));
+        Ok(discovery)
+    }
+
     async fn discover_in(
         &self,
         scope: &ScopeSettings,
@@ -47,68 +62,75 @@ impl App {
         request: &Request,
         scopes: &mut Scopes,
     ) -> Result<(), Error> {
-        let (provider, spec) = (providers::of(scope.spec.cloud)?, &scope.spec);
-        let discovery = provider.discover(spec, around, &self.context(request)?).await?;
+        let (Scopes { all, problems }, ScopeSpec { cloud, root, options }) = (scopes, &scope.spec);
+        let discovery = self.find_scopes(&scope.spec, around, request).await?;
         if around.is_none() && discovery.gaps.is_empty() {
-            let configured = self.configured(&spec.root).into_iter().flat_map(|it| &it.spec.options.exclude);
-            let idle = configured.filter(|entry| !discovery.excluded.contains(*entry));
-            scopes.problems.warnings.extend(
-                idle.map(|entry| format!("`exclude` has {entry}, and {} finds nothing by that name", spec.root)),
-            );
+            let idle = options.exclude.iter().filter(|entry| !discovery.excluded.contains(*entry));
+            problems
+                .warnings
+                .extend(idle.map(|entry| format!("`exclude` has {entry}, and {root} finds nothing by that name")));
             if discovery.scopes.is_empty() {
-                scopes
-                    .problems
-                    .errors
-                    .push(format!("{} holds nothing to read that these credentials can see", spec.root));
+                let there = if request.regions.is_empty() {
+                    String::new()
+                } else {
+                    format!(" in {}", request.regions.join(", "))
+                };
+                problems.errors.push(format!("{root} holds nothing{there} that these credentials can see"));
             }
         }
-        scopes
-            .problems
-            .gaps
-            .extend(discovery.gaps.into_iter().map(|gap| GapReport::below(spec.cloud, &spec.root, gap)));
+        problems.gaps.extend(discovery.gaps.into_iter().map(|gap| GapReport::below(cloud, root, gap)));
 
-        let key = |it: &ScopeSettings| (it.spec.root.clone(), it.spec.regions());
-        let mut known = BTreeSet::from_iter(scopes.all.iter().map(key));
-        for found in discovery.scopes.into_iter().filter(|it| provider.is_in(it, &request.regions)) {
-            let as_found = |spec| ScopeSettings { spec, found_by: Some(scope.spec.root.clone()), ..scope.clone() };
-            let is_same = |it: &&ScopeSettings| it.spec.cloud == found.cloud && provider.is_same(&it.spec, &found);
-            let settled = match self.config.scopes.iter().filter(|it| !it.needs_discovery()).find(is_same) {
-                None => vec![as_found(found)],
-                // Its own settings stand, and the service projects that they leave out are scopes of their own.
+        let provider = providers::of(cloud)?;
+        for found in discovery.scopes {
+            let mut written = self.config.scopes.iter().filter(|it| it.spec.cloud == *cloud && !it.needs_discovery());
+            let settled = match written.find(|it| provider.is_same(&it.spec, &found) && holds(&it.spec, &found)) {
+                // Its own settings stand, for as much of it as was found.
                 Some(written) => {
-                    let left_out =
-                        found.options.service_projects.iter().filter(|it| written.spec.members().all(|own| own != *it));
-                    let alone =
-                        |root: &String| ScopeSpec { root: root.clone(), options: ScopeOptions::default(), ..found };
-                    left_out.map(alone).map(as_found).chain([written.clone()]).collect()
+                    let ScopeOptions { regions, service_projects, found_in, .. } = found.options;
+                    let options = ScopeOptions { regions, service_projects, found_in, ..written.spec.options.clone() };
+                    ScopeSettings { spec: ScopeSpec { options, ..written.spec.clone() }, ..written.clone() }
                 }
+                None => ScopeSettings { spec: found, found_by: Some(root.clone()), ..scope.clone() },
             };
-            scopes.all.extend(settled.into_iter().filter(|it| known.insert(key(it))));
+            let is_in = |part: &ScopeSpec, whole: &ScopeSpec| {
+                whole.members().any(|it| *it == part.root)
+                    && holds(whole, part)
+                    && part.regions().iter().all(|it| whole.regions().contains(it))
+            };
+            // A Shared VPC is judged whole: one project's clusters and DNS records can use another's load balancers.
+            if !all.iter().any(|known| is_in(&settled.spec, &known.spec)) {
+                all.retain(|known| !is_in(&known.spec, &settled.spec));
+                all.push(settled);
+            }
         }
         Ok(())
     }
 
-    /// The configured scope with this root, or else the one that a configured scope finds.
+    /// The scope in which a run of the whole configuration would read this one.
     pub(crate) async fn known_scope(
         &self,
-        cloud: &str,
-        root: &str,
+        spec: &ScopeSpec,
         region: Option<&str>,
     ) -> Result<Option<ScopeSettings>, Error> {
-        let of_cloud = self.config.scopes.iter().filter(|it| it.spec.cloud == cloud);
-        let (many, written): (Vec<_>, Vec<_>) = of_cloud.cloned().partition(ScopeSettings::needs_discovery);
-        let is_it = |scope: &ScopeSettings| scope.spec.root == root && scope.spec.reaches(region);
-        if let Some(scope) = written.iter().find(|it| is_it(it)) {
-            return Ok(Some(scope.clone()));
-        }
-        let Scopes { all, problems } = self.discover(many, Some(root), &Request::default()).await?;
-        // One compartment may have a `[[scope]]` for each region.
-        let found = all.into_iter().find(is_it).or(written.into_iter().find(|it| it.spec.root == root));
+        let may_hold =
+            |it: &&ScopeSettings| it.spec.cloud == spec.cloud && (it.needs_discovery() || it.spec.root == spec.root);
+        let written = self.config.scopes.iter().filter(may_hold).cloned().collect();
+        let Scopes { mut all, problems } = self.discover(written, Some(&spec.root), &Request::default()).await?;
+        let provider = providers::of(spec.cloud)?;
+        all.retain(|it| it.spec.members().any(|root| *root == spec.root) || provider.is_same(spec, &it.spec));
+        // One compartment may have a `[[scope]]` for each region, and one that names none.
+        let names_region = |it: &ScopeSettings| it.spec.regions().iter().any(|own| own.as_deref() == region);
+        let found =
+            all.into_iter().filter(|it| region.is_none() || it.spec.reaches(region)).min_by_key(|it| !names_region(it));
         match first_problem(&problems).filter(|_| found.is_none()) {
             Some(error) => Err(error),
             None => Ok(found),
         }
     }
+}
+
+fn holds(whole: &ScopeSpec, part: &ScopeSpec) -> bool {
+    part.options.service_projects.iter().all(|project| whole.members().any(|it| it == project))
 }
 
 pub(crate) fn first_problem(problems: &Report) -> Option<Error> {

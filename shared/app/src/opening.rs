@@ -35,7 +35,14 @@ impl App {
         let opened = stream::iter(&all).map(|scope| Box::pin(self.jobs_of(scope, request, true)));
         for (scope, opened) in all.iter().zip(opened.buffered(SCOPES_AT_ONCE).collect::<Vec<_>>().await) {
             match (opened, &scope.found_by) {
-                (Ok(opened), _) => jobs.extend(opened),
+                (Ok(opened), None) => jobs.extend(opened),
+                // A scope that names no region turns out to be one of those that were found.
+                (Ok(mut opened), Some(_)) => {
+                    opened.retain(|new| {
+                        jobs.iter().all(|job: &Job| job.engine.cloud.scope() != new.engine.cloud.scope())
+                    });
+                    jobs.extend(opened);
+                }
                 (Err(error @ Error::Usage(_)), _) => return Err(error),
                 (Err(Error::Cloud(error)), Some(root)) => {
                     problems.gaps.push(GapReport::below(scope.spec.cloud, root, error.into_gap(&scope.spec.root)));

@@ -140,7 +140,9 @@ impl App {
         let (scope, trigger) = store.origin_of(id).await?.ok_or_else(|| no_incident(id, &store))?;
         let Scope { cloud, root, region, .. } = &scope;
         let (spec, by_operator) = (spec_of(cloud, root, region.as_deref())?, authority == Authority::Operator);
-        let settings = match self.known_scope(cloud, root, region.as_deref()).await? {
+        let known = self.known_scope(&spec, region.as_deref()).await?.filter(|it| it.spec.root == *root);
+        let settings = match known.or(self.configured(root).filter(|it| by_operator || !it.needs_discovery()).cloned())
+        {
             Some(known) if by_operator => {
                 let in_region = Request { regions: Vec::from_iter(region.clone()), ..Request::default() };
                 Some(ScopeSettings { spec: in_region.apply_to(&known.spec), ..known })

@@ -4,7 +4,7 @@ use unsnag_core::{Mode, Policy};
 use unsnag_provider::{Connection, Overlap};
 
 use crate::config::ScopeSettings;
-use crate::{App, Error, Request, providers};
+use crate::{App, Error, Request};
 
 /// What a run may do in a scope.
 pub(crate) struct Limits {
@@ -40,7 +40,8 @@ impl App {
         limits: &mut Limits,
     ) -> Result<Vec<String>, Error> {
         let is_here = |other: &ScopeSettings| other.spec.names(here.scope());
-        let has_own_settings = self.config.scopes.iter().any(|it| is_here(it) && !it.needs_discovery());
+        let has_own_settings =
+            scope.found_by.is_none() && self.config.scopes.iter().any(|it| is_here(it) && !it.needs_discovery());
         let mut sources = Vec::new();
         for other in self.config.scopes.iter().filter(|other| other.spec.cloud == here.scope().cloud) {
             let theirs = self.limits(other, request);
@@ -73,7 +74,7 @@ impl App {
             return Ok(here.overlap(&other.spec, &context).await);
         }
         for origin in here.origins() {
-            let discovery = providers::of(other.spec.cloud)?.discover(&other.spec, Some(&origin), &context).await;
+            let discovery = self.find_scopes(&other.spec, Some(&origin), &Request::default()).await;
             let Some(discovery) = discovery.ok().filter(|it| it.gaps.is_empty()) else { return Ok(Overlap::Around) };
             for found in &discovery.scopes {
                 match here.overlap(found, &context).await {

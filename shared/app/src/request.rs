@@ -31,6 +31,9 @@ pub struct Request {
     pub aws: Vec<String>,
     /// Those regions, or else all, of each account in the organisation.
     pub aws_organization: bool,
+    /// Its regions pick among the configured ones, where a flag's would replace them.
+    #[serde(skip)]
+    pub only_narrows: bool,
     /// Like files and credentials, what a scope spans is not a payload's to choose.
     #[serde(skip)]
     pub service_projects: Vec<String>,

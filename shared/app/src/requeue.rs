@@ -78,11 +78,10 @@ impl App {
         if queued.discovers {
             return self.on_discovery(queued).await;
         }
-        let scope = match self.known_scope(&queued.cloud, &queued.root, queued.region.as_deref()).await? {
+        let spec = spec_of(&queued.cloud, &queued.root, queued.region.as_deref())?;
+        let scope = match self.known_scope(&spec, queued.region.as_deref()).await? {
             Some(scope) => scope,
-            None if self.config.scopes.is_empty() => {
-                ScopeSettings::of(spec_of(&queued.cloud, &queued.root, queued.region.as_deref())?)
-            }
+            None if self.config.scopes.is_empty() => ScopeSettings::of(spec),
             None => return Ok(Report::default()),
         };
         let mut all = Report::default();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use unsnag_engine::Report;
 use unsnag_provider::{ALL_REGIONS, Connection, Context, DesiredState, ScopeOptions, ScopeSpec};
 use unsnag_terraform::{CloudId, Document};
 
@@ -55,6 +56,17 @@ impl Request {
         }
     }
 
+    /// As much of the scope as is in this request's regions.
+    fn narrowed(&self, scope: &ScopeSettings) -> Option<ScopeSettings> {
+        let mut regions = Vec::from_iter(self.regions.iter().map(|it| it.trim().to_ascii_lowercase()));
+        if regions.iter().any(|it| it == ALL_REGIONS) {
+            return Some(scope.clone());
+        }
+        regions.retain(|region| scope.spec.reaches(Some(region)));
+        let spec = (!regions.is_empty()).then(|| Self { regions, ..self.clone() }.apply_to(&scope.spec))?;
+        Some(ScopeSettings { spec, ..scope.clone() })
+    }
+
     /// The scope, with what this request's flags say instead of its own settings.
     pub(crate) fn apply_to(&self, scope: &ScopeSpec) -> ScopeSpec {
         providers::named(scope.cloud).map_or_else(|_| scope.clone(), |it| it.with_flags(scope, &self.flags()))
@@ -70,21 +82,15 @@ impl App {
     pub(crate) fn written_scopes(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
         let flagged = |scope: &ScopeSettings| ScopeSettings { spec: request.apply_to(&scope.spec), ..scope.clone() };
         let named = request.named_scopes()?;
-        if named.is_empty() {
-            let is_in =
-                |spec: &ScopeSpec| providers::named(spec.cloud).is_ok_and(|it| it.is_in(spec, &request.regions));
-            return Ok(self.config.scopes.iter().filter(|scope| is_in(&scope.spec)).map(flagged).collect());
+        let is_named = |spec: &ScopeSpec| named.is_empty() || named.iter().any(|it| it.root == spec.root);
+        let is_in = |spec: &ScopeSpec| providers::named(spec.cloud).is_ok_and(|it| it.is_in(spec, &request.regions));
+        let configured = self.config.scopes.iter().filter(|scope| is_named(&scope.spec) && is_in(&scope.spec));
+        if request.only_narrows && !self.config.scopes.is_empty() {
+            return Ok(configured.filter_map(|scope| request.narrowed(scope)).collect());
+        } else if named.is_empty() {
+            return Ok(configured.map(flagged).collect());
         }
-        let settled = |spec: ScopeSpec| {
-            let mut scope = self.configured(&spec.root).map_or(ScopeSettings::of(spec), flagged);
-            // What the configuration leaves out stays out, by whichever way a flag discovers it.
-            if scope.needs_discovery() && self.configured(&scope.spec.root).is_none() {
-                let of_cloud = self.config.scopes.iter().filter(|it| it.spec.cloud == scope.spec.cloud);
-                scope.spec.options.exclude = of_cloud.flat_map(|it| &it.spec.options.exclude).cloned().collect();
-            }
-            scope
-        };
-        Ok(named.into_iter().map(settled).collect())
+        Ok(named.into_iter().map(|spec| self.configured(&spec.root).map_or(ScopeSettings::of(spec), flagged)).collect())
     }
 
     /// Like [`Self::written_scopes`]. One that a configured scope discovers has the settings of that.
@@ -92,27 +98,36 @@ impl App {
         let mut scopes = self.written_scopes(request)?;
         for scope in scopes.iter_mut().filter(|it| !it.needs_discovery() && self.configured(&it.spec.root).is_none()) {
             // After a failure the stricter settings still hold, as those of a scope that may overlap.
-            if let Ok(Some(known)) = self.known_scope(scope.spec.cloud, &scope.spec.root, None).await {
-                *scope = ScopeSettings { spec: request.apply_to(&known.spec), ..known };
+            if let Ok(Some(known)) = self.known_scope(&scope.spec, None).await {
+                let spec =
+                    if known.spec.root == scope.spec.root { request.apply_to(&known.spec) } else { scope.spec.clone() };
+                *scope = ScopeSettings { spec, ..known };
             }
         }
         Ok(scopes)
     }
 
-    /// With no scope named and no configuration: the request for the scopes of the vendors' own command lines.
-    pub async fn with_usual_scopes(&self, mut request: Request) -> Result<Request, Error> {
+    /// With no scope named and no configuration: the request for the scopes of the vendors' own command lines, and
+    /// an error for each of those that is set up wrongly.
+    pub async fn with_usual_scopes(&self, mut request: Request) -> Result<(Request, Report), Error> {
+        let mut problems = Report::default();
         if self.config.source.is_some() || !request.named_scopes()?.is_empty() {
-            return Ok(request);
+            return Ok((request, problems));
         }
         let (context, flags) = (self.context(&request)?, request.flags());
         for (cloud, roots) in [("oci", &mut request.oci), ("gcp", &mut request.gcp), ("aws", &mut request.aws)] {
             // A region or a profile is not Google Cloud's, and whoever names one expects the rest to be left alone.
             let is_meant = cloud == "oci" || flags.regions.is_empty() && (cloud == "aws" || flags.profile.is_none());
-            if let Some(provider) = providers::named(cloud).ok().filter(|_| is_meant) {
-                roots.extend(provider.usual_scope(&flags, &context).await.map(|spec| spec.root));
+            let Some(provider) = providers::named(cloud).ok().filter(|_| is_meant) else { continue };
+            match provider.usual_scope(&flags, &context).await {
+                Ok(spec) => roots.extend(spec.map(|spec| spec.root)),
+                Err(error) => problems.errors.push(format!("the default scope on {cloud} was not read: {error}")),
             }
         }
-        Ok(request)
+        match problems.errors.first() {
+            Some(error) if request.named_scopes()?.is_empty() => Err(Error::Setup(error.clone())),
+            _ => Ok((request, problems)),
+        }
     }
 
     /// The narrowest scope that holds the resource. Nothing if the cloud does not show it.

@@ -12,6 +12,7 @@ use unsnag_core::Scope;
 use unsnag_kubernetes::Kubernetes;
 use unsnag_provider::Context;
 
+use crate::accounts::Accounts;
 use crate::auth::{Caller, SignedIn};
 use crate::marks::Marks;
 use crate::observe::{Recent, Target};
@@ -35,6 +36,8 @@ pub(crate) struct Aws {
     /// By token.
     pub(crate) snapshots_begun: Recent<()>,
     pub(crate) zones: Arc<ZoneCache>,
+    /// Set if it was discovered in one.
+    pub(crate) organization: Option<Accounts>,
 }
 
 impl Aws {
@@ -44,7 +47,7 @@ impl Aws {
         arguments: Vec<String>,
         context: &Context<'_>,
     ) -> Result<Self, CloudError> {
-        let signed_in = SignedIn::to(place, context).await?;
+        let signed_in = SignedIn::to(place, context.platform, context.sign_ins).await?;
         let Caller { account, arn } = &signed_in.caller;
         let (root, region) = (place.root().to_owned(), Some(place.region().to_owned()));
         Ok(Self {
@@ -61,6 +64,7 @@ impl Aws {
             targets: Recent::default(),
             snapshots_begun: Recent::default(),
             zones: Arc::clone(&signed_in.zones),
+            organization: None,
         })
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use unsnag_aws_auth::{Session, Settings};
 use unsnag_cloud::dns::ZoneCache;
-use unsnag_cloud::{CloudError, Environment, ErrorKind};
-use unsnag_provider::Context;
+use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform};
+use unsnag_provider::SignIns;
 
 use crate::place::is_account;
 use crate::wire::{Api, Client, Identity};
@@ -29,15 +29,19 @@ pub(crate) struct Caller {
 
 impl SignedIn {
     /// Asks whose the credentials are, since a cluster's absence from the wrong account would prove nothing.
-    pub(crate) async fn to(place: &AccountRegion, context: &Context<'_>) -> Result<Arc<Self>, CloudError> {
-        let (platform, region, profile) = (context.platform, place.region(), &place.profile);
+    pub(crate) async fn to(
+        place: &AccountRegion,
+        platform: &Platform,
+        sign_ins: &SignIns,
+    ) -> Result<Arc<Self>, CloudError> {
+        let (region, profile) = (place.region(), &place.profile);
         // The home of a global API tells the partitions apart.
         let settings = vec![profile.clone(), Some(Api::Iam.home(region).to_owned())];
         let role = place.role.as_ref().map(|role| [Some(role.arn.clone()), role.external_id.clone()]);
         let with_role = [&settings[..], &role.unwrap_or_default()].concat();
         let sign_in = async {
             let own = async { Session::of_scope(platform, region, profile.as_deref()).await.map(Arc::new) };
-            let mut session = context.sign_ins.get(CLOUD, settings, own).await?;
+            let mut session = sign_ins.get(CLOUD, settings, own).await?;
             if let Some(role) = &place.role {
                 session = Arc::new(session.assuming(platform, region, role).await?);
             }
@@ -45,7 +49,7 @@ impl SignedIn {
             let caller = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
             Ok(Arc::new(Self { client, caller, zones: Arc::default() }))
         };
-        let signed_in: Arc<Self> = context.sign_ins.get(CLOUD, with_role, Box::pin(sign_in)).await?;
+        let signed_in: Arc<Self> = sign_ins.get(CLOUD, with_role, Box::pin(sign_in)).await?;
         let account = &signed_in.caller.account;
         if !is_account(account) || place.account().is_some_and(|named| named != account) {
             let why = format!("the AWS credentials are of account {account}, and the scope is {}", place.root());

@@ -1,24 +1,14 @@
 //! The enabled regions of an account, and the accounts of an organisation.
 
 use futures::{StreamExt, stream};
-use serde::Deserialize;
-use serde_json::json;
-use unsnag_cloud::answers::found;
-use unsnag_cloud::{CloudError, Pages};
+use unsnag_cloud::CloudError;
 use unsnag_provider::{ALL_REGIONS, Context, Discovery, Error, ScopeOptions, ScopeSpec};
 
-use crate::auth::{SignedIn, usual_region};
+use crate::accounts::{Accounts, ORGANIZATION, USUAL_REGION};
 use crate::place::{is_account, is_region};
-use crate::wire::Api;
 use crate::{AccountRegion, CLOUD};
 
-/// In a root, in place of the account.
-const ORGANIZATION: &str = "organization";
-/// The role that `account.yaml` makes.
-const USUAL_ROLE: &str = "unsnag";
-/// Every account of the commercial partition has it.
-const USUAL_REGION: &str = "us-east-1";
-const ACCOUNTS_AT_ONCE: usize = 16;
+const ACCOUNTS_AT_ONCE: usize = 32;
 
 fn parts(root: &str) -> (Option<&str>, &str) {
     root.split_once('/').map_or((None, root), |(account, region)| (Some(account), region))
@@ -82,137 +72,41 @@ pub(crate) async fn discover(
     around: Option<&str>,
     context: &Context<'_>,
 ) -> Result<Discovery, Error> {
-    let (account, regions) = parts(&scope.root);
-    let (around_account, around_region) = around.map(parts).unzip();
+    let (regions, (around_account, around_region)) = (parts(&scope.root).1, around.map(parts).unzip());
     let mut discovery = Discovery::default();
     if around_region.is_some_and(|region| !spans(&scope.root, region)) {
         return Ok(discovery);
     }
-    let only_region = around_region.or((regions != ALL_REGIONS).then_some(regions));
-    let usual = usual_region(&context.platform.environment, scope.options.profile.as_deref()).await;
-    // Not every account has enabled the region that is asked for.
-    let in_partition = |usual: &&str| only_region.is_none_or(|it| Api::Iam.home(it) == Api::Iam.home(usual));
-    let home = usual.as_deref().filter(in_partition).or(only_region).unwrap_or(USUAL_REGION);
-    let in_account = |account: &str, region: &str, role: Option<String>| {
-        let external_id = scope.options.external_id.clone().filter(|_| role.is_some());
-        let options = ScopeOptions { role, external_id, exclude: Vec::new(), ..scope.options.clone() };
-        ScopeSpec { cloud: CLOUD, root: format!("{account}/{region}"), options }
-    };
-
-    let is_organization = account == Some(ORGANIZATION);
-    let first = match account {
-        Some(ORGANIZATION) => AccountRegion::of(home, &ScopeOptions { role: None, ..scope.options.clone() }),
-        Some(account) => AccountRegion::of(&format!("{account}/{home}"), &scope.options),
-        None => AccountRegion::of(home, &scope.options),
-    };
-    let first = SignedIn::to(&first.map_err(Error::Setup)?, context).await?;
+    let all = Accounts::of(scope, around_region.or((regions != ALL_REGIONS).then_some(regions)), context).await;
+    let first = all.first().await?;
     let own = first.caller.account.as_str();
     let mut accounts = match around_account.map(|it| it.unwrap_or(own)) {
-        Some(account) if account == own || is_organization && first.has_member(account).await? => {
+        Some(account) if account == own || all.is_organization() && first.has_member(account).await? => {
             vec![account.to_owned()]
         }
         Some(_) => Vec::new(),
-        None if is_organization => first.members().await?,
+        None if all.is_organization() => first.members().await?,
         None => vec![own.to_owned()],
     };
     accounts.retain(|account| !discovery.excludes(scope, &[account]));
 
-    let role_in = |account: &str| match scope.options.role.as_deref() {
-        role if !is_organization => role.map(str::to_owned),
-        _ if account == own => None,
-        name => Some(format!("arn:{}:iam::{account}:role/{}", first.partition(), name.unwrap_or(USUAL_ROLE))),
-    };
     let regions_of = async |account: &str| match around_region {
-        Some(region) => Ok(vec![region.to_owned()]),
-        None => {
-            let there = in_account(account, home, role_in(account));
-            let place = AccountRegion::of(&there.root, &there.options).map_err(Error::Setup)?;
-            Ok::<_, Error>(SignedIn::to(&place, context).await?.enabled_regions(place.region()).await?)
-        }
+        Some(region) => Ok::<_, CloudError>(vec![region.to_owned()]),
+        None => all.member(account).await?.enabled_regions(&all.home).await,
     };
     let lists = Vec::from_iter(accounts.iter().map(|account| regions_of(account)));
     let lists: Vec<_> = stream::iter(lists).buffered(ACCOUNTS_AT_ONCE).collect().await;
     for (account, list) in accounts.iter().zip(lists) {
-        let regions = match list {
-            Ok(regions) => regions,
-            Err(Error::Cloud(error)) => {
-                discovery.gaps.push(error.into_gap(format!("account {account}")));
-                continue;
-            }
-            Err(error) => return Err(error),
-        };
+        let regions = list.unwrap_or_else(|error| {
+            discovery.gaps.push(error.into_gap(format!("account {account}")));
+            Vec::new()
+        });
         for region in regions.iter().filter(|region| spans(&scope.root, region)) {
-            let found = in_account(account, region, role_in(account));
+            let found = all.scope_in(&first, account, region);
             if !discovery.excludes(scope, &[region, &found.root]) {
                 discovery.scopes.push(found);
             }
         }
     }
     Ok(discovery)
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Account {
-    id: String,
-    state: Option<String>,
-    /// What `state` replaces.
-    status: Option<String>,
-}
-
-impl Account {
-    fn is_usable(&self) -> bool {
-        let state = self.state.as_deref().or(self.status.as_deref());
-        is_account(&self.id) && !matches!(state, Some("SUSPENDED" | "CLOSED" | "PENDING_ACTIVATION"))
-    }
-}
-
-impl SignedIn {
-    async fn members(&self) -> Result<Vec<String>, CloudError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "PascalCase")]
-        struct Page {
-            accounts: Vec<Account>,
-            next_token: Option<String>,
-        }
-        let (mut all, mut pages) = (Vec::new(), Pages::default());
-        loop {
-            let input = pages.token().map_or(json!({}), |token| json!({"NextToken": token}));
-            let page: Page = self.client.invoke(Api::Organizations, "ListAccounts", &input).await.map_err(advised)?;
-            all.extend(page.accounts.into_iter().filter(Account::is_usable).map(|it| it.id));
-            if !pages.advance(page.next_token.as_deref())? {
-                all.sort();
-                return Ok(all);
-            }
-        }
-    }
-
-    async fn has_member(&self, account: &str) -> Result<bool, CloudError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "PascalCase")]
-        struct Answer {
-            account: Account,
-        }
-        let answer = self.client.invoke(Api::Organizations, "DescribeAccount", &json!({"AccountId": account})).await;
-        Ok(found(answer).map_err(advised)?.is_some_and(|it: Answer| it.account.is_usable()))
-    }
-
-    async fn enabled_regions(&self, asked_in: &str) -> Result<Vec<String>, CloudError> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Region {
-            region_name: String,
-        }
-        let all: Vec<Region> = self.client_in(asked_in)?.list(Api::Ec2.ask("DescribeRegions")).await?;
-        let mut names = Vec::from_iter(all.into_iter().map(|it| it.region_name));
-        names.sort();
-        Ok(names)
-    }
-}
-
-fn advised(error: CloudError) -> CloudError {
-    match error.hint.clone() {
-        Some(hint) => error.with_hint(format!("{hint}, in the management account or a delegated administrator")),
-        None => error,
-    }
 }

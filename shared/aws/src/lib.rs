@@ -1,6 +1,7 @@
 //! Amazon Web Services: its events, and reading and changing one account in one region. See `docs/aws.md`.
 
 mod account;
+mod accounts;
 mod auth;
 mod balancing;
 mod change;

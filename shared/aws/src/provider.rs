@@ -12,6 +12,7 @@ use unsnag_provider::{
 };
 use unsnag_terraform::IdGrammar;
 
+use crate::accounts::Accounts;
 use crate::auth::usual_region;
 use crate::place::AccountRegion;
 use crate::{Aws, CLOUD, discovery, doctor, events, kinds};
@@ -58,6 +59,7 @@ impl Provider for AwsProvider {
         let mut flagged = in_role.unwrap_or_else(|| scope.clone());
         flagged.options.profile = flags.profile.clone().or(scope.options.profile.clone());
         flagged.options.exclude.clone_from(&scope.options.exclude);
+        flagged.options.found_in.clone_from(&scope.options.found_in);
         flagged
     }
 
@@ -81,14 +83,17 @@ impl Provider for AwsProvider {
 
     /// A bare region is in the account of its own credentials.
     fn is_same(&self, written: &ScopeSpec, found: &ScopeSpec) -> bool {
-        written.root == found.root || written.root == region(&found.root) && written.options == found.options
+        let signs_in_alike =
+            (&written.options.profile, &written.options.role) == (&found.options.profile, &found.options.role);
+        written.root == found.root || written.root == region(&found.root) && signs_in_alike
     }
 
-    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
+    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Result<Option<ScopeSpec>, Error> {
         let environment = &context.platform.environment;
         let region = usual_region(environment, flags.profile.as_deref()).await;
         let has_keys = environment.get("AWS_ACCESS_KEY_ID").or(environment.get("AWS_PROFILE")).is_some();
-        self.scope(region.as_deref().or(has_keys.then_some(ALL_REGIONS))?, flags).ok()
+        let root = region.as_deref().or(has_keys.then_some(ALL_REGIONS));
+        root.map(|root| self.scope(root, flags)).transpose().map_err(Error::Setup)
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {
@@ -144,7 +149,17 @@ async fn sign_in(scope: &ScopeSpec, context: &Context<'_>) -> Result<Aws, Error>
         arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
     }
     arguments.extend_from_slice(&context.arguments);
-    Ok(Aws::sign_in(&place, arguments, context).await?)
+    let mut aws = Aws::sign_in(&place, arguments, context).await?;
+    if let Some(found_in) = &scope.options.found_in {
+        let key = vec![
+            found_in.options.profile.clone(),
+            found_in.options.role.clone(),
+            Some(found_in.options.exclude.join(" ")),
+        ];
+        aws.zones = context.sign_ins.get(CLOUD, key, async { Ok(Arc::default()) }).await?;
+        aws.organization = Some(Accounts::of(found_in, Some(place.region()), context).await);
+    }
+    Ok(aws)
 }
 
 impl Aws {

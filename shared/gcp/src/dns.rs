@@ -31,7 +31,7 @@ impl Gcp {
                     .filter_map(|it| Link::parse(it["networkUrl"].as_str()?));
                 let networks =
                     (zone["visibility"] == "private").then(|| networks.map(|link| link.to_string()).collect());
-                zones.push(Zone { id: format!("{path}/{name}"), networks, in_scope: true });
+                zones.push(Zone { id: format!("{path}/{name}"), networks, owner: None, in_scope: true });
             }
             Ok(())
         };

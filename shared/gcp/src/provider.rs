@@ -10,8 +10,8 @@ use unsnag_cloud::assumption::Evidence;
 use unsnag_cloud::{Cloud, CloudError, Decoded, Platform, describe_error};
 use unsnag_core::{Inventory, Remedy, ResourceId};
 use unsnag_provider::{
-    Bucket, BucketUrl, Connection, Context, Discovery, Error, Event, Overlap, Provider, Rights, ScopeOptions,
-    ScopeSpec, Topic,
+    ALL_REGIONS, Bucket, BucketUrl, Connection, Context, Discovery, Error, Event, Overlap, Provider, Rights,
+    ScopeOptions, ScopeSpec, Topic,
 };
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
@@ -84,8 +84,14 @@ impl Provider for GcpProvider {
         Ok(Directory { platform, credentials, client, scope }.discover(around).await?)
     }
 
-    async fn usual_scope(&self, _: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
-        self.scope(&usual_project(context.platform).await?, &ScopeOptions::default()).ok()
+    async fn usual_scope(&self, _: &ScopeOptions, context: &Context<'_>) -> Result<Option<ScopeSpec>, Error> {
+        let project = usual_project(context.platform).await.filter(|it| !it.trim().is_empty());
+        project.map(|it| self.scope(&it, &ScopeOptions::default())).transpose().map_err(Error::Setup)
+    }
+
+    /// A project is read in all regions, so it cannot be narrowed to some.
+    fn is_in(&self, _: &ScopeSpec, regions: &[String]) -> bool {
+        regions.is_empty() || regions.iter().any(|it| it.trim().eq_ignore_ascii_case(ALL_REGIONS))
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {

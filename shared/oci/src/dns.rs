@@ -80,6 +80,7 @@ impl DnsApi for Oci {
             match listed {
                 Ok(listed) => {
                     zones.extend(listed.into_iter().filter(|it| !it.is_gone() && !it.own.is_protected).map(|it| Zone {
+                        owner: None,
                         // Which VCNs resolve a private zone is not read, so none of its records goes.
                         networks: (scope == "PRIVATE").then(Vec::new),
                         in_scope: in_scope && it.own.zone_type != "SECONDARY",

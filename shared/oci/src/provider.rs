@@ -17,6 +17,7 @@ use unsnag_provider::{
 use unsnag_terraform::IdGrammar;
 use uuid::Uuid;
 
+use crate::auth::is_set_up;
 use crate::error::needing;
 use crate::kinds::{is_compartment, is_traced, region_of};
 use crate::{CLOUD, Client, Credentials, DesiredResources, ListenerSpec, Oci, OwnServices, SignIn, bucket, events};
@@ -84,8 +85,13 @@ impl Provider for OciProvider {
         Ok(discovery)
     }
 
-    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Option<ScopeSpec> {
-        self.scope(&credentials(flags, context).await.ok()?.tenancy, flags).ok()
+    async fn usual_scope(&self, flags: &ScopeOptions, context: &Context<'_>) -> Result<Option<ScopeSpec>, Error> {
+        match credentials(flags, context).await {
+            Ok(credentials) => self.scope(&credentials.tenancy, flags).map(Some).map_err(Error::Setup),
+            // A profile that the flag names may be another cloud's.
+            Err(error) if flags.profile.is_none() && is_set_up(&context.platform.environment) => Err(error),
+            Err(_) => Ok(None),
+        }
     }
 
     fn decode(&self, record: &Value) -> Option<Decoded<Event>> {

@@ -31,8 +31,8 @@ pub struct DesiredState<'a> {
 }
 
 /// Credentials that the scopes of one run share.
-#[derive(Default)]
-pub struct SignIns(Mutex<HashMap<Key, Arc<OnceCell<Credentials>>>>);
+#[derive(Clone, Default)]
+pub struct SignIns(Arc<Mutex<HashMap<Key, Arc<OnceCell<Credentials>>>>>);
 
 type Key = (TypeId, Vec<Option<String>>);
 type Credentials = Arc<dyn Any + Send + Sync>;

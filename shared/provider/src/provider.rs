@@ -52,12 +52,12 @@ pub trait Provider: Sync {
 
     /// Whether a scope that was written out is the one that was discovered.
     fn is_same(&self, written: &ScopeSpec, found: &ScopeSpec) -> bool {
-        written.root == found.root && found.regions().iter().all(|region| written.reaches(region.as_deref()))
+        written.root == found.root && found.regions().iter().all(|region| written.regions().contains(region))
     }
 
     /// The scope of the vendor's own command line, if the user has set that up.
-    async fn usual_scope(&self, _flags: &ScopeOptions, _: &Context<'_>) -> Option<ScopeSpec> {
-        None
+    async fn usual_scope(&self, _flags: &ScopeOptions, _: &Context<'_>) -> Result<Option<ScopeSpec>, Error> {
+        Ok(None)
     }
 
     /// Whether `--region` leaves the scope in.

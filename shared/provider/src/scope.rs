@@ -29,6 +29,8 @@ pub struct ScopeOptions {
     pub organization: bool,
     /// What discovery leaves out.
     pub exclude: Vec<String>,
+    /// The organisation in which it was discovered, whose other accounts may have its DNS records.
+    pub found_in: Option<Box<ScopeSpec>>,
 }
 
 /// The scopes that one stands for.
@@ -63,6 +65,12 @@ impl ScopeSpec {
         let is_excluded = self.options.exclude.iter().any(|it| Some(it.as_str()) == region);
         let fits = |own: &String| Some(own.as_str()) == region || own == ALL_REGIONS && !is_excluded;
         self.options.regions.is_empty() || self.options.regions.iter().any(fits)
+    }
+
+    /// Whether it names that account, region or folder itself.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.root == name
+            || self.root.split('/').chain(self.options.regions.iter().map(String::as_str)).any(|it| it == name)
     }
 
     /// Its root, and the further projects that it spans.

@@ -78,8 +78,17 @@ impl TryFrom<ScopeTable> for ScopeSettings {
             ..
         } = table;
         let excludes = !exclude.is_empty();
-        let options =
-            ScopeOptions { regions, profile, auth, service_projects, role, external_id, organization, exclude };
+        let options = ScopeOptions {
+            regions,
+            profile,
+            auth,
+            service_projects,
+            role,
+            external_id,
+            organization,
+            exclude,
+            found_in: None,
+        };
         let provider = providers::named(cloud)?;
         let spec = provider.scope(root, &options)?;
         // A flag that names one of its regions does not make that any less new.

@@ -117,12 +117,13 @@ impl App {
         let known = self.written_scopes(flags)?;
         let named = request.named_scopes()?;
         for spec in named.iter().filter(|spec| !known.is_empty() && known.iter().all(|it| it.spec.root != spec.root)) {
-            let is_found =
-                flags.named_scopes()?.is_empty() && self.known_scope(spec.cloud, &spec.root, None).await?.is_some();
+            let is_found = flags.named_scopes()?.is_empty()
+                && self.known_scope(spec, None).await?.is_some_and(|it| it.spec.root == spec.root);
             if !is_found {
                 return Err(Error::Usage(format!("{} is not one of the configured scopes", spec.root)));
             }
         }
+        request.only_narrows = !request.regions.is_empty() && flags.named_scopes()?.is_empty();
         if named.is_empty() {
             request.take_scopes_from(flags);
         }

@@ -7,13 +7,21 @@ use unsnag_cloud::{Budget, Trigger};
 use unsnag_core::{Mode, Policy};
 use unsnag_engine::{Preview, Report, RunRequest, Survey, chains_in, check_words};
 
-use crate::{App, ClusterFlags, Error, Job, Request, terraform};
+use crate::{App, ClusterFlags, Error, IDS, Job, Request, providers, terraform};
 
 impl App {
     /// The jobs for `scan` and `fix`, and a report of the scopes that could not be opened.
     pub async fn open(&self, request: &Request) -> Result<(Vec<Job>, Report), Error> {
         request.check_selectors()?;
-        let (mut jobs, report) = self.jobs(request).await?;
+        let (mut jobs, mut report) = self.jobs(request).await?;
+        for id in jobs.first().map(|job| job.run_request.blocked.clone()).unwrap_or_default() {
+            if is_outside(id.as_str(), &jobs).await {
+                report.errors.push(format!("{id} is outside the scopes that are named or configured"));
+                for job in &mut jobs {
+                    job.run_request.blocked.remove(&id);
+                }
+            }
+        }
         let elsewhere = self.jobs_elsewhere(request, &mut jobs).await?;
         jobs.extend(elsewhere);
         Ok((jobs, report))
@@ -173,6 +181,17 @@ impl Job {
             ..self.run_request.clone()
         }
     }
+}
+
+/// Whether the id says where it is, and no job reads there. It would pass for gone.
+async fn is_outside(id: &str, jobs: &[Job]) -> bool {
+    let Some(root) = IDS.parse(id).and_then(|it| providers::named(it.cloud).ok()?.root_of(id)) else { return false };
+    for job in jobs {
+        if !matches!(job.connection.covers(&root).await, Ok(false)) {
+            return false;
+        }
+    }
+    true
 }
 
 fn acting_chains(read: &[(&Job, Option<Preview>)]) -> usize {

@@ -4,14 +4,18 @@ mod record;
 
 use async_trait::async_trait;
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use serde::Deserialize;
 use unsnag_cloud::dns::{Dns, DnsApi, Zone};
-use unsnag_cloud::{CloudError, Pages};
+use unsnag_cloud::{CloudError, ErrorKind, Pages};
 use unsnag_core::RecordSet;
 use url::form_urlencoded::Serializer;
 
 use crate::Aws;
+use crate::wire::Client;
 use record::{Record, change_batch};
+
+const ACCOUNTS_AT_ONCE: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -85,12 +89,14 @@ impl Aws {
     pub(crate) fn route53(&self) -> Dns<'_> {
         Dns { api: self, cache: &self.zones }
     }
+}
 
+impl Client {
     async fn hosted_zones(&self) -> Result<Vec<HostedZone>, CloudError> {
         let (mut all, mut pages) = (Vec::new(), Pages::default());
         loop {
             let path = format!("hostedzone?{}", query(&[("maxitems", Some("100")), ("marker", pages.token())]));
-            let page: ZonePage = self.client.route53("ListHostedZones", &path).await?;
+            let page: ZonePage = self.route53("ListHostedZones", &path).await?;
             all.extend(page.hosted_zones.all);
             if !pages.advance(page.next_marker.as_deref())? {
                 return Ok(all);
@@ -103,15 +109,12 @@ impl Aws {
             zone.id.trim_start_matches("/hostedzone/").chars().filter(char::is_ascii_alphanumeric).collect();
         let mut networks = None;
         if zone.config.private_zone {
-            let attached: Attached = self.client.route53("GetHostedZone", &format!("hostedzone/{id}")).await?;
+            let attached: Attached = self.route53("GetHostedZone", &format!("hostedzone/{id}")).await?;
             networks = Some(attached.vpcs.all.into_iter().map(|vpc| vpc.id).collect());
         }
-        Ok(Zone { id, networks, in_scope: zone.linked_service.is_none() })
+        Ok(Zone { id, networks, owner: None, in_scope: zone.linked_service.is_none() })
     }
-}
 
-#[async_trait]
-impl DnsApi for Aws {
     async fn zones(&self) -> (Vec<Zone>, Vec<CloudError>) {
         let (mut zones, mut errors) = (Vec::new(), Vec::new());
         let listed = self.hosted_zones().await.map_err(|error| errors.push(error)).unwrap_or_default();
@@ -128,7 +131,7 @@ impl DnsApi for Aws {
         let (mut all, mut pages) = (Vec::new(), Pages::default());
         loop {
             let path = format!("hostedzone/{}/rrset?{}", zone.id, pages.token().unwrap_or("maxitems=300"));
-            let page: RecordPage = self.client.route53("ListResourceRecordSets", &path).await?;
+            let page: RecordPage = self.route53("ListResourceRecordSets", &path).await?;
             all.extend(page.resource_record_sets.all.iter().map(|record| record.in_zone(&zone.id)));
             let next = query(&[
                 ("name", page.next_record_name.as_deref()),
@@ -138,6 +141,39 @@ impl DnsApi for Aws {
             if !pages.advance(Some(&next))? {
                 return Ok(all);
             }
+        }
+    }
+}
+
+#[async_trait]
+impl DnsApi for Aws {
+    /// An organisation often keeps its zones in one account, and points them at the others' load balancers.
+    async fn zones(&self) -> (Vec<Zone>, Vec<CloudError>) {
+        let Some(organization) = &self.organization else { return self.client.zones().await };
+        let members = async { organization.first().await?.members().await };
+        let (mut zones, mut errors) = (Vec::new(), Vec::new());
+        let mut accounts = match members.await {
+            Ok(accounts) => accounts,
+            // The reading serves all accounts, so no part of it may pass for the whole.
+            Err(error) => return (zones, vec![CloudError { kind: ErrorKind::Transient, ..error }]),
+        };
+        accounts.retain(|account| !organization.scope.options.exclude.contains(account));
+        let of_account = async |account: &String| match organization.member(account).await {
+            Ok(member) => member.client.zones().await,
+            Err(error) => (Vec::new(), vec![error]),
+        };
+        let reads = stream::iter(Vec::from_iter(accounts.iter().map(of_account))).buffered(ACCOUNTS_AT_ONCE);
+        for (account, (own, failures)) in accounts.iter().zip(reads.collect::<Vec<_>>().await) {
+            zones.extend(own.into_iter().map(|zone| Zone { owner: Some(account.clone()), ..zone }));
+            errors.extend(failures);
+        }
+        (zones, errors)
+    }
+
+    async fn record_sets(&self, zone: &Zone) -> Result<Vec<RecordSet>, CloudError> {
+        match self.organization.as_ref().zip(zone.owner.as_deref()) {
+            Some((organization, owner)) => organization.member(owner).await?.client.record_sets(zone).await,
+            None => self.client.record_sets(zone).await,
         }
     }
 

@@ -29,6 +29,7 @@ pub(super) struct Surroundings<'a> {
     pub reserved: HashSet<String>,
     /// The `namespace/name` of each living workload.
     pub living: HashSet<&'a str>,
+    pub account: &'a str,
 }
 
 /// A load balancer also answers to its name with a prefix that chooses the address family.
@@ -117,7 +118,8 @@ impl Index {
             if !set.values.iter().all(is_released) {
                 continue;
             }
-            if self.zones[&set.zone].in_scope {
+            let Zone { in_scope, owner, .. } = &self.zones[&set.zone];
+            if *in_scope && owner.as_ref().is_none_or(|owner| owner == around.account) {
                 own.insert(at);
             } else {
                 others.insert(set.name.clone());

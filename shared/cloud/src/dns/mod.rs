@@ -19,7 +19,7 @@ use index::{Index, Surroundings};
 
 pub use zone::{Zone, normalised};
 
-const MOST_ZONES: usize = 1_000;
+const MOST_ZONES: usize = 5_000;
 const ZONES_AT_ONCE: usize = 8;
 /// Every step is judged again, and a reading of all zones for each would use up the API's quota.
 const READING_LASTS: SignedDuration = SignedDuration::from_mins(1);
@@ -64,6 +64,12 @@ impl Dns<'_> {
                 && (read_request.earlier.is_none() || read_request.about.contains(&it.id))
                 && !index::addresses(it).is_empty()
         };
+        if read_request.earlier.is_some() {
+            // Their records are not read again, so what was seen of them must not pass for removed.
+            for other in inventory.resources.iter_mut().filter(|it| !read_request.about.contains(&it.id)) {
+                other.usage.records_unread = true;
+            }
+        }
         if !inventory.resources.iter().any(may_go) {
             return;
         }
@@ -80,7 +86,11 @@ impl Dns<'_> {
         let all = inventory.resources.iter().chain(read_request.earlier.iter().flat_map(|earlier| &earlier.resources));
         let reserved = all.filter(|it| matches!(it.role, Role::Address { .. })).flat_map(index::addresses).collect();
         let workloads = inventory.clusters.iter().flat_map(|cluster| cluster.workloads());
-        let around = Surroundings { reserved, living: workloads.map(|it| it.name.as_str()).collect() };
+        let around = Surroundings {
+            reserved,
+            account: &inventory.scope.account,
+            living: workloads.map(|it| it.name.as_str()).collect(),
+        };
         for resource in inventory.resources.iter_mut().filter(|it| may_go(it)) {
             let (own, others) = index.pointing_at(resource, &around);
             (resource.usage.records, resource.usage.records_unread) = (others, index.unread.is_some());

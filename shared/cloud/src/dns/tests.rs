@@ -13,7 +13,7 @@ fn set(name: &str, kind: &str, values: &[&str]) -> RecordSet {
 }
 
 fn public() -> Zone {
-    Zone { id: "z".into(), networks: None, in_scope: true }
+    Zone { id: "z".into(), networks: None, owner: None, in_scope: true }
 }
 
 fn private(network: &str) -> Zone {
@@ -34,8 +34,11 @@ fn owned(values: &[&str]) -> Vec<RecordSet> {
 fn judge(zone: Zone, sets: Vec<RecordSet>, resource: &Resource, reserved: &[&str]) -> (String, String) {
     let mut index = Index::default();
     index.add(zone, sets);
-    let around =
-        Surroundings { reserved: reserved.iter().map(|it| (*it).to_owned()).collect(), living: ["billing/pay"].into() };
+    let around = Surroundings {
+        reserved: reserved.iter().map(|it| (*it).to_owned()).collect(),
+        living: ["billing/pay"].into(),
+        account: "",
+    };
     let (own, others) = index.pointing_at(resource, &around);
     (Vec::from_iter(own.into_iter().map(|it| it.name)).join(" "), others.join(" "))
 }

@@ -4,6 +4,8 @@ pub struct Zone {
     pub id: String,
     /// Unset for a public zone. Otherwise the networks that are known to resolve it.
     pub networks: Option<Vec<String>>,
+    /// Set where one reading serves several accounts. Only a scope of that account may change it.
+    pub owner: Option<String>,
     /// Whether unsnag may change it.
     pub in_scope: bool,
 }

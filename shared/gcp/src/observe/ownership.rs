@@ -174,6 +174,8 @@ impl<'a> Ownership<'a> {
             let id = attribution.cluster.clone().unwrap_or_else(|| tag.as_str().into());
             let cluster =
                 self.strangers.entry(id.clone()).or_insert_with(|| stranger(&tag, BTreeSet::new(), self.cluster_index));
+            // People know it by its nodes' tag, and so declare it by that.
+            cluster.name = tag;
             cluster.state = ClusterState::Alive(Workloads::unread("it is not a GKE cluster"));
             (cluster.naming, cluster.could_be, cluster.self_managed) = (Naming::Whole, None, true);
             of_service.extend(signs.owner.iter().filter_map(NamedOwner::uid).map(|uid| (uid, id.clone())));

@@ -61,6 +61,13 @@ impl Credentials {
     }
 }
 
+/// Whether someone has given the `oci` command a way to sign in, be it a broken one.
+pub(crate) fn is_set_up(environment: &unsnag_cloud::Environment) -> bool {
+    let has_variable =
+        ["OCI_CLI_AUTH", "OCI_CLI_USER", "OCI_CLI_PROFILE"].iter().any(|it| environment.get(it).is_some());
+    has_variable || environment.path(environment.get("OCI_CLI_CONFIG_FILE").unwrap_or("~/.oci/config")).is_file()
+}
+
 async fn identify(platform: &Platform, sign_in: Option<SignIn>, profile: Option<&str>) -> Result<Identity, CloudError> {
     let environment = &platform.environment;
     let sign_in = match (sign_in, environment.get("OCI_CLI_AUTH")) {

@@ -6,8 +6,8 @@ use unsnag_e2e::oci::with;
 use unsnag_e2e::{Rig, assert_says, aws, gcp};
 use unsnag_engine::{Report, Status};
 
-use super::estate::Estate;
-use crate::leftovers::scenes::{CLOUDS, Cloud};
+use super::estate::{Estate, QUEUE};
+use crate::leftovers::scenes::{ADDRESS, CLOUDS, Cloud};
 
 fn orphans(report: &Report) -> usize {
     report
@@ -172,4 +172,77 @@ async fn the_flags_discover_and_a_printed_command_reaches_its_account() {
     let command = report.findings.iter().find(|it| it.name == aws::lb(1)).unwrap().command.clone().unwrap();
     rig.unsnag(&Vec::from_iter(command.split(' ').skip(1).chain(["--yes"]))).await;
     assert_eq!(rig.difference(), aws::gone(&[&aws::classic("red", 1)]), "{command}");
+}
+
+#[tokio::test]
+async fn a_record_in_another_account_or_project_is_a_sign_of_use() {
+    let host = "web-1.eu-west-1.elb.amazonaws.com";
+    let mut parts = Cloud::Aws.leak(1);
+    parts[0].1["DNSName"] = host.into();
+    parts.push(Cloud::Aws.zone(&[("www".into(), "CNAME", host)]));
+    let mut worlds = vec![(aws::world(&[&parts]), "aws_organization = true".to_owned())];
+
+    let mut parts = Cloud::Gcp.leak(1);
+    parts[0].1["IPAddress"] = ADDRESS.into();
+    parts.push(Cloud::Gcp.zone(&[("www".into(), "A", ADDRESS)]));
+    let mut world = gcp::world(&[&parts]);
+    world["gcp"]["project"] = gcp::PROJECT.into();
+    world["gcp"]["projects"] = json!([{"name": "shop-prod", "xpnHost": gcp::PROJECT}]);
+    // A part of the Shared VPC that is written out does not split it.
+    for written in ["shop-prod", gcp::PROJECT] {
+        worlds.push((world.clone(), format!("gcp = 'organizations/1'\n[[scope]]\ngcp = '{written}'")));
+    }
+    for (world, scopes) in worlds {
+        let mut rig = Rig::new(world, &format!("mode = 'fix'\n[[scope]]\n{scopes}")).await;
+        assert_says!(format!("{:?}", rig.handle(&json!({"action": "fix"})).await), "www.shop.example points at it");
+        rig.set("UNSNAG_QUEUE", QUEUE);
+        let estate = Estate { cloud: Cloud::Aws, rig };
+        for _ in 0..2 {
+            estate.sweep_by_queue().await;
+            estate.rig.wait("8d");
+        }
+        estate.rig.assert_untouched();
+    }
+}
+
+#[tokio::test]
+async fn an_exclusion_holds_for_every_scope_and_invoke() {
+    for (cloud, second) in [
+        (Cloud::Aws, "aws = 'eu-west-1'\naws_organization = true"),
+        (Cloud::Gcp, "gcp = 'folders/2'"),
+        (Cloud::Oci, ""),
+    ] {
+        let place = cloud.places()[1];
+        let second = if second.is_empty() { String::new() } else { format!("[[scope]]\n{second}") };
+        let estate = Estate::new(cloud, "fix", &format!("exclude = ['{place}']\n{second}")).await;
+        estate.rig.handle(&json!({"action": "fix"})).await;
+        if cloud == Cloud::Oci {
+            assert!(!estate.rig.handle(&json!({"action": "fix", "regions": place})).await.errors.is_empty());
+        }
+        assert_eq!(estate.cleaned(), [0, 2], "{cloud:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_region_that_fits_nothing_is_no_all_clear_and_leaves_projects_alone() {
+    for cloud in [Cloud::Aws, Cloud::Gcp] {
+        let estate = Estate::new(cloud, "fix", "").await;
+        assert_eq!(estate.rig.handle(&json!({"action": "fix", "regions": "eu-west1"})).await.status(), Status::Failed);
+        estate.rig.assert_untouched();
+    }
+}
+
+#[tokio::test]
+async fn a_scope_without_regions_does_not_stand_for_all() {
+    let estate =
+        Estate::new(Cloud::Oci, "report", &format!("[[scope]]\noci = {:?}", unsnag_sim::DEFAULT_COMPARTMENT)).await;
+    let report = estate.rig.scan().await;
+    assert_eq!((orphans(&report), report.scopes.len(), orphans(&estate.sweep_by_queue().await)), (3, 3, 3));
+}
+
+#[tokio::test]
+async fn a_blocked_resource_in_an_excluded_project_is_not_called_gone() {
+    let estate = Estate::new(Cloud::Gcp, "report", "exclude = ['shop-prod']").await;
+    let report = estate.rig.handle(&json!({"blocked": "projects/shop-prod/global/networks/default"})).await;
+    assert_says!(report.errors.concat(), "outside the scopes");
 }

@@ -12,7 +12,7 @@ use unsnag_provider::{Discovery, ScopeOptions, ScopeSpec};
 
 use crate::client::Api;
 use crate::error::{API_DISABLED, needing};
-use crate::observe::service_projects;
+use crate::observe::{host_of, service_projects};
 use crate::{CLOUD, Client, Credentials, project_id};
 
 /// Google allows folders ten deep.
@@ -127,13 +127,8 @@ impl Directory<'_> {
 
     /// The project, its host and that one's other service projects, as far as they are within the scope.
     async fn sharing_with(&self, project: &str) -> Result<Vec<Node>, CloudError> {
-        #[derive(Deserialize)]
-        struct Host {
-            name: Option<String>,
-        }
         let Some(own) = self.within(project).await? else { return Ok(Vec::new()) };
-        let Host { name } = self.compute()?.get(Api::Compute, &format!("projects/{project}/getXpnHost")).await?;
-        let host = match name {
+        let host = match host_of(&self.compute()?, project).await? {
             Some(host) => self.within(&host).await?,
             None => None,
         };

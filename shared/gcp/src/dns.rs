@@ -12,6 +12,7 @@ use crate::client::Api;
 use crate::error::{API_DISABLED, needing};
 use crate::link::Link;
 use crate::location::is_segment;
+use crate::observe::host_of;
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
@@ -42,6 +43,14 @@ impl Gcp {
         }
     }
 
+    /// A Shared VPC's zones are usually its host's, also where that is outside the scope.
+    async fn zones_of_host(&self) -> Result<Vec<Zone>, CloudError> {
+        match host_of(&self.client, &self.scope.root).await? {
+            Some(host) if !self.contains(&host) => self.zones_of(&host).await,
+            _ => Ok(Vec::new()),
+        }
+    }
+
     async fn change_records(
         &self,
         zone: &str,
@@ -65,6 +74,10 @@ impl DnsApi for Gcp {
                 Ok(some) => zones.extend(some),
                 Err(error) => errors.push(error),
             }
+        }
+        match self.zones_of_host().await {
+            Ok(some) => zones.extend(some.into_iter().map(|zone| Zone { in_scope: false, ..zone })),
+            Err(error) => errors.push(error),
         }
         (zones, errors)
     }

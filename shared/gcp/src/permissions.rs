@@ -45,7 +45,7 @@ const OTHERS: &[Permission] = &[
     Permission::new(Tier::Discovery, "GET /v3/projects/*", "resourcemanager.projects.get"),
     Permission::new(Tier::Discovery, "GET /v3/folders", "resourcemanager.folders.list"),
     Permission::new(Tier::Discovery, "GET /v3/folders/*", "resourcemanager.folders.get"),
-    Permission::new(Tier::Discovery, "GET /compute/v1/projects/*/getXpnHost", "compute.projects.get"),
+    Permission::report("GET /compute/v1/projects/*/getXpnHost", "compute.projects.get"),
     Permission::report("GET /dns/v1/projects/*/managedZones", "dns.managedZones.list"),
     Permission::report("GET /dns/v1/projects/*/managedZones/*/rrsets", "dns.resourceRecordSets.list"),
     Permission::fix(

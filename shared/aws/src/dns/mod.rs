@@ -152,12 +152,11 @@ impl DnsApi for Aws {
         let Some(organization) = &self.organization else { return self.client.zones().await };
         let members = async { organization.first().await?.members().await };
         let (mut zones, mut errors) = (Vec::new(), Vec::new());
-        let mut accounts = match members.await {
+        let accounts = match members.await {
             Ok(accounts) => accounts,
             // The reading serves all accounts, so no part of it may pass for the whole.
             Err(error) => return (zones, vec![CloudError { kind: ErrorKind::Transient, ..error }]),
         };
-        accounts.retain(|account| !organization.scope.options.exclude.contains(account));
         let of_account = async |account: &String| match organization.member(account).await {
             Ok(member) => member.client.zones().await,
             Err(error) => (Vec::new(), vec![error]),
@@ -165,7 +164,9 @@ impl DnsApi for Aws {
         let reads = stream::iter(Vec::from_iter(accounts.iter().map(of_account))).buffered(ACCOUNTS_AT_ONCE);
         for (account, (own, failures)) in accounts.iter().zip(reads.collect::<Vec<_>>().await) {
             zones.extend(own.into_iter().map(|zone| Zone { owner: Some(account.clone()), ..zone }));
-            errors.extend(failures);
+            // Nothing is changed in an excluded account, but its records count, if it has the role at all.
+            let is_excluded = organization.scope.options.exclude.contains(account);
+            errors.extend(failures.into_iter().filter(|error| !is_excluded || error.kind == ErrorKind::Transient));
         }
         (zones, errors)
     }

@@ -18,7 +18,7 @@ mod resources;
 mod traffic;
 mod unwanted;
 
-pub(crate) use projects::service_projects;
+pub(crate) use projects::{host_of, service_projects};
 use unsnag_cloud::{Cloud, CloudError, Gaps, ReadRequest};
 use unsnag_core::{Inventory, ResourceId};
 use unsnag_kubernetes::Extras;

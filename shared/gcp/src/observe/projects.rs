@@ -68,6 +68,15 @@ pub(crate) async fn service_projects(client: &Client, id: &str) -> Result<Vec<St
     Ok(read_one(client, id).await?.1)
 }
 
+pub(crate) async fn host_of(client: &Client, id: &str) -> Result<Option<String>, CloudError> {
+    #[derive(Deserialize)]
+    struct Host {
+        name: Option<String>,
+    }
+    let Host { name } = client.get(Api::Compute, &format!("projects/{id}/getXpnHost")).await?;
+    Ok(name.and_then(|name| crate::project_id(&name).ok()))
+}
+
 async fn read_one(client: &Client, id: &str) -> Result<(Vec<Limit>, Vec<String>), CloudError> {
     let project: Project = client.get(Api::Compute, &format!("projects/{id}")).await?;
     let mut attached = Vec::new();

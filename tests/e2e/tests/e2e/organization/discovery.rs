@@ -188,6 +188,8 @@ async fn a_record_in_another_account_or_project_is_a_sign_of_use() {
     let mut world = gcp::world(&[&parts]);
     world["gcp"]["project"] = gcp::PROJECT.into();
     world["gcp"]["projects"] = json!([{"name": "shop-prod", "xpnHost": gcp::PROJECT}]);
+    worlds.push((worlds[0].0.clone(), format!("aws_organization = true\nexclude = ['{}']", unsnag_sim::AWS_ACCOUNT)));
+    worlds.push((world.clone(), format!("gcp = 'organizations/1'\nexclude = ['{}']", gcp::PROJECT)));
     // A part of the Shared VPC that is written out does not split it.
     for written in ["shop-prod", gcp::PROJECT] {
         worlds.push((world.clone(), format!("gcp = 'organizations/1'\n[[scope]]\ngcp = '{written}'")));

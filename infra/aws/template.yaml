@@ -232,7 +232,7 @@ Resources:
       LoggingConfig: {LogGroup: !Ref RemediateLogs}
       Timeout: 360
       # For 100,000 resources in a scope. See docs/performance.md.
-      MemorySize: 512
+      MemorySize: 1024
       VpcConfig: !If
         - HasNetwork
         - {SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds}

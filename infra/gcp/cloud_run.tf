@@ -51,7 +51,7 @@ resource "google_cloud_run_v2_service" "worker" {
       args  = ["--behind-iam"]
 
       resources {
-        limits   = { cpu = "1", memory = "2Gi" }
+        limits   = { cpu = "1", memory = "4Gi" }
         cpu_idle = true
       }
 

@@ -53,7 +53,7 @@ resource "oci_functions_function" "this" {
   application_id     = oci_functions_application.this[0].id
   display_name       = var.name
   image              = var.functions.image
-  memory_in_mbs      = 512
+  memory_in_mbs      = 1024
   timeout_in_seconds = 300
 
   config = { for name, value in {

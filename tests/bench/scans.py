@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 
 import worlds
+from harness.process import Command
 from harness.product import FINDINGS_REMAIN
 from measure import Cost, fresh, judge, measure, release, require, table
 
 DEAD = 10
 # The most memory in MiB, by the number of resources.
 SIZES = {10_000: 64, 100_000: 256}
+FUNCTIONS_MIB = 1024
 
 
 def scan(cloud: worlds.Cloud, size: int) -> tuple[Cost, int]:
@@ -19,6 +21,17 @@ def scan(cloud: worlds.Cloud, size: int) -> tuple[Cost, int]:
         verdicts = Counter(it["verdict"] for it in json.loads(cost.output)["findings"] if it["verdict"] != "kept")
         require(verdicts == {"orphaned": DEAD * cloud.resources_per_balancer}, f"the scan found {verdicts}")
         return cost, len(sim.calls())
+
+
+def sweep(cloud: worlds.Cloud, size: int) -> Cost:
+    """A function's work, with the clean-up, the journal and the message."""
+    with fresh(cloud.world(DEAD, size // cloud.resources_per_balancer)) as (sim, folder):
+        (folder / "sweep.json").write_text('{"action": "sweep"}')
+        command: Command = [release("unsnag"), "handle", "sweep.json", *cloud.scope, "--mode", "fix", "--json"]
+        cost = measure(command, sim.environment, folder)
+        outcomes = Counter(step["outcome"] for step in json.loads(cost.output)["steps"])
+        require(outcomes == {"done": DEAD * cloud.resources_per_balancer}, f"the sweep's steps ended as {outcomes}")
+        return cost
 
 
 def of(name: str) -> Callable[[int], None]:
@@ -34,5 +47,8 @@ def of(name: str) -> Callable[[int], None]:
         )
         for size, (cost, _calls) in results.items():
             judge(f"{size:,} in {SIZES[size]} MiB", f"{cost.peak_mib:.0f}", cost.peak_mib <= SIZES[size])
+        swept = sweep(worlds.CLOUDS[name], max(SIZES))
+        figure = f"{swept.peak_mib:.0f} MiB, in {swept.seconds:.0f} s"
+        judge(f"a sweep of {max(SIZES):,} in a function's {FUNCTIONS_MIB} MiB", figure, swept.peak_mib <= FUNCTIONS_MIB)
 
     return row

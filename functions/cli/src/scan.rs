@@ -22,10 +22,14 @@ struct SavedFile {
 
 pub(crate) async fn run(app: &App, Scan { save, from, what }: Scan, terminal: &Terminal) -> Result<Report, Error> {
     let (request, repeated) = what.request(app);
-    let (surveys, mut report) = match &from {
+    let (mut surveys, mut report) = match &from {
         Some(path) => replan(app, &request, load(path)?)?,
         None => survey(app, &request).await?,
     };
+    match save {
+        Some(_) => report.absorb_all(surveys.iter().map(Survey::report_with_suggestions)),
+        None => report.absorb_all(surveys.drain(..).map(Survey::into_report)),
+    }
     report.extend_commands(&repeated);
     terminal.show(terminal.page().scan(&report));
     if let Some(path) = save.filter(|_| !surveys.is_empty()) {
@@ -40,7 +44,7 @@ async fn survey(app: &App, request: &Request) -> Result<(Vec<Survey>, Report), E
     let (request, mut report) = app.with_usual_scopes(request.clone()).await?;
     let (jobs, unopened) = app.open(&request).await?;
     report.absorb(unopened);
-    let (surveys, found) = app.scan(&jobs).await?;
+    let (surveys, found) = app.survey(&jobs).await?;
     report.absorb(found);
     if !surveys.is_empty() {
         report.regions_left_out = app.regions_left_out(&jobs).await;
@@ -56,8 +60,7 @@ fn replan(app: &App, request: &Request, file: SavedFile) -> Result<(Vec<Survey>,
         (Survey::from_saved(saved, &policy, &run_request), policy)
     };
     let (surveys, policies): (Vec<_>, Vec<_>) = file.inventories.into_iter().map(replan).unzip();
-    let mut report = Report { warnings: app.check_words(surveys.iter().zip(&policies))?, ..Report::default() };
-    report.absorb_all(surveys.iter().map(Survey::report_with_suggestions));
+    let report = Report { warnings: app.check_words(surveys.iter().zip(&policies))?, ..Report::default() };
     Ok((surveys, report))
 }
 

@@ -53,7 +53,7 @@ pub(crate) fn kept(report: &Report) -> Vec<String> {
     let mut unjudged: Vec<_> = kept.iter().filter(|it| it.unjudged).map(|it| it.reason.as_str()).collect();
     unjudged.sort_unstable();
     let reasons = unjudged.chunk_by(|one, other| one == other).map(|it| format!("{} not judged: {}", it.len(), it[0]));
-    let total = (!kept.is_empty()).then(|| count(kept.len(), "resource"));
+    let total = (!kept.is_empty()).then(|| count(kept.len() + report.kept_left_out, "resource"));
     total.into_iter().chain(shortened(reasons.collect::<Vec<_>>().into_iter())).collect()
 }
 

@@ -1,8 +1,14 @@
-//! Cuts a report down to the size of a function's response.
+//! Cuts a report down for the store, or to the size of a function's response.
 
 use std::io;
 
-use crate::Report;
+use crate::{FindingReport, Report};
+
+const KEPT_STORED: usize = 1_000;
+
+fn is_in_order(finding: &FindingReport) -> bool {
+    !finding.is_open() && !finding.resolved && !finding.unjudged
+}
 
 struct Length(usize);
 
@@ -27,7 +33,8 @@ impl Report {
             return;
         }
         let (headline, findings, steps) = (self.headline(), self.findings.len(), self.steps.len());
-        self.findings.retain(|it| it.is_open() || it.resolved || it.unjudged);
+        self.findings.retain(|it| !is_in_order(it));
+        self.kept_left_out += findings - self.findings.len();
         if self.json_length() > bytes {
             self.findings.sort_by_key(|it| (!it.is_open(), !it.unjudged));
             self.steps.sort_by_key(|it| it.outcome != crate::Outcome::Failed);
@@ -40,6 +47,19 @@ impl Report {
         self.warnings.push(format!(
             "the response leaves out {findings} findings, the kept ones first, and {steps} steps; the command line gives all. Of the whole: {headline}"
         ));
+    }
+
+    /// A copy for the journal and for chat, which later runs load whole.
+    pub fn abridged(&mut self) -> Self {
+        let (all, mut kept) = (std::mem::take(&mut self.findings), 0_usize);
+        let has_room = |finding: &&FindingReport| {
+            kept += usize::from(is_in_order(finding));
+            kept <= KEPT_STORED || !is_in_order(finding)
+        };
+        let findings = Vec::from_iter(all.iter().filter(has_room).cloned());
+        let copy = Self { kept_left_out: self.kept_left_out + all.len() - findings.len(), findings, ..self.clone() };
+        self.findings = all;
+        copy
     }
 
     fn json_length(&self) -> usize {

@@ -11,11 +11,12 @@ impl Report {
     }
 
     pub fn absorb_all(&mut self, others: impl IntoIterator<Item = Self>) {
-        let known = self.findings.len();
+        let mut parts = usize::from(!self.findings.is_empty());
         for other in others {
+            parts += usize::from(!other.findings.is_empty());
             self.append(other);
         }
-        if self.findings.len() > known {
+        if parts > 1 {
             self.drop_earlier_views();
         }
     }
@@ -61,6 +62,7 @@ impl Report {
         self.quotas.append(&mut other.quotas);
         self.errors.append(&mut other.errors);
         self.stopped.append(&mut other.stopped);
+        self.kept_left_out += other.kept_left_out;
         self.resume_within(other.resume_after_seconds);
         self.unsent_messages = self.unsent_messages.max(other.unsent_messages);
         self.store = self.store.take().or(other.store);

@@ -18,6 +18,9 @@ pub struct Report {
     pub scopes: Vec<ScopeReport>,
     pub blocked: Vec<BlockedReport>,
     pub findings: Vec<FindingReport>,
+    /// How many `kept` findings a stored report or a response leaves out.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub kept_left_out: usize,
     /// From `scan` and `fix`: the commands that deal with many chains at once.
     pub suggestions: Vec<Suggestion>,
     pub steps: Vec<StepReport>,
@@ -136,6 +139,10 @@ pub enum Status {
     FindingsRemain = 3,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 impl Default for Report {
     fn default() -> Self {
         Self {
@@ -146,6 +153,7 @@ impl Default for Report {
             steps: Default::default(),
             gaps: Default::default(),
             omissions: Vec::new(),
+            kept_left_out: 0,
             suggestions: Vec::new(),
             regions_left_out: Vec::new(),
             quotas: Vec::new(),

@@ -133,7 +133,7 @@ impl App {
             Some(Action::Sweep) => self.sweep(&request, budget).await,
             _ => {
                 let (jobs, mut report) = self.open(&request).await?;
-                report.absorb(self.scan(&jobs).await?.1);
+                report.absorb(self.scan(&jobs).await?);
                 Ok(report)
             }
         }

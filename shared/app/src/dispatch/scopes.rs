@@ -28,7 +28,14 @@ impl App {
     }
 
     /// Reads each scope, and reports what `fix` would do.
-    pub async fn scan(&self, jobs: &[Job]) -> Result<(Vec<Survey>, Report), Error> {
+    pub async fn scan(&self, jobs: &[Job]) -> Result<Report, Error> {
+        let (surveys, mut report) = self.survey(jobs).await?;
+        report.absorb_all(surveys.into_iter().map(Survey::into_report));
+        Ok(report)
+    }
+
+    /// With a report of the scopes that could not be read, and of the words that had no effect.
+    pub async fn survey(&self, jobs: &[Job]) -> Result<(Vec<Survey>, Report), Error> {
         let (mut read, mut report) = (Vec::new(), Report::default());
         for (job, survey) in
             jobs.iter().zip(self.each(jobs, async |job| job.engine.survey(&job.run_request).await).await)
@@ -39,7 +46,6 @@ impl App {
             }
         }
         report.warnings = self.check_words(read.iter().map(|(survey, policy)| (survey, *policy)))?;
-        report.absorb_all(read.iter().map(|(survey, _)| survey.report_with_suggestions()));
         Ok((read.into_iter().map(|(survey, _)| survey).collect(), report))
     }
 
@@ -47,7 +53,7 @@ impl App {
     pub async fn refuse_ambiguous_names(&self, request: &Request) -> Result<(), Error> {
         let names_clusters = !request.gone.is_empty() || request.clusters != ClusterFlags::default();
         if names_clusters && !self.written_scopes(request)?.is_empty() {
-            self.scan(&self.jobs(request).await?.0).await?;
+            self.survey(&self.jobs(request).await?.0).await?;
         }
         Ok(())
     }

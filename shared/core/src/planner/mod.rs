@@ -45,6 +45,7 @@ pub fn plan(input: PlanningInput<'_>) -> Plan {
     let signs = signs::Signs::new(context, &owners);
     let seen = signs.of_all(&graph);
     let mut judgements = alone::judge_all(context, &owners, &signs, &seen);
+    drop(signs);
     doomed::weigh(context, &graph, &mut judgements);
     let mut plan = Plan::default();
     for ((resource, judgement), seen) in resources.iter().zip(&judgements).zip(seen) {

@@ -203,10 +203,10 @@ impl<'a> Journal<'a> {
         &self,
         at: Timestamp,
         facts: BTreeSet<String>,
-        report: &Report,
+        report: Report,
         standing: Notified,
     ) -> Result<(), StoreError> {
-        let (report, standing) = (Box::new(report.clone()), Box::new(standing));
+        let (report, standing) = (Box::new(report), Box::new(standing));
         self.append("reported", Entry::Reported { at, facts, report, standing }).await
     }
 

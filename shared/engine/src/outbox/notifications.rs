@@ -78,7 +78,7 @@ impl Engine {
             false => Tone::Revision,
         };
         let (notice, channels) =
-            (notice(incident, journal, rulings, report.clone(), tone), self.audience(run, rulings));
+            (notice(incident, journal, rulings, report.abridged(), tone), self.audience(run, rulings));
         let mut history = notice.history.clone();
         self.queue(notice, journal.len(), &channels).await?;
 
@@ -87,7 +87,7 @@ impl Engine {
         history.drain(..history.len().saturating_sub(HISTORY_KEPT));
         let standing =
             Notified { offers, trigger: Some(run_request.trigger.clone()), mode: run_request.mode, channels, history };
-        journal.reported(now, facts, report, standing).await
+        journal.reported(now, facts, report.abridged(), standing).await
     }
 
     /// Shows work under way, in the channels that can replace that with its outcome.

@@ -97,6 +97,13 @@ fn mark_resolved(report: &mut Report) {
 }
 
 impl Survey {
+    /// Like [`Self::report_with_suggestions`]. It lets go of the resources first, which are half of a scan's memory.
+    pub fn into_report(mut self) -> Report {
+        let inventory = &mut self.inventory;
+        (inventory.resources, inventory.edges, inventory.clusters) = (Vec::new(), Vec::new(), Vec::new());
+        self.report_with_suggestions()
+    }
+
     /// The findings, and the steps that `fix` would take.
     pub fn report(&self) -> Report {
         summarise(self, Mode::Report, &[], &Default::default())

@@ -142,7 +142,7 @@ impl Engine {
         } else if waiting {
             // One message tells the whole story, so a channel that cannot edit waits for the end.
             report.resume_within(Some(RESUME_WORK_AFTER_SECONDS));
-            failures.extend(self.tell_progress(execution, &rulings, report.clone()).await.err());
+            failures.extend(self.tell_progress(execution, &rulings, report.abridged()).await.err());
         } else {
             failures.extend(self.tell_outcome(execution, &survey, &rulings, &mut report).await.err());
             if failures.is_empty() {

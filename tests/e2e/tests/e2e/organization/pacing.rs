@@ -77,3 +77,14 @@ async fn a_long_report_is_cut_to_fit_a_response_and_says_so() {
     report.fit_into(10_000);
     assert!(size(&report) < 11_000 && report.status() == status);
 }
+
+#[tokio::test]
+async fn the_journal_does_not_grow_with_what_is_in_order() {
+    let others = (0..1_100).map(|number| ("forwardingRules", json!({"name": format!("own-{number}")})));
+    let rig = Cloud::Gcp.rig(Cloud::Gcp.world(&others.chain(Cloud::Gcp.balancer()).collect()), "").await;
+    let swept = rig.sweep().await;
+    let shown = rig.handle(&json!({"action": "incidents", "incident": swept.scopes[0].incident})).await;
+    let stored = shown.incidents.unwrap().remove(0).report.unwrap();
+    assert!(stored.kept_left_out >= 100 && stored.findings.len() + stored.kept_left_out == swept.findings.len());
+    assert_eq!(stored.tally().fixed, swept.tally().fixed);
+}

@@ -39,12 +39,7 @@ impl App {
     }
 
     /// What any scope of the configuration leaves out stays out, unless this one names it.
-    pub(crate) async fn find_scopes(
-        &self,
-        spec: &ScopeSpec,
-        around: Option<&str>,
-        request: &Request,
-    ) -> Result<Discovery, Error> {
+    async fn find_scopes(&self, spec: &ScopeSpec, around: Option<&str>, request: &Request) -> Result<Discovery, Error> {
         let of_cloud = self.config.scopes.iter().filter(|it| it.spec.cloud == spec.cloud);
         let excluded = of_cloud.flat_map(|it| &it.spec.options.exclude).filter(|entry| !spec.mentions(entry));
         let mut narrowed = spec.clone();
@@ -98,7 +93,9 @@ impl App {
                     && part.regions().iter().all(|it| whole.regions().contains(it))
             };
             // A Shared VPC is judged whole: one project's clusters and DNS records can use another's load balancers.
-            if !all.iter().any(|known| is_in(&settled.spec, &known.spec)) {
+            if let Some(known) = all.iter_mut().find(|known| is_in(&settled.spec, &known.spec)) {
+                known.spec.options.found_in = known.spec.options.found_in.take().or(settled.spec.options.found_in);
+            } else {
                 all.retain(|known| !is_in(&known.spec, &settled.spec));
                 all.push(settled);
             }

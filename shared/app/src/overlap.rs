@@ -4,7 +4,7 @@ use unsnag_core::{Mode, Policy};
 use unsnag_provider::{Connection, Overlap};
 
 use crate::config::ScopeSettings;
-use crate::{App, Error, Request};
+use crate::{App, Error, Request, providers};
 
 /// What a run may do in a scope.
 pub(crate) struct Limits {
@@ -74,7 +74,7 @@ impl App {
             return Ok(here.overlap(&other.spec, &context).await);
         }
         for origin in here.origins() {
-            let discovery = self.find_scopes(&other.spec, Some(&origin), &Request::default()).await;
+            let discovery = providers::of(other.spec.cloud)?.discover(&other.spec, Some(&origin), &context).await;
             let Some(discovery) = discovery.ok().filter(|it| it.gaps.is_empty()) else { return Ok(Overlap::Around) };
             for found in &discovery.scopes {
                 match here.overlap(found, &context).await {

@@ -96,11 +96,14 @@ impl App {
     /// Like [`Self::written_scopes`]. One that a configured scope discovers has the settings of that.
     pub(crate) async fn named_or_configured(&self, request: &Request) -> Result<Vec<ScopeSettings>, Error> {
         let mut scopes = self.written_scopes(request)?;
-        for scope in scopes.iter_mut().filter(|it| !it.needs_discovery() && self.configured(&it.spec.root).is_none()) {
+        let are_named = !request.named_scopes()?.is_empty();
+        for scope in scopes.iter_mut().filter(|it| are_named && !it.needs_discovery()) {
             // After a failure the stricter settings still hold, as those of a scope that may overlap.
-            if let Ok(Some(known)) = self.known_scope(&scope.spec, None).await {
-                let spec =
-                    if known.spec.root == scope.spec.root { request.apply_to(&known.spec) } else { scope.spec.clone() };
+            let Ok(Some(known)) = self.known_scope(&scope.spec, None).await else { continue };
+            scope.spec.options.found_in.clone_from(&known.spec.options.found_in);
+            if self.configured(&scope.spec.root).is_none() {
+                let is_whole = known.spec.root == scope.spec.root;
+                let spec = if is_whole { request.apply_to(&known.spec) } else { scope.spec.clone() };
                 *scope = ScopeSettings { spec, ..known };
             }
         }

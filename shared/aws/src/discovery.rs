@@ -20,7 +20,7 @@ pub(crate) fn is_needed(root: &str) -> bool {
 
 /// Whether it may find that region.
 pub(crate) fn spans(root: &str, region: &str) -> bool {
-    [ALL_REGIONS, region].contains(&parts(root).1)
+    root.rsplit('/').next().is_some_and(|own| own == ALL_REGIONS || own == region)
 }
 
 /// Nothing if it names one account and one region.
@@ -29,28 +29,24 @@ pub(crate) fn scope(written: &str, options: &ScopeOptions) -> Result<Option<Scop
     if !options.organization && !is_needed(&written) {
         return Ok(None);
     }
-    let (account, region) = parts(&written);
+    let member = written.strip_prefix(&format!("{ORGANIZATION}/"));
+    let (is_organization, (account, region)) =
+        (options.organization || member.is_some(), parts(member.unwrap_or(&written)));
     let some_region = if region == ALL_REGIONS { USUAL_REGION } else { region };
+    let some_place = account.map_or(some_region.to_owned(), |account| format!("{account}/{some_region}"));
     let role = options.role.as_deref().map(str::trim);
-    let account = if options.organization || account == Some(ORGANIZATION) {
-        AccountRegion::new(some_region)?;
-        let is_name =
-            |it: &str| !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric() || "+=,.@_-/".contains(it));
-        match (account, role) {
-            (Some(account), _) if account != ORGANIZATION => {
-                Err("for an organisation, give the region alone, or `all`")?
-            }
-            (_, Some(role)) if !is_name(role) => Err("for an organisation, give the role's name in place of its ARN")?,
-            _ => Some(ORGANIZATION.to_owned()),
-        }
-    } else {
-        let in_one_region = account.map_or(some_region.to_owned(), |account| format!("{account}/{some_region}"));
-        AccountRegion::of(&in_one_region, options)?.account().map(str::to_owned)
-    };
+    let is_name =
+        |it: &str| !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric() || "+=,.@_-/".contains(it));
+    if is_organization && role.is_some_and(|role| !is_name(role)) {
+        return Err("for an organisation, give the role's name in place of its ARN".to_owned());
+    }
+    let place =
+        if is_organization { AccountRegion::new(&some_place) } else { AccountRegion::of(&some_place, options) }?;
+    let root = [is_organization.then_some(ORGANIZATION), place.account(), Some(region)];
+    let root = Vec::from_iter(root.into_iter().flatten()).join("/");
     let exclude = options.exclude.iter().map(|entry| excluded(entry)).collect::<Result<_, _>>()?;
     let (profile, external_id) = (options.profile.clone(), options.external_id.clone());
     let options = ScopeOptions { profile, role: role.map(str::to_owned), external_id, exclude, ..Default::default() };
-    let root = account.map_or(region.to_owned(), |account| format!("{account}/{region}"));
     Ok(Some(ScopeSpec { cloud: CLOUD, root, options }))
 }
 
@@ -72,7 +68,11 @@ pub(crate) async fn discover(
     around: Option<&str>,
     context: &Context<'_>,
 ) -> Result<Discovery, Error> {
-    let (regions, (around_account, around_region)) = (parts(&scope.root).1, around.map(parts).unzip());
+    let (only_member, regions) = match parts(&scope.root) {
+        (Some(ORGANIZATION), rest) => parts(rest),
+        (_, regions) => (None, regions),
+    };
+    let (around_account, around_region) = around.map(parts).unzip();
     let mut discovery = Discovery::default();
     if around_region.is_some_and(|region| !spans(&scope.root, region)) {
         return Ok(discovery);
@@ -80,7 +80,7 @@ pub(crate) async fn discover(
     let all = Accounts::of(scope, around_region.or((regions != ALL_REGIONS).then_some(regions)), context).await;
     let first = all.first().await?;
     let own = first.caller.account.as_str();
-    let mut accounts = match around_account.map(|it| it.unwrap_or(own)) {
+    let mut accounts = match around_account.map(|it| it.unwrap_or(own)).or(only_member) {
         Some(account) if account == own || all.is_organization() && first.has_member(account).await? => {
             vec![account.to_owned()]
         }
@@ -88,7 +88,7 @@ pub(crate) async fn discover(
         None if all.is_organization() => first.members().await?,
         None => vec![own.to_owned()],
     };
-    accounts.retain(|account| !discovery.excludes(scope, &[account]));
+    accounts.retain(|account| only_member.is_none_or(|only| only == account) && !discovery.excludes(scope, &[account]));
 
     let regions_of = async |account: &str| match around_region {
         Some(region) => Ok::<_, CloudError>(vec![region.to_owned()]),

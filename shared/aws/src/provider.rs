@@ -145,7 +145,12 @@ impl Provider for AwsProvider {
 async fn sign_in(scope: &ScopeSpec, context: &Context<'_>) -> Result<Aws, Error> {
     let place = AccountRegion::of(&scope.root, &scope.options).map_err(Error::Setup)?;
     let mut arguments = vec!["--aws".to_owned(), scope.root.clone()];
-    for (flag, value) in [("--profile", &scope.options.profile), ("--role", &scope.options.role)] {
+    // Without the organisation a command would miss its DNS records. A role's external id has no flag, so only the
+    // configuration can have found such a scope, and it does so again.
+    let found_in =
+        scope.options.found_in.as_deref().filter(|it| it.options.external_id.is_none() && scope.root.contains('/'));
+    arguments.extend(found_in.map(|_| "--aws-organization".to_owned()));
+    for (flag, value) in [("--profile", &scope.options.profile), ("--role", &found_in.unwrap_or(scope).options.role)] {
         arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
     }
     arguments.extend_from_slice(&context.arguments);

@@ -36,6 +36,7 @@ async fn readers_machine() -> Rig {
         ("SUBNET", &ocid("subnet", "free")),
         ("PROJECT", gcp::PROJECT),
         ("HOST", "host"),
+        ("ACCOUNT", unsnag_sim::AWS_ACCOUNT),
         ("ORGANIZATION", "1"),
         ("REGION", "us-east-1"),
         ("INCIDENT", asked.scopes[0].incident.as_ref().unwrap()),

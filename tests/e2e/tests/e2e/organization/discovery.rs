@@ -170,6 +170,7 @@ async fn the_flags_discover_and_a_printed_command_reaches_its_account() {
     assert_eq!(orphans(&report), 4);
 
     let command = report.findings.iter().find(|it| it.name == aws::lb(1)).unwrap().command.clone().unwrap();
+    assert_says!(command, "--aws 222233334444/eu-west-1 --aws-organization");
     rig.unsnag(&Vec::from_iter(command.split(' ').skip(1).chain(["--yes"]))).await;
     assert_eq!(rig.difference(), aws::gone(&[&aws::classic("red", 1)]), "{command}");
 }
@@ -190,6 +191,8 @@ async fn a_record_in_another_account_or_project_is_a_sign_of_use() {
     world["gcp"]["projects"] = json!([{"name": "shop-prod", "xpnHost": gcp::PROJECT}]);
     worlds.push((worlds[0].0.clone(), format!("aws_organization = true\nexclude = ['{}']", unsnag_sim::AWS_ACCOUNT)));
     worlds.push((world.clone(), format!("gcp = 'organizations/1'\nexclude = ['{}']", gcp::PROJECT)));
+    let written = "aws = 'eu-west-1'\nrole = 'arn:aws:iam::222233334444:role/unsnag'";
+    worlds.push((worlds[0].0.clone(), format!("aws_organization = true\n[[scope]]\n{written}")));
     // A part of the Shared VPC that is written out does not split it.
     for written in ["shop-prod", gcp::PROJECT] {
         worlds.push((world.clone(), format!("gcp = 'organizations/1'\n[[scope]]\ngcp = '{written}'")));

@@ -1,10 +1,10 @@
 # With var.organization, the grants and the events cover each project below a folder or the organisation, new ones too.
 
 locals {
-  organization    = var.organization == null ? 0 : 1
-  folder          = try(var.organization.folder_id, null) == null ? 0 : 1
-  whole           = local.organization - local.folder
-  discovery_root  = try("folders/${var.organization.folder_id}", "organizations/${var.organization.id}", null)
+  organization     = var.organization == null ? 0 : 1
+  folder           = try(var.organization.folder_id, null) == null ? 0 : 1
+  whole            = local.organization - local.folder
+  discovery_root   = try("folders/${var.organization.folder_id}", "organizations/${var.organization.id}", null)
   discovery_grants = flatten([for row in local.rows : split(";", row.grants) if row.tier == "discovery"])
 }
 

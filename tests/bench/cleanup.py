@@ -122,7 +122,9 @@ def of(name: str) -> Callable[[int], None]:
     def row(runs: int) -> None:
         rivals = TOOLS if name == "AWS" else {"unsnag": TOOLS["unsnag"]}
         ours = compare(runs, rivals, partial(run, cloud=worlds.CLOUDS[name], dead=DEAD, total=TOTAL))["unsnag"]
-        print(f"unsnag's share of the buckets allows its calls in {spread(least_seconds(it.calls) for it in ours):.1f} s.")
+        print(
+            f"unsnag's share of the buckets allows its calls in {spread(least_seconds(it.calls) for it in ours):.1f} s."
+        )
         ratio = spread(it.cost.seconds / least_seconds(it.calls) for it in ours)
         judge("within 1.2 times that", f"{ratio:.2f}", ratio.median <= 1.2)
 
@@ -132,7 +134,9 @@ def of(name: str) -> Callable[[int], None]:
 def neighbour(runs: int) -> None:
     """20 of 100, beside a controller."""
     results = compare(runs, TOOLS, partial(run, cloud=worlds.CLOUDS["AWS"], dead=20, total=100, has_neighbour=True))
-    shares = {name: spread(it.neighbours.count(False) / len(it.neighbours) for it in own) for name, own in results.items()}
+    shares = {
+        name: spread(it.neighbours.count(False) / len(it.neighbours) for it in own) for name, own in results.items()
+    }
     to_elb = spread(sum(call.get("operation", "").startswith("elb") for call in it.calls) for it in results["unsnag"])
     judge("190 calls to ELB", f"{to_elb:.0f}", to_elb.most <= 190)
     judge("at most 1% of the neighbour's calls throttled", f"{shares['unsnag']:.1%}", shares["unsnag"].most <= 0.01)

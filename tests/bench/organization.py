@@ -48,7 +48,9 @@ def custodian(regions: list[str]) -> tuple[Cost, int]:
 
 
 def regions(runs: int) -> None:
-    rounds = [[unsnag([OWN_ACCOUNT], REGIONS[:count], "--aws", "all")[0].seconds for count in (1, 16)] for _ in range(runs)]
+    rounds = [
+        [unsnag([OWN_ACCOUNT], REGIONS[:count], "--aws", "all")[0].seconds for count in (1, 16)] for _ in range(runs)
+    ]
     one, many = (spread(column) for column in zip(*rounds, strict=True))
     table(["Regions", 1, 16], ["Wall time, s", f"{one:.2f}", f"{many:.2f}"])
     judge("at most 2.5 times as long", f"{many.median / one.median:.1f}", many.median <= 2.5 * one.median)

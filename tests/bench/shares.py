@@ -31,7 +31,9 @@ def buckets_of(call: Json) -> list[str]:
 
 
 def least_seconds(calls: list[Json]) -> float:
-    limits: dict[str, tuple[float, float]] = {name: (SHARE * size, SHARE * rate) for name, (size, rate) in BUCKETS.items()}
+    limits: dict[str, tuple[float, float]] = {
+        name: (SHARE * size, SHARE * rate) for name, (size, rate) in BUCKETS.items()
+    }
     limits.update(OWN_LIMITS)
     counts = Counter(bucket for call in calls for bucket in buckets_of(call))
     return max((counts[name] - size) / refill for name, (size, refill) in limits.items())

@@ -105,6 +105,16 @@ def test_google_cloud(sim, tmp_path):
     assert {it["project"] for it in planned(hosted, "google_project_iam_custom_role")} == {"sim-project", "shop-dev"}
     assert not list(planned(hosted, "google_secret_manager_secret"))
 
+    for level, folder, found in [("organization", None, "organizations/1"), ("folder", "2", "folders/2")]:
+        organization, host = {"id": "1", "folder_id": folder}, {"image": "unsnag:1", "region": "us-central1"}
+        wide = root.give(project="sim-project", organization=organization, cloud_run=host).plan()
+        [role] = planned(wide, "google_organization_iam_custom_role")
+        assert {"resourcemanager.projects.list", *grants(wide)} <= set(role["permissions"])
+        assert [it["include_children"] for it in planned(wide, f"google_logging_{level}_sink")] == [True]
+        assert len(list(planned(wide, f"google_{level}_iam_member"))) == 1
+        assert not list(planned(wide, "google_logging_project_sink"))
+        assert found in str(list(planned(wide, "google_cloud_run_v2_service")))
+
     assert "Set cloud_run.image" in root.give(project="sim-project", cloud_run={"region": "us-central1"}).refusals()
 
 

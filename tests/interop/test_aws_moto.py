@@ -56,7 +56,10 @@ def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp
     aws.create_load_balancers("shop", network)
     node, volume = aws.launch_node("shop", network.subnets[0], network.nodes), aws.create_volume("shop")
     aws.create_launch_template("shop")
-    zone = aws.create_zone(aws.elbv2.describe_load_balancers()["LoadBalancers"][0]["DNSName"])
+    [of_service] = [it for it in aws.elbv2.describe_load_balancers()["LoadBalancers"] if it["Type"] == "network"]
+    zone = aws.create_zone(of_service["DNSName"])
+    # moto has no event history, so only a run's record shows that the cluster was there.
+    unsnag("scan", *SCOPE, status=None)
     aws.delete_cluster("shop")
 
     first = unsnag("fix", *SCOPE, "--yes", status=FINDINGS_REMAIN)

@@ -144,7 +144,8 @@ def test_every_incident_ends_under_fix_and_is_only_seen_under_report(templates, 
     (file := tmp_path / "policies.json").write_text(json.dumps(rendered))
     command = ["cargo", "test", "--locked", "--workspace", "--test", "e2e", "--", "permissions::"]
     finished = process.run(command, os.environ | {"UNSNAG_RENDERED_POLICIES": str(file)}, tools.REPOSITORY)
-    assert "test result: ok. 3 passed" in finished.stdout
+    assert finished.stdout.count("_cloud ... ok") == 2
+    assert "amazon_web_services ... ok" in finished.stdout
 
 
 def refused_subnet(sim):

@@ -18,11 +18,14 @@ from harness.relay import Request
 
 _CLIENTS = [
     "audit.audit",
+    "certificates_management.certificates_management",
     "container_engine.container_engine",
+    "core.blockstorage",
     "core.compute",
     "core.compute_management",
     "core.virtual_network",
     "database.database",
+    "dns.dns",
     "file_storage.file_storage",
     "identity.identity",
     "load_balancer.load_balancer",
@@ -31,6 +34,7 @@ _CLIENTS = [
     "ons.notification_control_plane",
     "ons.notification_data_plane",
     "secrets.secrets",
+    "waf.waf",
 ]
 _SCALARS: dict[str, tuple[type, ...]] = {
     "str": (str,),

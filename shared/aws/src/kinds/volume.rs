@@ -1,5 +1,7 @@
 //! EBS volumes. Those that were provisioned for a claim can go, after a snapshot. Others of a cluster are only reported.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use futures::try_join;
 use jiff::Timestamp;
@@ -52,7 +54,8 @@ impl ResourceKind<Aws> for Volumes {
         let list = |filter, values: &[&str]| aws.client.list::<Volume>(SPEC.api.listing().filter(filter, values));
         // An attached one is listed so that its days of being unattached start again.
         let (for_claims, loose) = try_join!(list("tag-key", &VOLUME_TAGS), list("status", &["available"]))?;
-        let all = for_claims.into_iter().chain(loose.into_iter().filter(|it| !it.marks.for_claim));
+        let mut seen = HashSet::new();
+        let all = for_claims.into_iter().chain(loose).filter(|it| seen.insert(it.id.clone()));
         Ok(all.filter(|it| it.status != "deleted").map(|volume| describe(aws, volume)).collect())
     }
 

@@ -70,7 +70,7 @@ impl Aws {
                 let zone = on(&format!("arn:aws:route53:::hostedzone/{}", input.text("Id")));
                 let types =
                     input["ChangeBatch"].items("Changes").iter().map(|change| change["ResourceRecordSet"].text("Type"));
-                types.fold(zone, |access, kind| access.with("route53:ChangeResourceRecordSetsRecordTypes", kind))
+                zone.with("route53:ChangeResourceRecordSetsRecordTypes", &Vec::from_iter(types).join(" "))
             }
             _ if is_read(action) => on("*"),
             (Api::Ec2, "TerminateInstances") => {

@@ -20,6 +20,8 @@ const FIELDS: [&str; 6] = ["Sid", "Effect", "Action", "Resource", "NotResource",
 enum Comparison {
     IsAbsent,
     Equals,
+    /// For a key with several values, which have spaces between them.
+    AllEqual,
     Like,
 }
 
@@ -38,6 +40,7 @@ impl Condition {
         let comparison = match plain.replacen("Not", "", 1).as_str() {
             "Null" => Comparison::IsAbsent,
             "StringEquals" | "Bool" => Comparison::Equals,
+            "ForAllValues:StringEquals" if !plain.contains("Not") => Comparison::AllEqual,
             "StringLike" | "ArnLike" | "ArnEquals" => Comparison::Like,
             _ => return Err(format!("the operator {operator} is not simulated")),
         };
@@ -52,6 +55,9 @@ impl Condition {
         let mut values = self.values.iter();
         match (self.comparison, access.variable(&self.key)) {
             (Comparison::IsAbsent, given) => values.any(|value| (value == "true") == given.is_none()),
+            (Comparison::AllEqual, given) => {
+                given.unwrap_or_default().split_whitespace().all(|one| self.values.iter().any(|it| it == one))
+            }
             (_, None) => self.is_negated || self.if_exists,
             (Comparison::Equals, Some(given)) => values.any(|value| value == given) != self.is_negated,
             (Comparison::Like, Some(given)) => values.any(|value| fits(value, given)) != self.is_negated,

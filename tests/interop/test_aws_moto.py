@@ -1,5 +1,6 @@
 """One clean-up, on the simulator and on moto, which others wrote. boto3 seeds both and checks both."""
 
+import boto3
 import pytest
 
 from harness import process, tools
@@ -73,3 +74,21 @@ def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp
     [restored] = aws.ec2.describe_volumes(Filters=[{"Name": "tag-key", "Values": ["CSIVolumeName"]}])["Volumes"]
     [snapshot] = aws.ec2.describe_snapshots(SnapshotIds=[restored["SnapshotId"]])["Snapshots"]
     assert snapshot["VolumeId"] == volume
+
+
+@pytest.mark.parametrize("endpoint", ["moto"], indirect=True)
+def test_an_organisations_accounts_are_found_and_read_in_their_roles(sim, endpoint, tmp_path):
+    (tmp_path / "unsnag.toml").write_text(CONFIGURATION)
+    organizations = boto3.client("organizations", endpoint_url=endpoint)
+    own = organizations.create_organization(FeatureSet="ALL")["Organization"]["MasterAccountId"]
+    created = organizations.create_account(AccountName="shop", Email="shop@example.com")
+    member = created["CreateAccountStatus"]["AccountId"]
+    role = f"arn:aws:iam::{member}:role/unsnag"
+    keys = Account(endpoint).sts.assume_role(RoleArn=role, RoleSessionName="seed")["Credentials"]
+    aws = Account(endpoint, boto3.Session(keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"]))
+    balancer = aws.create_classic("shop", aws.create_network(), "shop/web")
+
+    unsnag = Unsnag(sim.environment | {"AWS_ENDPOINT_URL": endpoint}, tmp_path)
+    report = unsnag("scan", "--aws-organization", *SCOPE, status=None)
+    assert {it["id"] for it in report["scopes"]} == {f"{own}/us-east-1", f"{member}/us-east-1"}
+    assert [it["scope_id"] for it in report["findings"] if it["name"] == balancer] == [f"{member}/us-east-1"]

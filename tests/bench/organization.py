@@ -20,8 +20,10 @@ DEAD, TOTAL = 1, 10
 
 def world(accounts: list[str], regions: list[str]) -> Json:
     places = [{"account": account, "region": region} for account in accounts for region in regions]
-    parts = [(name, it | place) for place in places for name, it in worlds.aws_parts(DEAD, TOTAL)]
-    return {"aws": worlds.section(parts), "kubernetes": {"live": worlds.api_server(DEAD, TOTAL)}}
+    # An API server admits one account.
+    parts = [(name, it | at) for at in places for name, it in worlds.aws_parts(DEAD, TOTAL, f"live-{at['account']}")]
+    servers = {f"live-{account}": worlds.api_server(DEAD, TOTAL) for account in accounts}
+    return {"aws": worlds.section(parts), "kubernetes": servers}
 
 
 def unsnag(accounts: list[str], regions: list[str], *flags: str) -> tuple[Cost, int]:

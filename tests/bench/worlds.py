@@ -36,11 +36,12 @@ def api_server(dead: int, total: int) -> Json:
     return {"services": [{"metadata": it} for it in metadata]}
 
 
-def aws_parts(dead: int, total: int) -> Parts:
+def aws_parts(dead: int, total: int, live: str = "live") -> Parts:
     """Two resources for each: a network load balancer and its target group."""
-    yield "clusters", {"name": "live"}
+    yield "clusters", {"name": live}
     yield "events", {"eventName": "DeleteCluster", "resource": "dead", "eventTime": "-1h"}
-    for number, cluster in owners(dead, total):
+    for number, owner in owners(dead, total):
+        cluster = live if owner == "live" else owner
         tags = {f"kubernetes.io/cluster/{cluster}": "owned", "kubernetes.io/service-name": f"shop/web-{number}"}
         group = f"k8s-shop-web-{number:010x}"
         yield "targetGroups", {"name": group, "Tags": tags}

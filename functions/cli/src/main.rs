@@ -38,8 +38,6 @@ const OPEN_FILES: u64 = 8_192;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    // Scopes that run side by side hold more connections than the usual soft limit allows.
-    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let platform = Platform::of_this_process().map_err(|error| Error::Setup(describe_error(&error)));
     let environment = platform.as_ref().map(|it| Arc::clone(&it.environment)).unwrap_or_default();
@@ -92,7 +90,9 @@ async fn run(platform: Platform, cli: Cli, terminal: &Terminal) -> Result<Report
         Verb::Scan(_) | Verb::Fix(_) => Some(unsnag_core::Mode::Report),
         _ => None,
     };
-    let options = Options { config: cli.config, state: cli.state, mode, ..Options::default() };
+    // Scopes that run side by side hold more connections than the usual soft limit allows.
+    let open_files = rlimit::increase_nofile_limit(OPEN_FILES).ok();
+    let options = Options { config: cli.config, state: cli.state, mode, open_files, ..Options::default() };
     let resolved = async || unsnag_host::resolve(&platform, &AllVaults).await;
     let app = async || {
         let options = Options { listener: Some(terminal.progress.listener()), ..options.clone() };

@@ -13,6 +13,10 @@ use crate::channels::Channels;
 use crate::config::{Config, ScopeSettings, Source};
 use crate::{Error, Request, storage};
 
+/// A function's limit.
+const USUAL_OPEN_FILES: u64 = 1_024;
+const CONNECTIONS_OF_A_SCOPE: u64 = 32;
+
 pub struct App {
     pub platform: Platform,
     pub(crate) config: Config,
@@ -22,6 +26,8 @@ pub struct App {
     pub(crate) channels: Channels,
     pub(crate) queue: Option<Arc<dyn Queue>>,
     pub(crate) listener: Option<Listener>,
+    /// Each has buckets of its own, so only this machine sets the limit.
+    pub(crate) scopes_at_once: usize,
     pub(crate) sign_ins: SignIns,
     pub(crate) cluster_reader: crate::config::clusters::Reader,
 }
@@ -33,6 +39,8 @@ pub struct Options {
     pub state: Option<String>,
     pub mode: Option<Mode>,
     pub listener: Option<Listener>,
+    /// How many files and connections the process may have open.
+    pub open_files: Option<u64>,
     /// Where work that has to wait is left.
     pub queue: Option<Arc<dyn Queue>>,
 }
@@ -81,6 +89,8 @@ impl App {
             channels,
             queue: options.queue,
             listener: options.listener,
+            scopes_at_once: (options.open_files.unwrap_or(USUAL_OPEN_FILES) / CONNECTIONS_OF_A_SCOPE).clamp(1, 256)
+                as usize,
             sign_ins: SignIns::default(),
             cluster_reader: Default::default(),
         })

@@ -9,7 +9,6 @@ use unsnag_engine::{Engine, GapReport, Report};
 use crate::config::ScopeSettings;
 use crate::discovery::Scopes;
 use crate::providers::IDS;
-use crate::side_by_side::SCOPES_AT_ONCE;
 use crate::{App, Error, Job, Request};
 
 impl App {
@@ -33,7 +32,7 @@ impl App {
     pub(crate) async fn open_all(&self, scopes: Scopes, request: &Request) -> Result<(Vec<Job>, Report), Error> {
         let (Scopes { all, mut problems }, mut jobs) = (scopes, Vec::new());
         let opened = stream::iter(&all).map(|scope| Box::pin(self.jobs_of(scope, request, true)));
-        for (scope, opened) in all.iter().zip(opened.buffered(SCOPES_AT_ONCE).collect::<Vec<_>>().await) {
+        for (scope, opened) in all.iter().zip(opened.buffered(self.scopes_at_once).collect::<Vec<_>>().await) {
             match (opened, &scope.found_by) {
                 (Ok(opened), None) => jobs.extend(opened),
                 // A scope that names no region turns out to be one of those that were found.

@@ -10,7 +10,9 @@ const PROBATION: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 impl Job {
     /// For a run that nobody watches. A scope that spans projects counts from the newest.
-    pub(crate) async fn heed_probation(&mut self) {
+    /// Gives a warning if that lowers its mode.
+    pub(crate) async fn heed_probation(&mut self) -> Option<String> {
+        let mode = self.run_request.mode;
         for record in self.records() {
             let since = self.engine.store.discovered_since(&record).await;
             let since = since.inspect_err(|error| tracing::warn!(%error, "a discovered scope only reports"));
@@ -18,6 +20,8 @@ impl Job {
                 self.run_request.mode = Mode::Report;
             }
         }
+        (self.run_request.mode != mode)
+            .then(|| "a discovered scope only reports until 7 days after its first sweep".to_owned())
     }
 
     /// The days count from the first sweep that could read the scope.

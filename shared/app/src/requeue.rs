@@ -88,7 +88,7 @@ impl App {
         for mut job in self.jobs_of(&scope, &Request::default(), true).await? {
             if queued.region.is_none() || queued.region == job.engine.cloud.scope().region {
                 if queued.trigger != Trigger::Manual {
-                    job.heed_probation().await;
+                    all.warnings.extend(job.heed_probation().await);
                 }
                 let report = self.run_queued(&job, queued, budget).await;
                 all.absorb(report.unwrap_or_else(|error| job.failure(&error)));

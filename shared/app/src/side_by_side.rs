@@ -8,9 +8,6 @@ use unsnag_engine::Progress;
 
 use crate::{App, Job};
 
-/// Each has buckets of its own, so only this machine's connections and memory set the limit.
-pub(crate) const SCOPES_AT_ONCE: usize = 32;
-
 impl App {
     /// The results in the order of the work. Scopes of one account and region share a lease and the cloud's
     /// buckets, so those take turns.
@@ -41,7 +38,7 @@ impl App {
             results
         };
         let lanes = stream::iter(lanes.into_values()).map(&run_lane);
-        let mut results = lanes.buffer_unordered(SCOPES_AT_ONCE).concat().await;
+        let mut results = lanes.buffer_unordered(self.scopes_at_once).concat().await;
         results.sort_by_key(|(at, _)| *at);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -17,6 +17,7 @@ use crate::{AccountRegion, CLOUD};
 pub(crate) const ORGANIZATION: &str = "organization";
 /// Every account of the commercial partition has it.
 pub(crate) const USUAL_REGION: &str = "us-east-1";
+pub(crate) const ACCOUNTS_AT_ONCE: usize = 64;
 /// The role that `account.yaml` makes.
 const USUAL_ROLE: &str = "unsnag";
 
@@ -96,6 +97,10 @@ impl Account {
 
 impl SignedIn {
     pub(crate) async fn members(&self) -> Result<Vec<String>, CloudError> {
+        self.members.get_or_try_init(|| self.list_members()).await.cloned()
+    }
+
+    async fn list_members(&self) -> Result<Vec<String>, CloudError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "PascalCase")]
         struct Page {

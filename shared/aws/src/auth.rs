@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
+use tokio::sync::OnceCell;
 use unsnag_aws_auth::{Session, Settings};
 use unsnag_cloud::dns::ZoneCache;
 use unsnag_cloud::{CloudError, Environment, ErrorKind, Platform};
@@ -18,6 +19,8 @@ pub(crate) struct SignedIn {
     pub client: Client,
     pub caller: Caller,
     pub zones: Arc<ZoneCache>,
+    /// The accounts of its organisation.
+    pub members: OnceCell<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -47,7 +50,7 @@ impl SignedIn {
             }
             let client = Client::new(platform, region, Identity::new(session, region)?, None);
             let caller = client.read(&Api::Sts.ask("GetCallerIdentity")).await?;
-            Ok(Arc::new(Self { client, caller, zones: Arc::default() }))
+            Ok(Arc::new(Self { client, caller, zones: Arc::default(), members: OnceCell::new() }))
         };
         let signed_in: Arc<Self> = sign_ins.get(CLOUD, with_role, Box::pin(sign_in)).await?;
         let account = &signed_in.caller.account;

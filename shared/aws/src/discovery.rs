@@ -4,11 +4,9 @@ use futures::{StreamExt, stream};
 use unsnag_cloud::CloudError;
 use unsnag_provider::{ALL_REGIONS, Context, Discovery, Error, ScopeOptions, ScopeSpec};
 
-use crate::accounts::{Accounts, ORGANIZATION, USUAL_REGION};
+use crate::accounts::{ACCOUNTS_AT_ONCE, Accounts, ORGANIZATION, USUAL_REGION};
 use crate::place::{is_account, is_region};
 use crate::{AccountRegion, CLOUD};
-
-const ACCOUNTS_AT_ONCE: usize = 32;
 
 fn parts(root: &str) -> (Option<&str>, &str) {
     root.split_once('/').map_or((None, root), |(account, region)| (Some(account), region))

@@ -160,8 +160,10 @@ impl App {
             let lost = || Error::Setup("the event's scope could not be opened again".to_owned());
             job = with_specs.find(|other| other.engine.cloud.scope() == job.engine.cloud.scope()).ok_or_else(lost)?;
         }
-        job.heed_probation().await;
-        self.run(&job, &RunRequest::new(trigger.clone(), job.run_request.mode), budget, None).await.map(Some)
+        let warning = job.heed_probation().await;
+        let mut report = self.run(&job, &RunRequest::new(trigger.clone(), job.run_request.mode), budget, None).await?;
+        report.warnings.extend(warning);
+        Ok(Some(report))
     }
 
     /// The first scope that holds the event's resource. One that cannot be read fails only events that no other holds.

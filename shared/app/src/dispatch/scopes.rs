@@ -127,8 +127,9 @@ impl App {
             .extend(request.has_words().then(|| "`gone` and `include` have no effect on a sweep".to_owned()));
         for job in &mut jobs {
             job.run_request = RunRequest::new(Trigger::Sweep, job.run_request.mode);
-            job.heed_probation().await;
+            report.warnings.extend(job.heed_probation().await);
         }
+        report.warnings.dedup();
         let read = self.read_ahead(&jobs, false, &mut report).await;
         let chains = acting_chains(&read);
         let sweep = async |job: &Job, preview: Option<Preview>| {

@@ -12,10 +12,9 @@ use unsnag_core::RecordSet;
 use url::form_urlencoded::Serializer;
 
 use crate::Aws;
+use crate::accounts::ACCOUNTS_AT_ONCE;
 use crate::wire::Client;
 use record::{Record, change_batch};
-
-const ACCOUNTS_AT_ONCE: usize = 32;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

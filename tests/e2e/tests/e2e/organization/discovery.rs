@@ -31,7 +31,8 @@ async fn unattended_they_only_report_for_seven_days() {
         let estate = Estate::new(cloud, "fix", "").await;
         let sweep = async || if by_queue { estate.sweep_by_queue().await } else { estate.rig.sweep().await };
         for period in ["167h", "2h"] {
-            assert_eq!(orphans(&sweep().await), 3);
+            let report = sweep().await;
+            assert_eq!((orphans(&report), report.warnings.len()), (3, 1));
             estate.rig.assert_untouched();
             estate.rig.wait(period);
         }

@@ -88,3 +88,13 @@ async fn the_journal_does_not_grow_with_what_is_in_order() {
     assert!(stored.kept_left_out >= 100 && stored.findings.len() + stored.kept_left_out == swept.findings.len());
     assert_eq!(stored.tally().fixed, swept.tally().fixed);
 }
+
+#[tokio::test]
+async fn what_holds_a_refused_deletion_is_in_the_first_wave() {
+    let mut parts = Vec::from_iter((0..25).flat_map(|number| aws::network("red", number)));
+    parts[48].1["Subnets"] = json!(["held"]);
+    let rig = Rig::new(aws::world(&[&parts, &aws::deleted("red")]), &aws::config("fix", "")).await;
+    rig.handle(&json!({"action": "fix", "blocked": rig.sim.aws_id("subnets/held")})).await;
+    let mut deletions = rig.sim.calls().into_iter().filter(|call| call.is_aws_change());
+    assert!(deletions.position(|call| call.query.contains(&aws::lb(24))).unwrap() < 20);
+}

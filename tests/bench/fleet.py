@@ -53,7 +53,7 @@ def run(failing: str | None) -> tuple[float, float, float, float]:
     """Seconds until the healthy scopes are done, for the median and the slowest of them, and for the first scope."""
     with fresh(world()) as (sim, folder), ExitStack() as workers:
         scopes = (f'[[scope]]\naws = "us-east-1"\nrole = "arn:aws:iam::{it}:role/unsnag"\n' for it in ACCOUNTS)
-        (folder / "unsnag.toml").write_text('mode = "fix"\n' + "".join(scopes))
+        (folder / "unsnag.toml").write_text(f'mode = "fix"\ncaps.per_run = {len(ACCOUNTS)}\n' + "".join(scopes))
         with ExitStack() as sweeper:
             start(sweeper, "sweep", sim, folder)
             sim.control("POST", "invoke", {})

@@ -152,6 +152,10 @@ pub enum Reason {
     NotIdleForLong,
     Successor {
         cluster: String,
+        unread: String,
+    },
+    NoSuccessor {
+        cluster: String,
     },
     TooYoung,
     AgeUnknown,
@@ -323,8 +327,12 @@ impl fmt::Display for Reason {
             }
             Self::AddressNamed { workload } => write!(f, "{workload} names this address"),
             Self::AddressInUse => f.write_str("it is a reserved address that is in use"),
-            Self::Successor { cluster } => {
-                write!(f, "it was made after cluster {cluster} went, so it is a successor's")
+            Self::Successor { cluster, unread } => write!(
+                f,
+                "it was made after cluster {cluster} went, so it is a successor's, and cluster {unread} was not read"
+            ),
+            Self::NoSuccessor { cluster } => {
+                write!(f, "it was made after cluster {cluster} went, so it is a successor's, and none is in sight")
             }
             Self::TooYoung => f.write_str("it is less than 5 minutes old"),
             Self::AgeUnknown => f.write_str("its age is unknown, so it is left for 5 minutes after it was first seen"),

@@ -72,6 +72,7 @@ impl FindingReport {
             finding.reason,
             Reason::ServicesUnread { .. }
                 | Reason::VolumesUnread { .. }
+                | Reason::Successor { .. }
                 | Reason::BehindGap { .. }
                 | Reason::ClusterDeleting { .. }
                 | Reason::TooYoung

@@ -25,7 +25,7 @@ impl<'a> Owners<'a> {
             (Some(ClusterState::Deleting), _) => {
                 return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.context.soon());
             }
-            (_, Some(proof)) => return of_dead_cluster(resource, cluster, &proof),
+            (_, Some(proof)) => return self.of_dead_cluster(resource, cluster, &proof),
             (Some(ClusterState::Unread { why }), None) => {
                 return Judgement::keep(Reason::BehindGap { why: why.clone() });
             }
@@ -37,6 +37,23 @@ impl<'a> Owners<'a> {
             return judgement;
         }
         self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, !may_live)
+    }
+
+    fn of_dead_cluster(&self, resource: &Resource, cluster: String, proof: &Proof) -> Judgement {
+        if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
+            return self.of_successor(resource, cluster);
+        }
+        let reason = Reason::ClusterGone { cluster, evidence: proof.evidence.clone() };
+        Judgement { born_by: proof.at, ..Judgement::remove(Verdict::Orphaned, reason) }
+    }
+
+    /// The record says nothing of whoever made it, and they may have gone too. So no word for many suspects takes it.
+    fn of_successor(&self, resource: &Resource, cluster: String) -> Judgement {
+        let may_be_successor = |it: &&Cluster| it.may_be_in(resource.network.as_deref());
+        match self.unread.iter().copied().find(may_be_successor) {
+            Some(unread) => Judgement::keep(Reason::Successor { cluster, unread: unread.name.clone() }),
+            None => self.unproven(Reason::NoSuccessor { cluster }, false),
+        }
     }
 
     fn of_ruled_out(&self, resource: &Resource) -> Option<Judgement> {
@@ -72,7 +89,7 @@ impl<'a> Owners<'a> {
         };
         let cluster = self.name_of(id);
         match self.vouched_for(id).filter(|_| self.context.inventory.clusters_unread.is_none()) {
-            Some(word) => of_dead_cluster(resource, cluster, &word),
+            Some(word) => self.of_dead_cluster(resource, cluster, &word),
             None => self.unproven(Reason::LikelyOwner { cluster, id: id.to_string() }, true),
         }
     }
@@ -146,16 +163,9 @@ fn speaks_for(list: &WorkloadList, workload: &WorkloadRef, created: Option<Times
     if !list.kinds.contains(&kind) {
         return Err("the list does not cover its kind of owner");
     }
-    match list.saved_at {
-        Some(saved_at) if created.is_none_or(|created| created >= saved_at) => Err("the saved list is older than it"),
+    // A part has no age once its load balancer has gone, and a saved list only makes it suspect.
+    match list.saved_at.zip(created) {
+        Some((saved_at, created)) if created >= saved_at => Err("the saved list is older than it"),
         _ => Ok(()),
     }
-}
-
-fn of_dead_cluster(resource: &Resource, cluster: String, proof: &Proof) -> Judgement {
-    if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
-        return Judgement::keep(Reason::Successor { cluster });
-    }
-    let reason = Reason::ClusterGone { cluster, evidence: proof.evidence.clone() };
-    Judgement { born_by: proof.at, ..Judgement::remove(Verdict::Orphaned, reason) }
 }

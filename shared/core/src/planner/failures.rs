@@ -47,6 +47,8 @@ pub(super) fn weigh_failed_deletion(
             | Reason::Unwanted { .. }
             | Reason::ClusterUnproven { .. }
             | Reason::MayBeLiving { .. }
+            | Reason::Successor { .. }
+            | Reason::NoSuccessor { .. }
             | Reason::Unmarked { unread_clusters: 1.. }
     );
     if owner_may_be_alive || failure.at.is_some_and(|at| !unchanged_since(resource, at)) {

@@ -123,6 +123,19 @@ fn the_list_has_the_unproven_chains_of_the_network_and_no_others() {
 }
 
 #[test]
+fn the_list_looks_past_an_unread_neighbour_and_an_unknown_age_but_not_past_other_doubts() {
+    let adoptable = leftover("lb").edit(|it| it.usage.adoptable = true);
+    let beside_unread = before_the_plan().cluster("neighbour", alive_but_unlisted()).now_with(adoptable);
+    assert!(!beside_unread.fix().finding("lb").signs.is_empty());
+    assert_eq!(listed(&beside_unread), ["lb"]);
+    let ageless = before_the_plan().now_with(leftover("lb").edit(|it| it.created = None));
+    assert!(ageless.fix().finding("lb").until.is_some());
+    assert_eq!(listed(&ageless), ["lb"]);
+    let of_a_successor = balancer("lb").of("dead").aged(DAY - 1);
+    assert_eq!(listed(&before_the_plan().cluster("dead", gone()).now_with(of_a_successor)), NOTHING);
+}
+
+#[test]
 fn an_address_that_is_only_needed_by_a_part_of_the_network_stays() {
     let role = Role::Address { known_as: Vec::new(), in_use: false, opted_in: false };
     let world = before_the_plan().with(part("ip").of("unknown").edit(|it| it.role = role)).uses("ip", "net");

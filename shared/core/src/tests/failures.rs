@@ -115,6 +115,9 @@ fn a_failed_deletion_is_not_retried_unasked_while_the_service_may_be_alive() {
     of(unproven()).assert_untouched("lb", Suspect);
     of(alive_but_unlisted()).assert_untouched("lb", Suspect);
     assert_eq!(of(alive_but_unlisted()).approved("lb", 0).changes(), ["delete lb"]);
+    let of_a_successor = balancer_left(balancer("lb").of("red").aged(DAY - 1)).cluster("red", gone());
+    of_a_successor.assert_untouched("lb", Suspect);
+    of_a_successor.cluster("green", alive_but_unlisted()).assert_untouched("lb", Suspect);
 }
 
 #[test]

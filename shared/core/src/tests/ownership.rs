@@ -47,14 +47,20 @@ fn ownership_by_name_passes_to_a_namesake_of_the_same_kind_in_the_same_cluster()
 #[test]
 fn what_is_younger_than_the_deletion_is_a_successors() {
     assert_eq!(aftermath().with(balancer("lb").of("dead").aged(DAY + 1)).changes(), ["delete lb"]);
-    aftermath().with(balancer("lb").of("dead").aged(DAY - 1)).assert_untouched("lb", Kept);
+    let later = aftermath().with(balancer("lb").of("dead").aged(DAY - 1));
+    later.assert_untouched("lb", Suspect);
+    later.clone().vouching_for("dead").assert_untouched("lb", Suspect);
+    assert!(!later.fix().finding("lb").unproven);
+    assert_eq!(later.clone().approved("lb", 0).changes(), ["delete lb"]);
+    later.clone().clusters_unread().approved("lb", 0).assert_untouched("lb", Kept);
+    later.cluster("green", alive_but_unlisted()).approved("lb", 0).assert_untouched("lb", Kept);
 }
 
 #[test]
 fn an_undated_deletion_is_dated_by_its_first_sighting() {
     let undated = ClusterState::Gone(Proof { evidence: "it is not listed".to_owned(), at: None });
     let later = world().cluster("dead", undated).seen_then(60);
-    later.with(balancer("lb").of("dead").aged(-30)).assert_untouched("lb", Kept);
+    later.with(balancer("lb").of("dead").aged(-30)).assert_untouched("lb", Suspect);
 }
 
 #[test]

@@ -89,6 +89,16 @@ fn a_saved_list_proves_presence_and_never_absence() {
 }
 
 #[test]
+fn a_part_of_unknown_age_that_a_saved_list_lacks_is_suspect_unless_something_uses_it() {
+    let world = world().cluster("red", listed([], |list| list.saved_at = Some(ago(DAY))));
+    let world = world.with(part("pool").of_service("red", "web").edit(|it| it.created = None)).seen_then(60);
+    world.assert_untouched("pool", Suspect);
+    assert!(!world.fix().finding("pool").unproven);
+    let newer = balancer("lb").of_service("red", "web").aged(60);
+    world.with(newer).uses("lb", "pool").approved("pool", 0).assert_untouched("pool", Kept);
+}
+
+#[test]
 fn a_saved_list_cannot_rule_out_a_recreated_namesake() {
     let world = world().cluster("red", listed([], |list| list.saved_at = Some(ago(DAY))));
     let world = world.with(balancer("lb").of_any_named("red", WorkloadKind::Service, "web"));

@@ -154,7 +154,8 @@ impl Stage for Aws {
     fn create_cluster(&self, sim: &Handle, cluster: &Cluster) -> Vec<Part> {
         if cluster.managed {
             sim.insert("aws", "clusters", json!({"name": cluster.name, "createdAt": "now"}));
-            sim.patch_kubernetes(&self.id_of(cluster), json!({"services": [], "ingresses": [], "stopped": false}));
+            let empty = json!({"services": [], "ingresses": [], "persistentVolumes": [], "stopped": false});
+            sim.patch_kubernetes(&self.id_of(cluster), empty);
             // Half of them get no node until a load balancer needs one, so that only EKS says that they live.
             if cluster.number % 2 == 1 {
                 return Vec::new();

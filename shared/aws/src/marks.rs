@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use unsnag_core::{KEEP_MARK, Protection, RELEASE_MARK, ServiceUid, WorkloadKind, WorkloadRef, is_mark};
+use unsnag_core::{KEEP_MARK, Protection, RELEASE_MARK, ServiceUid, Text, WorkloadKind, WorkloadRef, is_mark};
 
 use crate::wire::List;
 
@@ -29,22 +29,22 @@ pub(crate) struct Tag {
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "List<Tag>")]
 pub(crate) struct Marks {
-    owners: Vec<String>,
+    owners: Vec<Text>,
     /// The clusters that use it, or whose node it is, without owning it.
-    users: Vec<String>,
+    users: Vec<Text>,
     pub(crate) workload: Option<WorkloadRef>,
     /// It has a tag that only a load balancer's controller writes.
     pub(crate) by_controller: bool,
     /// It has a tag that only EKS can write.
     pub(crate) by_eks: bool,
     /// The instance for which the VPC CNI made it, and when.
-    pub(crate) node: Option<String>,
+    pub(crate) node: Option<Text>,
     pub(crate) created: Option<Timestamp>,
-    pub(crate) name: Option<String>,
+    pub(crate) name: Option<Text>,
     /// The load balancer controller finds its resources by these tags, whichever cluster it runs in.
     pub(crate) has_stack: bool,
     /// The launch template from which an instance was made.
-    pub(crate) template: Option<String>,
+    pub(crate) template: Option<Text>,
     by_karpenter: bool,
     /// A group would replace it, so it is none of Karpenter's.
     in_scaling_group: bool,
@@ -82,7 +82,7 @@ impl Marks {
 
     fn add(&mut self, Tag { key, value }: Tag) {
         if let Some(cluster) = key.strip_prefix(CLUSTER_TAG) {
-            return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.to_owned());
+            return (if value == "owned" { &mut self.owners } else { &mut self.users }).push(cluster.into());
         }
         self.has_stack |= key.ends_with("/stack") && key.contains(".k8s.aws");
         match key.as_str() {
@@ -91,27 +91,29 @@ impl Marks {
             | "ingress.k8s.aws/cluster"
             | "eks:eks-cluster-name"
             | "karpenter.k8s.aws/cluster"
-            | "cluster.k8s.amazonaws.com/name" => self.owners.push(value),
+            | "cluster.k8s.amazonaws.com/name" => self.owners.push(value.into()),
             "aws:eks:cluster-name" => {
                 self.by_eks = true;
-                self.owners.push(value);
+                self.owners.push(value.into());
             }
-            "eks:cluster-name" => self.users.push(value),
+            "eks:cluster-name" => self.users.push(value.into()),
             "kubernetes.io/service-name" | "service.k8s.aws/stack" => self.made_for(WorkloadKind::Service, value),
             "ingress.k8s.aws/stack" => self.made_for(WorkloadKind::Ingress, value),
             "gateway.k8s.aws.alb/stack" | "gateway.k8s.aws.nlb/stack" => self.made_for(WorkloadKind::Gateway, value),
             "ingress.eks.amazonaws.com/stack" | "service.eks.amazonaws.com/stack" | "elbv2.k8s.aws/resource" => {
                 self.by_controller = true;
             }
-            "node.k8s.amazonaws.com/instance_id" => self.node = Some(value),
+            "node.k8s.amazonaws.com/instance_id" => self.node = Some(value.into()),
             "node.k8s.amazonaws.com/createdAt" => self.created = value.parse().ok(),
             "eks:eni:owner" => self.by_resource_controller = value == "eks-vpc-resource-controller",
-            "eks:kubernetes-cni-node-name" => (self.by_ipam, self.node) = (true, self.node.take().or(Some(value))),
-            TEMPLATE_TAG => self.template = Some(value),
+            "eks:kubernetes-cni-node-name" => {
+                (self.by_ipam, self.node) = (true, self.node.take().or(Some(value.into())))
+            }
+            TEMPLATE_TAG => self.template = Some(value.into()),
             "aws:autoscaling:groupName" => self.in_scaling_group = true,
             _ if KARPENTER_TAGS.contains(&key.as_str()) => self.by_karpenter = true,
             _ if VOLUME_TAGS.contains(&key.as_str()) => self.for_claim = true,
-            "Name" => self.name = Some(value).filter(|name| !name.is_empty()),
+            "Name" => self.name = Some(value).filter(|name| !name.is_empty()).map(Into::into),
             _ if key.starts_with("aws:cloudformation:") => self.by_cloud_formation = true,
             _ if is_mark(&key, KEEP_MARK) => self.keep = true,
             _ if is_mark(&key, RELEASE_MARK) => self.release = true,
@@ -122,7 +124,7 @@ impl Marks {
     /// A stack without a namespace is a group of Ingresses, which no one of them owns.
     fn made_for(&mut self, kind: WorkloadKind, name: String) {
         self.by_controller = true;
-        self.workload = name.contains('/').then_some(WorkloadRef::Named(kind, name));
+        self.workload = name.contains('/').then_some(WorkloadRef::Named(kind, name.into()));
     }
 
     pub(crate) fn owner(&self) -> TaggedOwner<'_> {
@@ -138,19 +140,19 @@ impl Marks {
 
     /// Every cluster that is named, some perhaps twice.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = &str> {
-        self.owners.iter().chain(&self.users).map(String::as_str)
+        self.owners.iter().chain(&self.users).map(Text::as_str)
     }
 
     pub(crate) fn is_karpenters_node(&self) -> bool {
         self.by_karpenter && !self.in_scaling_group
     }
 
-    pub(crate) fn managed_by(&self) -> Option<String> {
-        self.by_cloud_formation.then(|| "CloudFormation".to_owned())
+    pub(crate) fn managed_by(&self) -> Option<Text> {
+        self.by_cloud_formation.then(|| "CloudFormation".into())
     }
 
     /// `namespace/name`.
-    pub(crate) fn workload_name(&self) -> Option<String> {
+    pub(crate) fn workload_name(&self) -> Option<Text> {
         match &self.workload {
             Some(WorkloadRef::Named(_, name)) => Some(name.clone()),
             _ => None,

@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use serde_json::json;
 use unsnag_cloud::CloudError;
+use unsnag_core::Text;
 
 use crate::Aws;
 use crate::marks::{Marks, Tag};
@@ -27,14 +28,14 @@ struct Page {
 #[derive(Deserialize)]
 struct Mapping {
     #[serde(rename = "ResourceARN")]
-    id: String,
+    id: Text,
     #[serde(rename = "Tags", default)]
     tags: Vec<Tag>,
 }
 
 impl Aws {
     /// The marks of those that exist. ELB is asked for all that the index shows no tags of, or if it cannot be read.
-    pub(crate) async fn marks_in_bulk(&self, api: Api, ids: &[&str]) -> Result<HashMap<String, Marks>, CloudError> {
+    pub(crate) async fn marks_in_bulk(&self, api: Api, ids: &[&str]) -> Result<HashMap<Text, Marks>, CloudError> {
         let mut marks = HashMap::new();
         if ids.len() >= WORTH_IT {
             marks = self.indexed_marks(ids).await.unwrap_or_default();
@@ -44,11 +45,11 @@ impl Aws {
         Ok(marks)
     }
 
-    pub(crate) async fn marks(&self, api: Api, ids: &[&str]) -> Result<HashMap<String, Marks>, CloudError> {
-        Ok(self.tags(api, ids).await?.into_iter().map(|(id, marks)| (id, marks.unwrap_or_default())).collect())
+    pub(crate) async fn marks(&self, api: Api, ids: &[&str]) -> Result<HashMap<Text, Marks>, CloudError> {
+        Ok(self.tags(api, ids).await?.into_iter().map(|(id, marks)| (id.into(), marks.unwrap_or_default())).collect())
     }
 
-    async fn indexed_marks(&self, ids: &[&str]) -> Result<HashMap<String, Marks>, CloudError> {
+    async fn indexed_marks(&self, ids: &[&str]) -> Result<HashMap<Text, Marks>, CloudError> {
         let read = |start: usize| async move {
             let input = json!({"ResourceARNList": ids[start..ids.len().min(start + IN_A_CALL)]});
             let Page { mappings } = self.client.invoke(Api::Tagging, "GetResources", &input).await?;

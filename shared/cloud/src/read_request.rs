@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use unsnag_core::{Inventory, Memory, PlanRequest, PlanningInput, Policy, ResourceId};
+use unsnag_core::{Claim, Inventory, Memory, PlanRequest, PlanningInput, Policy, Presence, Resource, ResourceId};
 
 /// What to read. It never says what is there.
 #[derive(Clone, Copy)]
@@ -22,5 +22,13 @@ impl ReadRequest<'_> {
     pub fn candidates(&self, inventory: &Inventory, now: Timestamp) -> BTreeSet<ResourceId> {
         let Self { plan_request, memory, policy, .. } = *self;
         unsnag_core::candidates(PlanningInput { inventory, memory, policy, plan_request, now })
+    }
+
+    /// Whether a plan could send, await or quote its removal. Most resources are healthy, and are spared that memory.
+    pub fn needs_removal(&self, resource: &Resource, candidates: &BTreeSet<ResourceId>) -> bool {
+        candidates.contains(&resource.id)
+            || !matches!(resource.claim, Claim::Controller { .. })
+            || resource.presence != Presence::Settled
+            || !self.plan_request.blocked.is_empty()
     }
 }

@@ -1,15 +1,15 @@
 //! One type per kind of identity, so that they cannot be mixed up.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
+
+use crate::Text;
 
 macro_rules! text_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(Arc<str>);
+        pub struct $name(Text);
 
         impl $name {
             pub fn as_str(&self) -> &str {
@@ -26,6 +26,12 @@ macro_rules! text_id {
         impl From<String> for $name {
             fn from(text: String) -> Self {
                 Self(text.into())
+            }
+        }
+
+        impl From<Text> for $name {
+            fn from(text: Text) -> Self {
+                Self(text)
             }
         }
 
@@ -53,7 +59,7 @@ text_id!(
 /// The first 31 hex digits of a Service's UID, which is all that some controllers keep of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct ServiceUid(String);
+pub struct ServiceUid(Text);
 
 impl ServiceUid {
     const DIGITS: usize = 31;
@@ -62,7 +68,7 @@ impl ServiceUid {
     pub fn parse(text: &str) -> Option<Self> {
         let digits: String = text.chars().filter(|c| *c != '-').map(|c| c.to_ascii_lowercase()).collect();
         let well_formed = matches!(digits.len(), 31 | 32) && digits.bytes().all(|b| b.is_ascii_hexdigit());
-        well_formed.then(|| Self(digits[..Self::DIGITS].to_owned()))
+        well_formed.then(|| Self(digits[..Self::DIGITS].into()))
     }
 
     pub fn as_str(&self) -> &str {

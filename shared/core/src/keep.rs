@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Memory, Policy, Resource};
+use crate::{Memory, Policy, Resource, Text};
 
 /// The configuration's entries and the store's, together.
 pub struct KeepList(HashSet<String>);
@@ -19,7 +19,7 @@ impl KeepList {
     }
 
     pub(crate) fn keeps(&self, resource: &Resource) -> bool {
-        let others = resource.aliases.iter().chain(&resource.usage.addresses).map(String::as_str);
+        let others = resource.aliases.iter().chain(&resource.usage.addresses).map(Text::as_str);
         self.fits([resource.id.as_str(), &resource.name].into_iter().chain(others))
     }
 }

@@ -23,6 +23,7 @@ mod resource;
 mod rule;
 #[cfg(test)]
 mod tests;
+mod text;
 mod usage;
 mod verdict;
 
@@ -51,4 +52,5 @@ pub use reason::{Caution, Reason};
 pub use remedy::{Action, CREATE_FIRST_ADVICE, RecordSet, Remedy, StepKey};
 pub use request::{DoomedNetwork, DoomedNodes, Focus, Intent, PlanRequest, Selection, Source};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
+pub use text::Text;
 pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::plan::Watch;
 use crate::{
     Claim, ClusterId, ClusterState, Inventory, OperationId, Plan, Policy, Proof, Resource, ResourceId, Role,
-    ServiceUid, SignKind, StepKey, WorkloadRef, Workloads,
+    ServiceUid, SignKind, StepKey, Text, WorkloadRef, Workloads,
 };
 
 /// How long a sighting of a vanished resource, an attempt or a request is remembered.
@@ -27,7 +27,7 @@ pub struct Memory {
     /// When each resource with a custom name, by its identity, was first seen with its workload.
     pub with_workload: BTreeMap<String, Timestamp>,
     /// `namespace/name` of the Services that were given a load balancer.
-    pub service_names: BTreeMap<ServiceUid, String>,
+    pub service_names: BTreeMap<ServiceUid, Text>,
     pub services_deleted: BTreeMap<ServiceUid, Timestamp>,
     /// When each of unsnag's own attempts at a step failed.
     pub failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,

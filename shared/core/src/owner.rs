@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, ResourceId, ServiceUid};
+use crate::{ClusterId, ResourceId, ServiceUid, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +36,7 @@ impl Claim {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClusterRef {
     pub id: ClusterId,
-    pub name: String,
+    pub name: Text,
     pub life: Life,
 }
 
@@ -52,9 +52,9 @@ pub enum Life {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     pub cluster_id: Option<ClusterId>,
-    pub cluster: Option<String>,
+    pub cluster: Option<Text>,
     /// Such as "Service shop/web". A part that a whole cluster shares has none.
-    pub workload: Option<String>,
+    pub workload: Option<Text>,
 }
 
 impl fmt::Display for Owner {
@@ -72,7 +72,7 @@ impl fmt::Display for Owner {
 pub enum WorkloadRef {
     Uid(ServiceUid),
     /// By `namespace/name`, or by name alone for an IngressClass, so a recreated workload takes the resource over.
-    Named(WorkloadKind, String),
+    Named(WorkloadKind, Text),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -247,7 +247,7 @@ pub struct Workload {
     pub kind: WorkloadKind,
     pub uid: ServiceUid,
     /// `namespace/name`.
-    pub name: String,
+    pub name: Text,
     pub terminating_since: Option<Timestamp>,
     /// The addresses that it asks for or was given, by number or by name.
     pub addresses: Vec<String>,

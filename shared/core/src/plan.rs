@@ -1,12 +1,11 @@
 //! What the planner returns.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use crate::verdict::Verdict;
-use crate::{Blocked, ClusterRef, Owner, Reason, Remedy, ResourceId, Sign, SignKind};
+use crate::{Blocked, ClusterRef, Owner, Reason, Remedy, ResourceId, Sign, SignKind, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -43,8 +42,8 @@ impl Plan {
 pub struct Finding {
     pub id: ResourceId,
     pub aliases: Vec<String>,
-    pub kind: String,
-    pub name: String,
+    pub kind: Text,
+    pub name: Text,
     pub verdict: Verdict,
     pub reason: Reason,
     /// The signs of use that weighed on the verdict. The reason lists them too.
@@ -58,11 +57,11 @@ pub struct Finding {
     pub owner: Option<Owner>,
     pub cluster: Option<ClusterRef>,
     /// `namespace/name`.
-    pub workload_name: Option<String>,
-    pub network: Option<String>,
+    pub workload_name: Option<Text>,
+    pub network: Option<Text>,
     pub created: Option<Timestamp>,
     pub monthly_usd: f64,
-    pub link: Option<Arc<str>>,
+    pub link: Option<Text>,
     pub advice: Vec<String>,
 }
 

@@ -2,83 +2,83 @@
 
 use std::fmt;
 
-use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK, Sign};
+use crate::{KEEP_MARK, Policy, Protection, RELEASE_MARK, Sign, Text};
 
 /// Strings name a cluster, workload or resource for people. No sentence holds the present time, so an unchanged
 /// finding reads the same on every run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
     ClusterGone {
-        cluster: String,
-        evidence: String,
+        cluster: Text,
+        evidence: Text,
     },
     ServiceGone {
-        cluster: String,
+        cluster: Text,
     },
     NodeGone {
-        node: String,
+        node: Text,
     },
     UnusedStandIn,
     RuledOut {
-        evidence: String,
+        evidence: Text,
     },
     VolumeReleased {
-        cluster: String,
+        cluster: Text,
     },
     NodeDoomed,
     IdleAndOptedIn,
 
     FreshFailure {
-        account: String,
+        account: Text,
     },
     DeletionWanted {
         by_operator: bool,
     },
     NetworkDoomed {
-        network: String,
+        network: Text,
     },
     Stillborn {
-        error: String,
+        error: Text,
     },
     Hanging {
-        account: String,
+        account: Text,
     },
 
     Unmarked {
         unread_clusters: usize,
     },
     ClusterUnproven {
-        cluster: String,
-        id: String,
-        why: String,
+        cluster: Text,
+        id: Text,
+        why: Text,
     },
     SavedListOnly {
-        cluster: String,
+        cluster: Text,
     },
     DeclaredOnly {
-        cluster: String,
+        cluster: Text,
     },
     Namesakes {
-        cluster: String,
+        cluster: Text,
     },
     Unwanted {
-        cluster: String,
+        cluster: Text,
     },
     NeedsApproval {
         but_for: Box<Reason>,
         caution: Caution,
     },
     MayBeLiving {
-        cluster: String,
-        living: String,
+        cluster: Text,
+        living: Text,
     },
     LikelyOwner {
-        cluster: String,
-        id: String,
+        cluster: Text,
+        id: Text,
     },
     Replaced {
-        workload: String,
-        cluster: String,
+        workload: Text,
+        cluster: Text,
     },
     /// `but_for` is what argued for its deletion.
     InUse {
@@ -90,26 +90,26 @@ pub enum Reason {
         opted_in: bool,
     },
     AddressMayBeNamed {
-        cluster: String,
+        cluster: Text,
     },
     PartOfSuspect {
-        user: String,
+        user: Text,
     },
     NeedsIntent {
-        holder: String,
+        holder: Text,
     },
     HeldBy {
-        holder: String,
+        holder: Text,
         protected: bool,
     },
     StaleFailure {
-        account: String,
+        account: Text,
     },
     LastingFailure {
-        account: String,
+        account: Text,
     },
     UnclearFailure {
-        account: String,
+        account: Text,
     },
     GaveUp,
     ReportOnly(Box<Reason>),
@@ -118,62 +118,62 @@ pub enum Reason {
     Shared,
     Protected(Protection),
     NodeAlive {
-        node: String,
+        node: Text,
     },
     ClusterAlive {
-        cluster: String,
+        cluster: Text,
     },
     ServicesUnread {
-        cluster: String,
-        why: String,
+        cluster: Text,
+        why: Text,
     },
     ClusterDeleting {
-        cluster: String,
+        cluster: Text,
     },
     WorkloadAlive {
-        workload: String,
-        cluster: String,
+        workload: Text,
+        cluster: Text,
     },
     WorkloadTerminating {
-        workload: String,
-        cluster: String,
+        workload: Text,
+        cluster: Text,
     },
     AddressNamed {
-        workload: String,
+        workload: Text,
     },
     AddressInUse,
     Attached,
     VolumeHeld {
-        cluster: String,
+        cluster: Text,
     },
     VolumesUnread {
-        cluster: String,
+        cluster: Text,
     },
     NotIdleForLong,
     Successor {
-        cluster: String,
-        unread: String,
+        cluster: Text,
+        unread: Text,
     },
     NoSuccessor {
-        cluster: String,
+        cluster: Text,
     },
     TooYoung,
     AgeUnknown,
     AfterUser {
-        user: String,
+        user: Text,
     },
     InGrace,
     Creating,
     Leaving,
     BehindGap {
-        why: String,
+        why: Text,
     },
     NeededBy {
-        user: String,
+        user: Text,
     },
     InCycle,
     Overtaken {
-        account: String,
+        account: Text,
     },
 }
 

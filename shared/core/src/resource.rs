@@ -1,27 +1,25 @@
 //! One thing in a cloud, in terms that hold for every cloud.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Claim, ClusterId, Remedy, ResourceId, Rule, Usage};
+use crate::{Claim, ClusterId, Remedy, ResourceId, Rule, Text, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
     pub id: ResourceId,
     /// Tells this resource from a later one with the same id, where ids are names.
-    pub incarnation: Option<String>,
-    pub kind: String,
-    pub name: String,
+    pub incarnation: Option<Text>,
+    pub kind: Text,
+    pub name: Text,
     /// Further ids and names by which a keep list may mean it, such as those of what it is inside.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<String>,
+    pub aliases: Vec<Text>,
     pub role: Role,
     /// Where in the scope it lives, so that a second read can skip the rest.
-    pub place: Option<String>,
+    pub place: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub network: Option<String>,
+    pub network: Option<Text>,
     pub created: Option<Timestamp>,
     /// It has no creation time of its own, so `created` is that of a user, and is lost with that user.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -37,7 +35,7 @@ pub struct Resource {
     pub tied: bool,
     /// Why nothing that lives can be its owner. It is true of this reading only, and is never recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ruled_out: Option<String>,
+    pub ruled_out: Option<Text>,
     /// It is there for Ingresses, and none in its cluster names it any more.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unwanted: bool,
@@ -49,7 +47,7 @@ pub struct Resource {
     pub likely_cluster: Option<ClusterId>,
     /// `namespace/name`, for people, where its claim gives only a UID.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub workload_name: Option<String>,
+    pub workload_name: Option<Text>,
     /// What the cloud deletes it with: an instance's pool or cluster, a rule's table or group.
     #[serde(default)]
     pub part_of: Option<ResourceId>,
@@ -69,14 +67,14 @@ pub struct Resource {
     /// What the cloud removes by itself, some time after the resource.
     pub attachments: Vec<Attachment>,
     /// How to delete it. Without one it is only ever reported.
-    pub removal: Option<Remedy>,
+    pub removal: Option<Box<Remedy>>,
     /// The rule under which unsnag may finish someone's refused deletion of it.
     pub finished_under: Option<Rule>,
     /// What a person should know or do about it.
     pub advice: Vec<String>,
     pub monthly_usd: f64,
     /// Its page in the cloud's console.
-    pub link: Option<Arc<str>>,
+    pub link: Option<Text>,
 }
 
 impl Resource {
@@ -85,8 +83,8 @@ impl Resource {
         Self {
             id: id.into(),
             incarnation: None,
-            kind: kind.to_owned(),
-            name: name.to_owned(),
+            kind: kind.into(),
+            name: name.into(),
             aliases: Vec::new(),
             role,
             place: None,
@@ -139,7 +137,7 @@ pub enum Role {
     /// A reserved address, which cannot be had back.
     Address {
         /// The spellings by which a Service or an Ingress may name it.
-        known_as: Vec<String>,
+        known_as: Vec<Text>,
         in_use: bool,
         /// It carries [`crate::RELEASE_MARK`].
         opted_in: bool,

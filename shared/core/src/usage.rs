@@ -6,25 +6,25 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::ClusterId;
+use crate::{ClusterId, Text};
 
 /// Facts only. Whether they count is the planner's decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
     /// The addresses and DNS names by which a workload's status would show it.
-    pub addresses: Vec<String>,
+    pub addresses: Vec<Text>,
     /// Further ones that no status shows, but at which a DNS record can point.
-    pub other_addresses: Vec<String>,
+    pub other_addresses: Vec<Text>,
     pub backends: Vec<Backends>,
     /// Something of someone else's that was made from it, and may need it again.
-    pub needed_by: Option<String>,
+    pub needed_by: Option<Text>,
     /// The host to which it redirects, which takes no backend.
-    pub redirects_to: Option<String>,
+    pub redirects_to: Option<Text>,
     /// A living cluster whose StorageClasses could name it.
-    pub mountable_by: Option<String>,
+    pub mountable_by: Option<Text>,
     /// The tool that its own tags name as its manager.
-    pub managed_by: Option<String>,
+    pub managed_by: Option<Text>,
     /// Anyone can write the marks that give its owner, and no controller would name or describe it so.
     pub custom_name: bool,
     /// It has parts that only another controller than its owner's makes.
@@ -105,9 +105,9 @@ impl Usage {
             self.connected.then_some(SignKind::Connected),
             self.exports.then_some(SignKind::Exports),
             self.fleet_wide.then_some(SignKind::FleetWide),
-            self.needed_by.clone().map(|user| SignKind::NeededBy { user }),
-            self.redirects_to.clone().map(|host| SignKind::Redirects { host }),
-            self.mountable_by.clone().map(|cluster| SignKind::Mountable { cluster }),
+            self.needed_by.clone().map(|user| SignKind::NeededBy { user: user.into() }),
+            self.redirects_to.clone().map(|host| SignKind::Redirects { host: host.into() }),
+            self.mountable_by.clone().map(|cluster| SignKind::Mountable { cluster: cluster.into() }),
         ];
         signs.into_iter().flatten()
     }

@@ -50,7 +50,7 @@ pub(crate) fn offer(item: &Item) -> Option<Remedy> {
     let snapshot_first = item.kind == Kind::Disk;
     let summary = format!("{}delete {} {name}", if snapshot_first { "snapshot and " } else { "" }, item.kind.word());
     Some(Remedy {
-        qualifier: Some(item.fields.id.clone()),
+        qualifier: Some(item.fields.id.to_string()),
         // The plain command would take no snapshot.
         command: (!snapshot_first)
             .then(|| text::command(words.chain(["delete", name, "--project", project]).chain(place))),

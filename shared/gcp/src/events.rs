@@ -67,9 +67,9 @@ fn of_entry(entry: &Value) -> Result<Decoded<Event>, String> {
         let link = text("/protoPayload/resourceName").and_then(Link::parse);
         let mut link = link.ok_or("it names no resource in protoPayload.resourceName")?;
         // A caller may have named the project by its number.
-        link.project = project_id(&link.project).or_else(|_| project(entry))?;
+        link.project = project_id(&link.project).or_else(|_| project(entry))?.into();
         let trigger = Trigger::DeletionRefused { resource: link.id(), at: at()? };
-        return Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: link.project, resource: None }));
+        return Ok(Decoded::Event(Event { cloud: CLOUD, trigger, origin: link.project.into(), resource: None }));
     } else {
         return ignored("it is no cluster deletion, Service deletion or refused network deletion");
     };

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::answers::typed;
 use unsnag_cloud::{CloudError, ErrorKind};
-use unsnag_core::{ResourceId, is_mark};
+use unsnag_core::{ResourceId, Text, is_mark};
 
 use crate::kind::Kind;
 use crate::link::Link;
@@ -42,22 +42,22 @@ pub(crate) struct Item {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Fields {
     /// A 64-bit number, written as text.
-    pub id: String,
-    pub description: String,
+    pub id: Text,
+    pub description: Text,
     pub creation_timestamp: Option<Timestamp>,
-    pub labels: BTreeMap<String, String>,
+    pub labels: BTreeMap<Text, Text>,
     /// A word on an address, and an object on a URL map.
     pub status: Value,
     #[serde(rename = "IPAddress")]
-    pub ip_address: String,
-    pub load_balancing_scheme: String,
-    pub address: String,
-    pub address_type: String,
-    pub purpose: String,
-    pub users: Vec<String>,
+    pub ip_address: Text,
+    pub load_balancing_scheme: Text,
+    pub address: Text,
+    pub address_type: Text,
+    pub purpose: Text,
+    pub users: Vec<Text>,
     pub used_by: Vec<UsedBy>,
-    pub destination_ranges: Vec<String>,
-    pub target_tags: Vec<String>,
+    pub destination_ranges: Vec<Text>,
+    pub target_tags: Vec<Text>,
     /// An object on an instance, and a list on a route.
     tags: Value,
     pub size: u64,
@@ -65,15 +65,15 @@ pub(crate) struct Fields {
     pub port: Option<u16>,
     /// The controllers probe kube-proxy over HTTP only.
     http_health_check: Option<Check>,
-    pub next_hop_ilb: String,
-    pub next_hop_network: String,
-    pub next_hop_peering: String,
+    pub next_hop_ilb: Text,
+    pub next_hop_network: Text,
+    pub next_hop_peering: Text,
     pub auto_create_subnetworks: bool,
-    pub size_gb: String,
+    pub size_gb: Text,
     #[serde(rename = "type")]
-    pub type_name: String,
+    pub type_name: Text,
     connected_endpoints: Vec<Connection>,
-    self_link: String,
+    self_link: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -91,7 +91,7 @@ struct Check {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct UsedBy {
-    pub reference: String,
+    pub reference: Text,
 }
 
 impl Item {

@@ -2,17 +2,17 @@
 
 use std::fmt;
 
-use unsnag_core::ResourceId;
+use unsnag_core::{ResourceId, Text};
 
 use crate::kind::Kind;
 use crate::location::{Location, is_segment};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Link {
-    pub project: String,
+    pub project: Text,
     pub place: Location,
-    pub collection: String,
-    pub name: String,
+    pub collection: Text,
+    pub name: Text,
 }
 
 impl Link {
@@ -42,7 +42,7 @@ impl Link {
 
     /// Something else in the same project and place.
     pub(crate) fn sibling(&self, collection: &str, name: &str) -> Self {
-        Self { collection: collection.to_owned(), name: name.to_owned(), ..self.clone() }
+        Self { collection: collection.into(), name: name.into(), ..self.clone() }
     }
 }
 
@@ -75,7 +75,7 @@ pub fn is_traced(id: &str) -> bool {
 }
 
 pub fn project_of(resource: &str) -> Option<String> {
-    Link::parse(resource).map(|link| link.project)
+    Link::parse(resource).map(|link| link.project).map(Into::into)
 }
 
 #[cfg(test)]

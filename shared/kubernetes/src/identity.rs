@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
-use unsnag_core::{Claim, ClusterId, Memory, Resource, ServiceUid, Workload, WorkloadKind, WorkloadRef};
+use unsnag_core::{Claim, ClusterId, Memory, Resource, ServiceUid, Text, Workload, WorkloadKind, WorkloadRef};
 
 use crate::Target;
 use crate::listing::Listing;
 
 /// How long after the cloud made a cluster its API server may first have started.
-const FIRST_START: std::ops::RangeInclusive<SignedDuration> =
+pub(crate) const FIRST_START: std::ops::RangeInclusive<SignedDuration> =
     SignedDuration::from_mins(-5)..=SignedDuration::from_mins(45);
 
 /// What says that a list came from the cluster.
@@ -28,7 +28,7 @@ pub(crate) struct Evidence<'a> {
     /// The Services for which the scope holds a resource that no cluster has marked.
     unmarked: HashSet<&'a ServiceUid>,
     /// For a Service that resources give by name, the addresses of those that are load balancers.
-    named: HashMap<&'a str, Vec<&'a String>>,
+    named: HashMap<&'a str, Vec<&'a Text>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -38,7 +38,7 @@ impl<'a> Evidence<'a> {
         for (id, known) in &memory.clusters {
             known.services.iter().for_each(|uid| evidence.holders.entry(uid).or_default().push(id));
         }
-        for resource in resources {
+        for resource in resources.iter().filter(|it| !it.may_predate_cluster) {
             let Claim::Controller { cluster, workload: Some(workload) } = &resource.claim else { continue };
             match (workload, cluster) {
                 (WorkloadRef::Uid(uid), Some(id)) => evidence.holders.entry(uid).or_default().push(id),
@@ -67,7 +67,7 @@ impl<'a> Evidence<'a> {
             return Ok(());
         }
         // A namesake cluster in another region has the same Services, at other addresses.
-        let shows_one = |it: &Workload, own: &Vec<&String>| {
+        let shows_one = |it: &Workload, own: &Vec<&Text>| {
             own.is_empty() || own.iter().any(|own| it.shown.iter().any(|shown| shown.eq_ignore_ascii_case(own)))
         };
         let is_here = |it: &&Workload| {

@@ -203,7 +203,7 @@ impl Listing {
         self.list.items.push(Workload {
             kind,
             uid,
-            name,
+            name: name.into(),
             terminating_since: object.metadata.deletion_timestamp,
             addresses: object.addresses(),
             shown: spellings(object.shown_addresses()),

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::{StreamExt, stream};
+use jiff::Timestamp;
 use unsnag_cloud::{CloudError, Gaps, Platform, ReadRequest, text};
 use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
 
 use crate::api::Connection;
-use crate::identity::{Evidence, Warrant};
+use crate::identity::{Evidence, FIRST_START, Warrant};
 use crate::kubeconfig::{Context, Contexts};
 use crate::listing::Listing;
 use crate::{Endpoint, Extras, NamingIds, Settings, Target, declared, kubeconfig, problem, saved};
@@ -148,6 +149,20 @@ impl Kubernetes {
             if declared::add(word, workloads, clusters, resources, read_request.earlier.is_some()) {
                 self.notes().declared.insert(word.clone());
             }
+        }
+    }
+
+    /// Adds a self-managed cluster that has the name of a deleted one, which was made at `made`. The list must be of a
+    /// later cluster, since a setting that was left over from the deleted one must not bring that back to life.
+    pub async fn declare_namesake(&self, name: &str, made: Timestamp, clusters: &mut Vec<Cluster>) {
+        let is_taken = self.notes().matched.contains_key(name);
+        if is_taken || clusters.iter().any(|it| it.self_managed && it.name == name) {
+            return;
+        }
+        let Ok(listing) = self.declared_listing(name, false).await else { return };
+        if listing.born.is_some_and(|born| born.duration_since(made) > *FIRST_START.end()) {
+            declared::add(name, Workloads::Listed(listing.list), clusters, &[], true);
+            self.notes().declared.insert(name.to_owned());
         }
     }
 

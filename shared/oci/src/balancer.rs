@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Claim, Health, Probe, ServiceUid, WorkloadKind, WorkloadRef};
+use unsnag_core::{Claim, Health, Probe, ServiceUid, Text, WorkloadKind, WorkloadRef};
 
 use crate::client::Route;
 use crate::kind::Kind;
@@ -195,7 +195,7 @@ impl Item<Balancer> {
         let uid = service_uid(self.name());
         let creator = self.created_by_cluster();
         if let Some(class) = self.name().strip_prefix("k8s-").filter(|_| uid.is_none() && self.own.serves_ingresses()) {
-            let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, class.to_owned()));
+            let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, class.into()));
             return Claim::Controller { cluster: self.made_by_cluster().or(creator).map(Into::into), workload };
         }
         let cluster = self.made_by_cluster().or(creator.filter(|_| uid.is_some()));
@@ -209,9 +209,9 @@ impl Item<Balancer> {
 }
 
 /// `namespace/name`, from a name of the form `NAMESPACE/SERVICE/UID`, which may go on.
-pub(crate) fn service_name(name: &str) -> Option<String> {
+pub(crate) fn service_name(name: &str) -> Option<Text> {
     match name.split('/').collect::<Vec<_>>()[..] {
-        [namespace, service, uid, ..] if service_uid(uid).is_some() => Some(format!("{namespace}/{service}")),
+        [namespace, service, uid, ..] if service_uid(uid).is_some() => Some(format!("{namespace}/{service}").into()),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use unsnag_core::{Claim, Presence, is_mark};
+use unsnag_core::{Claim, Presence, Text, is_mark};
 
 use crate::kind::Kind;
 use crate::kinds::CLUSTER;
@@ -18,13 +18,13 @@ pub(crate) struct Item<T = Bare> {
     pub id: String,
     #[serde(default)]
     pub compartment_id: String,
-    display_name: Option<String>,
-    name: Option<String>,
+    display_name: Option<Text>,
+    name: Option<Text>,
     pub time_created: Option<Timestamp>,
     #[serde(default)]
-    pub lifecycle_state: String,
+    pub lifecycle_state: Text,
     #[serde(default)]
-    freeform_tags: Named<String>,
+    freeform_tags: Named<Text>,
     #[serde(default)]
     defined_tags: Namespaced,
     #[serde(default)]
@@ -38,7 +38,7 @@ pub(crate) struct Bare {}
 
 impl<T> Item<T> {
     pub(crate) fn name(&self) -> &str {
-        self.display_name.as_ref().or(self.name.as_ref()).unwrap_or(&self.id)
+        self.display_name.as_deref().or(self.name.as_deref()).unwrap_or(&self.id)
     }
 
     /// It is still listed for a while, but holds nothing.
@@ -56,7 +56,7 @@ impl<T> Item<T> {
 
     /// A free-form tag. OCI ignores the case of tag keys.
     pub(crate) fn tag(&self, key: &str) -> Option<&str> {
-        entry(&self.freeform_tags, key).map(String::as_str)
+        entry(&self.freeform_tags, key).map(Text::as_str)
     }
 
     /// Whether a free-form tag, or a defined one in any namespace, has this key.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use unsnag_core::Text;
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "BTreeMap<String, V>")]
-pub(crate) struct Named<V>(Box<[(String, V)]>);
+#[serde(from = "BTreeMap<Text, V>")]
+pub(crate) struct Named<V>(Box<[(Text, V)]>);
 
 impl<V> Default for Named<V> {
     fn default() -> Self {
@@ -14,14 +15,14 @@ impl<V> Default for Named<V> {
     }
 }
 
-impl<V> From<BTreeMap<String, V>> for Named<V> {
-    fn from(members: BTreeMap<String, V>) -> Self {
+impl<V> From<BTreeMap<Text, V>> for Named<V> {
+    fn from(members: BTreeMap<Text, V>) -> Self {
         Self(members.into_iter().collect())
     }
 }
 
 impl<V> Named<V> {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &(String, V)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &(Text, V)> {
         self.0.iter()
     }
 

@@ -61,8 +61,9 @@ impl<'a> Chain<'a> {
     /// Such as "Service shop/web".
     pub fn workload(&self) -> Option<String> {
         let name = self.head.workload.as_ref()?;
-        let with_kind = self.head.owner.as_ref().and_then(|it| it.workload.as_ref()).filter(|it| it.ends_with(name));
-        Some(with_kind.unwrap_or(name).clone())
+        let with_kind =
+            self.head.owner.as_ref().and_then(|it| it.workload.as_ref()).filter(|it| it.ends_with(name.as_str()));
+        Some(with_kind.unwrap_or(name).to_string())
     }
 
     /// Its workload, or else its head.
@@ -77,8 +78,8 @@ impl<'a> Chain<'a> {
 
     /// Its region, or else its network.
     pub fn place(&self) -> Option<String> {
-        let network = || Some(format!("network {}", self.head.network.as_ref()?.rsplit('/').next()?));
-        self.findings().find_map(|it| it.region.clone()).or_else(network)
+        let network = || Some(format!("network {}", self.head.network.as_ref()?.rsplit('/').next()?)).map(Into::into);
+        self.findings().find_map(|it| it.region.clone()).or_else(network).map(Into::into)
     }
 
     /// The findings that its title does not name.
@@ -89,7 +90,7 @@ impl<'a> Chain<'a> {
     /// Those by kind: "forwarding-rule, firewall ×2".
     pub fn kinds(&self) -> String {
         let kind = |alike: Vec<&FindingReport>| match alike.len() {
-            1 => alike[0].kind.clone(),
+            1 => alike[0].kind.to_string(),
             many => format!("{} ×{many}", alike[0].kind),
         };
         gather(self.untitled(), |it| it.kind.as_str()).into_iter().map(kind).collect::<Vec<_>>().join(", ")

@@ -1,24 +1,22 @@
 //! One finding, as the report gives it.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_cloud::text;
-use unsnag_core::{ClusterId, ClusterRef, Finding, Life, Owner, Reason, ResourceId, Scope, Verdict};
+use unsnag_core::{ClusterId, ClusterRef, Finding, Life, Owner, Reason, ResourceId, Scope, Text, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FindingReport {
-    pub cloud: String,
+    pub cloud: Text,
     pub id: ResourceId,
-    pub kind: String,
-    pub name: String,
+    pub kind: Text,
+    pub name: Text,
     pub verdict: Verdict,
     pub reason: String,
     pub monthly_usd: f64,
     /// All its steps are done.
     pub resolved: bool,
-    pub link: Option<Arc<str>>,
+    pub link: Option<Text>,
     pub advice: Vec<String>,
     /// The `unsnag` command that acts on its chain and on no other, where this run did not.
     pub command: Option<String>,
@@ -39,20 +37,20 @@ pub struct FindingReport {
     /// Set for what Kubernetes made.
     pub owner: Option<Owner>,
     /// `namespace/name`.
-    pub workload: Option<String>,
-    pub scope_id: Option<String>,
-    pub region: Option<String>,
-    pub network: Option<String>,
+    pub workload: Option<Text>,
+    pub scope_id: Option<Text>,
+    pub region: Option<Text>,
+    pub network: Option<Text>,
     /// Only ever the cloud's word, never a first sighting.
     pub created: Option<Timestamp>,
     /// When it was read, such as `30d`.
-    pub age: Option<String>,
+    pub age: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClusterReport {
     pub id: ClusterId,
-    pub name: String,
+    pub name: Text,
     pub state: ClusterStatus,
 }
 
@@ -79,7 +77,7 @@ impl FindingReport {
                 | Reason::InCycle
         );
         Self {
-            cloud: scope.cloud.clone(),
+            cloud: scope.cloud.as_str().into(),
             id: finding.id.clone(),
             kind: finding.kind.clone(),
             name: finding.name.clone(),
@@ -98,11 +96,11 @@ impl FindingReport {
             cluster: finding.cluster.as_ref().map(ClusterReport::new),
             owner: finding.owner.clone(),
             workload: finding.workload_name.clone(),
-            scope_id: Some(scope.root.clone()),
-            region: scope.region.as_deref().or(location_in(finding.id.as_str())).map(str::to_owned),
+            scope_id: Some(scope.root.as_str().into()),
+            region: scope.region.as_deref().or(location_in(finding.id.as_str())).map(Into::into),
             network: finding.network.clone(),
             created: finding.created,
-            age: finding.created.map(|created| text::rounded(read.duration_since(created))),
+            age: finding.created.map(|created| text::rounded(read.duration_since(created))).map(Into::into),
         }
     }
 

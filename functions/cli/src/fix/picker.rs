@@ -69,6 +69,7 @@ fn line(chain: &Chain<'_>, width: usize) -> String {
     let usd = Some(chain.monthly_usd()).filter(|usd| *usd > 0.0).map(|usd| format!("${usd:.2}"));
     let cluster = chain.head.cluster.as_ref().map(|cluster| cluster.name.clone());
     let head = chain.workload().map(|_| chain.head.label());
-    let facts: Vec<_> = [in_use, Some(chain.title()), chain.age(), usd, cluster, head].into_iter().flatten().collect();
+    let facts: Vec<_> =
+        [in_use, Some(chain.title()), chain.age(), usd, cluster.map(Into::into), head].into_iter().flatten().collect();
     truncate_str(&printable(&format!("{:8}  {}", chain.head.verdict, facts.join("  "))), width, "…").into_owned()
 }

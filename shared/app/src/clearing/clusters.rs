@@ -261,7 +261,11 @@ impl Teardown<'_> {
 fn is_left_by(cluster: &Cluster, finding: &Finding) -> bool {
     match &finding.cluster {
         Some(owner) => owner.id == cluster.id || owner.id.as_str() == cluster.name,
-        None => finding.owner.is_some() && finding.network.is_some() && finding.network == cluster.network,
+        None => {
+            finding.owner.is_some()
+                && finding.network.is_some()
+                && finding.network.as_deref() == cluster.network.as_deref()
+        }
     }
 }
 

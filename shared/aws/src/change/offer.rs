@@ -35,7 +35,7 @@ impl Aws {
             rules => format!("{step}, with {} naming it in {groups}", text::count(rules, "rule")),
         };
         Some(Remedy {
-            qualifier: resource.incarnation.clone(),
+            qualifier: resource.incarnation.as_deref().map(Into::into),
             command: Some(command),
             if_refused: calls.if_refused.map(str::to_owned),
             detail: if detail.rules.is_empty() && detail.border_group.is_none() {

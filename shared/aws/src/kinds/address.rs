@@ -96,18 +96,18 @@ impl Address {
 fn describe(aws: &Aws, address: &Address) -> Resource {
     let Address { id, public_ip, marks, .. } = address;
     let role = Role::Address {
-        known_as: vec![id.clone(), public_ip.clone()],
+        known_as: vec![id.as_str().into(), public_ip.as_str().into()],
         in_use: address.is_in_use(),
         opted_in: marks.release,
     };
     let mut resource = Resource {
         protection: marks.protection(),
-        aliases: vec![public_ip.clone()],
+        aliases: vec![public_ip.as_str().into()],
         monthly_usd: PUBLIC_ADDRESS_USD,
-        ..Resource::new(id.as_str(), SPEC.name, marks.name.as_ref().unwrap_or(public_ip), role)
+        ..Resource::new(id.as_str(), SPEC.name, marks.name.as_deref().unwrap_or(public_ip), role)
     };
     let border_group = Some(address.network_border_group.clone()).filter(|it| !it.is_empty() && it != aws.region());
-    resource.removal = aws.offer(&resource, Detail { border_group, ..Detail::default() });
+    resource.removal = aws.offer(&resource, Detail { border_group, ..Detail::default() }).map(Box::new);
     resource
 }
 

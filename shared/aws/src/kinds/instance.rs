@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use serde_json::Value;
 use unsnag_cloud::{CloudError, Described, ResourceKind, Reversal};
-use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role};
+use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role, Text};
 
 use super::spec::{Calls, Spec, marked, paged, recreation};
 use super::volume::Volume;
@@ -104,7 +104,7 @@ fn describe(aws: &Aws, node: Instance, kept_volumes: &HashSet<String>) -> Descri
     let hourly = hourly_usd(&node.size);
     let role = Role::Machine { subnet: node.subnet.as_deref().map(Into::into) };
     let mut resource = Resource {
-        network: Some(node.vpc.clone()).filter(|vpc| !vpc.is_empty()),
+        network: Some(node.vpc.clone()).filter(|vpc| !vpc.is_empty()).map(Into::into),
         created: node.launched,
         presence: if node.is_leaving() { Presence::Leaving { since: None } } else { Presence::Settled },
         monthly_usd: hourly.filter(|_| !node.is_stopped()).unwrap_or_default() * HOURS_A_MONTH,
@@ -117,8 +117,8 @@ fn describe(aws: &Aws, node: Instance, kept_volumes: &HashSet<String>) -> Descri
         resource.protection = Some(Protection::KeepMark);
     }
     resource.usage.other_addresses = node.other_addresses();
-    resource.usage.addresses.extend(node.public_address);
-    resource.removal = aws.offer(&resource, Detail::default());
+    resource.usage.addresses.extend(node.public_address.map(Text::from));
+    resource.removal = aws.offer(&resource, Detail::default()).map(Box::new);
     Described { resource, marks: Some(node.marks) }
 }
 

@@ -63,7 +63,7 @@ impl ResourceKind<Aws> for LaunchTemplates {
         let living = super::instance::SPEC.api.listing().filter("instance-state-name", Instance::LIVING);
         let made: Vec<Reservation> = aws.client.matching(living, &format!("tag:{TEMPLATE_TAG}"), &ids).await?;
         let strangers = made.into_iter().flat_map(|it| it.instances.item).filter(|it| !it.is_karpenters());
-        let users = strangers.filter_map(|it| Some((it.marks.template?, it.id))).collect();
+        let users = strangers.filter_map(|it| Some((it.marks.template?.into(), it.id))).collect();
         Ok(all.into_iter().map(|template| describe(aws, template, &users)).collect())
     }
 
@@ -107,9 +107,9 @@ struct Template {
 
 fn describe(aws: &Aws, template: Template, users: &HashMap<String, String>) -> Described<Marks> {
     let plain = marked(&SPEC, &template.launch_template_id, &template.tag_set, Role::Other);
-    let mut resource = Resource { name: template.launch_template_name, created: template.create_time, ..plain };
-    resource.usage.needed_by = users.get(resource.id.as_str()).map(|id| format!("instance {id}"));
-    resource.removal = aws.offer(&resource, Detail::default());
+    let mut resource = Resource { name: template.launch_template_name.into(), created: template.create_time, ..plain };
+    resource.usage.needed_by = users.get(resource.id.as_str()).map(|id| format!("instance {id}")).map(Into::into);
+    resource.removal = aws.offer(&resource, Detail::default()).map(Box::new);
     Described { resource, marks: Some(template.tag_set) }
 }
 

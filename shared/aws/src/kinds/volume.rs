@@ -150,7 +150,7 @@ fn describe(aws: &Aws, volume: Volume) -> Described<Marks> {
     let mut resource = Resource { created: volume.create_time, presence, monthly_usd: monthly_usd(&volume), ..plain };
     let removal = aws.offer(&resource, Detail::default()).filter(|_| volume.marks.for_claim);
     // The plain command would take no snapshot.
-    resource.removal = removal.map(|removal| Remedy { snapshot_first: true, command: None, ..removal });
+    resource.removal = removal.map(|removal| Remedy { snapshot_first: true, command: None, ..removal }).map(Box::new);
     Described { resource, marks: Some(volume.marks) }
 }
 

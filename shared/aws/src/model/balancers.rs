@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use unsnag_core::Text;
 
 use crate::kinds::Kind;
 use crate::wire::List;
@@ -13,26 +14,26 @@ use crate::wire::List;
 pub(crate) struct Balancer {
     /// A classic one is given the ARN that IAM knows it by.
     #[serde(default, rename = "LoadBalancerArn")]
-    pub id: String,
+    pub id: Text,
     #[serde(rename = "LoadBalancerName")]
-    pub name: String,
+    pub name: Text,
     #[serde(default, rename = "DNSName")]
-    pub host: String,
+    pub host: Text,
     pub created_time: Timestamp,
     #[serde(default, rename = "VpcId", alias = "VPCId")]
-    pub vpc: String,
+    pub vpc: Text,
     #[serde(default)]
-    pub scheme: String,
+    pub scheme: Text,
     /// Unset on a classic one.
     #[serde(rename = "Type")]
-    pub flavour: Option<String>,
+    pub flavour: Option<Text>,
     pub state: Option<State>,
     #[serde(default)]
-    subnets: List<String>,
+    subnets: List<Text>,
     #[serde(default)]
     availability_zones: List<Zone>,
     #[serde(default)]
-    pub security_groups: List<String>,
+    pub security_groups: List<Text>,
     #[serde(default)]
     pub instances: List<IgnoredAny>,
     #[serde(default)]
@@ -63,17 +64,17 @@ struct HealthCheck {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct State {
-    pub code: String,
+    pub code: Text,
     #[serde(default)]
-    pub reason: String,
+    pub reason: Text,
 }
 
 /// On a classic load balancer it is only a name.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Zone {
-    zone_name: Option<String>,
-    subnet_id: Option<String>,
+    zone_name: Option<Text>,
+    subnet_id: Option<Text>,
     #[serde(default)]
     load_balancer_addresses: List<ZoneAddress>,
 }
@@ -81,10 +82,10 @@ struct Zone {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct ZoneAddress {
-    allocation_id: Option<String>,
-    ip_address: Option<String>,
+    allocation_id: Option<Text>,
+    ip_address: Option<Text>,
     #[serde(rename = "PrivateIPv4Address")]
-    private_address: Option<String>,
+    private_address: Option<Text>,
 }
 
 impl Balancer {
@@ -94,7 +95,7 @@ impl Balancer {
 
     pub(crate) fn subnets(&self) -> impl Iterator<Item = &str> {
         let of_zones = self.availability_zones.item.iter().filter_map(|zone| zone.subnet_id.as_ref());
-        self.subnets.item.iter().chain(of_zones).map(String::as_str)
+        self.subnets.item.iter().chain(of_zones).map(Text::as_str)
     }
 
     /// The Elastic IPs that it was lent.
@@ -104,17 +105,17 @@ impl Balancer {
     }
 
     /// Its DNS name, and the addresses that were chosen for it.
-    pub(crate) fn reached_at(&self) -> Vec<String> {
+    pub(crate) fn reached_at(&self) -> Vec<Text> {
         let fixed = self.availability_zones.item.iter().flat_map(|zone| &zone.load_balancer_addresses.item);
         let fixed = fixed.flat_map(|address| address.ip_address.iter().chain(&address.private_address));
         [&self.host].into_iter().chain(fixed).filter(|it| !it.is_empty()).cloned().collect()
     }
 
-    pub(crate) fn zonal_names(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn zonal_names(&self) -> impl Iterator<Item = Text> {
         self.availability_zones
             .item
             .iter()
-            .filter_map(|zone| Some(format!("{}.{}", zone.zone_name.as_ref()?, self.host)))
+            .filter_map(|zone| Some(format!("{}.{}", zone.zone_name.as_ref()?, self.host).into()))
     }
 
     /// Of a classic one, like the next.
@@ -139,13 +140,13 @@ impl Balancer {
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct TargetGroup {
     #[serde(rename = "TargetGroupArn")]
-    pub id: String,
+    pub id: Text,
     #[serde(rename = "TargetGroupName")]
-    pub name: String,
+    pub name: Text,
     #[serde(default, rename = "VpcId")]
-    pub vpc: String,
-    pub port: Option<String>,
-    pub health_check_port: Option<String>,
+    pub vpc: Text,
+    pub port: Option<Text>,
+    pub health_check_port: Option<Text>,
     #[serde(default, rename = "LoadBalancerArns")]
-    pub balancers: List<String>,
+    pub balancers: List<Text>,
 }

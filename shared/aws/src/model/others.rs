@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use unsnag_core::Text;
 
 use super::Peer;
 use crate::kinds::Kind;
@@ -12,16 +13,16 @@ use crate::wire::{Api, List, Query};
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Interface {
     #[serde(rename = "networkInterfaceId")]
-    pub id: String,
+    pub id: Text,
     #[serde(default)]
-    pub description: String,
-    status: String,
+    pub description: Text,
+    status: Text,
     #[serde(default, rename = "subnetId")]
-    pub subnet: String,
+    pub subnet: Text,
     #[serde(default, rename = "vpcId")]
-    pub vpc: String,
+    pub vpc: Text,
     #[serde(default)]
-    pub owner_id: String,
+    pub owner_id: Text,
     #[serde(default)]
     pub requester_managed: bool,
     #[serde(default)]
@@ -41,7 +42,7 @@ pub(crate) struct Interface {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PrivateAddress {
-    private_ip_address: String,
+    private_ip_address: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,13 +54,13 @@ struct Operator {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Attachment {
-    instance_id: String,
+    instance_id: Text,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Association {
-    public_ip: String,
+    public_ip: Text,
 }
 
 impl Interface {
@@ -171,9 +172,9 @@ impl Instance {
         self.marks.is_karpenters_node() && !self.operator.managed
     }
 
-    pub(crate) fn other_addresses(&self) -> Vec<String> {
+    pub(crate) fn other_addresses(&self) -> Vec<Text> {
         let all = [&self.public_name, &self.private_address, &self.private_name];
-        all.into_iter().flatten().filter(|it| !it.is_empty()).cloned().collect()
+        all.into_iter().flatten().filter(|it| !it.is_empty()).map(Into::into).collect()
     }
 
     /// The volumes that go with it.

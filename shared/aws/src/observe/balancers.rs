@@ -1,9 +1,8 @@
 //! Describes load balancers and target groups in the planner's terms.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Usage};
+use unsnag_core::{Attachment, Backends, Claim, Hosts, Presence, Protection, Resource, Role, Text, Usage};
 
 use super::draft::{Draft, any};
 use super::listings::Tagging;
@@ -20,7 +19,7 @@ pub(super) fn outline(balancer: &Balancer) -> Resource {
     let kind = balancer.kind();
     let word = balancer.flavour.as_ref().map_or(kind.word().to_owned(), |flavour| format!("{flavour}-load-balancer"));
     Resource {
-        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string()),
+        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string()).map(Into::into),
         network: Some(balancer.vpc.clone()).filter(|vpc| !vpc.is_empty()),
         created: Some(balancer.created_time),
         presence: presence(balancer),
@@ -40,7 +39,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
     }
     for balancer in listings.balancers() {
         let interfaces = interfaces.remove(tail(&balancer.id)).unwrap_or_default();
-        let used = || balancer.security_groups.item.iter().map(String::as_str).chain(balancer.subnets());
+        let used = || balancer.security_groups.item.iter().map(Text::as_str).chain(balancer.subnets());
         if listings.judges(&balancer.id) || used().any(|id| draft.traces(id)) {
             draft.add(of_balancer(reading, balancer, &interfaces));
             let gateways = reading.blocked.gateways_of(&balancer.vpc).filter(|_| balancer.is_public());
@@ -80,7 +79,7 @@ fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&Interf
         any([&resource.unread, &targets, &services, &listings.interfaces.hole, &reading.health.instances.hole]);
     resource.usage.backends = backends(reading, &balancer.id, &balancer.vpc, &health_read.targets);
     resource.protection = resource.protection.or(health_read.protected.then_some(Protection::Cloud));
-    resource.usage.redirects_to.clone_from(&health_read.redirects_to);
+    resource.usage.redirects_to = health_read.redirects_to.as_deref().map(Into::into);
     // A reading before a change lists no interfaces, and a network load balancer keeps its addresses for life.
     resource.usage.other_addresses = match listings.earlier(&balancer.id) {
         Some(earlier) => earlier.usage.other_addresses.clone(),
@@ -93,7 +92,7 @@ fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&Interf
         .iter()
         .map(|it| Attachment { id: it.id.as_str().into(), kind: Kind::Interface.word().to_owned() })
         .collect();
-    resource.removal = reading.aws.offer(&resource, Detail::default());
+    resource.removal = reading.aws.offer(&resource, Detail::default()).map(Box::new);
     resource.link = console(reading, &format!("LoadBalancers:search={}", balancer.name));
     resource
 }
@@ -111,7 +110,7 @@ fn of_target_group(reading: &Reading<'_>, group: &TargetGroup) -> Option<Resourc
             Some(Err(why)) => resource.unread = Some(why.clone()),
             None => {}
         }
-        resource.removal = reading.aws.offer(&resource, Detail::default());
+        resource.removal = reading.aws.offer(&resource, Detail::default()).map(Box::new);
         resource.link = console(reading, &format!("TargetGroup:targetGroupArn={}", group.id));
     }
     (resource.claim != Claim::Foreign || reading.read_request.plan_request.blocked.contains(&resource.id))
@@ -143,7 +142,7 @@ fn claimed(reading: &Reading<'_>, kind: Kind, plain: Resource) -> Resource {
                 ..plain.usage
             };
             // Route 53 gives an alias's target in this form.
-            let dual = usage.addresses.first().map(|host| format!("dualstack.{host}"));
+            let dual = usage.addresses.first().map(|host| format!("dualstack.{host}").into());
             let (aliases, workload_name) = (marks.name.iter().cloned().chain(dual).collect(), marks.workload_name());
             Resource { protection: marks.protection(), aliases, workload_name, usage, ..plain }
         }
@@ -164,12 +163,12 @@ fn claimed(reading: &Reading<'_>, kind: Kind, plain: Resource) -> Resource {
 fn presence(balancer: &Balancer) -> Presence {
     match &balancer.state {
         Some(state) if state.code == "provisioning" => Presence::Creating,
-        Some(state) if state.code == "failed" => Presence::Stillborn { error: state.reason.clone() },
+        Some(state) if state.code == "failed" => Presence::Stillborn { error: state.reason.to_string() },
         _ => Presence::Settled,
     }
 }
 
-pub(super) fn console(reading: &Reading<'_>, page: &str) -> Option<Arc<str>> {
+pub(super) fn console(reading: &Reading<'_>, page: &str) -> Option<Text> {
     let region = reading.aws.region();
     (reading.aws.partition == "aws")
         .then(|| format!("https://{region}.console.aws.amazon.com/ec2/home?region={region}#{page}").into())

@@ -1,6 +1,6 @@
 //! Which life of a name each resource belongs to, and what is known of that cluster.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Hosts, Resource, Role, Workloads};
@@ -48,6 +48,18 @@ impl ClusterIndex<'_> {
         clusters
     }
 
+    /// The names of deleted clusters that nodes still bear, each with the time when the last such cluster was made.
+    pub(super) fn outlived_by_nodes<'a>(&self, ownership: &Ownership<'a>) -> BTreeMap<&'a str, Timestamp> {
+        let places = BTreeSet::from_iter(ownership.all().filter_map(|it| Some((it.cluster()?, it.vpc))));
+        let outlived = places.into_iter().filter(|(name, vpc)| self.eks(name).is_none() && self.is_outlived(name, vpc));
+        outlived.filter_map(|(name, _)| Some((name, self.records.named(name, "")?.life.created))).collect()
+    }
+
+    /// Whether the cluster is on record as gone, and a node still bears its name.
+    pub(super) fn is_outlived(&self, name: &str, vpc: &str) -> bool {
+        self.ended(name, vpc).is_some() && self.nodes.witness(name, vpc, self.records).is_some()
+    }
+
     /// The resource with its owner, its age and its VPC.
     pub(super) fn claim(&self, attribution: &Attribution<'_>, resource: Resource) -> Resource {
         let owned = |cluster, workload| Claim::Controller { cluster, workload };
@@ -75,7 +87,11 @@ impl ClusterIndex<'_> {
                         .get(name)
                         .cloned()
                         .or_else(|| self.nodes.doubt(name, attribution.vpc, self.records));
-                    let id = self.records.of(attribution).map_or_else(|| name.into(), |record| record.life.id());
+                    let is_a_namesakes = attribution.workload.is_some()
+                        && self.declared.contains(&name.into())
+                        && self.is_outlived(name, attribution.vpc);
+                    let record = self.records.of(attribution).filter(|_| !is_a_namesakes);
+                    let id = record.map_or_else(|| name.into(), |record| record.life.id());
                     let doubt = doubt.filter(|_| !self.declared.contains(&id));
                     (owned(Some(id), attribution.workload.clone()), doubt)
                 }
@@ -88,8 +104,8 @@ impl ClusterIndex<'_> {
             claim,
             may_predate_cluster,
             created: attribution.born,
-            place: vpc.clone(),
-            network: vpc,
+            place: vpc.as_deref().map(Into::into),
+            network: vpc.map(Into::into),
             unread,
             ..resource
         }

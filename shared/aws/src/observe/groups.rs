@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role};
+use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role, Text};
 
 use super::balancers::console;
 use super::draft::{Draft, any, edge, plain};
@@ -65,7 +65,7 @@ fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resourc
     let listings = reading.listings;
     let users_unread = any([&listings.classic.hole, &listings.modern.hole, &listings.interfaces.hole]);
     let resource = Resource {
-        name: group.name.clone(),
+        name: group.name.as_str().into(),
         aliases: Vec::from_iter(group.marks.name.clone()),
         unread: any([&users_unread, &listings.rules.hole]),
         ..plain(Kind::Group, &group.id, &group.marks)
@@ -80,15 +80,16 @@ fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resourc
     if reading.candidates.contains(&resource.id) {
         reading.apply_marks_of_parts(&mut resource);
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
-        resource.removal = reading.aws.offer(&resource, Detail { rules, ..Detail::default() });
+        resource.removal = reading.aws.offer(&resource, Detail { rules, ..Detail::default() }).map(Box::new);
         resource.link = console(reading, &format!("SecurityGroup:groupId={}", group.id));
     }
     resource
 }
 
 fn protection(reading: &Reading<'_>, host: &Group, rule: &Rule) -> Option<Protection> {
-    let is_listed =
-        reading.keep.fits([&host.id, &host.name, &rule.id].into_iter().chain(&host.marks.name).map(String::as_str));
+    let is_listed = reading
+        .keep
+        .fits([&host.id, &host.name, &rule.id].map(String::as_str).into_iter().chain(host.marks.name.as_deref()));
     let is_managed = reading.read_request.policy.managed.has(&rule.id) || rule.marks.managed_by().is_some();
     let marked = host.marks.protection().or(rule.marks.protection());
     marked.or(is_listed.then_some(Protection::KeepList)).or(is_managed.then_some(Protection::Managed))
@@ -106,7 +107,7 @@ fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: 
     let mut by_port: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
     for group in &listings.target_groups.all {
         for port in [&group.port, &group.health_check_port].into_iter().flatten() {
-            by_port.entry((&group.vpc, port)).or_default().extend(group.balancers.item.iter().map(String::as_str));
+            by_port.entry((&group.vpc, port)).or_default().extend(group.balancers.item.iter().map(Text::as_str));
         }
     }
     for (rule, attribution) in rules {
@@ -128,7 +129,8 @@ fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: 
             draft.link(edge(user, Relation::Needs, &rule.id));
         }
         if may_go {
-            resource.removal = reading.aws.offer(&resource, Detail { rules: vec![rule.into()], ..Detail::default() });
+            resource.removal =
+                reading.aws.offer(&resource, Detail { rules: vec![rule.into()], ..Detail::default() }).map(Box::new);
             if reading.ownership.of(&host.id).is_some() && draft.traces(&host.id) {
                 draft.link(edge(&rule.id, Relation::Precedes, &host.id));
             }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use futures::{StreamExt, join, stream, try_join};
 use unsnag_cloud::{CloudError, ErrorKind, Gaps, Listed};
+use unsnag_core::Text;
 
 use super::instances::Instances;
 use super::listings::Listings;
@@ -22,10 +23,10 @@ pub(super) struct HealthRead {
 }
 
 pub(super) struct HealthReads {
-    by_id: HashMap<String, Result<HealthRead, String>>,
+    by_id: HashMap<Text, Result<HealthRead, String>>,
     pub endpoint_services: Option<Listed<EndpointService>>,
     /// By VPC and address, the instance that has a target's.
-    addressed: HashMap<(String, String), String>,
+    addressed: HashMap<(Text, String), String>,
     /// Those that the targets are, or are on.
     pub instances: Instances,
 }
@@ -41,7 +42,7 @@ impl HealthReads {
     }
 
     pub(super) fn instance_of(&self, vpc: &str, target: &str) -> Option<&Instance> {
-        let id = self.addressed.get(&(vpc.to_owned(), target.to_owned())).map_or(target, String::as_str);
+        let id = self.addressed.get(&(vpc.into(), target.to_owned())).map_or(target, String::as_str);
         self.instances.get(id).filter(|instance| !instance.is_gone() && !instance.is_leaving())
     }
 

@@ -67,7 +67,7 @@ fn holder(reading: &Reading<'_>, interface: &Interface) -> Resource {
     let (description, leaving) = (interface.description.as_str(), Presence::Leaving { since: None });
     let mut itself = plain(Kind::Interface, &interface.id, &interface.marks);
     if interface.marks.name.is_none() && !description.is_empty() {
-        description.clone_into(&mut itself.name);
+        itself.name = description.into();
     }
     if interface.balancer().is_some() {
         let was_listed = reading.listings.classic.hole.is_none() && reading.listings.modern.hole.is_none();
@@ -94,7 +94,7 @@ fn holder(reading: &Reading<'_>, interface: &Interface) -> Resource {
         Some((id, kind)) if ["nat-", "vpce-", "tgw-attach-"].iter().any(|prefix| id.starts_with(prefix)) => {
             reading.blocked.endpoint(id).unwrap_or_else(|| Resource::new(id, kind, id, Role::Other))
         }
-        Some((_, kind)) => Resource { kind: kind.to_owned(), ..itself },
+        Some((_, kind)) => Resource { kind: kind.into(), ..itself },
         None => itself,
     }
 }

@@ -55,20 +55,23 @@ impl Nodes {
         self.hole.is_none() && self.within(cluster, vpc).all(|node| node.launched.is_some())
     }
 
-    /// Why a cluster that EKS does not have may be alive all the same. One that is on record in this VPC is not
-    /// revived by a namesake in another, or by the nodes that it left.
+    /// Why a cluster that EKS does not have may be alive all the same.
     pub(super) fn doubt(&self, cluster: &str, vpc: &str, records: &Records) -> Option<String> {
+        let by_node =
+            |id| format!("instance {id} is tagged as a node of {cluster}, so a cluster of that name may be alive");
+        self.witness(cluster, vpc, records).map(by_node).or_else(|| self.hole.clone())
+    }
+
+    /// An instance that suggests so. A cluster that is on record in this VPC is not revived by a namesake in another,
+    /// or by the nodes that it left.
+    pub(super) fn witness(&self, cluster: &str, vpc: &str, records: &Records) -> Option<&str> {
         // Karpenter itself runs on other machines. Without a record its nodes prove nothing, and the cluster is suspect.
         let is_left = |node: &&Node| {
             let end = records.named(cluster, &node.vpc).and_then(|record| record.proof.at);
             node.launched.is_some_and(|launched| end.is_none_or(|end| launched <= end))
         };
         let is_placed = records.named(cluster, vpc).is_some_and(|record| record.life.vpc().is_some());
-        let node = self.within(cluster, if is_placed { vpc } else { "" }).find(|node| !is_left(node));
-        let by_node = |node: &Node| {
-            format!("instance {} is tagged as a node of {cluster}, so a cluster of that name may be alive", node.id)
-        };
-        node.map(by_node).or_else(|| self.hole.clone())
+        self.within(cluster, if is_placed { vpc } else { "" }).find(|node| !is_left(node)).map(|node| node.id.as_str())
     }
 
     pub(super) fn has_any(&self, cluster: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use futures::{join, try_join};
 use unsnag_cloud::{CloudError, Described, Gaps, Listed, ReadRequest};
-use unsnag_core::{Resource, ResourceId, Role};
+use unsnag_core::{Resource, ResourceId, Role, Text};
 
 use crate::Aws;
 use crate::kinds::{KINDS, Kind};
@@ -31,7 +31,7 @@ pub(super) struct Listings<'a> {
 
 #[derive(Default)]
 struct Tags {
-    by_id: HashMap<String, Marks>,
+    by_id: HashMap<Text, Marks>,
     hole: Option<String>,
 }
 
@@ -113,7 +113,7 @@ impl<'a> Listings<'a> {
                 true => aws.client.list(kind.listing()).await?,
                 false => aws.several(kind, &asked).await?,
             };
-            all.iter_mut().for_each(|balancer| balancer.id = aws.classic_id(&balancer.name));
+            all.iter_mut().for_each(|balancer| balancer.id = aws.classic_id(&balancer.name).into());
             Ok(all)
         };
         self.with_tags(aws, kind, "classic load balancers", list, |balancer| &balancer.id, gaps).await
@@ -155,9 +155,8 @@ impl<'a> Listings<'a> {
     ) -> Result<(), CloudError> {
         let known: HashSet<&str> = read.iter().map(|balancer| balancer.id.as_str()).collect();
         let users = groups.iter().filter(|group| self.judges(&group.id)).flat_map(|group| &group.balancers.item);
-        let mut missing: BTreeSet<String> = users.filter(|user| !known.contains(user.as_str())).cloned().collect();
-        let found =
-            aws.several::<Balancer>(Kind::Balancer, &Vec::from_iter(missing.iter().map(String::as_str))).await?;
+        let mut missing: BTreeSet<Text> = users.filter(|user| !known.contains(user.as_str())).cloned().collect();
+        let found = aws.several::<Balancer>(Kind::Balancer, &Vec::from_iter(missing.iter().map(Text::as_str))).await?;
         read.extend(found.into_iter().filter(|balancer| missing.remove(&balancer.id)));
         groups.iter_mut().for_each(|group| group.balancers.item.retain(|user| !missing.contains(user)));
         Ok(())
@@ -169,7 +168,7 @@ impl<'a> Listings<'a> {
         kind: Kind,
         plural: &str,
         list: impl Future<Output = Result<Vec<T>, CloudError>>,
-        id: fn(&T) -> &String,
+        id: fn(&T) -> &Text,
         gaps: &Gaps,
     ) -> (Listed<T>, Tags) {
         let api: Api = kind.api();

@@ -69,6 +69,9 @@ pub(crate) async fn observe(aws: &Aws, read_request: ReadRequest<'_>) -> Result<
     let outline = candidates::outline(&listings, &ownership, &cluster_index);
     Box::pin(aws.kubernetes.declare(&mut clusters, &outline, read_request, gaps)).await;
     drop(outline);
+    for (name, made) in cluster_index.outlived_by_nodes(&ownership).into_iter().filter(|_| listings.is_whole()) {
+        Box::pin(aws.kubernetes.declare_namesake(name, made, &mut clusters)).await;
+    }
     cluster_index.declared = clusters.iter().filter(|it| it.self_managed).map(|it| it.id.clone()).collect();
     let candidates = candidates::find(aws, read_request, &listings, &ownership, &cluster_index, &mut clusters);
     let heads = listings.balancers().filter(|balancer| candidates.contains(&balancer.id.as_str().into())).collect();

@@ -21,7 +21,8 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
         }
         if holds_vpc || blocked.has(item.id()) {
             let network = Some(item.vpc().to_owned()).filter(|vpc| !vpc.is_empty());
-            let mut resource = Resource { unread: users.clone(), network, ..item.resource(kind) };
+            let mut resource =
+                Resource { unread: users.clone(), network: network.map(Into::into), ..item.resource(kind) };
             if item.id.is_none() {
                 resource.unread = any([&users, &blocked.hole, &listings.groups.hole, &blocked.connections.hole]);
                 resource.omissions.clone_from(&blocked.connections.omissions);

@@ -19,6 +19,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
         }
     }
     let any_cluster_lives = !reading.cluster_index.living.clusters.is_empty();
+    let is_outlived = |name, vpc| reading.cluster_index.is_outlived(name, vpc);
     for Described { resource, marks } in &listings.others {
         let Some(attribution) = reading.ownership.of(resource.id.as_str()) else {
             if marks.is_none() {
@@ -28,6 +29,8 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
         };
         let is_candidate = reading.candidates.contains(&resource.id);
         let is_shown = match resource.role {
+            // It cannot be judged, and to leave it out would say that all is clear.
+            Role::Machine { .. } if attribution.cluster().is_some_and(|it| is_outlived(it, attribution.vpc)) => true,
             Role::Data { .. } => is_candidate || resource.removal.is_some(),
             // No cluster is asked for its snapshots, so one that names none may be any living cluster's.
             _ => is_candidate && !(attribution.owner == Holder::Unknown && any_cluster_lives),
@@ -49,7 +52,7 @@ fn of_interface(reading: &Reading<'_>, interface: &Interface) -> Option<Resource
             .or(reading.instances.hole.clone()),
         ..plain(Kind::Interface, &interface.id, &interface.marks)
     };
-    resource.removal = reading.aws.offer(&resource, Detail::default());
+    resource.removal = reading.aws.offer(&resource, Detail::default()).map(Box::new);
     let Some(node) = interface.left_by() else {
         return Some(reading.cluster_index.claim(reading.ownership.of(&interface.id)?, resource));
     };

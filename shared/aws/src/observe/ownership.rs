@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use unsnag_cloud::{Described, ReadRequest};
-use unsnag_core::{Claim, ClusterId, ServiceUid, WorkloadRef};
+use unsnag_core::{Claim, ClusterId, ServiceUid, Text, WorkloadRef};
 
 use super::listings::{Listings, Tagging};
 use crate::kinds::Kind;
@@ -124,7 +124,7 @@ impl<'a> Ownership<'a> {
         for group in &self.listings.target_groups.all {
             let Tagging::Read(marks) = self.listings.tagging(Kind::TargetGroup, &group.id) else { continue };
             let Some(attribution) = Attribution::of(marks, &group.vpc, None) else { continue };
-            let attribution = self.as_part(&group.id, attribution, group.balancers.item.iter().map(String::as_str));
+            let attribution = self.as_part(&group.id, attribution, group.balancers.item.iter().map(Text::as_str));
             // Users tag their own target groups too, to let the controller fill them.
             if marks.by_controller {
                 self.by_id.insert(&group.id, attribution);

@@ -94,7 +94,8 @@ impl Index {
         for at in pointing {
             let set = &self.sets[at];
             let networks = self.zones[&set.zone].networks.as_ref();
-            let is_attached = networks.is_some_and(|all| resource.network.as_ref().is_some_and(|it| all.contains(it)));
+            let is_attached =
+                networks.is_some_and(|all| resource.network.as_ref().is_some_and(|own| all.iter().any(|it| it == own)));
             let by_private_address = set.values.iter().filter(|it| addresses.contains(*it)).all(|it| is_private(it));
             let is_elsewhere =
                 networks.is_some_and(|all| !all.is_empty()) && resource.network.is_some() && !is_attached;

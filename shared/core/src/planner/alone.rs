@@ -36,10 +36,10 @@ fn judge<'a>(
     let mut judgement = match &resource.claim {
         Claim::Foreign => Judgement::keep(Reason::Foreign),
         Claim::Shared { .. } => Judgement::keep(Reason::Shared),
-        Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.to_string() }),
+        Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.to_string().into() }),
         Claim::Node { node, cluster, .. } => Judgement {
             born_by: cluster.as_ref().and_then(|id| owners.proof(id)?.at),
-            ..Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string() })
+            ..Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string().into() })
         },
         Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
         Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),
@@ -62,7 +62,7 @@ fn judge<'a>(
             let allowed = context.policy.rules.contains(&Rule::RemoveFailedBalancers)
                 && matches!(resource.claim, Claim::Controller { .. });
             let verdict = if allowed { Verdict::Stuck } else { Verdict::Suspect };
-            judgement.overrule(Judgement::remove(verdict, Reason::Stillborn { error: error.clone() }));
+            judgement.overrule(Judgement::remove(verdict, Reason::Stillborn { error: error.as_str().into() }));
         }
         Presence::Stillborn { .. } | Presence::Settled => {
             if let Some(failure) = failed_deletion {
@@ -90,7 +90,7 @@ pub(super) fn guard(context: PlanningContext<'_>, resource: &Resource, judgement
         return;
     }
     if let Some(why) = &resource.unread {
-        return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+        return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.as_str().into() }));
     }
     if resource.created.is_none() || resource.dated_by_user {
         judgement.watches.push(Watch::Exists);
@@ -122,7 +122,7 @@ fn leaving(
 ) -> Judgement {
     let since = since.unwrap_or_else(|| context.seen_since(Watch::Leaving, resource));
     let judgement = if context.running_until(since, context.policy.hang_limit).is_none() {
-        Judgement::report(Verdict::Stuck, Reason::Hanging { account: "its deletion".to_owned() })
+        Judgement::report(Verdict::Stuck, Reason::Hanging { account: "its deletion".into() })
     } else if by_owner.verdict == Verdict::Orphaned && by_owner.hold.is_none() && context.protection(resource).is_none()
     {
         Judgement { treatment: Treatment::Await, ..by_owner }.until(context.soon())
@@ -136,7 +136,7 @@ fn leaving(
 fn weigh_address(context: PlanningContext<'_>, owners: &Owners<'_>, resource: &Resource, judgement: &mut Judgement) {
     let Role::Address { known_as, in_use, opted_in } = &resource.role else { return };
     if let Some(workload) = owners.naming_address(known_as) {
-        return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload }));
+        return judgement.overrule(Judgement::keep(Reason::AddressNamed { workload: workload.into() }));
     }
     if judgement.reason == Reason::Foreign {
         let opted_in = *opted_in || context.policy.release.contains(resource.id.as_str());
@@ -144,12 +144,12 @@ fn weigh_address(context: PlanningContext<'_>, owners: &Owners<'_>, resource: &R
     }
     if let Some(cluster) = owners.hiding_workloads {
         let cluster = if cluster.name.is_empty() { cluster.id.to_string() } else { cluster.name.clone() };
-        judgement.doubt(Reason::AddressMayBeNamed { cluster });
+        judgement.doubt(Reason::AddressMayBeNamed { cluster: cluster.into() });
     }
     if let Some(why) = &context.inventory.clusters_unread
         && judgement.treatment == Treatment::Remove
     {
-        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.as_str().into() }));
     }
 }
 

@@ -44,7 +44,7 @@ pub(super) fn judge(
 
     if let Some(&(holder, _)) = staying.iter().find(|(user, edge)| !can_release(context, &resources[*user], edge)) {
         let protected = matches!(judgements[holder].reason, Reason::Protected(_));
-        let reason = Reason::HeldBy { holder: resources[holder].label(), protected };
+        let reason = Reason::HeldBy { holder: resources[holder].label().into(), protected };
         return Judgement { advice, ..Judgement::report(Verdict::Suspect, reason) };
     }
     let mut judgement = match (intent(context, graph, intents, at, !staying.is_empty()), staying.first()) {
@@ -52,7 +52,7 @@ pub(super) fn judge(
             Judgement::remove(Verdict::Stuck, Reason::DeletionWanted { by_operator: source == Source::Operator })
         }
         (None, Some((holder, _))) => {
-            Judgement::remove(Verdict::Suspect, Reason::NeedsIntent { holder: resources[*holder].label() })
+            Judgement::remove(Verdict::Suspect, Reason::NeedsIntent { holder: resources[*holder].label().into() })
         }
         (None, None) => return Judgement::keep(Reason::Foreign),
     };
@@ -120,9 +120,9 @@ pub(super) fn describe<'a>(
         let (order, order_is_complete) = way.order(at);
         Blocked {
             id: resource.id.clone(),
-            kind: resource.kind.clone(),
-            name: resource.name.clone(),
-            network: resource.network.clone(),
+            kind: resource.kind.to_string(),
+            name: resource.name.to_string(),
+            network: resource.network.as_deref().map(Into::into),
             status,
             is_leaving: matches!(resource.presence, Presence::Leaving { .. }),
             order_is_complete: order_is_complete && unread.is_none(),

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::Judgement;
 use super::ownership::Owners;
 use crate::{
-    Cluster, ClusterId, ClusterState, Proof, Reason, Resource, Role, Verdict, Watch, Workload, WorkloadKind,
+    Cluster, ClusterId, ClusterState, Proof, Reason, Resource, Role, Text, Verdict, Watch, Workload, WorkloadKind,
     WorkloadList, WorkloadRef, Workloads,
 };
 
@@ -18,16 +18,17 @@ impl<'a> Owners<'a> {
         let Some(id) = self.cluster_of(resource) else { return self.of_unmarked(resource) };
         let (state, cluster) = (self.state_of(id), self.name_of(id));
         if let Some(living) = self.could_be(id) {
-            return self.unproven(Reason::MayBeLiving { cluster, living: self.name_of(living) }, false);
+            return self
+                .unproven(Reason::MayBeLiving { cluster: cluster.into(), living: self.name_of(living).into() }, false);
         }
         let why = match (state, self.proof(id)) {
             (Some(ClusterState::Alive(workloads)), _) => return self.in_living(id, workloads, resource, workload),
             (Some(ClusterState::Deleting), _) => {
-                return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.context.soon());
+                return Judgement::keep(Reason::ClusterDeleting { cluster: cluster.into() }).until(self.context.soon());
             }
             (_, Some(proof)) => return self.of_dead_cluster(resource, cluster, &proof),
             (Some(ClusterState::Unread { why }), None) => {
-                return Judgement::keep(Reason::BehindGap { why: why.clone() });
+                return Judgement::keep(Reason::BehindGap { why: why.as_str().into() });
             }
             (Some(ClusterState::Unproven { why }), None) => why.as_str(),
             (Some(ClusterState::Gone(_)) | None, None) => "the cloud does not say so",
@@ -36,23 +37,28 @@ impl<'a> Owners<'a> {
         if let Some(judgement) = self.of_ruled_out(resource).filter(|_| !may_live) {
             return judgement;
         }
-        self.unproven(Reason::ClusterUnproven { cluster, id: id.to_string(), why: why.to_owned() }, !may_live)
+        self.unproven(
+            Reason::ClusterUnproven { cluster: cluster.into(), id: id.to_string().into(), why: why.into() },
+            !may_live,
+        )
     }
 
-    fn of_dead_cluster(&self, resource: &Resource, cluster: String, proof: &Proof) -> Judgement {
+    fn of_dead_cluster(&self, resource: &Resource, cluster: Text, proof: &Proof) -> Judgement {
         if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
             return self.of_successor(resource, cluster);
         }
-        let reason = Reason::ClusterGone { cluster, evidence: proof.evidence.clone() };
+        let reason = Reason::ClusterGone { cluster: cluster.into(), evidence: proof.evidence.as_str().into() };
         Judgement { born_by: proof.at, ..Judgement::remove(Verdict::Orphaned, reason) }
     }
 
     /// The record says nothing of whoever made it, and they may have gone too. So no word for many suspects takes it.
-    fn of_successor(&self, resource: &Resource, cluster: String) -> Judgement {
+    fn of_successor(&self, resource: &Resource, cluster: Text) -> Judgement {
         let may_be_successor = |it: &&Cluster| it.may_be_in(resource.network.as_deref());
         match self.unread.iter().copied().find(may_be_successor) {
-            Some(unread) => Judgement::keep(Reason::Successor { cluster, unread: unread.name.clone() }),
-            None => self.unproven(Reason::NoSuccessor { cluster }, false),
+            Some(unread) => {
+                Judgement::keep(Reason::Successor { cluster: cluster.into(), unread: unread.name.as_str().into() })
+            }
+            None => self.unproven(Reason::NoSuccessor { cluster: cluster.into() }, false),
         }
     }
 
@@ -90,7 +96,7 @@ impl<'a> Owners<'a> {
         let cluster = self.name_of(id);
         match self.vouched_for(id).filter(|_| self.context.inventory.clusters_unread.is_none()) {
             Some(word) => self.of_dead_cluster(resource, cluster, &word),
-            None => self.unproven(Reason::LikelyOwner { cluster, id: id.to_string() }, true),
+            None => self.unproven(Reason::LikelyOwner { cluster: cluster.into(), id: id.to_string().into() }, true),
         }
     }
 
@@ -103,7 +109,7 @@ impl<'a> Owners<'a> {
     /// `no_living_owner`: no cluster that is known to live could be its owner.
     fn unproven(&self, reason: Reason, no_living_owner: bool) -> Judgement {
         match &self.context.inventory.clusters_unread {
-            Some(why) => Judgement::keep(Reason::BehindGap { why: why.clone() }),
+            Some(why) => Judgement::keep(Reason::BehindGap { why: why.as_str().into() }),
             None => Judgement { unproven: no_living_owner, ..Judgement::remove(Verdict::Suspect, reason) },
         }
     }
@@ -111,9 +117,9 @@ impl<'a> Owners<'a> {
     fn of_living_workload(&self, cluster: &Cluster, living: &Workload) -> Judgement {
         let (workload, cluster) = (living.label(), cluster.name.clone());
         let Some(since) = living.terminating_since else {
-            return Judgement::keep(Reason::WorkloadAlive { workload, cluster });
+            return Judgement::keep(Reason::WorkloadAlive { workload: workload.into(), cluster: cluster.into() });
         };
-        let reason = Reason::WorkloadTerminating { workload, cluster };
+        let reason = Reason::WorkloadTerminating { workload: workload.into(), cluster: cluster.into() };
         match self.context.running_until(since, self.context.policy.hang_limit) {
             Some(_) => Judgement::keep(reason).until(self.context.soon()),
             None => Judgement::report(Verdict::Suspect, reason),
@@ -130,27 +136,30 @@ impl<'a> Owners<'a> {
         let cluster = self.name_of(id);
         let (workload, list) = match (workload, workloads) {
             (None, _) if resource.may_predate_cluster && (resource.role != Role::Balancer || self.was_read(id)) => {
-                return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
+                return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster: cluster.into() });
             }
-            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster }),
+            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster: cluster.into() }),
             (_, Workloads::Unread { why, .. }) => {
-                return Judgement::keep(Reason::ServicesUnread { cluster, why: why.clone() });
+                return Judgement::keep(Reason::ServicesUnread { cluster: cluster.into(), why: why.as_str().into() });
             }
             (Some(workload), Workloads::Listed(list)) => (workload, list),
         };
         if let Err(why) = speaks_for(list, workload, resource.created) {
-            return Judgement::keep(Reason::ServicesUnread { cluster, why: why.to_owned() });
+            return Judgement::keep(Reason::ServicesUnread { cluster: cluster.into(), why: why.into() });
         }
         if self.cluster(id).is_some_and(|it| it.self_managed) {
-            return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster });
+            return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster: cluster.into() });
         }
         if resource.may_predate_cluster {
-            return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
+            return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster: cluster.into() });
         }
         if list.saved_at.is_some() {
-            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster });
+            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster: cluster.into() });
         }
-        self.after_grace(resource, Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster }))
+        self.after_grace(
+            resource,
+            Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster: cluster.into() }),
+        )
     }
 }
 

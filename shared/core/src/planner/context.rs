@@ -50,7 +50,7 @@ impl PlanningContext<'_> {
     pub(super) fn protection(&self, resource: &Resource) -> Option<Protection> {
         if self.keep.keeps(resource) {
             Some(Protection::KeepList)
-        } else if resource.place.as_ref().is_some_and(|place| self.policy.spared_places.contains(place)) {
+        } else if resource.place.as_deref().is_some_and(|place| self.policy.spared_places.contains(place)) {
             Some(Protection::StricterScope)
         } else {
             resource.protection

@@ -15,16 +15,18 @@ fn judge(context: PlanningContext<'_>, failure: &Failure) -> Option<Judgement> {
         context.policy.rules.contains(&Rule::RetryFailedRequests) && failure.at.is_some_and(|at| context.is_fresh(at));
     let judgement = match failure.cause {
         Cause::Running if context.running_until(failure.at?, context.policy.hang_limit).is_some() => return None,
-        Cause::Running => Judgement::report(Verdict::Suspect, Reason::Hanging { account }),
-        Cause::Overtaken => Judgement::keep(Reason::Overtaken { account }),
-        Cause::Lasting => Judgement::remove(Verdict::Suspect, Reason::LastingFailure { account }),
+        Cause::Running => Judgement::report(Verdict::Suspect, Reason::Hanging { account: account.into() }),
+        Cause::Overtaken => Judgement::keep(Reason::Overtaken { account: account.into() }),
+        Cause::Lasting => Judgement::remove(Verdict::Suspect, Reason::LastingFailure { account: account.into() }),
         Cause::Passing if failure.retry.is_some() && wanted => {
-            Judgement::remove(Verdict::Stuck, Reason::FreshFailure { account })
+            Judgement::remove(Verdict::Stuck, Reason::FreshFailure { account: account.into() })
         }
         Cause::Passing if failure.retry.is_some() => {
-            Judgement::remove(Verdict::Suspect, Reason::StaleFailure { account })
+            Judgement::remove(Verdict::Suspect, Reason::StaleFailure { account: account.into() })
         }
-        Cause::Passing | Cause::Unclear => Judgement::remove(Verdict::Suspect, Reason::UnclearFailure { account }),
+        Cause::Passing | Cause::Unclear => {
+            Judgement::remove(Verdict::Suspect, Reason::UnclearFailure { account: account.into() })
+        }
     };
     Some(Judgement { advice: failure.advice.clone(), ..judgement })
 }
@@ -52,7 +54,7 @@ pub(super) fn weigh_failed_deletion(
             | Reason::Unmarked { unread_clusters: 1.. }
     );
     if owner_may_be_alive || failure.at.is_some_and(|at| !unchanged_since(resource, at)) {
-        by_failure.doubt(Reason::StaleFailure { account: failure.account.clone() });
+        by_failure.doubt(Reason::StaleFailure { account: failure.account.as_str().into() });
     }
     let owner_has_the_last_word = match by_owner.reason {
         Reason::WorkloadAlive { .. } | Reason::WorkloadTerminating { .. } | Reason::BehindGap { .. } => true,
@@ -108,8 +110,8 @@ pub(super) fn add_for_parts<'a>(
         plan.findings.push(Finding {
             id: failure.subject.clone(),
             aliases: failure.aliases.clone(),
-            kind: failure.kind.clone(),
-            name: failure.name.clone(),
+            kind: failure.kind.as_str().into(),
+            name: failure.name.as_str().into(),
             chain: failure.subject.clone(),
             created: failure.at,
             monthly_usd: 0.0,
@@ -127,7 +129,7 @@ fn guard(context: PlanningContext<'_>, host: &Resource, failure: &Failure, judge
     if let Some(protection) = context.untouchable(host).or(listed.then_some(Protection::KeepList)) {
         judgement.overrule(Judgement::keep(Reason::Protected(protection)));
     } else if let Some(why) = &host.unread {
-        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+        judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.as_str().into() }));
     } else if let Some(of_age) = of_age.filter(|_| retry.action == Action::Delete) {
         super::judgement::too_young(of_age, judgement);
         judgement.defer();

@@ -47,7 +47,7 @@ pub(super) fn settle(
 
         let judgement = &mut judgements[at];
         if let Some(user) = survivor {
-            judgement.overrule(Judgement::keep(Reason::NeededBy { user }));
+            judgement.overrule(Judgement::keep(Reason::NeededBy { user: user.into() }));
         } else if matches!(resources[at].role, Role::Address { in_use: true, .. }) && graph.users[at].is_empty() {
             judgement.overrule(Judgement::keep(Reason::AddressInUse));
         } else if graph.in_cycle[at] {
@@ -58,13 +58,13 @@ pub(super) fn settle(
         } else {
             if let Some(user) = suspect {
                 let has_no_doubt_of_its_own = judgement.unproven || judgement.verdict == Verdict::Orphaned;
-                judgement.doubt(Reason::PartOfSuspect { user });
+                judgement.doubt(Reason::PartOfSuspect { user: user.into() });
                 judgement.unproven = has_no_doubt_of_its_own && users_are_unproven;
             }
             // An address cannot be had back.
             judgement.unproven &= !matches!(resources[at].role, Role::Address { .. });
             if let Some((until, user)) = held {
-                judgement.hold_until(until, Reason::AfterUser { user });
+                judgement.hold_until(until, Reason::AfterUser { user: user.into() });
             }
             judgement.defer();
         }

@@ -27,7 +27,7 @@ pub(super) struct Judgement {
     pub signs: Vec<Sign>,
     /// Nothing speaks against its removal but the want of proof.
     pub unproven: bool,
-    pub hold: Option<Hold>,
+    pub hold: Option<Box<Hold>>,
     /// A time at which it must have existed.
     pub born_by: Option<Timestamp>,
 }
@@ -82,7 +82,7 @@ impl Judgement {
     /// Of several holds, the longest stands.
     pub(super) fn hold_until(&mut self, until: Timestamp, reason: Reason) {
         if self.hold.as_ref().is_none_or(|hold| hold.until < until) {
-            self.hold = Some(Hold { until, reason });
+            self.hold = Some(Box::new(Hold { until, reason }));
         }
     }
 

@@ -57,14 +57,14 @@ fn weigh_data<'a>(
     judgement: &mut Judgement,
 ) {
     if let Some(cluster) = owners.holder_of_volume(handle) {
-        return judgement.overrule(Judgement::keep(Reason::VolumeHeld { cluster: cluster.name.clone() }));
+        return judgement.overrule(Judgement::keep(Reason::VolumeHeld { cluster: cluster.name.as_str().into() }));
     }
     let record = context.memory.volumes.get(handle);
     let hiding = owners.hiding_volumes().map(|cluster| cluster.name.clone());
     let mut was_never_seen_there = false;
     match (&judgement.reason, &hiding) {
         (Reason::ClusterAlive { .. } | Reason::Unmarked { .. }, Some(cluster)) => {
-            return judgement.overrule(Judgement::keep(Reason::VolumesUnread { cluster: cluster.clone() }));
+            return judgement.overrule(Judgement::keep(Reason::VolumesUnread { cluster: cluster.as_str().into() }));
         }
         (Reason::ClusterAlive { cluster }, None) => {
             // Under `Delete` it would have gone with its PersistentVolume, so it may well have been retained.
@@ -78,7 +78,7 @@ fn weigh_data<'a>(
         return;
     }
     if let Some(why) = &context.inventory.clusters_unread {
-        return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.clone() }));
+        return judgement.overrule(Judgement::keep(Reason::BehindGap { why: why.as_str().into() }));
     }
     judgement.watches.push(Watch::Idle);
     let is_allowed = judgement.verdict == Verdict::Orphaned && context.policy.rules.contains(&Rule::RemoveVolumes);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::context::PlanningContext;
 use crate::{
-    Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, Role, ServiceUid,
+    Claim, Cluster, ClusterId, ClusterRef, ClusterState, Life, Naming, Owner, Proof, Resource, Role, ServiceUid, Text,
     Workload, WorkloadKind, WorkloadRef, Workloads,
 };
 
@@ -185,14 +185,14 @@ impl<'a> Owners<'a> {
         self.answers_to(id, name) || self.cluster(id).is_some_and(may_fit)
     }
 
-    pub(super) fn naming_address(&self, spellings: &[String]) -> Option<String> {
+    pub(super) fn naming_address(&self, spellings: &[Text]) -> Option<String> {
         spellings.iter().find_map(|spelling| self.by_address.get(spelling.as_str())).map(|workload| workload.label())
     }
 
-    pub(super) fn name_of(&self, id: &ClusterId) -> String {
+    pub(super) fn name_of(&self, id: &ClusterId) -> Text {
         let known = self.context.memory.clusters.get(id).map(|known| &known.name);
         let mut names = known.into_iter().chain(self.cluster(id).map(|cluster| &cluster.name));
-        names.find(|name| !name.is_empty()).cloned().unwrap_or_else(|| id.to_string())
+        names.find(|name| !name.is_empty()).map_or(id.as_str(), String::as_str).into()
     }
 
     /// The cluster under which reports and selectors put it.
@@ -207,14 +207,14 @@ impl<'a> Owners<'a> {
             Some(ClusterState::Alive(_)) => Life::Living,
             Some(ClusterState::Deleting) => Life::Deleting,
             _ => {
-                let ruled_out = || Some(Proof { evidence: resource.ruled_out.clone()?, at: None });
+                let ruled_out = || Some(Proof { evidence: resource.ruled_out.clone()?.into(), at: None });
                 self.proof(id)
                     .or_else(ruled_out)
                     .filter(|_| self.could_be(id).is_none())
                     .map_or(Life::Unknown, Life::Gone)
             }
         };
-        Some(ClusterRef { id: id.clone(), name: self.name_of(id), life })
+        Some(ClusterRef { id: id.clone(), name: self.name_of(id).into(), life })
     }
 
     /// `namespace/name`.
@@ -224,7 +224,7 @@ impl<'a> Owners<'a> {
             WorkloadRef::Uid(uid) => self.context.memory.service_names.get(uid),
         };
         let living = self.living_owner(resource).map(|(_, workload)| &workload.name);
-        living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned()
+        living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned().map(Into::into)
     }
 
     pub(super) fn describe(&self, resource: &'a Resource) -> Option<Owner> {
@@ -237,6 +237,10 @@ impl<'a> Owners<'a> {
             (WorkloadRef::Uid(_), None) => "a Service".to_owned(),
         });
         let cluster = self.living_owner(resource).map(|(home, _)| &home.id).or(self.cluster_of(resource));
-        Some(Owner { cluster_id: cluster.cloned(), cluster: cluster.map(|id| self.name_of(id)), workload })
+        Some(Owner {
+            cluster_id: cluster.cloned(),
+            cluster: cluster.map(|id| self.name_of(id)).map(Into::into),
+            workload: workload.map(Into::into),
+        })
     }
 }

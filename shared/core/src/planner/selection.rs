@@ -33,7 +33,7 @@ pub(super) fn has_failure<'a>(
 }
 
 fn is_named(only: &BTreeSet<String>, resource: &Resource) -> bool {
-    only.contains(resource.id.as_str()) || only.contains(&resource.name)
+    only.contains(resource.id.as_str()) || only.contains(resource.name.as_str())
 }
 
 fn fits<'a>(context: PlanningContext<'a>, owners: &Owners<'a>, head: &'a Resource, kind: &str) -> bool {

@@ -216,7 +216,7 @@ impl<'a> Signs<'a> {
 
     fn managed(&self, resource: &Resource) -> Option<SignKind> {
         let in_terraform = self.context.policy.managed.holds(resource).then(|| "Terraform".to_owned());
-        in_terraform.or_else(|| resource.usage.managed_by.clone()).map(|by| SignKind::Managed { by })
+        in_terraform.or_else(|| resource.usage.managed_by.as_deref().map(Into::into)).map(|by| SignKind::Managed { by })
     }
 
     fn of_health(&self, resource: &'a Resource, backends: &Backends) -> Option<SignKind> {
@@ -237,9 +237,9 @@ impl<'a> Signs<'a> {
             _ if says_nothing => None,
             Health::Failing => None,
             Health::Unknown => Some(SignKind::HealthUnknown),
-            Health::Passing => {
-                Some(SignKind::Serving { cluster: host.filter(|_| is_named).map(|id| self.owners.name_of(id)) })
-            }
+            Health::Passing => Some(SignKind::Serving {
+                cluster: host.filter(|_| is_named).map(|id| self.owners.name_of(id)).map(Into::into),
+            }),
         }
     }
 

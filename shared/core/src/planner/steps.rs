@@ -70,7 +70,7 @@ pub(super) fn add(
 
         let holds_up_work = || graph.used[at].iter().any(|&used| judgements[used].treatment == Treatment::Remove);
         let remedy = match (judgement.treatment, &resource.removal) {
-            (Treatment::Remove, Some(removal)) => removal.clone(),
+            (Treatment::Remove, Some(removal)) => Remedy::clone(removal),
             (Treatment::Await, _)
                 if judgement.blocks || holds_up_work() || (in_focus[at] && judgement.verdict == Verdict::Orphaned) =>
             {
@@ -98,7 +98,7 @@ fn wait_for(resource: &Resource) -> Remedy {
             lock: None,
             snapshot_first: false,
             records: Vec::new(),
-            ..removal.clone()
+            ..Remedy::clone(removal)
         },
         None => Remedy::new(Action::Wait, resource.id.clone(), summary),
     }

@@ -54,7 +54,7 @@ fn the_status_says_what_to_expect() {
 #[test]
 fn a_kept_holder_is_named_as_such() {
     let plan = held_by(balancer("lb").of("dead").protected(Protection::KeepMark)).fix();
-    assert_eq!(plan.finding("net").reason, Reason::HeldBy { holder: "balancer lb-name".to_owned(), protected: true });
+    assert_eq!(plan.finding("net").reason, Reason::HeldBy { holder: "balancer lb-name".into(), protected: true });
 }
 
 #[test]

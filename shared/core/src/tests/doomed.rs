@@ -22,7 +22,7 @@ fn confirmed() -> World {
 }
 
 fn with_holder(kind: &str, edit: impl FnOnce(Sketch) -> Sketch) -> World {
-    confirmed().with(edit(part("holder").edit(|it| it.kind = kind.to_owned()))).uses("holder", "net")
+    confirmed().with(edit(part("holder").edit(|it| it.kind = kind.into()))).uses("holder", "net")
 }
 
 fn neighbour(state: ClusterState, network: Option<&str>) -> World {
@@ -44,7 +44,7 @@ fn a_listed_leftover_goes_and_the_network_is_left_to_the_plan() {
 
 #[test]
 fn one_that_holds_nothing_goes_too_if_it_is_in_the_network() {
-    let in_network = |network: &str| leftover("far").edit(|it| it.network = Some(network.to_owned()));
+    let in_network = |network: &str| leftover("far").edit(|it| it.network = Some(network.into()));
     let world = |network| confirm(before_the_plan().with(in_network(network)), &["lb", "far"], 1);
     assert_eq!(world("vpc").changes(), ["delete far", "delete lb"]);
     assert_eq!(world("another").changes(), ["delete lb"]);

@@ -68,7 +68,7 @@ fn a_service_that_comes_back_stops_the_clock() {
 
 #[test]
 fn a_namesake_does_not_inherit_the_clock() {
-    let numbered = |number: &str| lb().edit(|it| it.incarnation = Some(number.to_owned()));
+    let numbered = |number: &str| lb().edit(|it| it.incarnation = Some(number.into()));
     service_missing().now_with(numbered("1")).seen_then(60).now_with(numbered("2")).assert_untouched("lb", Waiting);
 }
 

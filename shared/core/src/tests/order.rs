@@ -95,8 +95,9 @@ fn what_is_leaving_is_waited_for_only_where_that_matters() {
 #[test]
 fn a_wait_takes_no_lock_and_offers_no_command() {
     let removal = Remedy { lock: Some("lb".into()), command: Some("rm".to_owned()), ..remedy(Action::Delete, "lb") };
-    let mut plan =
-        aftermath().with(balancer("lb").of("dead").leaving_for(1).edit(|it| it.removal = Some(removal))).fix();
+    let mut plan = aftermath()
+        .with(balancer("lb").of("dead").leaving_for(1).edit(|it| it.removal = Some(Box::new(removal))))
+        .fix();
     let wait = plan.steps.remove(0).remedy;
     assert_eq!((wait.lock, wait.command), (None, None));
 }

@@ -6,7 +6,7 @@ use super::prelude::*;
 
 /// Each load balancer has a pool, and both use `firewall`.
 fn two_chains(state: ClusterState) -> World {
-    let old = balancer("old").of("a").edit(|it| it.network = Some("networks/blue".to_owned()));
+    let old = balancer("old").of("a").edit(|it| it.network = Some("networks/blue".into()));
     let world =
         world().cluster("a", state.clone()).cluster("b", state).with(old).with(balancer("new").of("b").aged(2 * DAY));
     let world = world.with(part("old-pool").of("a")).with(part("new-pool").of("b")).with(part("firewall").of("a"));

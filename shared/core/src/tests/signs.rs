@@ -96,7 +96,7 @@ fn what_terraform_or_a_stack_manages_is_kept() {
     let in_state =
         |word: &str| aftermath().with(orphan()).edit(|it| it.policy.managed = [word.to_owned()].into_iter().collect());
     assert_eq!(in_state("other").changes(), GOES);
-    let tagged = aftermath().with(orphan().edit(|it| it.usage.managed_by = Some("a stack".to_owned())));
+    let tagged = aftermath().with(orphan().edit(|it| it.usage.managed_by = Some("a stack".into())));
     for world in [in_state("lb"), in_state("lb-name"), tagged] {
         world.approved("lb", 0).assert_untouched("lb", Kept);
     }
@@ -177,7 +177,7 @@ fn an_imported_balancer_is_suspect() {
 #[test]
 fn an_unread_neighbour_holds_back_only_what_it_could_have_adopted() {
     let beside = |state, network: Option<&str>, adoptable| {
-        let lb = orphan().edit(|it| (it.usage.adoptable, it.network) = (adoptable, Some("vpc".to_owned())));
+        let lb = orphan().edit(|it| (it.usage.adoptable, it.network) = (adoptable, Some("vpc".into())));
         let world = aftermath().with(lb).cluster("green", state);
         verdict(world.edit(|it| it.inventory.clusters[1].network = network.map(Into::into)))
     };
@@ -192,7 +192,7 @@ fn an_unread_neighbour_holds_back_only_what_it_could_have_adopted() {
 #[test]
 fn signs_outlast_an_outage_by_thirty_days() {
     let of_green = |workload| aftermath().with(orphan()).cluster("green", running([workload]));
-    let managed = aftermath().with(orphan().edit(|it| it.usage.managed_by = Some("a stack".to_owned())));
+    let managed = aftermath().with(orphan().edit(|it| it.usage.managed_by = Some("a stack".into())));
     let by_port =
         of_green(holding_port("new")).now_with(behind(orphan(), Health::Failing, Probe::Workload, nodes("green")));
     for world in [
@@ -308,7 +308,7 @@ fn only_what_could_go_is_a_candidate() {
 
 #[test]
 fn a_managed_part_makes_all_that_leads_to_it_suspect_and_outlasts_a_yes() {
-    let managed = || part("pool").of("dead").edit(|it| it.usage.managed_by = Some("a stack".to_owned()));
+    let managed = || part("pool").of("dead").edit(|it| it.usage.managed_by = Some("a stack".into()));
     let chain = || aftermath().with(orphan()).with(part("map").of("dead")).with(managed()).uses("lb", "map");
     let world = chain().uses("map", "pool");
     world.clone().assert_untouched("lb", Suspect);

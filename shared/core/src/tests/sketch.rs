@@ -27,7 +27,7 @@ pub(super) struct Sketch(pub Resource);
 
 fn sketch(id: &str, kind: &str, role: Role) -> Sketch {
     let (created, removal) = (Some(ago(30 * DAY)), Some(remedy(Action::Delete, id)));
-    Sketch(Resource { created, removal, ..Resource::new(id, kind, &format!("{id}-name"), role) })
+    Sketch(Resource { created, removal: removal.map(Box::new), ..Resource::new(id, kind, &format!("{id}-name"), role) })
 }
 
 pub(super) fn balancer(id: &str) -> Sketch {
@@ -48,7 +48,7 @@ pub(super) fn security_list(id: &str) -> Sketch {
 
 /// An idle address, which workloads name by its id.
 pub(super) fn address(id: &str) -> Sketch {
-    sketch(id, "address", Role::Address { known_as: vec![id.to_owned()], in_use: false, opted_in: false })
+    sketch(id, "address", Role::Address { known_as: vec![id.into()], in_use: false, opted_in: false })
 }
 
 impl Sketch {
@@ -70,7 +70,7 @@ impl Sketch {
     }
 
     pub(super) fn of_any_named(self, cluster: &str, kind: WorkloadKind, name: &str) -> Self {
-        self.claimed(Some(cluster), Some(WorkloadRef::Named(kind, name.to_owned())))
+        self.claimed(Some(cluster), Some(WorkloadRef::Named(kind, name.into())))
     }
 
     /// It bears a Service's UID, and no cluster's mark.
@@ -99,7 +99,7 @@ impl Sketch {
     }
 
     pub(super) fn at(self, address: &str) -> Self {
-        self.edit(|it| it.usage.addresses.push(address.to_owned()))
+        self.edit(|it| it.usage.addresses.push(address.into()))
     }
 
     pub(super) fn leaving_for(self, minutes: i64) -> Self {
@@ -160,7 +160,7 @@ pub(super) fn service(name: &str) -> Workload {
     Workload {
         kind,
         uid: uid(name),
-        name: name.to_owned(),
+        name: name.into(),
         terminating_since: None,
         addresses,
         shown: Vec::new(),

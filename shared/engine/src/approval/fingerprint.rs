@@ -64,12 +64,12 @@ mod tests {
             (Reason::Unmarked { unread_clusters: 0 }, "14595fec-46a8-5c4a-bf84-bd8058339f65"),
             (Reason::Unmarked { unread_clusters: 2 }, "7be13d11-4c3c-5d3f-9e94-5f0933824338"),
             (
-                Reason::ClusterUnproven { cluster: text("c"), id: text("i"), why: text("w") },
+                Reason::ClusterUnproven { cluster: text("c").into(), id: text("i").into(), why: text("w").into() },
                 "f503ab6b-c3bf-5261-a160-e81098e3c447",
             ),
-            (Reason::SavedListOnly { cluster: text("c") }, "e5d01170-0186-5d38-ac65-538162e10e74"),
+            (Reason::SavedListOnly { cluster: text("c").into() }, "e5d01170-0186-5d38-ac65-538162e10e74"),
             (Reason::IdleAddress { opted_in: false }, "4f2549ed-0da5-5240-9b58-39282609f333"),
-            (Reason::FreshFailure { account: text("a") }, "667324b7-ba77-5040-a652-a4add7725030"),
+            (Reason::FreshFailure { account: text("a").into() }, "667324b7-ba77-5040-a652-a4add7725030"),
         ] {
             assert_eq!(digest(&grounds(&reason)).to_string(), hash, "{reason}");
         }

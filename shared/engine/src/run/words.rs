@@ -138,7 +138,10 @@ impl<'a> Scopes<'a> {
         }
         for word in &selection.networks {
             let networks = resources().filter_map(|resource| resource.network.as_ref());
-            let named = networks.filter(|it| *it == word || it.rsplit('/').next() == Some(word)).cloned().collect();
+            let named = networks
+                .filter(|it| *it == word || it.rsplit('/').next() == Some(word))
+                .map(ToString::to_string)
+                .collect();
             unfit.extend((!fits_one("--network", word, "networks", named)?).then_some(("--network", word)));
         }
         for word in &selection.kinds {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use unsnag_core::{
-    ClusterId, KnownCluster, KnownVolume, Memory, OperationId, Proof, Scope, ServiceUid, SignKind, StepKey, Tie, Watch,
+    ClusterId, KnownCluster, KnownVolume, Memory, OperationId, Proof, Scope, ServiceUid, SignKind, StepKey, Text, Tie,
+    Watch,
 };
 
 use super::register::Register;
@@ -29,7 +30,7 @@ pub(crate) struct StoredMemory {
     abandoned: BTreeMap<String, Timestamp>,
     signs: BTreeMap<String, Vec<(SignKind, Timestamp)>>,
     with_workload: BTreeMap<String, Timestamp>,
-    service_names: BTreeMap<ServiceUid, String>,
+    service_names: BTreeMap<ServiceUid, Text>,
     services_deleted: BTreeMap<ServiceUid, Timestamp>,
     failed_attempts: BTreeMap<StepKey, Vec<Timestamp>>,
     own_operations: BTreeMap<OperationId, Timestamp>,

@@ -15,6 +15,7 @@ use crate::kind::Kind;
 use crate::naming::owner::{Description, NamedOwner, Scheme, Signs};
 use ids::NodeId;
 use patterns::pattern;
+use unsnag_core::Text;
 
 pub(crate) use crate::naming::owner::IngressKey;
 
@@ -59,7 +60,7 @@ fn of_cluster_firewall(item: &Item) -> Option<Signs> {
     let found =
         pattern!("^(gke-.+-[0-9a-f]{8})-(all|vms|master|ssh|inkubelet|exkubelet|mcsd)$").captures(item.name())?;
     let node_id = NodeId::of_tag(&format!("{}-node", &found[1])).filter(|_| item.kind == Kind::Firewall)?;
-    let aims_at_it = |tag: &String| NodeId::of_tag(tag).is_some_and(|tagged| tagged.digits == node_id.digits);
+    let aims_at_it = |tag: &Text| NodeId::of_tag(tag).is_some_and(|tagged| tagged.digits == node_id.digits);
     item.fields.target_tags.iter().any(aims_at_it).then(|| Signs::of(Scheme::Cluster))
 }
 
@@ -86,7 +87,7 @@ fn of_disk(item: &Item, description: &Description) -> Option<Signs> {
     let node_id = || {
         let id = BASE32_NOPAD.decode(labels.get("goog-gke-cluster-id-base32")?.to_ascii_uppercase().as_bytes()).ok()?;
         let cluster_name = labels.get("goog-k8s-cluster-name").cloned().unwrap_or_default();
-        Some(NodeId { digits: HEXLOWER.encode(id.get(..4)?), cluster_name })
+        Some(NodeId { digits: HEXLOWER.encode(id.get(..4)?), cluster_name: cluster_name.into() })
     };
     let node_ids = Vec::from_iter(node_id());
     (is_volume || !node_ids.is_empty() && item.fields.users.is_empty())

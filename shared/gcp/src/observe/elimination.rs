@@ -62,7 +62,7 @@ impl<'a> Elimination<'a> {
             });
             let Some(item) = item else { continue };
             match self.by_name(item) {
-                Some(evidence) => resource.ruled_out = Some(evidence),
+                Some(evidence) => resource.ruled_out = Some(evidence.into()),
                 None => open.push((resource, item, cluster.flatten())),
             }
         }
@@ -85,7 +85,7 @@ impl<'a> Elimination<'a> {
             let clusters = if there.peek().is_some() { "no cluster that could have made it" } else { "no cluster" };
             if is_covered && !inhabited.contains(&realm) && there.all(|it| lacks(it, resource, item, naming_ids)) {
                 let place = if matches!(realm, Realm::Network(_)) { "network" } else { "project" };
-                resource.ruled_out = Some(format!("its {place} has {clusters}, and no other machine"));
+                resource.ruled_out = Some(format!("its {place} has {clusters}, and no other machine").into());
             }
         }
     }

@@ -166,7 +166,7 @@ impl ClusterPath {
         let mut path = Self::parse(Description::of(item).get("k8sCluster")?.trim_start_matches('/'))?;
         // A project may be given by its number. A single cluster's load balancers are in its own.
         if path.project.bytes().all(|byte| byte.is_ascii_digit()) && !is_fleets(item) {
-            path.project.clone_from(&item.link.project);
+            path.project = item.link.project.to_string();
         }
         Some(path)
     }

@@ -182,7 +182,7 @@ impl Listings {
 
     /// An instance at which a firewall rule is aimed.
     pub(super) fn target_of(&self, firewall: &Item) -> Option<&Link> {
-        firewall.fields.target_tags.iter().find_map(|tag| self.tagged.get(tag))
+        firewall.fields.target_tags.iter().find_map(|tag| self.tagged.get(tag.as_str()))
     }
 
     pub(super) fn covers(&self, project: &str) -> bool {

@@ -96,6 +96,7 @@ pub(crate) async fn observe(gcp: &Gcp, read_request: ReadRequest<'_>) -> Result<
     Box::pin(elimination.rule_out(gcp, read_request, &mut inventory, &gaps)).await;
     let now = gcp.client.platform.clock.now();
     let mut candidates = read_request.candidates(&inventory, now);
+    resources::offer_removals(&listings, read_request, &candidates, &mut inventory.resources);
     candidates.retain(|id| first_reading || read_request.about.contains(id));
     Box::pin(gcp.cloud_dns().describe(read_request, &candidates, &mut inventory, &gaps, now)).await;
     backends::Reader { listings: &listings, ownership: &ownership, cluster_index: &cluster_index }

@@ -21,7 +21,7 @@ use crate::observe::networks::holders::automatic_subnetworks;
 pub(super) fn asked_about(gcp: &Gcp, plan_request: &PlanRequest) -> Vec<Link> {
     let links = plan_request.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
     let networks = links.filter(|link| matches!(link.kind(), Some(Kind::Network | Kind::Subnetwork)));
-    networks.filter(|link| gcp.projects.contains(&link.project)).collect()
+    networks.filter(|link| gcp.projects.contains(link.project.as_str())).collect()
 }
 
 pub(super) fn add(
@@ -77,7 +77,7 @@ pub(super) async fn add_other_holders(
     inventory: &mut Inventory,
 ) -> Result<(), CloudError> {
     let blocked = read_request.plan_request.blocked.iter().filter_map(|id| Link::parse(id.as_str()));
-    let blocked = blocked.filter(|link| gcp.projects.contains(&link.project) && read_request.earlier.is_none());
+    let blocked = blocked.filter(|link| gcp.projects.contains(link.project.as_str()) && read_request.earlier.is_none());
     let (traced, untraced): (Vec<_>, Vec<_>) = blocked.partition(|link| is_traced(&link.to_string()));
     // Left out, they would be reported as gone. Listed for another reason, they would pass for free.
     for link in untraced {

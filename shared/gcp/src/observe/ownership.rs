@@ -126,9 +126,9 @@ impl<'a> Ownership<'a> {
         let borrowed = checks_for.and_then(|link| self.listings.signs(&link)?.owner.as_ref());
         Some(match signs.owner.as_ref().or(borrowed)? {
             NamedOwner::Uid(uid) => WorkloadRef::Uid(uid.clone()),
-            NamedOwner::Service(name) => WorkloadRef::Named(WorkloadKind::Service, name.clone()),
+            NamedOwner::Service(name) => WorkloadRef::Named(WorkloadKind::Service, name.as_str().into()),
             NamedOwner::Ingress { key, described } => {
-                WorkloadRef::Named(WorkloadKind::Ingress, self.ingress(key, described.as_deref(), cluster)?)
+                WorkloadRef::Named(WorkloadKind::Ingress, self.ingress(key, described.as_deref(), cluster)?.into())
             }
         })
     }
@@ -141,7 +141,7 @@ impl<'a> Ownership<'a> {
             cluster.and_then(|at| self.cluster_index.workloads(at)).into_iter().flat_map(|list| &list.items);
         for ingress in workloads.filter(|workload| workload.kind == WorkloadKind::Ingress) {
             match key.fits(&ingress.name, system_namespace) {
-                Some(true) => return Some(ingress.name.clone()),
+                Some(true) => return Some(ingress.name.to_string()),
                 Some(false) => {}
                 None => return described.map(str::to_owned),
             }

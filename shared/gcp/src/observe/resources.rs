@@ -1,9 +1,11 @@
 //! Describes each Compute Engine resource in the planner's terms.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use unsnag_cloud::ReadRequest;
 use unsnag_core::{
-    Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, Role, Usage, WorkloadRef, Workloads,
+    Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, ResourceId, Role, Text, Usage,
+    WorkloadRef, Workloads,
 };
 
 use super::cluster_index::ClusterIndex;
@@ -14,6 +16,7 @@ use super::traffic::{Traffic, redirect, traffic};
 use crate::change::offer;
 use crate::item::Item;
 use crate::kind::Kind;
+use crate::link::Link;
 use crate::location::Location;
 use crate::naming::is_fleets;
 use crate::naming::owner::{Description, Scheme};
@@ -29,13 +32,11 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
     // Most parts of an external load balancer are in no network, but its firewall rules are.
     let in_network = |item: &Item| Some((network_key(ownership.of(&item.link)?)?, network(item)?));
     let networks: HashMap<_, _> = listings.all().filter_map(in_network).collect();
-    let wanted = |item: &&Item| item.kind.is_inventoried() || listings.signs(&item.link).is_some();
     let describe = |item: &Item| {
         let is_gateways = listings.signs(&item.link).is_some_and(|signs| signs.scheme == Scheme::Gateway);
         let attribution = ownership.of(&item.link);
         let mut resource = plain(item);
         resource.claim = attribution.map_or(Claim::Foreign, Attribution::claim);
-        resource.removal = offer(item);
         resource.unread =
             item.kind.users().iter().find_map(|kind| listings.hole(*kind, &item.link.place)).map(Into::into);
         if let Some(attribution) = attribution {
@@ -47,7 +48,8 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
                 description.get("kubernetes.io/ingress-name").or(description.service()).map(Into::into);
             resource.tied = attribution.tied;
             if item.kind != Kind::Disk {
-                resource.network = resource.network.or_else(|| networks.get(network_key(attribution)?).cloned());
+                resource.network =
+                    resource.network.or_else(|| networks.get(network_key(attribution)?).cloned().map(Into::into));
             }
             let doubt = match traffic {
                 _ if is_gateways && attribution.cluster.is_none() && any_cluster_lives => {
@@ -61,7 +63,23 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
         }
         resource
     };
-    listings.all().filter(wanted).map(describe).collect()
+    listings.all().filter(|item| is_described(listings, item)).map(describe).collect()
+}
+
+fn is_described(listings: &Listings, item: &Item) -> bool {
+    item.kind.is_inventoried() || listings.signs(&item.link).is_some()
+}
+
+pub(super) fn offer_removals(
+    listings: &Listings,
+    read_request: ReadRequest<'_>,
+    candidates: &BTreeSet<ResourceId>,
+    resources: &mut [Resource],
+) {
+    for resource in resources.iter_mut().filter(|it| read_request.needs_removal(it, candidates)) {
+        let item = Link::parse(resource.id.as_str()).and_then(|link| listings.item(&link));
+        resource.removal = item.filter(|item| is_described(listings, item)).and_then(offer).map(Box::new);
+    }
 }
 
 fn network_key(attribution: &Attribution) -> Option<&str> {
@@ -84,8 +102,8 @@ fn usage(item: &Item) -> Usage {
     let shortest = |address: &str| address.parse::<std::net::IpAddr>().map_or(address.to_owned(), |it| it.to_string());
     let managed_by = is_terraforms.then(|| "Terraform".to_owned());
     Usage {
-        addresses: Vec::from_iter(address.map(shortest)),
-        managed_by,
+        addresses: Vec::from_iter(address.map(shortest).map(Text::from)),
+        managed_by: managed_by.map(Into::into),
         connected: item.has_consumer(),
         fleet_wide: is_fleets(item),
         ..Usage::default()
@@ -96,9 +114,9 @@ fn usage(item: &Item) -> Usage {
 pub(super) fn plain(item: &Item) -> Resource {
     Resource {
         incarnation: Some(item.fields.id.clone()),
-        place: Some(item.link.place.to_string()),
+        place: Some(item.link.place.to_string().into()),
         aliases: [&item.fields.id, &item.fields.address].into_iter().filter(|it| !it.is_empty()).cloned().collect(),
-        network: network(item),
+        network: network(item).map(Into::into),
         usage: usage(item),
         created: item.fields.creation_timestamp,
         presence: match item.fields.status.as_str() {

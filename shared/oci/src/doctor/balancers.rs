@@ -71,7 +71,7 @@ impl Oci {
                 continue;
             }
             for (name, set) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {
-                let route = Part::BackendSet(name.clone()).route(*flavour, &item.id).join("health");
+                let route = Part::BackendSet(name.to_string()).route(*flavour, &item.id).join("health");
                 let health: BackendSetHealth = self.client.get(&route).await?;
                 // One that answers has been taken over.
                 let silent = set.backends.iter().map(|backend| health.of(backend)).filter(|it| *it != Health::Passing);

@@ -91,6 +91,6 @@ pub(crate) fn mark_mountable(inventory: &mut Inventory) {
         let Claim::Controller { cluster: owner, .. } = &target.claim else { continue };
         let network = clusters.iter().find(|it| Some(&it.id) == owner.as_ref()).and_then(|it| it.network.as_deref());
         let neighbour = clusters.iter().find(|it| it.state.is_living() && it.may_be_in(network));
-        target.usage.mountable_by = neighbour.map(|it| it.name.clone());
+        target.usage.mountable_by = neighbour.map(|it| it.name.clone()).map(Into::into);
     }
 }

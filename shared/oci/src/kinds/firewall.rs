@@ -46,7 +46,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
         }
         let recorded = reading.read_request.memory.ties.get(&firewall.id).map(|tie| tie.claim.clone());
         let tie = listed.or(recorded).filter(|claim| matches!(claim, Claim::Controller { cluster: Some(_), .. }));
-        let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, firewall.name().to_owned()));
+        let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, firewall.name().into()));
         let own = Claim::Controller { cluster: firewall.created_by_cluster().map(Into::into), workload };
         let resource = reading.add(&FIREWALL, &firewall);
         (resource.tied, resource.claim) = (tie.is_some(), tie.unwrap_or(own));

@@ -92,7 +92,7 @@ pub(crate) async fn place_nodes(reading: &mut Reading<'_>) {
                 (node.claim, node.role) = (Claim::Foreign, Role::Other)
             }
             cluster => {
-                node.network = cluster.and_then(|cluster| cluster.network.clone());
+                node.network = cluster.and_then(|cluster| cluster.network.clone()).map(Into::into);
                 left.push((node.id.to_string(), node.place.clone().unwrap_or_default()));
             }
         }
@@ -103,7 +103,7 @@ pub(crate) async fn place_nodes(reading: &mut Reading<'_>) {
         reading.update(id, |node| match wiring {
             Ok((subnet, addresses)) => {
                 node.role = Role::Machine { subnet: subnet.map(Into::into) };
-                node.usage.other_addresses = addresses;
+                node.usage.other_addresses = addresses.into_iter().map(Into::into).collect();
             }
             Err(why) => node.unread = Some(why),
         });

@@ -27,7 +27,7 @@ impl Reading<'_> {
                 continue;
             }
             for (name, set) in item.own.backend_sets.iter().filter(|(_, set)| !set.backends.is_empty()) {
-                let route = Part::BackendSet(name.to_owned()).route(*flavour, id).join("health");
+                let route = Part::BackendSet(name.to_string()).route(*flavour, id).join("health");
                 let (id, kind, set) = (id.clone(), flavour.kind(), set.clone());
                 calls.push(async move { (id, kind, set, client.get::<BackendSetHealth>(&route).await) });
             }

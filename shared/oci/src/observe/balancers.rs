@@ -1,6 +1,8 @@
 //! Load balancers of both kinds.
 
-use unsnag_core::{Protection, Relation, Role, WorkloadRef};
+use std::collections::BTreeSet;
+
+use unsnag_core::{Protection, Relation, ResourceId, Role, WorkloadRef};
 
 use super::reading::Reading;
 use crate::balancer::{Balancer, Flavour, service_name};
@@ -16,15 +18,27 @@ impl Reading<'_> {
         }
     }
 
+    pub(super) fn offer_balancers(&mut self, candidates: &BTreeSet<ResourceId>) {
+        for (id, (flavour, item)) in &self.balancers {
+            if self.inventory.get(id).is_some_and(|it| self.read_request.needs_removal(it, candidates)) {
+                let removal = self.removal(flavour.kind(), item);
+                if let Some(resource) = self.inventory.get_mut(id) {
+                    resource.removal = removal;
+                }
+            }
+        }
+    }
+
+    /// Its removal is offered later, once the candidates are known.
     pub(super) fn add_balancer(&mut self, flavour: Flavour, item: Item<Balancer>) {
-        let resource = self.add(flavour.kind(), &item);
+        let resource = self.add_with(flavour.kind(), &item, None);
         resource.role = Role::Balancer;
         resource.claim = item.claim();
         resource.workload_name = service_name(item.name());
-        resource.usage.addresses = item.own.ip_addresses.iter().map(|it| it.ip_address.clone()).collect();
+        resource.usage.addresses = item.own.ip_addresses.iter().map(|it| it.ip_address.as_str().into()).collect();
         if item.own.serves_ingresses() {
             // An IngressClass shows its load balancer by the OCID.
-            resource.usage.addresses.push(item.id.clone());
+            resource.usage.addresses.push(item.id.as_str().into());
             resource.usage.imported = matches!(resource.claim.workload(), Some(WorkloadRef::Uid(_)));
         }
         resource.monthly_usd = item.own.monthly_usd(flavour);

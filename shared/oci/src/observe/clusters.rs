@@ -102,7 +102,7 @@ impl Reading<'_> {
                 }
             }
             let home = cluster.as_ref().or(resource.likely_cluster.as_ref()).and_then(|id| seen.get(id.as_str()));
-            resource.network = home.and_then(|cluster| cluster.own.vcn_id.clone());
+            resource.network = home.and_then(|cluster| cluster.own.vcn_id.clone()).map(Into::into);
         }
     }
 

@@ -63,7 +63,8 @@ impl Reading<'_> {
             let resource = self.add(&NSG, group);
             let cluster = group.made_by_cluster().or(group.created_by_cluster()).map(Into::into);
             resource.claim = Claim::Controller { cluster, workload: Some(WorkloadRef::Uid(uid)) };
-            (resource.network, resource.workload_name) = (group.own.vcn_id.clone(), service_name(group.name()));
+            resource.network = group.own.vcn_id.as_deref().map(Into::into);
+            resource.workload_name = service_name(group.name());
             resource.usage.custom_name = !group.tag("ServiceUid").is_some_and(|uid| group.name().contains(uid));
         }
 
@@ -111,15 +112,15 @@ impl Reading<'_> {
             }
         }
         self.inventory.add(Resource {
-            place: Some(group.compartment_id.clone()),
+            place: Some(group.compartment_id.as_str().into()),
             created: rule.time_created,
             claim: Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) },
-            aliases: vec![group.id.clone(), group.name().to_owned()],
-            network: group.own.vcn_id.clone(),
+            aliases: vec![group.id.as_str().into(), group.name().into()],
+            network: group.own.vcn_id.as_deref().map(Into::into),
             protection: group.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
             // OCI would not refuse, and a load balancer that was not seen may need the rule.
             unread: self.balancers_unread.clone(),
-            removal: Some(self.offers().remove_rule(group, &rule.id, &id)),
+            removal: Some(Box::new(self.offers().remove_rule(group, &rule.id, &id))),
             link: self.oci.client.endpoints.console_link(&group.id).map(Into::into),
             ..Resource::new(id.as_str(), RULE, &format!("{} in {}", rule.id, group.name()), Role::Other)
         });

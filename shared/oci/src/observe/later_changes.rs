@@ -30,7 +30,7 @@ impl Reading<'_> {
                 continue;
             }
             let places: BTreeSet<String> =
-                involved.iter().filter_map(|id| self.inventory.get(id)?.place.clone()).collect();
+                involved.iter().filter_map(|id| self.inventory.get(id)?.place.as_deref().map(Into::into)).collect();
             for place in places {
                 match audit::changes(&self.oci.client, &place, intent.at, self.now).await {
                     Ok(records) => {

@@ -51,6 +51,7 @@ pub(crate) async fn observe(oci: &Oci, read_request: ReadRequest<'_>) -> Result<
     reading.work_requests(&candidates).await;
     // A failed request can make a candidate of a living cluster's load balancer.
     let candidates = reading.candidates();
+    reading.offer_balancers(&candidates);
     reading.backends(&candidates).await;
     reading.unmarked_port_rules(&candidates).await;
     reading.later_changes().await;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use unsnag_cloud::answers::found;
 use unsnag_cloud::{Cloud, CloudError, ErrorKind, Gaps, InventoryBuilder, ReadRequest};
-use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role};
+use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Remedy, Resource, ResourceId, Role};
 
 use crate::Oci;
 use crate::balancer::{Balancer, Flavour};
@@ -77,7 +77,7 @@ impl<'a> Reading<'a> {
                     .resources
                     .iter()
                     .filter(|it| near.contains(it.id.as_str()) || read_request.about.contains(&it.id));
-                inhabited = resources.filter_map(|it| it.place.clone()).collect();
+                inhabited = resources.filter_map(|it| it.place.as_deref().map(Into::into)).collect();
             }
             places.retain(|place| inhabited.contains(place));
         }
@@ -184,9 +184,17 @@ impl<'a> Reading<'a> {
 
     /// Adds the item unless it is there already. Outside the scope it can only be reported.
     pub(crate) fn add<T>(&mut self, kind: &Kind, item: &Item<T>) -> &mut Resource {
-        let removal = self.offers().delete(kind, item).filter(|_| self.is_in_scope(item));
+        let removal = self.removal(kind, item);
+        self.add_with(kind, item, removal)
+    }
+
+    pub(crate) fn removal<T>(&self, kind: &Kind, item: &Item<T>) -> Option<Box<Remedy>> {
+        self.offers().delete(kind, item).filter(|_| self.is_in_scope(item)).map(Box::new)
+    }
+
+    pub(crate) fn add_with<T>(&mut self, kind: &Kind, item: &Item<T>, removal: Option<Box<Remedy>>) -> &mut Resource {
         self.inventory.add(Resource {
-            place: Some(item.compartment_id.clone()),
+            place: Some(item.compartment_id.as_str().into()),
             created: item.time_created,
             presence: item.presence(),
             protection: item.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
@@ -214,7 +222,7 @@ impl<'a> Reading<'a> {
 }
 
 fn inhabited(inventory: &Inventory) -> BTreeSet<String> {
-    inventory.resources.iter().filter_map(|resource| resource.place.clone()).collect()
+    inventory.resources.iter().filter_map(|resource| resource.place.as_deref().map(Into::into)).collect()
 }
 
 /// By OCID. The id of a rule or a listener holds that of its group or load balancer.

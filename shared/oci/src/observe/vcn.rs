@@ -99,7 +99,7 @@ impl Reading<'_> {
             let place = Some(table.compartment_id.clone());
             let part_of = Some(table.id.as_str().into());
             self.inventory.add(Resource {
-                place,
+                place: place.map(Into::into),
                 part_of,
                 ..Resource::new(id.as_str(), "route-rule", &name, Role::Other)
             });

@@ -108,7 +108,7 @@ impl Connections {
             draft.add(Resource {
                 protection: tag_set.protection(),
                 presence: if is_leaving { Presence::Leaving { since: None } } else { Presence::Settled },
-                ..Resource::new(id.as_str(), kind, tag_set.name.as_ref().unwrap_or(id), Role::Other)
+                ..Resource::new(id.as_str(), kind, tag_set.name.as_deref().unwrap_or(id), Role::Other)
             });
             vpcs.iter().chain(&subnet_ids.item).for_each(|held| draft.blocks(id, held));
         }

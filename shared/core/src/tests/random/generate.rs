@@ -96,8 +96,8 @@ prop_compose! {
         it.created = age.map_or(it.created, |age| age.map(ago));
         (it.changed, it.protection) = (changed.map(ago), protection);
         it.usage.backends.extend(serving.then(Backends::serving));
-        it.usage.addresses = vec![format!("{id}.example")];
-        it.usage.managed_by = managed.then(|| "a stack".to_owned());
+        it.usage.addresses = vec![format!("{id}.example").into()];
+        it.usage.managed_by = managed.then(|| "a stack".into());
         it.unread = unread.then(|| "403".to_owned());
         it.removal = it.removal.filter(|_| !unremovable);
         match presence {

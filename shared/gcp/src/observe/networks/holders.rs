@@ -67,7 +67,7 @@ pub(super) async fn add(
     let lists =
         join_all(Vec::from_iter(reads.iter().map(|(project, listing, word, _)| list(gcp, project, listing, word))));
     let mut lists: Vec<_> = (reads.iter().zip(lists.await))
-        .map(|((project, listing, _, held), list)| (collection(listing), *project, held.clone(), list))
+        .map(|((project, listing, _, held), list)| (collection(listing), project.as_str(), held.clone(), list))
         .collect();
     let networks = Vec::from_iter(targets.iter().filter(|target| is_network(target)));
     for project in gcp.projects.iter().filter(|_| !networks.is_empty()) {
@@ -206,7 +206,7 @@ fn link(holders: Vec<Holder>, listings: &Listings, inventory: &mut Inventory) {
         Vec::from_iter(resources.iter().filter(|it| it.kind == "cluster").map(|it| (it.id.clone(), it.name.clone())));
     let can_be_made = |(_, it): &(usize, &Resource)| matches!(it.kind.as_str(), "instance" | "firewall-rule");
     let by_name: BTreeSet<(String, usize)> =
-        resources.iter().enumerate().filter(can_be_made).map(|(at, it)| (it.name.clone(), at)).collect();
+        resources.iter().enumerate().filter(can_be_made).map(|(at, it)| (it.name.to_string(), at)).collect();
     for Holder { resource, .. } in &holders {
         if *positions.entry(resource.id.clone()).or_insert(resources.len()) == resources.len() {
             resources.push(resource.clone());

@@ -36,7 +36,7 @@ impl Ownership<'_> {
         }
         let Some(path) = ClusterPath::described(item) else { return Some(Attribution::default()) };
         let workload = description.gateway().filter(|_| !is_networks && !is_fleets(item));
-        let workload = workload.map(|name| WorkloadRef::Named(WorkloadKind::Gateway, name));
+        let workload = workload.map(|name| WorkloadRef::Named(WorkloadKind::Gateway, name.into()));
         let clusters = &self.cluster_index.clusters;
         let namesakes = || self.cluster_index.named(&path.to_string()).iter().map(|at| &clusters[*at]);
         // A later namesake may have taken the parts over, so its list speaks for them too.

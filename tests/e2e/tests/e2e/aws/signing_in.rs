@@ -44,7 +44,7 @@ async fn a_services_own_endpoint_wins() {
     let (mut rig, second) = (fixing(world(&[&lone(1)])).await, fixing(world(&[&lone(2)])).await);
     rig.set("AWS_ENDPOINT_URL_ELASTIC_LOAD_BALANCING", second.sim.url());
     let names: Vec<_> = rig.scan().await.findings.into_iter().map(|it| it.name).collect();
-    assert_eq!((names, calls_to(&rig, "elbv2:DescribeLoadBalancers")), (vec![lb(2)], 1));
+    assert_eq!((names, calls_to(&rig, "elbv2:DescribeLoadBalancers")), (vec![lb(2).into()], 1));
 }
 
 #[tokio::test]

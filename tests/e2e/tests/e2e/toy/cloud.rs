@@ -88,7 +88,7 @@ impl ResourceKind<Toys> for ToyKind {
             let resource = Resource {
                 claim: Claim::Controller { cluster: thing["cluster"].as_str().map(Into::into), workload: None },
                 protection: (thing["keep"] == true).then_some(Protection::KeepMark),
-                removal: Some(Remedy { lock: thing["lock"].as_str().map(Into::into), ..removal }),
+                removal: Some(Box::new(Remedy { lock: thing["lock"].as_str().map(Into::into), ..removal })),
                 ..Resource::new(id.as_str(), self.0.name, id, Role::Other)
             };
             Described { resource, marks: thing["room"].as_str().map(str::to_owned) }

@@ -63,7 +63,7 @@ async fn on_each_cloud_a_findings_command_removes_its_chain_and_no_other() {
             let output = run_printed(&rig, head.command.as_ref().unwrap()).await;
             let is_its_own = |line: &String| chain.iter().any(|it| line.ends_with(&format!("/{}", it.name)));
             assert!(rig.difference().iter().all(is_its_own), "{:?} for {}", rig.difference(), head.id);
-            assert!(rig.difference().concat().contains(&head.name), "{output:#?}");
+            assert!(rig.difference().concat().contains(head.name.as_str()), "{output:#?}");
             assert_eq!((output.status, output.stderr.contains("warning")), (0, false), "{output:#?}");
             rig.mark();
         }

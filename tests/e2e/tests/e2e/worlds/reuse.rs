@@ -104,6 +104,16 @@ impl History {
             Backup::Etcd => self.install(Service { uid: first.uid, ..copy }, &old.address),
         };
         self.told.push(format!("  which is workload {service}, restored: {backup:?}"));
+        // After two restores, the first load balancer still leads to the same node port.
+        let leads_there = |it: &&Balancer| {
+            ![service, heir].contains(&it.service)
+                && (it.backends, it.port) == (Backends::Nodes(cluster), node_port)
+                && it.route != Route::Passthrough
+                && self.truth.position(&it.head).is_some()
+        };
+        for earlier in Vec::from_iter(self.truth.balancers.iter().filter(leads_there).cloned()) {
+            self.hand_over(earlier, Want::Workload(heir, Tie::Listed));
+        }
         self.hand_over(Balancer { backends: Backends::Nodes(cluster), ..old }, Want::Workload(heir, Tie::Listed));
         Some(heir)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use unsnag_core::{Claim, Inventory, Memory, PlanRequest, PlanningInput, Policy, Presence, Resource, ResourceId};
+use unsnag_core::{Claim, Inventory, Memory, PlanRequest, PlanningInput, Policy, Presence, Resource, ResourceId, Role};
 
 /// What to read. It never says what is there.
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ impl ReadRequest<'_> {
     pub fn needs_removal(&self, resource: &Resource, candidates: &BTreeSet<ResourceId>) -> bool {
         candidates.contains(&resource.id)
             || !matches!(resource.claim, Claim::Controller { .. })
+            || !matches!(resource.role, Role::Balancer | Role::Other)
             || resource.presence != Presence::Settled
             || !self.plan_request.blocked.is_empty()
     }

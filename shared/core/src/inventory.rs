@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Cluster, Failure, Quota, Remedy, Resource, ResourceId, Tariff};
+use crate::{Cluster, Failure, Quota, Remedy, Resource, ResourceId, Tariff, ThinVec};
 
 /// The part of a cloud that one run reads.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -76,12 +76,12 @@ pub struct Edge {
     /// How a user that stays can let go.
     pub release: Option<Release>,
     /// What a person should know or do about this hold.
-    pub advice: Vec<String>,
+    pub advice: ThinVec<String>,
 }
 
 impl Edge {
     pub fn new(user: ResourceId, relation: Relation, used: ResourceId) -> Self {
-        Self { user, used, relation, via: None, release: None, advice: Vec::new() }
+        Self { user, used, relation, via: None, release: None, advice: ThinVec::new() }
     }
 }
 

@@ -53,4 +53,6 @@ pub use remedy::{Action, CREATE_FIRST_ADVICE, RecordSet, Remedy, StepKey};
 pub use request::{DoomedNetwork, DoomedNodes, Focus, Intent, PlanRequest, Selection, Source};
 pub use resource::{Attachment, Presence, Protection, Resource, Role};
 pub use text::Text;
+/// For the lists that every resource has, and that are mostly empty.
+pub use thin_vec::ThinVec;
 pub use usage::{Backends, Health, Hosts, Probe, Sign, SignKind, Usage};

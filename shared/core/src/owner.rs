@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, ResourceId, ServiceUid, Text};
+use crate::{ClusterId, ResourceId, ServiceUid, Text, ThinVec};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -250,18 +250,18 @@ pub struct Workload {
     pub name: Text,
     pub terminating_since: Option<Timestamp>,
     /// The addresses that it asks for or was given, by number or by name.
-    pub addresses: Vec<String>,
+    pub addresses: ThinVec<String>,
     /// Those on which it takes traffic now.
     #[serde(default)]
-    pub shown: Vec<String>,
+    pub shown: ThinVec<String>,
     #[serde(default)]
-    pub node_ports: Vec<u16>,
+    pub node_ports: ThinVec<u16>,
     /// The cloud's certificates that it asks for, by name.
     #[serde(default)]
-    pub certificates: Vec<String>,
+    pub certificates: ThinVec<String>,
     /// The Services to which an Ingress sends traffic, by `namespace/name`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub backends: Vec<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub backends: ThinVec<String>,
     /// A Service asks for endpoint groups whether or not an Ingress names it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_standalone_groups: bool,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Claim, ClusterId, Remedy, ResourceId, Rule, Text, Usage};
+use crate::{Claim, ClusterId, Remedy, ResourceId, Rule, Text, ThinVec, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
@@ -13,8 +13,8 @@ pub struct Resource {
     pub kind: Text,
     pub name: Text,
     /// Further ids and names by which a keep list may mean it, such as those of what it is inside.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<Text>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub aliases: ThinVec<Text>,
     pub role: Role,
     /// Where in the scope it lives, so that a second read can skip the rest.
     pub place: Option<Text>,
@@ -62,16 +62,16 @@ pub struct Resource {
     /// What could not be read about it or about what uses it.
     pub unread: Option<String>,
     /// Kinds of holder that were not looked for. Unlike `unread` they hold no step back, but it is never called free.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub omissions: Vec<String>,
+    #[serde(default, skip_serializing_if = "ThinVec::is_empty")]
+    pub omissions: ThinVec<String>,
     /// What the cloud removes by itself, some time after the resource.
-    pub attachments: Vec<Attachment>,
+    pub attachments: ThinVec<Attachment>,
     /// How to delete it. Without one it is only ever reported.
     pub removal: Option<Box<Remedy>>,
     /// The rule under which unsnag may finish someone's refused deletion of it.
     pub finished_under: Option<Rule>,
     /// What a person should know or do about it.
-    pub advice: Vec<String>,
+    pub advice: ThinVec<String>,
     pub monthly_usd: f64,
     /// Its page in the cloud's console.
     pub link: Option<Text>,
@@ -85,7 +85,7 @@ impl Resource {
             incarnation: None,
             kind: kind.into(),
             name: name.into(),
-            aliases: Vec::new(),
+            aliases: ThinVec::new(),
             role,
             place: None,
             network: None,
@@ -105,11 +105,11 @@ impl Resource {
             protection: None,
             usage: Usage::default(),
             unread: None,
-            omissions: Vec::new(),
-            attachments: Vec::new(),
+            omissions: ThinVec::new(),
+            attachments: ThinVec::new(),
             removal: None,
             finished_under: None,
-            advice: Vec::new(),
+            advice: ThinVec::new(),
             monthly_usd: 0.0,
             link: None,
         }

@@ -6,17 +6,17 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{ClusterId, Text};
+use crate::{ClusterId, Text, ThinVec};
 
 /// Facts only. Whether they count is the planner's decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
     /// The addresses and DNS names by which a workload's status would show it.
-    pub addresses: Vec<Text>,
+    pub addresses: ThinVec<Text>,
     /// Further ones that no status shows, but at which a DNS record can point.
-    pub other_addresses: Vec<Text>,
-    pub backends: Vec<Backends>,
+    pub other_addresses: ThinVec<Text>,
+    pub backends: ThinVec<Backends>,
     /// Something of someone else's that was made from it, and may need it again.
     pub needed_by: Option<Text>,
     /// The host to which it redirects, which takes no backend.
@@ -38,7 +38,7 @@ pub struct Usage {
     /// Any cluster of a fleet may keep it up, in any project.
     pub fleet_wide: bool,
     /// The names of the DNS records that point at it, and would not go with it.
-    pub records: Vec<String>,
+    pub records: ThinVec<String>,
     /// Some zones could not be read.
     pub records_unread: bool,
 }
@@ -123,7 +123,7 @@ impl Usage {
         Ok(match Saved::deserialize(deserializer)? {
             Saved::Usage(usage) => usage,
             Saved::Serving(false) => Self::default(),
-            Saved::Serving(true) => Self { backends: vec![Backends::serving()], ..Self::default() },
+            Saved::Serving(true) => Self { backends: [Backends::serving()].into(), ..Self::default() },
         })
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use unsnag_cloud::answers::typed;
 use unsnag_cloud::{CloudError, ErrorKind};
-use unsnag_core::{ResourceId, Text, is_mark};
+use unsnag_core::{ResourceId, Text, ThinVec, is_mark};
 
 use crate::kind::Kind;
 use crate::link::Link;
@@ -54,10 +54,10 @@ pub(crate) struct Fields {
     pub address: Text,
     pub address_type: Text,
     pub purpose: Text,
-    pub users: Vec<Text>,
-    pub used_by: Vec<UsedBy>,
-    pub destination_ranges: Vec<Text>,
-    pub target_tags: Vec<Text>,
+    pub users: ThinVec<Text>,
+    pub used_by: ThinVec<UsedBy>,
+    pub destination_ranges: ThinVec<Text>,
+    pub target_tags: ThinVec<Text>,
     /// An object on an instance, and a list on a route.
     tags: Value,
     pub size: u64,
@@ -72,7 +72,8 @@ pub(crate) struct Fields {
     pub size_gb: Text,
     #[serde(rename = "type")]
     pub type_name: Text,
-    connected_endpoints: Vec<Connection>,
+    connected_endpoints: ThinVec<Connection>,
+    /// Emptied once it is parsed.
     self_link: Text,
 }
 
@@ -99,9 +100,9 @@ impl Item {
         let mut uses = BTreeSet::new();
         collect_links(&json, &mut uses);
         let redirect = if kind == Kind::UrlMap { redirect_in(&json).map(Into::into) } else { None };
-        let fields: Fields = typed(json)?;
+        let mut fields: Fields = typed(json)?;
         let has_id = !fields.id.is_empty() && fields.id.bytes().all(|byte| byte.is_ascii_digit());
-        match Link::parse(&fields.self_link).filter(|link| has_id && link.kind() == Some(kind)) {
+        match Link::parse(&std::mem::take(&mut fields.self_link)).filter(|link| has_id && link.kind() == Some(kind)) {
             Some(link) => Ok(Self { kind, id: link.id(), link, uses: uses.into_iter().collect(), redirect, fields }),
             None => Err(CloudError::new(ErrorKind::Permanent, format!("a {} lacks its id or selfLink", kind.word()))),
         }

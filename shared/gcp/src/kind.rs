@@ -2,6 +2,7 @@
 
 use crate::location::Location;
 use Kind::*;
+use unsnag_core::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
@@ -32,39 +33,42 @@ pub(crate) enum Kind {
 }
 
 /// The word in paths, the word in reports, the `gcloud compute` group if unsnag deletes it, and where it can be.
-type Row = (Kind, &'static str, &'static str, Option<&'static str>, &'static [Location]);
+type Row = (Kind, &'static str, &'static str, Option<&'static str>, Reach);
 
-const GLOBAL: &[Location] = &[Location::Global];
-const REGIONAL: &[Location] = &[Location::Region(String::new())];
-const EITHER: &[Location] = &[Location::Global, Location::Region(String::new())];
-/// Those of these that can also be regional have the same permissions there.
-const ZONAL: &[Location] = &[Location::Zone(String::new())];
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Global,
+    Regional,
+    Either,
+    /// Those of these that can also be regional have the same permissions there.
+    Zonal,
+}
 
 const WORDS: [Row; 24] = [
-    (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules"), EITHER),
-    (TargetPool, "targetPools", "target-pool", Some("target-pools"), REGIONAL),
-    (BackendService, "backendServices", "backend-service", Some("backend-services"), EITHER),
-    (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies"), EITHER),
-    (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies"), EITHER),
-    (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None, EITHER),
-    (SslProxy, "targetSslProxies", "target-ssl-proxy", None, GLOBAL),
-    (UrlMap, "urlMaps", "url-map", Some("url-maps"), EITHER),
-    (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates"), EITHER),
-    (HealthCheck, "healthChecks", "health-check", Some("health-checks"), EITHER),
-    (HttpHealthCheck, "httpHealthChecks", "http-health-check", Some("http-health-checks"), GLOBAL),
-    (Firewall, "firewalls", "firewall-rule", Some("firewall-rules"), GLOBAL),
-    (Address, "addresses", "address", Some("addresses"), EITHER),
-    (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups"), ZONAL),
-    (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged"), ZONAL),
-    (Route, "routes", "route", Some("routes"), GLOBAL),
-    (ServiceAttachment, "serviceAttachments", "service-attachment", Some("service-attachments"), REGIONAL),
-    (Disk, "disks", "disk", Some("disks"), ZONAL),
-    (Snapshot, "snapshots", "snapshot", None, GLOBAL),
-    (Instance, "instances", "instance", None, ZONAL),
-    (GroupManager, "instanceGroupManagers", "managed-instance-group", None, ZONAL),
-    (Router, "routers", "router", None, REGIONAL),
-    (Network, "networks", "network", None, GLOBAL),
-    (Subnetwork, "subnetworks", "subnetwork", None, REGIONAL),
+    (ForwardingRule, "forwardingRules", "forwarding-rule", Some("forwarding-rules"), Reach::Either),
+    (TargetPool, "targetPools", "target-pool", Some("target-pools"), Reach::Regional),
+    (BackendService, "backendServices", "backend-service", Some("backend-services"), Reach::Either),
+    (HttpProxy, "targetHttpProxies", "target-http-proxy", Some("target-http-proxies"), Reach::Either),
+    (HttpsProxy, "targetHttpsProxies", "target-https-proxy", Some("target-https-proxies"), Reach::Either),
+    (TcpProxy, "targetTcpProxies", "target-tcp-proxy", None, Reach::Either),
+    (SslProxy, "targetSslProxies", "target-ssl-proxy", None, Reach::Global),
+    (UrlMap, "urlMaps", "url-map", Some("url-maps"), Reach::Either),
+    (Certificate, "sslCertificates", "ssl-certificate", Some("ssl-certificates"), Reach::Either),
+    (HealthCheck, "healthChecks", "health-check", Some("health-checks"), Reach::Either),
+    (HttpHealthCheck, "httpHealthChecks", "http-health-check", Some("http-health-checks"), Reach::Global),
+    (Firewall, "firewalls", "firewall-rule", Some("firewall-rules"), Reach::Global),
+    (Address, "addresses", "address", Some("addresses"), Reach::Either),
+    (EndpointGroup, "networkEndpointGroups", "network-endpoint-group", Some("network-endpoint-groups"), Reach::Zonal),
+    (InstanceGroup, "instanceGroups", "instance-group", Some("instance-groups unmanaged"), Reach::Zonal),
+    (Route, "routes", "route", Some("routes"), Reach::Global),
+    (ServiceAttachment, "serviceAttachments", "service-attachment", Some("service-attachments"), Reach::Regional),
+    (Disk, "disks", "disk", Some("disks"), Reach::Zonal),
+    (Snapshot, "snapshots", "snapshot", None, Reach::Global),
+    (Instance, "instances", "instance", None, Reach::Zonal),
+    (GroupManager, "instanceGroupManagers", "managed-instance-group", None, Reach::Zonal),
+    (Router, "routers", "router", None, Reach::Regional),
+    (Network, "networks", "network", None, Reach::Global),
+    (Subnetwork, "subnetworks", "subnetwork", None, Reach::Regional),
 ];
 
 impl Kind {
@@ -102,8 +106,13 @@ impl Kind {
         WORDS[self as usize].3
     }
 
-    pub(crate) fn places(self) -> &'static [Location] {
-        WORDS[self as usize].4
+    pub(crate) fn places(self) -> Vec<Location> {
+        match WORDS[self as usize].4 {
+            Reach::Global => vec![Location::Global],
+            Reach::Regional => vec![Location::Region(Text::default())],
+            Reach::Either => vec![Location::Global, Location::Region(Text::default())],
+            Reach::Zonal => vec![Location::Zone(Text::default())],
+        }
     }
 
     /// What its deletion may need besides its own permission.
@@ -118,7 +127,7 @@ impl Kind {
 
     /// These have no aggregated listing, and take no place on `gcloud`'s command line.
     pub(crate) fn is_only_global(self) -> bool {
-        self.places() == GLOBAL
+        WORDS[self as usize].4 == Reach::Global
     }
 
     /// The listings that together hold every resource of this kind.

@@ -75,7 +75,7 @@ pub fn is_traced(id: &str) -> bool {
 }
 
 pub fn project_of(resource: &str) -> Option<String> {
-    Link::parse(resource).map(|link| link.project).map(Into::into)
+    Link::parse(resource).map(|link| link.project.into())
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 //! Global, a region or a zone.
 
 use std::fmt;
+use unsnag_core::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Location {
     Global,
-    Region(String),
-    Zone(String),
+    Region(Text),
+    Zone(Text),
 }
 
 impl Location {
@@ -15,8 +16,8 @@ impl Location {
         let name = text.rsplit('/').next().filter(|name| is_segment(name))?;
         match name.rsplit_once('-') {
             None => (name == "global").then_some(Self::Global),
-            Some((_, last)) if last.ends_with(|c: char| c.is_ascii_digit()) => Some(Self::Region(name.to_owned())),
-            Some(_) => Some(Self::Zone(name.to_owned())),
+            Some((_, last)) if last.ends_with(|c: char| c.is_ascii_digit()) => Some(Self::Region(name.into())),
+            Some(_) => Some(Self::Zone(name.into())),
         }
     }
 

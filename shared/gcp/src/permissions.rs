@@ -64,13 +64,13 @@ pub fn permissions() -> Vec<Permission> {
         for &scope in kind.listings() {
             let is_apart =
                 |place: &&Location| kind.listings().len() > 1 && (**place == Location::Global) != (scope == "global");
-            let grants =
-                kind.places().iter().filter(|place| !is_apart(place)).map(|place| kind.permission(place, "list"));
+            let places = kind.places();
+            let grants = places.iter().filter(|place| !is_apart(place)).map(|place| kind.permission(place, "list"));
             all.push(row(Tier::Report, "GET", &format!("{scope}/{}", kind.collection()), grants));
         }
     }
     for kind in Kind::deletable() {
-        for place in kind.places() {
+        for place in &kind.places() {
             let scope = match place {
                 Location::Global => "global",
                 Location::Region(_) => "regions/*",

@@ -205,11 +205,11 @@ impl Listing {
             uid,
             name: name.into(),
             terminating_since: object.metadata.deletion_timestamp,
-            addresses: object.addresses(),
-            shown: spellings(object.shown_addresses()),
-            node_ports: object.node_ports(),
+            addresses: object.addresses().into(),
+            shown: spellings(object.shown_addresses()).into(),
+            node_ports: object.node_ports().into(),
             certificates: object.listed_in(CERTIFICATES_ANNOTATION).map(str::to_owned).collect(),
-            backends: object.backends(),
+            backends: object.backends().into(),
             has_standalone_groups: object.listed_in(NEG_ANNOTATION).any(|part| part.contains("exposed_ports")),
         });
         Ok(())

@@ -39,7 +39,7 @@ impl Flavour {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Balancer {
-    shape_name: String,
+    shape_name: Text,
     shape_details: Option<Shape>,
     pub is_delete_protection_enabled: bool,
     subnet_id: Option<String>,
@@ -106,7 +106,7 @@ impl BackendSet {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Backend {
-    name: Option<String>,
+    name: Option<Text>,
     pub ip_address: String,
     pub port: u16,
     /// On a network load balancer, the instance.
@@ -115,7 +115,7 @@ pub(crate) struct Backend {
 
 impl Backend {
     fn name(&self) -> String {
-        self.name.clone().unwrap_or_else(|| format!("{}:{}", self.ip_address, self.port))
+        self.name.as_ref().map_or_else(|| format!("{}:{}", self.ip_address, self.port), Text::to_string)
     }
 }
 

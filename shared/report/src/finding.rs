@@ -100,7 +100,7 @@ impl FindingReport {
             region: scope.region.as_deref().or(location_in(finding.id.as_str())).map(Into::into),
             network: finding.network.clone(),
             created: finding.created,
-            age: finding.created.map(|created| text::rounded(read.duration_since(created))).map(Into::into),
+            age: finding.created.map(|created| text::rounded(read.duration_since(created)).into()),
         }
     }
 

@@ -102,7 +102,7 @@ fn describe(aws: &Aws, address: &Address) -> Resource {
     };
     let mut resource = Resource {
         protection: marks.protection(),
-        aliases: vec![public_ip.as_str().into()],
+        aliases: [public_ip.as_str().into()].into(),
         monthly_usd: PUBLIC_ADDRESS_USD,
         ..Resource::new(id.as_str(), SPEC.name, marks.name.as_deref().unwrap_or(public_ip), role)
     };

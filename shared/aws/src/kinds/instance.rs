@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 use serde_json::Value;
 use unsnag_cloud::{CloudError, Described, ResourceKind, Reversal};
-use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role, Text};
+use unsnag_core::{OperationId, Presence, Protection, Remedy, Resource, Role, Text, ThinVec};
 
 use super::spec::{Calls, Spec, marked, paged, recreation};
 use super::volume::Volume;
@@ -108,7 +108,7 @@ fn describe(aws: &Aws, node: Instance, kept_volumes: &HashSet<String>) -> Descri
         created: node.launched,
         presence: if node.is_leaving() { Presence::Leaving { since: None } } else { Presence::Settled },
         monthly_usd: hourly.filter(|_| !node.is_stopped()).unwrap_or_default() * HOURS_A_MONTH,
-        advice: Vec::from_iter(
+        advice: ThinVec::from_iter(
             hourly.is_none().then(|| format!("Its type is {}, whose price unsnag does not know", node.size)),
         ),
         ..marked(&SPEC, &node.id, &node.marks, role)
@@ -116,7 +116,7 @@ fn describe(aws: &Aws, node: Instance, kept_volumes: &HashSet<String>) -> Descri
     if node.own_volumes().any(|id| kept_volumes.contains(id)) {
         resource.protection = Some(Protection::KeepMark);
     }
-    resource.usage.other_addresses = node.other_addresses();
+    resource.usage.other_addresses = node.other_addresses().into();
     resource.usage.addresses.extend(node.public_address.map(Text::from));
     resource.removal = aws.offer(&resource, Detail::default()).map(Box::new);
     Described { resource, marks: Some(node.marks) }

@@ -108,7 +108,7 @@ struct Template {
 fn describe(aws: &Aws, template: Template, users: &HashMap<String, String>) -> Described<Marks> {
     let plain = marked(&SPEC, &template.launch_template_id, &template.tag_set, Role::Other);
     let mut resource = Resource { name: template.launch_template_name.into(), created: template.create_time, ..plain };
-    resource.usage.needed_by = users.get(resource.id.as_str()).map(|id| format!("instance {id}")).map(Into::into);
+    resource.usage.needed_by = users.get(resource.id.as_str()).map(|id| format!("instance {id}").into());
     resource.removal = aws.offer(&resource, Detail::default()).map(Box::new);
     Described { resource, marks: Some(template.tag_set) }
 }

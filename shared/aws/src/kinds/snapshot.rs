@@ -55,7 +55,7 @@ fn describe(aws: &Aws, snapshot: Snapshot) -> Described<Marks> {
     let resource = Resource {
         created: snapshot.start_time,
         monthly_usd: snapshot.volume_size * GIBIBYTE_USD,
-        advice: vec!["It may be a backup. If nobody needs it:".to_owned(), command],
+        advice: ["It may be a backup. If nobody needs it:".to_owned(), command].into(),
         ..marked(&SPEC, &snapshot.snapshot_id, &snapshot.tag_set, Role::Other)
     };
     Described { resource, marks: Some(snapshot.tag_set) }

@@ -19,11 +19,11 @@ pub(super) fn outline(balancer: &Balancer) -> Resource {
     let kind = balancer.kind();
     let word = balancer.flavour.as_ref().map_or(kind.word().to_owned(), |flavour| format!("{flavour}-load-balancer"));
     Resource {
-        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string()).map(Into::into),
+        incarnation: (kind == Kind::ClassicBalancer).then(|| balancer.created_time.to_string().into()),
         network: Some(balancer.vpc.clone()).filter(|vpc| !vpc.is_empty()),
         created: Some(balancer.created_time),
         presence: presence(balancer),
-        usage: Usage { addresses: balancer.reached_at(), ..Usage::default() },
+        usage: Usage { addresses: balancer.reached_at().into(), ..Usage::default() },
         monthly_usd: prices::balancer(balancer),
         ..Resource::new(balancer.id.as_str(), &word, &balancer.name, Role::Balancer)
     }
@@ -77,7 +77,7 @@ fn of_balancer(reading: &Reading<'_>, balancer: &Balancer, interfaces: &[&Interf
     let targets = listings.target_groups.hole.clone().filter(|_| kind == Kind::Balancer);
     resource.unread =
         any([&resource.unread, &targets, &services, &listings.interfaces.hole, &reading.health.instances.hole]);
-    resource.usage.backends = backends(reading, &balancer.id, &balancer.vpc, &health_read.targets);
+    resource.usage.backends = backends(reading, &balancer.id, &balancer.vpc, &health_read.targets).into();
     resource.protection = resource.protection.or(health_read.protected.then_some(Protection::Cloud));
     resource.usage.redirects_to = health_read.redirects_to.as_deref().map(Into::into);
     // A reading before a change lists no interfaces, and a network load balancer keeps its addresses for life.
@@ -104,7 +104,7 @@ fn of_target_group(reading: &Reading<'_>, group: &TargetGroup) -> Option<Resourc
         resource.unread = any([&resource.unread, &reading.listings.modern.hole]);
         match reading.health.of(&group.id) {
             Some(Ok(health_read)) => {
-                resource.usage.backends = backends(reading, &group.id, &group.vpc, &health_read.targets);
+                resource.usage.backends = backends(reading, &group.id, &group.vpc, &health_read.targets).into();
                 resource.unread = any([&resource.unread, &reading.health.instances.hole]);
             }
             Some(Err(why)) => resource.unread = Some(why.clone()),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role, Text};
+use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role, Text, ThinVec};
 
 use super::balancers::console;
 use super::draft::{Draft, any, edge, plain};
@@ -66,7 +66,7 @@ fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resourc
     let users_unread = any([&listings.classic.hole, &listings.modern.hole, &listings.interfaces.hole]);
     let resource = Resource {
         name: group.name.as_str().into(),
-        aliases: Vec::from_iter(group.marks.name.clone()),
+        aliases: ThinVec::from_iter(group.marks.name.clone()),
         unread: any([&users_unread, &listings.rules.hole]),
         ..plain(Kind::Group, &group.id, &group.marks)
     };
@@ -123,7 +123,7 @@ fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: 
         let mut resource = reading.cluster_index.claim(attribution, plain);
         // A target may be registered with a port of its own, so only a Service shows that the port is in use.
         let ports = port.parse().into_iter().collect();
-        resource.usage.backends = vec![Backends { health: Health::Failing, ports, ..Backends::serving() }];
+        resource.usage.backends = [Backends { health: Health::Failing, ports, ..Backends::serving() }].into();
         let sharers = by_port.get(&(attribution.vpc, port)).filter(|_| may_go).into_iter().flatten();
         for user in by_name.get(balancer).into_iter().chain(sharers) {
             draft.link(edge(user, Relation::Needs, &rule.id));

@@ -25,7 +25,7 @@ pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
                 Resource { unread: users.clone(), network: network.map(Into::into), ..item.resource(kind) };
             if item.id.is_none() {
                 resource.unread = any([&users, &blocked.hole, &listings.groups.hole, &blocked.connections.hole]);
-                resource.omissions.clone_from(&blocked.connections.omissions);
+                resource.omissions = blocked.connections.omissions.as_slice().into();
             }
             draft.add(resource);
             draft.trace(item.id());

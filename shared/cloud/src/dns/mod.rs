@@ -93,7 +93,7 @@ impl Dns<'_> {
         };
         for resource in inventory.resources.iter_mut().filter(|it| may_go(it)) {
             let (own, others) = index.pointing_at(resource, &around);
-            (resource.usage.records, resource.usage.records_unread) = (others, index.unread.is_some());
+            (resource.usage.records, resource.usage.records_unread) = (others.into(), index.unread.is_some());
             resource.unread = resource.unread.take().or(unread.clone());
             if let Some(removal) = resource.removal.as_mut().filter(|_| !own.is_empty()) {
                 removal.summary = format!("{}, after {}", removal.summary, in_words(&own));

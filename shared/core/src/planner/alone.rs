@@ -36,10 +36,10 @@ fn judge<'a>(
     let mut judgement = match &resource.claim {
         Claim::Foreign => Judgement::keep(Reason::Foreign),
         Claim::Shared { .. } => Judgement::keep(Reason::Shared),
-        Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.to_string().into() }),
+        Claim::Node { node, gone: false, .. } => Judgement::keep(Reason::NodeAlive { node: node.as_str().into() }),
         Claim::Node { node, cluster, .. } => Judgement {
             born_by: cluster.as_ref().and_then(|id| owners.proof(id)?.at),
-            ..Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.to_string().into() })
+            ..Judgement::remove(Verdict::Orphaned, Reason::NodeGone { node: node.as_str().into() })
         },
         Claim::StandIn => Judgement::remove(Verdict::Orphaned, Reason::UnusedStandIn),
         Claim::Controller { workload, .. } => owners.judge(resource, workload.as_ref()),

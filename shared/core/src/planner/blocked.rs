@@ -127,7 +127,7 @@ pub(super) fn describe<'a>(
             is_leaving: matches!(resource.presence, Presence::Leaving { .. }),
             order_is_complete: order_is_complete && unread.is_none(),
             unread,
-            omissions: resource.omissions.clone(),
+            omissions: resource.omissions.to_vec(),
             holders: way.tree(owners, at),
             order,
             freed_by,

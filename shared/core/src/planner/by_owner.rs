@@ -18,13 +18,12 @@ impl<'a> Owners<'a> {
         let Some(id) = self.cluster_of(resource) else { return self.of_unmarked(resource) };
         let (state, cluster) = (self.state_of(id), self.name_of(id));
         if let Some(living) = self.could_be(id) {
-            return self
-                .unproven(Reason::MayBeLiving { cluster: cluster.into(), living: self.name_of(living).into() }, false);
+            return self.unproven(Reason::MayBeLiving { cluster, living: self.name_of(living) }, false);
         }
         let why = match (state, self.proof(id)) {
             (Some(ClusterState::Alive(workloads)), _) => return self.in_living(id, workloads, resource, workload),
             (Some(ClusterState::Deleting), _) => {
-                return Judgement::keep(Reason::ClusterDeleting { cluster: cluster.into() }).until(self.context.soon());
+                return Judgement::keep(Reason::ClusterDeleting { cluster }).until(self.context.soon());
             }
             (_, Some(proof)) => return self.of_dead_cluster(resource, cluster, &proof),
             (Some(ClusterState::Unread { why }), None) => {
@@ -37,17 +36,14 @@ impl<'a> Owners<'a> {
         if let Some(judgement) = self.of_ruled_out(resource).filter(|_| !may_live) {
             return judgement;
         }
-        self.unproven(
-            Reason::ClusterUnproven { cluster: cluster.into(), id: id.to_string().into(), why: why.into() },
-            !may_live,
-        )
+        self.unproven(Reason::ClusterUnproven { cluster, id: id.as_str().into(), why: why.into() }, !may_live)
     }
 
     fn of_dead_cluster(&self, resource: &Resource, cluster: Text, proof: &Proof) -> Judgement {
         if resource.created.zip(proof.at).is_some_and(|(created, gone)| created > gone) {
             return self.of_successor(resource, cluster);
         }
-        let reason = Reason::ClusterGone { cluster: cluster.into(), evidence: proof.evidence.as_str().into() };
+        let reason = Reason::ClusterGone { cluster, evidence: proof.evidence.as_str().into() };
         Judgement { born_by: proof.at, ..Judgement::remove(Verdict::Orphaned, reason) }
     }
 
@@ -55,10 +51,8 @@ impl<'a> Owners<'a> {
     fn of_successor(&self, resource: &Resource, cluster: Text) -> Judgement {
         let may_be_successor = |it: &&Cluster| it.may_be_in(resource.network.as_deref());
         match self.unread.iter().copied().find(may_be_successor) {
-            Some(unread) => {
-                Judgement::keep(Reason::Successor { cluster: cluster.into(), unread: unread.name.as_str().into() })
-            }
-            None => self.unproven(Reason::NoSuccessor { cluster: cluster.into() }, false),
+            Some(unread) => Judgement::keep(Reason::Successor { cluster, unread: unread.name.as_str().into() }),
+            None => self.unproven(Reason::NoSuccessor { cluster }, false),
         }
     }
 
@@ -96,7 +90,7 @@ impl<'a> Owners<'a> {
         let cluster = self.name_of(id);
         match self.vouched_for(id).filter(|_| self.context.inventory.clusters_unread.is_none()) {
             Some(word) => self.of_dead_cluster(resource, cluster, &word),
-            None => self.unproven(Reason::LikelyOwner { cluster: cluster.into(), id: id.to_string().into() }, true),
+            None => self.unproven(Reason::LikelyOwner { cluster, id: id.as_str().into() }, true),
         }
     }
 
@@ -136,30 +130,27 @@ impl<'a> Owners<'a> {
         let cluster = self.name_of(id);
         let (workload, list) = match (workload, workloads) {
             (None, _) if resource.may_predate_cluster && (resource.role != Role::Balancer || self.was_read(id)) => {
-                return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster: cluster.into() });
+                return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
             }
-            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster: cluster.into() }),
+            (None, _) => return Judgement::keep(Reason::ClusterAlive { cluster }),
             (_, Workloads::Unread { why, .. }) => {
-                return Judgement::keep(Reason::ServicesUnread { cluster: cluster.into(), why: why.as_str().into() });
+                return Judgement::keep(Reason::ServicesUnread { cluster, why: why.as_str().into() });
             }
             (Some(workload), Workloads::Listed(list)) => (workload, list),
         };
         if let Err(why) = speaks_for(list, workload, resource.created) {
-            return Judgement::keep(Reason::ServicesUnread { cluster: cluster.into(), why: why.into() });
+            return Judgement::keep(Reason::ServicesUnread { cluster, why: why.into() });
         }
         if self.cluster(id).is_some_and(|it| it.self_managed) {
-            return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster: cluster.into() });
+            return Judgement::remove(Verdict::Suspect, Reason::DeclaredOnly { cluster });
         }
         if resource.may_predate_cluster {
-            return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster: cluster.into() });
+            return Judgement::remove(Verdict::Suspect, Reason::Namesakes { cluster });
         }
         if list.saved_at.is_some() {
-            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster: cluster.into() });
+            return Judgement::remove(Verdict::Suspect, Reason::SavedListOnly { cluster });
         }
-        self.after_grace(
-            resource,
-            Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster: cluster.into() }),
-        )
+        self.after_grace(resource, Judgement::remove(Verdict::Orphaned, Reason::ServiceGone { cluster }))
     }
 }
 

@@ -13,7 +13,8 @@ use crate::{Claim, KeepList, Presence, Resource, ResourceId, Sign};
 /// It needs the resources' claims and addresses, the clusters and the failures. The memory need not have learnt them.
 ///
 /// # Guarantees
-/// Whatever else is then read of these, [`super::plan`] deletes no other resource of a controller's.
+/// Whatever else is then read of these, [`super::plan`] deletes no other resource of a controller's, but for the
+/// volumes that a living cluster has let go of. Nothing costly is read of those.
 pub fn candidates(input: PlanningInput<'_>) -> BTreeSet<ResourceId> {
     let PlanningInput { inventory, memory, policy, plan_request, now } = input;
     let (mut memory, keep) = (memory.clone(), &KeepList::new(policy, memory));

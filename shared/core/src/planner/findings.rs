@@ -39,7 +39,7 @@ pub(super) fn describe<'a>(owners: &Owners<'a>, resource: &'a Resource, judgemen
         chain: resource.id.clone(),
         owner: owners.describe(resource),
         cluster: owners.cluster_ref(resource),
-        workload_name: owners.workload_name(resource).map(Into::into),
+        workload_name: owners.workload_name(resource),
         network: resource.network.clone(),
         created: resource.created,
         monthly_usd: resource.monthly_usd,

@@ -214,17 +214,17 @@ impl<'a> Owners<'a> {
                     .map_or(Life::Unknown, Life::Gone)
             }
         };
-        Some(ClusterRef { id: id.clone(), name: self.name_of(id).into(), life })
+        Some(ClusterRef { id: id.clone(), name: self.name_of(id), life })
     }
 
     /// `namespace/name`.
-    pub(super) fn workload_name(&self, resource: &'a Resource) -> Option<String> {
+    pub(super) fn workload_name(&self, resource: &'a Resource) -> Option<Text> {
         let by_claim = || match resource.claim.workload()? {
             WorkloadRef::Named(_, name) => Some(name),
             WorkloadRef::Uid(uid) => self.context.memory.service_names.get(uid),
         };
         let living = self.living_owner(resource).map(|(_, workload)| &workload.name);
-        living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned().map(Into::into)
+        living.or(resource.workload_name.as_ref()).or_else(by_claim).cloned()
     }
 
     pub(super) fn describe(&self, resource: &'a Resource) -> Option<Owner> {
@@ -239,7 +239,7 @@ impl<'a> Owners<'a> {
         let cluster = self.living_owner(resource).map(|(home, _)| &home.id).or(self.cluster_of(resource));
         Some(Owner {
             cluster_id: cluster.cloned(),
-            cluster: cluster.map(|id| self.name_of(id)).map(Into::into),
+            cluster: cluster.map(|id| self.name_of(id)),
             workload: workload.map(Into::into),
         })
     }

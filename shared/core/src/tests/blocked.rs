@@ -91,7 +91,7 @@ fn the_order_does_not_advise_deleting_what_lives_in_a_holder_that_can_let_go() {
 #[test]
 fn a_hold_with_advice_asks_for_an_update() {
     let advice = vec!["pick another table".to_owned()];
-    let edge = Edge { advice: advice.clone(), ..Edge::new("app".into(), Relation::Blocks, "table".into()) };
+    let edge = Edge { advice: advice.clone().into(), ..Edge::new("app".into(), Relation::Blocks, "table".into()) };
     let world = world().with(part("table")).with(subnet("app")).edge(edge).blocked("table");
     assert_eq!(order(&world)[0], "update subnet app-name (app) so that it lets go");
     assert_eq!(world.fix().finding("table").advice, advice);

@@ -26,7 +26,7 @@ fn every_kind_of_protection_keeps_the_whole_chain_even_if_approved() {
         chain_under(orphan()).keep_list("lb-name"),
         chain_under(orphan()).edit(|it| it.memory.keep.extend(["lb".into()])),
         chain_under(orphan()).edit(|it| it.memory.keep.extend([" LB-Name".into()])),
-        chain_under(orphan().edit(|it| it.aliases = vec!["Front".into()])).keep_list("fronT"),
+        chain_under(orphan().edit(|it| it.aliases = ["Front".into()].into())).keep_list("fronT"),
         chain_under(orphan().at("203.0.113.7")).keep_list("203.0.113.7"),
     ] {
         let world = world.approved("lb", 0).approved("check", 0);

@@ -20,7 +20,7 @@ fn a_strangers_part_and_what_is_out_of_focus_are_not_listed() {
 #[test]
 fn advice_is_given_only_on_what_is_to_be_dealt_with() {
     let advised = |lb: Sketch| {
-        aftermath().with(lb.edit(|it| it.advice = vec!["look".to_owned()])).fix().finding("lb").advice.len()
+        aftermath().with(lb.edit(|it| it.advice = ["look".to_owned()].into())).fix().finding("lb").advice.len()
     };
     assert_eq!((advised(balancer("lb").of("dead")), advised(balancer("lb"))), (1, 0));
     let failure = Failure { advice: vec!["mend".to_owned()], ..failed_deletion("backend", "lb", Cause::Lasting, 1) };

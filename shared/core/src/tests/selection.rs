@@ -98,7 +98,7 @@ fn an_event_finds_a_cluster_whose_name_is_cut_short_or_unknown() {
 
 #[test]
 fn a_finding_names_its_cluster_and_the_service_that_was_seen_with_it() {
-    let web = Workload { shown: vec!["a".to_owned()], ..service("web") };
+    let web = Workload { shown: ["a".to_owned()].into(), ..service("web") };
     let world = world().cluster("red", running([web])).with(balancer("lb").of_service("red", "web")).seen_then(1);
     let of = |state| world.clone().cluster("red", state).fix().finding("lb").clone();
     assert_eq!(of(gone()).workload_name.as_deref(), Some("web"));

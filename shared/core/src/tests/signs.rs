@@ -14,11 +14,11 @@ fn abandoned(lb: Sketch) -> World {
 }
 
 fn showing(name: &str, address: &str) -> Workload {
-    Workload { shown: vec![address.to_owned()], ..service(name) }
+    Workload { shown: [address.to_owned()].into(), ..service(name) }
 }
 
 fn holding_port(name: &str) -> Workload {
-    Workload { node_ports: vec![30080], ..service(name) }
+    Workload { node_ports: [30080].into(), ..service(name) }
 }
 
 fn behind(lb: Sketch, health: Health, probe: Probe, hosts: Hosts) -> Sketch {
@@ -213,7 +213,7 @@ fn signs_outlast_an_outage_by_thirty_days() {
 
 #[test]
 fn what_came_from_the_owner_itself_is_not_remembered() {
-    let web = Workload { node_ports: vec![30080], ..showing("web", "lb.example") };
+    let web = Workload { node_ports: [30080].into(), ..showing("web", "lb.example") };
     let serving = || behind(orphan(), Health::Passing, Probe::Workload, nodes("dead"));
     for lb in [serving(), serving().of("dead"), serving().of_any_named("dead", WorkloadKind::Service, "web")] {
         let alive = world().cluster("dead", running([web.clone()])).with(lb).seen_then(1);
@@ -329,7 +329,7 @@ fn a_protected_balancer_casts_doubt_on_the_others_of_its_workload() {
 #[test]
 fn a_certificate_that_a_living_workload_asks_for_is_suspect() {
     for (asked_for, expected) in [("lb-name", Verdict::Suspect), ("another", Verdict::Orphaned)] {
-        let shop = Workload { certificates: vec![asked_for.to_owned()], ..service("shop") };
+        let shop = Workload { certificates: [asked_for.to_owned()].into(), ..service("shop") };
         assert_eq!(verdict(abandoned(balancer("lb")).cluster("green", running([shop]))), expected);
     }
 }

@@ -162,17 +162,17 @@ pub(super) fn service(name: &str) -> Workload {
         uid: uid(name),
         name: name.into(),
         terminating_since: None,
-        addresses,
-        shown: Vec::new(),
-        node_ports: Vec::new(),
-        certificates: Vec::new(),
-        backends: Vec::new(),
+        addresses: addresses.into(),
+        shown: ThinVec::new(),
+        node_ports: ThinVec::new(),
+        certificates: ThinVec::new(),
+        backends: ThinVec::new(),
         has_standalone_groups: false,
     }
 }
 
 pub(super) fn service_naming(address: &str) -> Workload {
-    Workload { addresses: vec![address.to_owned()], ..service("shop") }
+    Workload { addresses: [address.to_owned()].into(), ..service("shop") }
 }
 
 /// A request to delete `subject`, which is `host` or a part of it, made `minutes` ago.

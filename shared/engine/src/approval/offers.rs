@@ -53,7 +53,7 @@ impl Engine {
             incident: incident.to_owned(),
             suspect: portion.suspects.first().map(|suspect| suspect.id.clone()),
             suspects: portion.suspects.iter().map(|suspect| suspect.id.clone()).collect(),
-            cluster: portion.cluster().map(|cluster| cluster.name.clone()).map(Into::into),
+            cluster: portion.cluster().map(|cluster| cluster.name.as_str().into()),
             signs: portion.findings.iter().copied().flat_map(signs_in_words).collect(),
             findings: findings.into_iter().collect(),
             steps: portion.changes().map(|step| step.remedy.summary.clone()).collect(),

@@ -141,12 +141,26 @@ fn firewalls<'a>(
 ) {
     let mut of_service: HashMap<_, Vec<&Link>> = HashMap::new();
     let mut of_cluster: HashMap<&ClusterId, Vec<(&Link, Scheme)>> = HashMap::new();
+    // What a shared rule lets in goes by names, since a restored Service can make its parts another cluster's.
+    let mut of_probes: BTreeMap<&str, Vec<&Link>> = BTreeMap::new();
+    let mut of_naming_id: HashMap<&str, Vec<&Link>> = HashMap::new();
     let cluster_of = |item: &Item| ownership.of(&item.link)?.cluster.as_ref();
     for (firewall, signs) in listings.signed().filter(|(item, _)| item.kind == Kind::Firewall) {
         match (service(signs), cluster_of(firewall)) {
             (Some(service), _) => of_service.entry(service).or_default().push(&firewall.link),
             (None, Some(cluster)) => of_cluster.entry(cluster).or_default().push((&firewall.link, signs.scheme)),
             (None, None) => {}
+        }
+        match signs.scheme {
+            Scheme::Service if service(signs).is_none() => {
+                of_probes.entry(firewall.name()).or_default().push(&firewall.link);
+            }
+            Scheme::Ingress => {
+                for id in &signs.naming_ids {
+                    of_naming_id.entry(id).or_default().push(&firewall.link);
+                }
+            }
+            Scheme::Service | Scheme::Gateway | Scheme::Cluster => {}
         }
     }
 
@@ -160,16 +174,23 @@ fn firewalls<'a>(
         };
         own.iter().for_each(|firewall| edges.add(&item.link, relation, firewall));
 
+        if matches!(item.kind, Kind::HealthCheck | Kind::HttpHealthCheck) {
+            let named_after = of_probes.range(item.name()..).take_while(|(name, _)| name.starts_with(item.name()));
+            for firewall in named_after.flat_map(|(_, firewalls)| firewalls) {
+                edges.add(&item.link, Relation::Needs, firewall);
+            }
+        }
+        let serves_ingresses = signs.scheme == Scheme::Ingress && item.kind.carries_traffic();
+        if serves_ingresses {
+            for firewall in signs.naming_ids.iter().filter_map(|id| of_naming_id.get(id.as_str())).flatten() {
+                edges.add(&item.link, Relation::Needs, firewall);
+            }
+        }
+
         let Some(cluster) = cluster_of(item) else { continue };
         let shared = of_cluster.get(cluster).map_or(&[][..], Vec::as_slice);
         for &(firewall, scheme) in shared {
-            let is_check = matches!(item.kind, Kind::HealthCheck | Kind::HttpHealthCheck);
-            let lets_it_in = match scheme {
-                Scheme::Service => is_check && firewall.name.starts_with(item.name()),
-                Scheme::Ingress => signs.scheme == Scheme::Ingress && item.kind.carries_traffic(),
-                Scheme::Gateway | Scheme::Cluster => false,
-            };
-            if lets_it_in {
+            if scheme == Scheme::Ingress && serves_ingresses {
                 edges.add(&item.link, Relation::Needs, firewall);
             } else if going.contains(cluster) {
                 edges.add(&item.link, Relation::Precedes, firewall);

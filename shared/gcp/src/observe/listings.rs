@@ -6,7 +6,7 @@ use futures::future::join_all;
 use serde_json::Value;
 use unsnag_cloud::answers::{found, typed};
 use unsnag_cloud::{CloudError, ErrorKind, Gaps, ReadRequest};
-use unsnag_core::ResourceId;
+use unsnag_core::{ResourceId, Text};
 
 use crate::Gcp;
 use crate::client::Api;
@@ -25,7 +25,7 @@ const EMPTY_SCOPE: &str = "NO_RESULTS_ON_PAGE";
 #[derive(Default)]
 pub(super) struct Listings {
     items: BTreeMap<Link, Box<Item>>,
-    signs: HashMap<Link, Signs>,
+    signs: HashMap<Link, Box<Signs>>,
     /// For each network tag, an instance that carries it.
     tagged: HashMap<String, Link>,
     holes: Vec<Hole>,
@@ -144,7 +144,7 @@ impl Listings {
             }
         }
         match signs(&item) {
-            Some(signs) => self.signs.insert(item.link.clone(), signs),
+            Some(signs) => self.signs.insert(item.link.clone(), Box::new(signs)),
             None => self.signs.remove(&item.link),
         };
         self.items.insert(item.link.clone(), item);
@@ -173,7 +173,7 @@ impl Listings {
     }
 
     pub(super) fn signs(&self, link: &Link) -> Option<&Signs> {
-        self.signs.get(link)
+        self.signs.get(link).map(Box::as_ref)
     }
 
     pub(super) fn tags_in_use(&self) -> impl Iterator<Item = &str> {
@@ -205,7 +205,7 @@ async fn list(gcp: &Gcp, source: &Source, filter: Option<&str>) -> Result<Listin
     let path = format!("projects/{project}/{scope}/{}", kind.collection());
     let take = |page| listing.take_page(page, kind, scope == "aggregated");
     let read = gcp.client.each_matching(Api::Compute, &path, filter.map(|it| ("filter", it)), take).await;
-    let place = if scope == "global" { Location::Global } else { Location::Zone(String::new()) };
+    let place = if scope == "global" { Location::Global } else { Location::Zone(Text::default()) };
     read.map_err(needing(&kind.permission(&place, "list")))?;
     if filter.is_none() && listing.items.len() > LONG_LIST {
         gcp.long_lists.note(source, gcp.client.platform.clock.now());

@@ -66,6 +66,7 @@ pub(crate) async fn observe(gcp: &Gcp, read_request: ReadRequest<'_>) -> Result<
     }
     drop(known_so_far);
     cluster_index.dispute_node_tags(&listings);
+    cluster_index.learn_whole_ids(gcp.kubernetes.unmatched());
     if first_reading && cluster_index.unread_without(&Default::default()).is_some() {
         let ownership = Ownership::new(&listings, &cluster_index, read_request);
         let owners = Box::pin(endpoints::find_owners(gcp, &listings, &living, &cluster_index, &ownership)).await;

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use unsnag_cloud::ReadRequest;
 use unsnag_core::{
-    Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, ResourceId, Role, Text, Usage,
-    WorkloadRef, Workloads,
+    Claim, ClusterState, KEEP_MARK, Presence, Protection, RELEASE_MARK, Resource, ResourceId, Role, Text, ThinVec,
+    Usage, WorkloadRef, Workloads,
 };
 
 use super::cluster_index::ClusterIndex;
@@ -102,7 +102,7 @@ fn usage(item: &Item) -> Usage {
     let shortest = |address: &str| address.parse::<std::net::IpAddr>().map_or(address.to_owned(), |it| it.to_string());
     let managed_by = is_terraforms.then(|| "Terraform".to_owned());
     Usage {
-        addresses: Vec::from_iter(address.map(shortest).map(Text::from)),
+        addresses: ThinVec::from_iter(address.map(shortest).map(Text::from)),
         managed_by: managed_by.map(Into::into),
         connected: item.has_consumer(),
         fleet_wide: is_fleets(item),

@@ -25,7 +25,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
             let words = ["oci", "certs-mgmt", "certificate", "schedule-deletion", "--certificate-id", &certificate.id];
             let command = text::command(words.into_iter().chain(["--region", reading.offers().region]));
             let resource = reading.add(&CERTIFICATE, &certificate);
-            (resource.claim, resource.advice) = (certificate.clusters_claim(), vec![command]);
+            (resource.claim, resource.advice) = (certificate.clusters_claim(), [command].into());
         }
     }
 }

@@ -80,7 +80,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
         (resource.role, resource.claim) =
             (Role::Data { handle: system.id.clone(), in_use: false }, system.clusters_claim());
         resource.monthly_usd = GIGABYTE_USD * system.own.metered_bytes / f64::from(1 << 30);
-        resource.advice = vec!["If nobody needs its data:".to_owned(), command];
+        resource.advice = ["If nobody needs its data:".to_owned(), command].into();
     }
 }
 
@@ -91,6 +91,6 @@ pub(crate) fn mark_mountable(inventory: &mut Inventory) {
         let Claim::Controller { cluster: owner, .. } = &target.claim else { continue };
         let network = clusters.iter().find(|it| Some(&it.id) == owner.as_ref()).and_then(|it| it.network.as_deref());
         let neighbour = clusters.iter().find(|it| it.state.is_living() && it.may_be_in(network));
-        target.usage.mountable_by = neighbour.map(|it| it.name.clone()).map(Into::into);
+        target.usage.mountable_by = neighbour.map(|it| it.name.as_str().into());
     }
 }

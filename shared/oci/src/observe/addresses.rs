@@ -32,9 +32,9 @@ impl Reading<'_> {
                 && !lent.contains(&item.id);
             let known_as = vec![ip_address.into(), item.id.as_str().into()];
             let resource = self.add(&PUBLIC_IP, &item);
-            resource.aliases = vec![ip_address.as_str().into()];
+            resource.aliases = [ip_address.as_str().into()].into();
             resource.role = Role::Address { known_as, in_use: !idle, opted_in: item.is_marked(RELEASE_MARK) };
-            resource.advice = vec![format!("Check that no DNS record or allow-list still names {ip_address}")];
+            resource.advice = [format!("Check that no DNS record or allow-list still names {ip_address}")].into();
         }
     }
 }

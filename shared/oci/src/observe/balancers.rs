@@ -50,6 +50,6 @@ impl Reading<'_> {
         for address in item.own.reserved_ips() {
             self.hold(&item.id, Relation::Needs, address);
         }
-        self.balancers.insert(item.id.clone(), (flavour, Box::new(item)));
+        self.balancers.insert(item.id.as_str().into(), (flavour, Box::new(item)));
     }
 }

@@ -49,11 +49,11 @@ impl Reading<'_> {
         for (id, (_, item)) in &self.balancers {
             if !matches!(item.claim().workload(), Some(WorkloadRef::Uid(_))) {
                 for backend in item.own.backend_sets.values().flat_map(|set| &set.backends) {
-                    by_port.entry(backend.port).or_default().insert(id.clone());
+                    by_port.entry(backend.port).or_default().insert(id.to_string());
                 }
             }
             if let Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } = item.claim() {
-                balancers_of.entry(uid).or_default().push(id.clone());
+                balancers_of.entry(uid).or_default().push(id.to_string());
             }
         }
         for (group, uid) in own.iter().filter_map(|group| Some((group, service_of(group)?))) {
@@ -115,7 +115,7 @@ impl Reading<'_> {
             place: Some(group.compartment_id.as_str().into()),
             created: rule.time_created,
             claim: Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) },
-            aliases: vec![group.id.as_str().into(), group.name().into()],
+            aliases: [group.id.as_str().into(), group.name().into()].into(),
             network: group.own.vcn_id.as_deref().map(Into::into),
             protection: group.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
             // OCI would not refuse, and a load balancer that was not seen may need the rule.

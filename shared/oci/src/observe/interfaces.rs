@@ -112,7 +112,7 @@ impl Reading<'_> {
     async fn attribute_to_balancers(&mut self, target: &str, interfaces: &mut Interfaces) {
         let beside = self.balancers.iter().filter(|(_, (_, item))| item.own.subnets().any(|subnet| subnet == target));
         let addresses = beside.flat_map(|(id, (_, item))| {
-            item.own.ip_addresses.iter().map(move |it| (it.ip_address.clone(), id.clone()))
+            item.own.ip_addresses.iter().map(move |it| (it.ip_address.clone(), id.to_string()))
         });
         let by_address: BTreeMap<String, String> = addresses.collect();
         for (id, interface) in std::mem::take(interfaces) {
@@ -123,7 +123,7 @@ impl Reading<'_> {
                 interfaces.insert(id, interface);
                 continue;
             };
-            if !self.balancers.contains_key(&parent) {
+            if !self.balancers.contains_key(parent.as_str()) {
                 match self.get::<Balancer>(flavour.kind(), &parent).await {
                     Ok(Some(item)) => self.add_balancer(flavour, item),
                     shown => {

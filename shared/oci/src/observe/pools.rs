@@ -40,7 +40,7 @@ impl Reading<'_> {
                 Err(why) => (None, why),
             };
             let edge = self.hold(&pool.id, Relation::Blocks, &configuration.id);
-            (edge.release, edge.advice) = (release, vec![advice]);
+            (edge.release, edge.advice) = (release, [advice].into());
             if let Some(about_to_be_used) = stand_in {
                 self.hold(&pool.id, Relation::Needs, &about_to_be_used.id);
             }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use unsnag_cloud::answers::found;
 use unsnag_cloud::{Cloud, CloudError, ErrorKind, Gaps, InventoryBuilder, ReadRequest};
-use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Remedy, Resource, ResourceId, Role};
+use unsnag_core::{Edge, Focus, Inventory, KEEP_MARK, Protection, Relation, Remedy, Resource, ResourceId, Role, Text};
 
 use crate::Oci;
 use crate::balancer::{Balancer, Flavour};
@@ -28,7 +28,7 @@ pub(crate) struct Reading<'a> {
     pub gaps: Gaps,
     /// The compartments of the scope that this reading lists.
     pub places: Vec<String>,
-    pub balancers: BTreeMap<String, (Flavour, Box<Item<Balancer>>)>,
+    pub balancers: BTreeMap<Text, (Flavour, Box<Item<Balancer>>)>,
     /// Why `balancers` may lack one.
     pub balancers_unread: Option<String>,
     in_scope: HashSet<String>,

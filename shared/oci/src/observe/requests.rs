@@ -52,7 +52,7 @@ impl History {
 impl Reading<'_> {
     pub(super) async fn work_requests(&mut self, candidates: &BTreeSet<ResourceId>) {
         for (id, requests) in self.list_requests(self.worth_following(candidates)).await {
-            let Some((flavour, balancer)) = self.balancers.get(&id).cloned() else { continue };
+            let Some((flavour, balancer)) = self.balancers.get(id.as_str()).cloned() else { continue };
             let mut requests = match requests {
                 Ok(requests) => requests,
                 Err(error)
@@ -110,7 +110,7 @@ impl Reading<'_> {
                 && self.is_near(id)
                 && (in_focus || holds_a_target || unsettled || candidates.contains(&id.into()))
         };
-        self.balancers.iter().filter(|(id, (_, item))| worth_it(id, item)).map(|(id, _)| id.clone()).collect()
+        self.balancers.iter().filter(|(id, (_, item))| worth_it(id, item)).map(|(id, _)| id.to_string()).collect()
     }
 
     async fn list_requests(&self, balancers: Vec<String>) -> Vec<(String, Result<Vec<WorkRequest>, CloudError>)> {
@@ -118,7 +118,7 @@ impl Reading<'_> {
         let mut calls = Vec::new();
         let mut network: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for id in balancers {
-            match self.balancers.get(&id) {
+            match self.balancers.get(id.as_str()) {
                 Some((Flavour::Network, item)) => network.entry(&item.compartment_id).or_default().push(id),
                 _ => calls.push(async move {
                     let requests = client.list(&Flavour::Classic.kind().one(&id).join("workRequests"), &[]).await;

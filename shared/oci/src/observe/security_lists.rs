@@ -108,7 +108,7 @@ impl Reading<'_> {
             let busy_since = (subnet.lifecycle_state == "UPDATING").then_some(self.now);
             self.add(&SUBNET, &subnet).busy_since = busy_since;
             let edge = self.hold(&subnet.id, Relation::Blocks, &list.id);
-            (edge.release, edge.advice) = (release, advice);
+            (edge.release, edge.advice) = (release, advice.into());
         }
     }
 
@@ -125,7 +125,7 @@ impl Reading<'_> {
         let edge = self.hold(&subnet.id, Relation::Blocks, &list.id);
         edge.release = Some(Release { remedies });
         edge.advice =
-            vec![format!("Subnet {} loses no traffic: a copy stands in until it has its new list", subnet.name())];
+            [format!("Subnet {} loses no traffic: a copy stands in until it has its new list", subnet.name())].into();
         if let Some(about_to_be_used) = stand_in {
             self.hold(&subnet.id, Relation::Needs, &about_to_be_used.id);
         }

@@ -75,7 +75,7 @@ impl Reading<'_> {
                         kind.name,
                         user.name()
                     );
-                    self.hold(&user.id, Relation::Blocks, &table.id).advice = vec![advice];
+                    self.hold(&user.id, Relation::Blocks, &table.id).advice = [advice].into();
                 }
             }
         }

@@ -42,7 +42,7 @@ fn state(cluster: &'static str) -> impl Strategy<Value = ClusterState> {
         maybe(
             0.4,
             details.prop_map(move |(terminating, addresses, shown)| Workload {
-                shown: Vec::from_iter(shown.map(|id| format!("{id}.example"))),
+                shown: ThinVec::from_iter(shown.map(|id| format!("{id}.example"))),
                 terminating_since: terminating.map(ago),
                 addresses: addresses.into_iter().map(str::to_owned).collect(),
                 ..service_in(cluster, name)
@@ -96,7 +96,7 @@ prop_compose! {
         it.created = age.map_or(it.created, |age| age.map(ago));
         (it.changed, it.protection) = (changed.map(ago), protection);
         it.usage.backends.extend(serving.then(Backends::serving));
-        it.usage.addresses = vec![format!("{id}.example").into()];
+        it.usage.addresses = [format!("{id}.example").into()].into();
         it.usage.managed_by = managed.then(|| "a stack".into());
         it.unread = unread.then(|| "403".to_owned());
         it.removal = it.removal.filter(|_| !unremovable);

@@ -33,7 +33,7 @@ impl Reading<'_> {
             let kind = Kind::of_id(id).map_or_else(|| id.split('.').nth(1).unwrap_or("resource"), |kind| kind.name);
             let label = self.inventory.add(Resource::new(id, kind, id, Role::Other)).label();
             let advice = format!("Give {label} another certificate first, or delete it; unsnag does not choose one");
-            self.hold(id, Relation::Blocks, &certificate.id).advice = vec![advice];
+            self.hold(id, Relation::Blocks, &certificate.id).advice = [advice].into();
         }
     }
 }

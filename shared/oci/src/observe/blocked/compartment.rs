@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 use unsnag_cloud::CloudError;
-use unsnag_core::{Presence, Relation, Resource, Role};
+use unsnag_core::{Presence, Relation, Resource, Role, ThinVec};
 
 use super::Links;
 use crate::Client;
@@ -97,7 +97,7 @@ impl Found {
         let is_leaving = matches!(self.lifecycle_state.to_ascii_uppercase().as_str(), "DELETING" | "TERMINATING");
         Resource {
             presence: if is_leaving { Presence::Leaving { since: None } } else { Presence::Settled },
-            omissions: Vec::from_iter((known == Some(&COMPARTMENT)).then(|| "what is in it".to_owned())),
+            omissions: ThinVec::from_iter((known == Some(&COMPARTMENT)).then(|| "what is in it".to_owned())),
             ..Resource::new(self.identifier.as_str(), &kind, &name, Role::Other)
         }
     }

@@ -180,6 +180,30 @@ async fn an_unread_neighbour_may_be_using_a_living_clusters_name() {
 }
 
 #[tokio::test]
+async fn a_self_managed_cluster_can_take_a_deleted_ones_name_and_the_deleted_ones_list_cannot() {
+    let mut world = world(&[&network("blue", 1), &network("blue", 2), &running("blue")]);
+    world["kubernetes"]["blue"] = json!({"services": [service(1), service(2)]});
+    let mut rig = Rig::live(world, &config("fix", "")).await;
+    rig.sweep().await;
+    let stale = rig.sim.kubectl_get("blue", "services");
+    rig.sim.remove("clusters/blue");
+    rig.sim.insert("aws", "instances", json!({"name": "node", "Tags": owned_by("blue")}));
+    rig.mark();
+
+    let mut namesakes = stale.clone();
+    let items = namesakes["items"].as_array_mut().unwrap();
+    items.retain(|it| it["metadata"]["uid"] != service(2)["metadata"]["uid"]);
+    items.iter_mut().for_each(|it| it["metadata"]["creationTimestamp"] = json!(rig.sim.clock().now()));
+    let unjudged = (Verdict::Kept, true);
+    for (list, expected) in [(stale, [unjudged; 2]), (namesakes, [(Verdict::Kept, false), (Verdict::Suspect, false)])] {
+        let given = format!("blue={}", rig.write("blue.json", list.to_string()));
+        let report = rig.unsnag(&["fix", "--yes", "--grace", "0s", "--services", &given, "--json"]).await.report();
+        assert_eq!([1, 2].map(|it| report.finding(&lb(it))).map(|it| (it.verdict, it.unjudged)), expected);
+    }
+    rig.assert_untouched();
+}
+
+#[tokio::test]
 async fn a_record_of_the_cluster_does_not_make_a_successors_load_balancer_its_own() {
     let mut rig = fixing(world(&[&running("blue")])).await;
     rig.sweep().await;

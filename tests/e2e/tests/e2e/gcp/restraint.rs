@@ -112,6 +112,33 @@ async fn an_adopted_load_balancer_is_suspect_and_keeps_its_firewall_rules() {
     rig.assert_untouched();
 }
 
+#[tokio::test]
+async fn a_kept_health_check_keeps_its_firewall_rule_after_its_service_was_restored_into_another_cluster() {
+    let mut parts = RED.leak(&uid(1));
+    parts[0].1["labels"] = json!({"unsnag-keep": "true"});
+    let mut world = world(&[&parts, &GREEN.running(0)]);
+    world["kubernetes"][GREEN.name] = GREEN.api(&[("web", &uid(1))]);
+    let mut rig = fixing(world).await;
+    rig.sweep().await;
+    rig.sim.remove(&GREEN.id());
+    rig.mark();
+    for _ in 0..2 {
+        rig.wait("1h");
+        rig.sweep().await;
+    }
+    rig.assert_untouched();
+}
+
+#[tokio::test]
+async fn a_list_that_was_saved_under_a_deleted_clusters_id_does_not_bring_it_back() {
+    let mut world = world(&[&RED.leak(&uid(1))]);
+    world["kubernetes"][RED.name] = RED.api(&[("web", &uid(1))]);
+    let rig = Rig::live(world, &config("fix", "")).await;
+    let list = rig.write("red.json", rig.sim.kubectl_get(RED.name, "services").to_string());
+    let output = rig.unsnag(&["scan", "--services", &format!("{}={list}", RED.id()), "--json"]).await;
+    assert_eq!(output.report().finding(&legacy_name(&uid(1))).verdict.to_string(), "orphaned");
+}
+
 /// Case 25.
 #[tokio::test]
 async fn a_keep_label_keeps_the_whole_chain_also_when_it_is_added_after_the_plan() {

@@ -48,6 +48,16 @@ async fn one_that_may_have_a_cluster_stays_under_the_rule() {
 }
 
 #[tokio::test]
+async fn one_that_another_instance_holds_in_doubt_is_no_all_clear() {
+    let rig = Cloud::Aws.rig(Cloud::Aws.world(&karpenters("red")), "").await;
+    rig.sweep().await;
+    rig.sim.insert("aws", "instances", json!({"name": "by-hand", "Tags": unsnag_e2e::aws::owned_by("red")}));
+    let report = rig.scan().await;
+    assert!(report.finding(NODE).unjudged);
+    assert_says!(report.headline(), "could not be judged");
+}
+
+#[tokio::test]
 async fn a_type_without_a_price_is_named() {
     let node = with(karpenters("red").remove(0).1, json!({"InstanceType": "p5.48xlarge"}));
     let report = Cloud::Aws.rig(Cloud::Aws.world(&vec![("instances", node)]), "").await.scan().await;

@@ -36,6 +36,10 @@ use terminal::Terminal;
 const USAGE: u8 = 2;
 const OPEN_FILES: u64 = 8_192;
 
+/// Unlike the system's, it reuses the room that a scope's lists leave for the plan.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();

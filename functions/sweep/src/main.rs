@@ -8,6 +8,10 @@ use unsnag_app::{App, Error, Options};
 use unsnag_cloud::{Platform, describe_error};
 use unsnag_host::Sqs;
 
+/// Unlike the system's, it reuses the room that a scope's lists leave for the plan.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), lambda_runtime::Error> {
     unsnag_host::log_as_json("sweep");

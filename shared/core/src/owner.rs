@@ -44,7 +44,7 @@ pub struct ClusterRef {
 pub enum Life {
     Living,
     Deleting,
-    Gone(Proof),
+    Gone(Box<Proof>),
     Unknown,
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::verdict::Verdict;
-use crate::{Blocked, ClusterRef, Owner, Reason, Remedy, ResourceId, Sign, SignKind, Text};
+use crate::{Blocked, ClusterRef, Owner, Reason, Remedy, ResourceId, Sign, SignKind, Text, ThinVec};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
@@ -41,13 +41,13 @@ impl Plan {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub id: ResourceId,
-    pub aliases: Vec<String>,
+    pub aliases: ThinVec<String>,
     pub kind: Text,
     pub name: Text,
     pub verdict: Verdict,
     pub reason: Reason,
     /// The signs of use that weighed on the verdict. The reason lists them too.
-    pub signs: Vec<Sign>,
+    pub signs: ThinVec<Sign>,
     /// Before this it cannot be deleted.
     pub until: Option<Timestamp>,
     /// It is suspect only for want of proof, shows no sign of use, and nothing is lost with it.
@@ -62,7 +62,7 @@ pub struct Finding {
     pub created: Option<Timestamp>,
     pub monthly_usd: f64,
     pub link: Option<Text>,
-    pub advice: Vec<String>,
+    pub advice: ThinVec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

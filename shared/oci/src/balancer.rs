@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use unsnag_core::{Claim, Health, Probe, ServiceUid, Text, WorkloadKind, WorkloadRef};
+use unsnag_core::{Claim, Health, Probe, ServiceUid, Text, ThinVec, WorkloadKind, WorkloadRef};
 
 use crate::client::Route;
 use crate::kind::Kind;
@@ -42,9 +42,9 @@ pub(crate) struct Balancer {
     shape_name: Text,
     shape_details: Option<Shape>,
     pub is_delete_protection_enabled: bool,
-    subnet_id: Option<String>,
-    subnet_ids: Vec<String>,
-    pub network_security_group_ids: Vec<String>,
+    subnet_id: Option<Text>,
+    subnet_ids: ThinVec<Text>,
+    pub network_security_group_ids: ThinVec<Text>,
     pub ip_addresses: Vec<Address>,
     pub listeners: Named<Listener>,
     pub backend_sets: Named<BackendSet>,
@@ -59,7 +59,7 @@ struct Shape {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Address {
-    pub ip_address: String,
+    pub ip_address: Text,
     pub reserved_ip: Option<ReservedIp>,
 }
 
@@ -107,10 +107,10 @@ impl BackendSet {
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Backend {
     name: Option<Text>,
-    pub ip_address: String,
+    pub ip_address: Text,
     pub port: u16,
     /// On a network load balancer, the instance.
-    pub target_id: Option<String>,
+    pub target_id: Option<Text>,
 }
 
 impl Backend {
@@ -154,7 +154,7 @@ impl BackendSetHealth {
 }
 
 impl Balancer {
-    pub(crate) fn subnets(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn subnets(&self) -> impl Iterator<Item = &Text> {
         self.subnet_ids.iter().chain(&self.subnet_id)
     }
 

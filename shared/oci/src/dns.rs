@@ -84,7 +84,7 @@ impl DnsApi for Oci {
                         // Which VCNs resolve a private zone is not read, so none of its records goes.
                         networks: (scope == "PRIVATE").then(Vec::new),
                         in_scope: in_scope && it.own.zone_type != "SECONDARY",
-                        id: it.id,
+                        id: it.id.into(),
                     }))
                 }
                 Err(error) if error.kind == ErrorKind::NotFound && !in_scope => {}

@@ -2,22 +2,35 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use unsnag_core::{Claim, Presence, Text, is_mark};
 
 use crate::kind::Kind;
 use crate::kinds::CLUSTER;
 use crate::named::Named;
 
-type Namespaced = Named<Named<Value>>;
+type Namespaced = Named<Named<TagValue>>;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+enum TagValue {
+    Text(Text),
+    Other(IgnoredAny),
+}
+
+impl TagValue {
+    fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
 
 /// A resource, with the fields of its own kind in `own`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Item<T = Bare> {
-    pub id: String,
+    pub id: Text,
     #[serde(default)]
-    pub compartment_id: String,
+    pub compartment_id: Text,
     display_name: Option<Text>,
     name: Option<Text>,
     pub time_created: Option<Timestamp>,

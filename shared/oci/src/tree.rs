@@ -118,7 +118,7 @@ impl Client {
             return Ok(self.work_request(id).await?.map(|request| request.compartment_id));
         };
         let item = found(self.get::<Item>(&kind.one(id)).await)?;
-        Ok(item.map(|item| if *kind == COMPARTMENT { item.id } else { item.compartment_id }))
+        Ok(item.map(|item| if *kind == COMPARTMENT { item.id } else { item.compartment_id }).map(Into::into))
     }
 
     pub(crate) async fn work_request(&self, id: &str) -> Result<Option<WorkRequest>, CloudError> {
@@ -128,7 +128,7 @@ impl Client {
         };
         // A load balancer's work request need not say where it is.
         if let Some(balancer) = request.balancer().filter(|_| request.compartment_id.is_empty()) {
-            request.compartment_id = self.get::<Item>(&flavour.kind().one(balancer)).await?.compartment_id;
+            request.compartment_id = self.get::<Item>(&flavour.kind().one(balancer)).await?.compartment_id.into();
         }
         request.load_errors(self, flavour).await?;
         Ok(Some(request))

@@ -86,7 +86,7 @@ impl FindingReport {
             monthly_usd: (finding.monthly_usd * 100.0).round() / 100.0,
             resolved: false,
             link: finding.link.clone(),
-            advice: finding.advice.clone(),
+            advice: finding.advice.to_vec(),
             command: None,
             until: finding.until,
             signs: finding.signs.iter().map(ToString::to_string).collect(),

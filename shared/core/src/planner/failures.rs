@@ -28,7 +28,7 @@ fn judge(context: PlanningContext<'_>, failure: &Failure) -> Option<Judgement> {
             Judgement::remove(Verdict::Suspect, Reason::UnclearFailure { account: account.into() })
         }
     };
-    Some(Judgement { advice: failure.advice.clone(), ..judgement })
+    Some(Judgement { advice: failure.advice.clone().into(), ..judgement })
 }
 
 /// Adds a failed deletion of the resource itself to what its owner's state says.
@@ -109,7 +109,7 @@ pub(super) fn add_for_parts<'a>(
         }
         plan.findings.push(Finding {
             id: failure.subject.clone(),
-            aliases: failure.aliases.clone(),
+            aliases: failure.aliases.clone().into(),
             kind: failure.kind.as_str().into(),
             name: failure.name.as_str().into(),
             chain: failure.subject.clone(),

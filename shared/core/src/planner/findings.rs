@@ -3,7 +3,7 @@
 use super::Judgement;
 use super::context::PlanningContext;
 use super::ownership::Owners;
-use crate::{Claim, Finding, Resource, Role, Verdict};
+use crate::{Claim, Finding, Resource, Role, ThinVec, Verdict};
 
 pub(super) fn is_listed(
     context: PlanningContext<'_>,
@@ -28,7 +28,7 @@ pub(super) fn describe<'a>(owners: &Owners<'a>, resource: &'a Resource, judgemen
     let own_advice = resource.advice.iter().filter(|_| judgement.verdict != Verdict::Kept);
     Finding {
         id: resource.id.clone(),
-        aliases: Vec::new(),
+        aliases: ThinVec::new(),
         kind: resource.kind.clone(),
         name: resource.name.clone(),
         verdict: judgement.verdict,

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Reason, Sign, Verdict, Watch};
+use crate::{Reason, Sign, ThinVec, Verdict, Watch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Treatment {
@@ -18,13 +18,13 @@ pub(super) struct Judgement {
     pub reason: Reason,
     pub treatment: Treatment,
     pub look_again: Option<Timestamp>,
-    pub watches: Vec<Watch>,
-    pub advice: Vec<String>,
+    pub watches: ThinVec<Watch>,
+    pub advice: ThinVec<String>,
     /// It is in the way of a blocked resource.
     pub blocks: bool,
     /// Users that stay are to let go of it.
     pub released: bool,
-    pub signs: Vec<Sign>,
+    pub signs: ThinVec<Sign>,
     /// Nothing speaks against its removal but the want of proof.
     pub unproven: bool,
     pub hold: Option<Box<Hold>>,
@@ -46,11 +46,11 @@ impl Judgement {
             reason,
             treatment: Treatment::Leave,
             look_again: None,
-            watches: Vec::new(),
-            advice: Vec::new(),
+            watches: ThinVec::new(),
+            advice: ThinVec::new(),
             blocks: false,
             released: false,
-            signs: Vec::new(),
+            signs: ThinVec::new(),
             unproven: false,
             hold: None,
             born_by: None,

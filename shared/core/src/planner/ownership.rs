@@ -17,8 +17,8 @@ pub(super) struct Owners<'a> {
     by_name: HashMap<(&'a ClusterId, WorkloadKind, &'a str), (&'a Cluster, &'a Workload)>,
     by_address: HashMap<&'a str, &'a Workload>,
     by_volume: HashMap<&'a str, &'a Cluster>,
-    /// The clusters in which each Service was ever recorded.
-    recorded: HashMap<&'a ServiceUid, Vec<&'a ClusterId>>,
+    /// The cluster in which each Service was recorded, unless there were several.
+    recorded: HashMap<&'a ServiceUid, Option<&'a ClusterId>>,
     /// The operator's words for clusters that are gone, without those that could also mean a living one.
     vouched: HashSet<&'a str>,
     /// Living clusters whose workloads are not known as of now.
@@ -56,7 +56,7 @@ impl<'a> Owners<'a> {
         }
         for (id, known) in &context.memory.clusters {
             for uid in &known.services {
-                owners.recorded.entry(uid).or_default().push(id);
+                owners.recorded.entry(uid).and_modify(|only| *only = None).or_insert(Some(id));
             }
         }
         owners.hiding_workloads = clusters.iter().find(|cluster| owners.hides_workloads(cluster));
@@ -119,12 +119,7 @@ impl<'a> Owners<'a> {
         match &resource.claim {
             Claim::Controller { cluster: Some(cluster), .. } | Claim::Shared { with: cluster } => Some(cluster),
             Claim::Node { cluster, .. } => cluster.as_ref(),
-            Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) } => {
-                match self.recorded.get(uid)?.as_slice() {
-                    [only] => Some(only),
-                    _ => None,
-                }
-            }
+            Claim::Controller { cluster: None, workload: Some(WorkloadRef::Uid(uid)) } => *self.recorded.get(uid)?,
             Claim::Controller { cluster: None, .. } => match &resource.role {
                 Role::Data { handle, .. } => self.context.memory.volumes.get(handle).map(|known| &known.cluster),
                 _ => None,
@@ -211,7 +206,7 @@ impl<'a> Owners<'a> {
                 self.proof(id)
                     .or_else(ruled_out)
                     .filter(|_| self.could_be(id).is_none())
-                    .map_or(Life::Unknown, Life::Gone)
+                    .map_or(Life::Unknown, |proof| Life::Gone(Box::new(proof)))
             }
         };
         Some(ClusterRef { id: id.clone(), name: self.name_of(id), life })

@@ -9,8 +9,8 @@ use super::graph::Graph;
 use super::ownership::Owners;
 use super::{Judgement, Treatment};
 use crate::{
-    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Verdict,
-    Workload, WorkloadRef,
+    Backends, Claim, Cluster, Health, Hosts, Policy, Probe, Reason, Relation, Resource, Role, Sign, SignKind, Text,
+    ThinVec, Verdict, Workload, WorkloadRef,
 };
 
 type Living<'a> = (&'a Cluster, &'a Workload);
@@ -18,16 +18,16 @@ type Living<'a> = (&'a Cluster, &'a Workload);
 pub(super) struct Signs<'a> {
     context: PlanningContext<'a>,
     owners: &'a Owners<'a>,
-    by_shown_address: HashMap<String, Vec<Living<'a>>>,
+    by_shown_address: HashMap<Text, ThinVec<Living<'a>>>,
     by_certificate: HashMap<&'a str, Living<'a>>,
     by_node_port: HashMap<u16, Vec<Living<'a>>>,
-    holders_of_address: HashMap<String, Vec<&'a Resource>>,
+    holders_of_address: HashMap<Text, ThinVec<&'a Resource>>,
 }
 
 /// What one reading shows of one resource.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Seen {
-    pub signs: Vec<Sign>,
+    pub signs: ThinVec<Sign>,
     /// Those of them that must outlast an outage.
     pub to_remember: BTreeSet<SignKind>,
     /// It has a custom name, and its own workload was there.
@@ -53,7 +53,7 @@ impl<'a> Signs<'a> {
         };
         for living @ (_, workload) in owners.workloads() {
             for address in &workload.shown {
-                signs.by_shown_address.entry(address.to_ascii_lowercase()).or_default().push(living);
+                signs.by_shown_address.entry(lower_case(address)).or_default().push(living);
             }
             signs.by_certificate.extend(workload.certificates.iter().map(|name| (name.as_str(), living)));
             for port in &workload.node_ports {
@@ -62,7 +62,7 @@ impl<'a> Signs<'a> {
         }
         for resource in &context.inventory.resources {
             for address in &resource.usage.addresses {
-                signs.holders_of_address.entry(address.to_ascii_lowercase()).or_default().push(resource);
+                signs.holders_of_address.entry(lower_case(address)).or_default().push(resource);
             }
         }
         signs
@@ -162,13 +162,13 @@ impl<'a> Signs<'a> {
                 signs.push(Sign { kind: kind.clone(), last_seen: Some(at) });
             }
         }
-        Seen { signs, to_remember: lasting, with_workload: false }
+        Seen { signs: signs.into(), to_remember: lasting, with_workload: false }
     }
 
     /// Whether the workload that it was made for shows only other load balancers.
     pub(super) fn is_replaced(&self, resource: &'a Resource) -> bool {
         let Some((_, workload)) = self.owners.living_owner(resource) else { return false };
-        let holders = |address: &String| self.holders_of_address.get(&address.to_ascii_lowercase());
+        let holders = |address: &String| self.holders_of_address.get(&lower_case(address));
         let is_anothers = |address| holders(address).is_some_and(|all| all.iter().all(|it| it.id != resource.id));
         // A new one is the replacement, and the status has yet to show it. But a Service may go back to its first kind.
         let hang_limit = self.context.policy.hang_limit;
@@ -180,8 +180,8 @@ impl<'a> Signs<'a> {
             && workload.shown.iter().filter_map(holders).flatten().any(is_later)
     }
 
-    fn showing(&self, resource: &Resource) -> impl Iterator<Item = (String, Living<'a>)> {
-        resource.usage.addresses.iter().map(|address| address.to_ascii_lowercase()).flat_map(|address| {
+    fn showing(&self, resource: &Resource) -> impl Iterator<Item = (Text, Living<'a>)> {
+        resource.usage.addresses.iter().map(|address| lower_case(address)).flat_map(|address| {
             let showing = self.by_shown_address.get(&address).into_iter().flatten();
             showing.map(move |living| (address.clone(), *living))
         })
@@ -297,11 +297,15 @@ pub(super) fn weigh(seen: &Seen, judgement: &mut Judgement) {
     if seen.signs.iter().all(|sign| in_grace && may_fade(sign)) {
         return;
     }
-    let reason = Reason::InUse { but_for: Box::new(judgement.reason.clone()), signs: seen.signs.clone() };
+    let reason = Reason::InUse { but_for: Box::new(judgement.reason.clone()), signs: seen.signs.to_vec() };
     if seen.signs.iter().any(Sign::keeps) {
         judgement.overrule(Judgement::keep(reason));
     } else {
         (judgement.verdict, judgement.reason, judgement.unproven) = (Verdict::Suspect, reason, false);
     }
     judgement.signs.clone_from(&seen.signs);
+}
+
+fn lower_case(address: &str) -> Text {
+    address.to_ascii_lowercase().into()
 }

@@ -27,7 +27,7 @@ impl Offers<'_> {
     }
 
     pub(crate) fn delete<T>(self, kind: &Kind, item: &Item<T>) -> Option<Remedy> {
-        let change = Change::Delete { kind: kind.name.to_owned(), id: item.id.clone() };
+        let change = Change::Delete { kind: kind.name.to_owned(), id: item.id.to_string() };
         Some(Remedy {
             command: self.command(kind.delete_command?, &[&item.id]),
             lock: Some(item.id.as_str().into()),
@@ -46,7 +46,7 @@ impl Offers<'_> {
             Part::Backend { set, name } => vec!["--backend-set-name", set, "--backend-name", name],
         };
         let summary = format!("delete {} {} of {}", part.kind(), part.name(), balancer.name());
-        let change = Change::DeletePart { flavour, balancer: balancer.id.clone(), part: part.clone() };
+        let change = Change::DeletePart { flavour, balancer: balancer.id.to_string(), part: part.clone() };
         Remedy {
             command: self.command(
                 &format!("{group} {} delete {id_flag}", part.kind()),
@@ -68,7 +68,7 @@ impl Offers<'_> {
     }
 
     pub(crate) fn remove_rule<T>(self, group: &Item<T>, rule: &str, id: &str) -> Remedy {
-        let change = Change::RemoveRule { group: group.id.clone(), rule: rule.to_owned() };
+        let change = Change::RemoveRule { group: group.id.to_string(), rule: rule.to_owned() };
         Remedy {
             command: self.command(
                 "network nsg rules remove --nsg-id",
@@ -94,9 +94,9 @@ impl Offers<'_> {
              oci_core_security_list on the subnet, and remove its rules"
                 .to_owned()
         });
-        let change = Change::Detach { subnet: subnet.id.clone(), list: list.id.clone(), instead, added };
+        let change = Change::Detach { subnet: subnet.id.to_string(), list: list.id.to_string(), instead, added };
         Remedy {
-            qualifier: Some(list.id.clone()),
+            qualifier: Some(list.id.to_string()),
             command: self.command(
                 "network subnet update --subnet-id",
                 &[&subnet.id, "--security-list-ids", &json!(remaining).to_string()],
@@ -110,9 +110,13 @@ impl Offers<'_> {
     pub(crate) fn swap<S, L>(self, subnet: &Item<S>, list: &Item<L>, stand_in: Option<&Item>) -> Remedy {
         let summary = format!("replace security-list {} on subnet {} with its stand-in", list.name(), subnet.name());
         let stand_in = stand_in.map(|it| it.id.clone());
-        let change = Change::Swap { subnet: subnet.id.clone(), list: list.id.clone(), stand_in };
+        let change = Change::Swap {
+            subnet: subnet.id.to_string(),
+            list: list.id.to_string(),
+            stand_in: stand_in.map(Into::into),
+        };
         Remedy {
-            qualifier: Some(list.id.clone()),
+            qualifier: Some(list.id.to_string()),
             lock: Some(subnet.id.as_str().into()),
             ..remedy(Action::Detach, &subnet.id, summary, change)
         }
@@ -121,8 +125,8 @@ impl Offers<'_> {
     pub(crate) fn create_stand_in<T>(self, kind: &Kind, configuration: &Item<T>) -> Remedy {
         let summary = format!("copy {} {} as a stand-in", kind.name, configuration.name());
         let change = Change::CreateStandIn {
-            configuration: configuration.id.clone(),
-            compartment: configuration.compartment_id.clone(),
+            configuration: configuration.id.to_string(),
+            compartment: configuration.compartment_id.to_string(),
         };
         remedy(Action::Create, &configuration.id, summary, change)
     }
@@ -130,7 +134,11 @@ impl Offers<'_> {
     pub(crate) fn repoint<P>(self, pool: &Item<P>, from: &str, to: Option<&Item>) -> Remedy {
         let summary = format!("point instance-pool {} at {}", pool.name(), to.map_or("the stand-in", Item::name));
         let words = "compute-management instance-pool update --instance-pool-id";
-        let change = Change::Repoint { pool: pool.id.clone(), from: from.to_owned(), to: to.map(|to| to.id.clone()) };
+        let change = Change::Repoint {
+            pool: pool.id.to_string(),
+            from: from.to_owned(),
+            to: to.map(|to| to.id.clone()).map(Into::into),
+        };
         Remedy {
             qualifier: Some(from.to_owned()),
             command: to.and_then(|to| self.command(words, &[&pool.id, "--instance-configuration-id", &to.id])),

@@ -19,7 +19,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
     let presented: HashSet<String> =
         listeners.flat_map(|listener| listener.ssl_configuration.certificate_ids.clone()).collect();
     for certificate in reading.leftovers::<Bare>(&CERTIFICATE, &[]).await {
-        let is_left = !presented.contains(&certificate.id) && certificate.lifecycle_state == "ACTIVE";
+        let is_left = !presented.contains(certificate.id.as_str()) && certificate.lifecycle_state == "ACTIVE";
         // One that names no cluster may be a living one's, whose Ingress has no listener just now.
         if is_left && certificate.name().starts_with("oci-nic-") && certificate.created_by_cluster().is_some() {
             let words = ["oci", "certs-mgmt", "certificate", "schedule-deletion", "--certificate-id", &certificate.id];

@@ -78,7 +78,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
         ]);
         let resource = reading.add(&FILE_SYSTEM, &system);
         (resource.role, resource.claim) =
-            (Role::Data { handle: system.id.clone(), in_use: false }, system.clusters_claim());
+            (Role::Data { handle: system.id.to_string(), in_use: false }, system.clusters_claim());
         resource.monthly_usd = GIGABYTE_USD * system.own.metered_bytes / f64::from(1 << 30);
         resource.advice = ["If nobody needs its data:".to_owned(), command].into();
     }

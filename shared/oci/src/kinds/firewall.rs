@@ -44,7 +44,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
         if listed.is_some() || matches!(elsewhere, Ok(Some(_))) {
             reading.hold(balancer, Relation::Needs, &firewall.id);
         }
-        let recorded = reading.read_request.memory.ties.get(&firewall.id).map(|tie| tie.claim.clone());
+        let recorded = reading.read_request.memory.ties.get(firewall.id.as_str()).map(|tie| tie.claim.clone());
         let tie = listed.or(recorded).filter(|claim| matches!(claim, Claim::Controller { cluster: Some(_), .. }));
         let workload = Some(WorkloadRef::Named(WorkloadKind::IngressClass, firewall.name().into()));
         let own = Claim::Controller { cluster: firewall.created_by_cluster().map(Into::into), workload };

@@ -67,7 +67,7 @@ pub(super) async fn list(reading: &mut Reading<'_>) {
     let attached: HashSet<&str> = attachments.items.iter().map(|it| it.own.volume_id.as_str()).collect();
     for volume in &volumes {
         let resource = reading.add(&VOLUME, volume);
-        resource.role = Role::Data { handle: volume.id.clone(), in_use: attached.contains(volume.id.as_str()) };
+        resource.role = Role::Data { handle: volume.id.to_string(), in_use: attached.contains(volume.id.as_str()) };
         (resource.claim, resource.unread) = (volume.clusters_claim(), attachments.unread.clone());
         resource.monthly_usd =
             volume.own.gigabytes * (STORAGE_USD + PERFORMANCE_UNIT_USD * volume.own.performance_units);

@@ -29,7 +29,7 @@ impl Reading<'_> {
             let idle = matches!(item.lifecycle_state.as_str(), "AVAILABLE" | "UNASSIGNED")
                 && assigned_entity_id.is_none()
                 && private_ip_id.is_none()
-                && !lent.contains(&item.id);
+                && !lent.contains(item.id.as_str());
             let known_as = vec![ip_address.into(), item.id.as_str().into()];
             let resource = self.add(&PUBLIC_IP, &item);
             resource.aliases = [ip_address.as_str().into()].into();

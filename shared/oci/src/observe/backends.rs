@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use unsnag_cloud::answers::found;
-use unsnag_core::{Backends, Claim, ClusterId, Health, Hosts, Presence, ResourceId};
+use unsnag_core::{Backends, Claim, ClusterId, Health, Hosts, Presence, ResourceId, Text};
 
 use super::nodes::NodeAddresses;
 use super::reading::{Reading, side_by_side};
@@ -85,7 +85,7 @@ impl Reading<'_> {
     }
 
     /// Those of them that still exist.
-    async fn instances(&mut self, ids: BTreeSet<&String>) -> Result<HashMap<String, Item<Bare>>, String> {
+    async fn instances(&mut self, ids: BTreeSet<&Text>) -> Result<HashMap<Text, Item<Bare>>, String> {
         let mut instances = HashMap::new();
         for id in ids {
             let Some(instance) = self.get::<Bare>(&INSTANCE, id).await? else { continue };
@@ -97,7 +97,7 @@ impl Reading<'_> {
     }
 
     /// By address. A controller keeps its living Services' backends equal to its cluster's nodes.
-    fn known_nodes(&self, candidates: &BTreeSet<ResourceId>) -> HashMap<String, Hosts> {
+    fn known_nodes(&self, candidates: &BTreeSet<ResourceId>) -> HashMap<Text, Hosts> {
         let living: BTreeSet<&ClusterId> =
             self.inventory.clusters.iter().filter(|it| it.state.is_living()).map(|it| &it.id).collect();
         let mut nodes = HashMap::new();
@@ -119,8 +119,8 @@ impl Reading<'_> {
 
 /// Whose the backends of one load balancer are.
 struct Machines<'a> {
-    by_address: &'a HashMap<String, Hosts>,
-    by_id: &'a HashMap<String, Item<Bare>>,
+    by_address: &'a HashMap<Text, Hosts>,
+    by_id: &'a HashMap<Text, Item<Bare>>,
     /// When the load balancer was made.
     created: Option<Timestamp>,
     tagged: &'a NodeAddresses,
@@ -153,13 +153,13 @@ fn describe(set: &BackendSet, health: &BackendSetHealth, has_listener: bool, mac
             Health::Unknown if !has_listener => Health::Failing,
             health => health,
         };
-        let by_id = backend.target_id.as_ref().and_then(|id| machines.by_id.get(id));
+        let by_id = backend.target_id.as_ref().and_then(|id| machines.by_id.get(id.as_str()));
         let by_id = by_id.map(|instance| machines.hosts_of(instance, backend.port));
         // A dead node's address may be a living one's in another network.
-        let by_address = machines.by_address.get(&backend.ip_address).filter(|_| health != Health::Failing);
+        let by_address = machines.by_address.get(backend.ip_address.as_str()).filter(|_| health != Health::Failing);
         let otherwise =
             if machines.owner_is_known && health == Health::Passing { Hosts::Other } else { Hosts::Unknown };
-        let tagged = machines.tagged.get(&backend.ip_address).and_then(|clusters| {
+        let tagged = machines.tagged.get(backend.ip_address.as_str()).and_then(|clusters| {
             let cluster = clusters.iter().find(|it| machines.owner.as_ref() == Some(it)).or(clusters.first())?;
             Some(Hosts::Cluster(cluster.clone()))
         });

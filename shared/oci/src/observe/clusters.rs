@@ -39,9 +39,9 @@ struct Options {
 
 impl Fields {
     /// Whether its controller could have made a load balancer in this subnet at this time.
-    fn could_have_made(&self, subnet: &String, at: Timestamp) -> bool {
+    fn could_have_made(&self, subnet: &str, at: Timestamp) -> bool {
         let Metadata { time_created, time_deleted } = self.metadata;
-        self.options.service_lb_subnet_ids.contains(subnet)
+        self.options.service_lb_subnet_ids.iter().any(|id| id == subnet)
             && time_created.is_some_and(|born| born <= at)
             && time_deleted.is_none_or(|end| at <= end)
     }
@@ -110,7 +110,7 @@ impl Reading<'_> {
         let places = self.places.clone();
         for (place, result) in places.iter().zip(self.try_list(&CLUSTER, &places, &[]).await) {
             match result {
-                Ok(items) => seen.extend(items.into_iter().map(|item| (item.id.clone(), item))),
+                Ok(items) => seen.extend(items.into_iter().map(|item| (item.id.to_string(), item))),
                 Err(error) => {
                     self.inventory.clusters_unread = Some(self.gaps.note(format!("the clusters in {place}"), error))
                 }

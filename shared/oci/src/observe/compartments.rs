@@ -43,6 +43,6 @@ impl Oci {
         let query = [("compartmentId", parent), ("compartmentIdInSubtree", whole_subtree)];
         let listed = self.client.list::<Item>(&COMPARTMENT.all(), &query).await;
         let listed = listed.map_err(needing(&COMPARTMENT.grant("inspect")))?;
-        Ok(listed.into_iter().filter(|item| !item.is_gone()).map(|item| item.id).collect())
+        Ok(listed.into_iter().filter(|item| !item.is_gone()).map(|item| item.id.into()).collect())
     }
 }

@@ -128,7 +128,7 @@ impl Reading<'_> {
 
     pub(super) async fn members(&mut self, groups: &[Item<Group>], candidates: &BTreeSet<ResourceId>) {
         let traced = self.targets();
-        for group in groups.iter().filter(|group| !traced.contains(&group.id)) {
+        for group in groups.iter().filter(|group| !traced.contains(group.id.as_str())) {
             if candidates.contains(&group.id.as_str().into()) && self.is_near(&group.id) {
                 self.trace_group(group).await;
             } else {

@@ -112,7 +112,7 @@ impl Reading<'_> {
     async fn attribute_to_balancers(&mut self, target: &str, interfaces: &mut Interfaces) {
         let beside = self.balancers.iter().filter(|(_, (_, item))| item.own.subnets().any(|subnet| subnet == target));
         let addresses = beside.flat_map(|(id, (_, item))| {
-            item.own.ip_addresses.iter().map(move |it| (it.ip_address.clone(), id.to_string()))
+            item.own.ip_addresses.iter().map(move |it| (it.ip_address.to_string(), id.to_string()))
         });
         let by_address: BTreeMap<String, String> = addresses.collect();
         for (id, interface) in std::mem::take(interfaces) {

@@ -30,8 +30,7 @@ impl Reading<'_> {
 
     pub(super) async fn trace_configuration<T>(&mut self, configuration: &Item<T>) {
         let pools = self.list_in_tenancy::<Pool>(&INSTANCE_POOL, &[]).await;
-        let beside =
-            self.list::<Bare>(&INSTANCE_CONFIGURATION, std::slice::from_ref(&configuration.compartment_id), &[]).await;
+        let beside = self.list::<Bare>(&INSTANCE_CONFIGURATION, &[configuration.compartment_id.to_string()], &[]).await;
         self.mark_unread(&configuration.id, beside.unread);
         let stand_in = beside.items.iter().find(|item| stands_in_for(item) == Some(&configuration.id));
         for pool in self.add_pools(&configuration.id, &pools) {
@@ -58,7 +57,7 @@ impl Reading<'_> {
             return Err(format!("Pool {} is outside the scope, in {}", pool.name(), pool.compartment_id));
         }
         let (offers, successors) = (self.offers(), &self.oci.desired_state.successors);
-        if let Some(id) = successors.get(&pool.id).or(successors.get(&old.id)) {
+        if let Some(id) = successors.get(pool.id.as_str()).or(successors.get(old.id.as_str())) {
             let successor = self.get::<Bare>(&INSTANCE_CONFIGURATION, id).await?.filter(|it| it.id != old.id);
             let successor =
                 successor.ok_or(format!("The successor {id} is no other instance configuration that OCI shows"))?;

@@ -25,7 +25,7 @@ impl Reading<'_> {
         for (id, (_, item)) in self.balancers.iter().filter(|(id, _)| candidates.contains(&id.as_str().into())) {
             let Some(subnet) = item.own.subnets().next() else { continue };
             for port in node_ports(&item.own).into_iter().filter(|port| users[port] == 1) {
-                by_subnet.entry(subnet.clone()).or_default().insert(port, id.to_string());
+                by_subnet.entry(subnet.to_string()).or_default().insert(port, id.to_string());
             }
         }
         let mut by_vcn: BTreeMap<String, HashMap<u16, String>> = BTreeMap::new();

@@ -113,7 +113,7 @@ impl<'a> Reading<'a> {
     }
 
     pub(crate) fn is_in_scope<T>(&self, item: &Item<T>) -> bool {
-        self.in_scope.contains(&item.compartment_id)
+        self.in_scope.contains(item.compartment_id.as_str())
     }
 
     pub(crate) fn offers(&self) -> Offers<'a> {

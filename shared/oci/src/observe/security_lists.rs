@@ -76,18 +76,18 @@ impl Reading<'_> {
     pub(super) async fn trace_security_list(&mut self, list: &Item<Links>) {
         self.hold_if_default(list).await;
         for subnet in self.subnets_beside(list).await {
-            if !subnet.own.security_list_ids.contains(&list.id) {
+            if !subnet.own.security_list_ids.iter().any(|id| list.id == *id) {
                 continue;
             }
-            if self.oci.desired_state.awaiting_lists.contains(&subnet.id) && self.is_in_scope(&subnet) {
+            if self.oci.desired_state.awaiting_lists.contains(subnet.id.as_str()) && self.is_in_scope(&subnet) {
                 self.swap_for_stand_in(&subnet, list).await;
                 continue;
             }
             let others: Vec<String> =
                 subnet.own.security_list_ids.iter().filter(|id| **id != list.id).cloned().collect();
-            let wished = self.oci.desired_state.security_lists.get(&subnet.id);
-            let instead = wished.filter(|lists| others.is_empty() && !lists.contains(&list.id)).cloned();
-            let mut added = self.oci.desired_state.added_lists.get(&subnet.id).cloned().unwrap_or_default();
+            let wished = self.oci.desired_state.security_lists.get(subnet.id.as_str());
+            let instead = wished.filter(|lists| others.is_empty() && lists.iter().all(|id| list.id != *id)).cloned();
+            let mut added = self.oci.desired_state.added_lists.get(subnet.id.as_str()).cloned().unwrap_or_default();
             added.retain(|id| *id != list.id && !others.is_empty() && !others.contains(id));
             let remaining = instead.clone().unwrap_or([others, added.clone()].concat());
 
@@ -114,7 +114,7 @@ impl Reading<'_> {
 
     /// The plan gives the subnet a list that does not exist yet, so a copy admits the traffic until then.
     async fn swap_for_stand_in(&mut self, subnet: &Item<Links>, list: &Item<Links>) {
-        let (place, in_vcn) = (std::slice::from_ref(&list.compartment_id), [("vcnId", list.own.vcn_id.as_str())]);
+        let (place, in_vcn) = (&[list.compartment_id.to_string()], [("vcnId", list.own.vcn_id.as_str())]);
         let beside = self.list::<Bare>(&SECURITY_LIST, place, &in_vcn).await;
         self.mark_unread(&list.id, beside.unread);
         let stand_in = beside.items.iter().find(|item| stands_in_for(item) == Some(&list.id));

@@ -20,7 +20,7 @@ impl Reading<'_> {
         for list in lists.iter().filter(|list| stands_in_for(list).is_some()) {
             self.add(&SECURITY_LIST, list).claim = Claim::StandIn;
             for subnet in self.subnets_beside(list).await {
-                if subnet.own.security_list_ids.contains(&list.id) {
+                if subnet.own.security_list_ids.iter().any(|id| list.id == *id) {
                     self.add(&SUBNET, &subnet);
                     self.hold(&subnet.id, Relation::Blocks, &list.id);
                 }

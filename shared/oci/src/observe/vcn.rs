@@ -32,7 +32,7 @@ impl Reading<'_> {
         }
         for vlan in self.vlans(&vcn.id, &vcn.id).await {
             self.add(&VLAN, &vlan);
-            for used in vlan.own.route_table_id.iter().chain([&vcn.id]) {
+            for used in vlan.own.route_table_id.as_deref().into_iter().chain([vcn.id.as_str()]) {
                 self.hold(&vlan.id, Relation::Blocks, used);
             }
         }
@@ -68,7 +68,7 @@ impl Reading<'_> {
                 false => self.parts_of(kind, &table.own.vcn_id, &table.id).await,
             };
             for user in users {
-                if user.own.route_table_id.as_ref() == Some(&table.id) {
+                if user.own.route_table_id.as_deref() == Some(&table.id) {
                     self.add(kind, &user);
                     let advice = format!(
                         "Give {} {} another route table first; unsnag does not choose one",
@@ -99,7 +99,7 @@ impl Reading<'_> {
             let place = Some(table.compartment_id.clone());
             let part_of = Some(table.id.as_str().into());
             self.inventory.add(Resource {
-                place: place.map(Into::into),
+                place,
                 part_of,
                 ..Resource::new(id.as_str(), "route-rule", &name, Role::Other)
             });

@@ -109,8 +109,9 @@ impl Memory {
                 self.service_names.extend(balanced.map(|workload| (workload.uid.clone(), workload.name.clone())));
             }
         }
-        // A marked resource ties its Service to the cluster, for the unmarked parts that may outlive it.
-        for resource in inventory.resources.iter().filter(|it| !it.may_predate_cluster) {
+        // A marked resource ties its Service to the cluster, for the unmarked parts that may outlive it. After a
+        // failed read, the cluster may be a namesake of the right one.
+        for resource in inventory.resources.iter().filter(|it| !it.may_predate_cluster && it.unread.is_none()) {
             if let Claim::Controller { cluster: Some(cluster), workload: Some(WorkloadRef::Uid(uid)) } = &resource.claim
             {
                 self.clusters.entry(cluster.clone()).or_default().services.insert(uid.clone());

@@ -128,3 +128,9 @@ fn a_service_recorded_in_two_clusters_proves_neither_owner() {
     let later = earlier.seen_then(1).cluster("a", gone()).cluster("b", alive_but_unlisted());
     later.with(balancer("lb").named_after("web")).assert_untouched("lb", Suspect);
 }
+
+#[test]
+fn a_resource_that_was_not_all_read_ties_its_service_to_no_cluster() {
+    let world = world().cluster("red", gone()).with(balancer("lb").of_service("red", "web").unread());
+    world.with(part("pool").named_after("web")).assert_untouched("pool", Suspect);
+}

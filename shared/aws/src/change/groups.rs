@@ -27,8 +27,19 @@ impl Aws {
         let backups = backups.ok_or_else(newer)?;
         self.client.change(&deletion.clone().with("DryRun", true)).await?;
 
+        let (first, rest): (Vec<_>, Vec<_>) =
+            rules.iter().cloned().partition(|it| (&it.group, it.egress) == (&rules[0].group, rules[0].egress));
+        let begun = match self.revoke(&first).await {
+            // Nothing has changed, so there is nothing to put back or to call lost.
+            Err(error) if error.kind == ErrorKind::Forbidden => return Err(error),
+            result => result,
+        };
         let attempt = async {
-            self.revoke(rules).await?;
+            begun?;
+            if !rest.is_empty() {
+                self.client.limits.turn_to_change(Api::Ec2).await;
+                self.revoke(&rest).await?;
+            }
             for pause in PAUSES {
                 match self.client.change(&deletion).await {
                     Err(error) if error.kind == ErrorKind::Conflict => self.client.platform.clock.sleep(pause).await,

@@ -55,6 +55,19 @@ async fn a_group_that_stays_keeps_the_rules_that_name_it() {
 }
 
 #[tokio::test]
+async fn rules_that_may_not_be_revoked_are_not_called_lost_and_go_once_they_may() {
+    let rig = fixing(with_office(["office", &own()])).await;
+    rig.sim.add_fault(json!({"match": "ec2:(Revoke|Authorize)SecurityGroup", "status": 403}));
+    let outcomes = rig.sweep().await.outcomes().join("\n");
+    assert!(outcomes.contains("failed: delete security-group"), "{outcomes}");
+    assert!(!rig.changes().iter().any(|change| change.contains("Authorize")), "{:?}", rig.changes());
+    rig.sim.clear_faults();
+    rig.wait("1h");
+    rig.sweep().await;
+    assert_eq!([rules_of(&rig, "nodes"), rules_of(&rig, "database")], [["office 22"], ["office 5432"]]);
+}
+
+#[tokio::test]
 async fn a_group_that_gains_a_user_during_the_run_keeps_its_rules() {
     let rig = fixing(with_office(["office", &own()])).await;
     rig.sim.on_call("elb:DeleteLoadBalancer", 0, |sim| {

@@ -10,12 +10,19 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, and refuses more than `limit` bytes.
 pub fn read(source: impl Read, limit: u64) -> io::Result<String> {
-    let mut text = String::new();
-    let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source);
-    if decoded.take(limit + 1).read_to_string(&mut text)? as u64 > limit {
-        return Err(too_large(limit));
+    const PIECE: usize = 64 << 10;
+    let mut decoded = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(source).take(limit + 1);
+    // One buffer that doubles would take three times the limit before it is refused.
+    let mut pieces = Vec::new();
+    loop {
+        let mut piece = Vec::with_capacity(PIECE);
+        match (&mut decoded).take(PIECE as u64).read_to_end(&mut piece)? {
+            0 if decoded.limit() == 0 => return Err(too_large(limit)),
+            0 => break,
+            _ => pieces.push(piece),
+        }
     }
-    Ok(text)
+    String::from_utf8(pieces.concat()).map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not valid UTF-8"))
 }
 
 pub fn read_file(path: &Path, limit: u64) -> io::Result<String> {

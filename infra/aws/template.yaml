@@ -337,6 +337,7 @@ Resources:
               - ec2:DescribeEgressOnlyInternetGateways
               - ec2:DescribeInstances
               - ec2:DescribeInternetGateways
+              - ec2:DescribeLaunchTemplateVersions
               - ec2:DescribeLaunchTemplates
               - ec2:DescribeNetworkAcls
               - ec2:DescribeNetworkInterfaces
@@ -385,7 +386,6 @@ Resources:
           - Effect: Allow
             Resource: "*"
             Action:
-              - ec2:DescribeLaunchTemplateVersions
               - elasticloadbalancing:DescribeLoadBalancerPolicies
               - elasticloadbalancing:DescribeTargetGroupAttributes
           - Effect: Allow

@@ -19,6 +19,8 @@ pub struct Usage {
     pub backends: ThinVec<Backends>,
     /// Something of someone else's that was made from it, and may need it again.
     pub needed_by: Option<Text>,
+    /// Something of someone else's that names it, and would fail the next time that it is used.
+    pub named_by: Option<Text>,
     /// The host to which it redirects, which takes no backend.
     pub redirects_to: Option<Text>,
     /// A living cluster whose StorageClasses could name it.
@@ -29,7 +31,7 @@ pub struct Usage {
     pub custom_name: bool,
     /// It has parts that only another controller than its owner's makes.
     pub imported: bool,
-    /// The controller of another cluster in its network could hold it under its present marks.
+    /// Another cluster in its network could rely on it under its present marks, and only that cluster would know.
     pub adoptable: bool,
     /// A consumer's connection to it has been accepted.
     pub connected: bool,
@@ -37,6 +39,8 @@ pub struct Usage {
     pub exports: bool,
     /// Any cluster of a fleet may keep it up, in any project.
     pub fleet_wide: bool,
+    /// It, or its cluster's firewall rule, lets traffic in to other machines than that cluster's nodes.
+    pub retargeted: bool,
     /// The names of the DNS records that point at it, and would not go with it.
     pub records: ThinVec<String>,
     /// Some zones could not be read.
@@ -105,6 +109,8 @@ impl Usage {
             self.connected.then_some(SignKind::Connected),
             self.exports.then_some(SignKind::Exports),
             self.fleet_wide.then_some(SignKind::FleetWide),
+            self.retargeted.then_some(SignKind::Retargeted),
+            self.named_by.clone().map(|user| SignKind::NamedBy { user: user.into() }),
             self.needed_by.clone().map(|user| SignKind::NeededBy { user: user.into() }),
             self.redirects_to.clone().map(|host| SignKind::Redirects { host: host.into() }),
             self.mountable_by.clone().map(|cluster| SignKind::Mountable { cluster: cluster.into() }),
@@ -211,6 +217,10 @@ pub enum SignKind {
     Mountable {
         cluster: String,
     },
+    NamedBy {
+        user: String,
+    },
+    Retargeted,
 }
 
 impl Sign {
@@ -249,6 +259,8 @@ impl fmt::Display for Sign {
             }
             SignKind::Connected => f.write_str("a consumer is connected to it"),
             SignKind::NeededBy { user } => write!(f, "{user} was made from it"),
+            SignKind::NamedBy { user } => write!(f, "{user} names it"),
+            SignKind::Retargeted => f.write_str("a person has aimed its cluster's firewall rule at other machines"),
             SignKind::Redirects { host } => write!(f, "it redirects to {host}, which takes no backend"),
             SignKind::Mountable { cluster } => write!(f, "a StorageClass of cluster {cluster} could name it"),
             SignKind::Exports => f.write_str("it exports a file system"),

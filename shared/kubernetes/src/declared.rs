@@ -8,18 +8,30 @@ fn is_unlisted(cluster: &Cluster) -> bool {
     cluster.self_managed || matches!(cluster.state, ClusterState::Unproven { .. })
 }
 
-/// Whether the word is free, and some controller's resource belongs to no cluster that the cloud knows.
-pub(crate) fn may_own_any(word: &str, clusters: &[Cluster], resources: &[Resource], memory: &Memory) -> bool {
-    // A setting for a cluster that has been deleted must not bring it back to life.
+/// What the word under which a list or a context was given stands for in one scope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    /// No cluster of the cloud's.
+    Free,
+    /// One that has been deleted. A setting that is left from it must not bring it back to life.
+    Deleted,
+    Living,
+}
+
+pub(crate) fn meaning(word: &str, is_clouds_id: bool, clusters: &[Cluster], memory: &Memory) -> Meaning {
     let is_on_record = memory.clusters.iter().any(|(id, known)| {
         known.seen_alive && (id.as_str() == word || known.name == word || known.naming_ids.contains(word))
     });
-    let (unlisted, known): (Vec<_>, Vec<_>) = clusters.iter().partition(|cluster| is_unlisted(cluster));
-    let is_named = unlisted.iter().any(|cluster| cluster.answers_to(word));
-    let known_ids: HashSet<&ClusterId> = known.iter().map(|cluster| &cluster.id).collect();
-    let is_unowned = |it: &Resource| matches!(&it.claim, Claim::Controller { cluster, .. } if cluster.as_ref().is_none_or(|id| !known_ids.contains(id)));
-    is_named
-        || !is_on_record && !known.iter().any(|cluster| cluster.answers_to(word)) && resources.iter().any(is_unowned)
+    let named = || clusters.iter().filter(|cluster| cluster.answers_to(word));
+    if named().any(is_unlisted) {
+        Meaning::Free
+    } else if named().any(|cluster| cluster.state.is_living()) {
+        Meaning::Living
+    } else if is_clouds_id || is_on_record || named().next().is_some() {
+        Meaning::Deleted
+    } else {
+        Meaning::Free
+    }
 }
 
 /// Returns whether the cluster is here: by its name, by a resource of its own, or because it `was_here`.
@@ -44,7 +56,9 @@ pub(crate) fn add(
     let at = match by_name.or_else(|| clusters.iter().position(|it| is_unlisted(it) && owners.contains(&it.id))) {
         Some(at) => at,
         None if is_here => {
-            clusters.push(Cluster::new(word, word, ClusterState::Deleting));
+            let is_taken = clusters.iter().any(|it| it.id.as_str() == word);
+            let id = if is_taken { format!("declared/{word}") } else { word.to_owned() };
+            clusters.push(Cluster::new(id.as_str(), word, ClusterState::Deleting));
             clusters.len() - 1
         }
         None => return false,

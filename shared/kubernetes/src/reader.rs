@@ -6,9 +6,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use unsnag_cloud::{CloudError, Gaps, Platform, ReadRequest, text};
-use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
+use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
 
 use crate::api::Connection;
+use crate::declared::Meaning;
 use crate::identity::{Evidence, FIRST_START, Warrant};
 use crate::kubeconfig::{Context, Contexts};
 use crate::listing::Listing;
@@ -117,29 +118,36 @@ impl Kubernetes {
 
     /// Adds the self-managed clusters to `clusters`: those that the operator gave a list or a context for, that the
     /// cloud does not know, and that have something to do with these resources.
+    ///
+    /// `is_clouds_id` picks the words that can only mean a cluster which the cloud would list if it lived.
     pub async fn declare(
         &self,
         clusters: &mut Vec<Cluster>,
         resources: &[Resource],
         read_request: ReadRequest<'_>,
         gaps: &Gaps,
+        is_clouds_id: fn(&str) -> bool,
     ) {
+        // Whoever made a resource, such a cluster may have taken it over.
+        let may_use_any = resources.iter().any(|it| matches!(it.claim, Claim::Controller { .. }));
         let was_declared =
             |earlier: &Inventory, word: &str| earlier.clusters.iter().any(|it| it.self_managed && it.name == word);
         let words: BTreeSet<&String> = self.saved.keys().chain(self.settings.contexts.keys()).collect();
         for word in words {
-            let is_wanted = match read_request.earlier {
-                Some(earlier) => was_declared(earlier, word),
-                None => {
-                    !self.notes().matched.contains_key(word)
-                        && declared::may_own_any(word, clusters, resources, read_request.memory)
+            let meaning = match read_request.earlier {
+                Some(earlier) if was_declared(earlier, word) => Meaning::Free,
+                None if may_use_any && !self.notes().matched.contains_key(word) => {
+                    declared::meaning(word, is_clouds_id(word), clusters, read_request.memory)
                 }
+                _ => continue,
             };
-            if !is_wanted {
+            // An API server that answers now is some living cluster's, whatever it is called.
+            if meaning == Meaning::Living || meaning == Meaning::Deleted && self.saved.contains_key(word) {
                 continue;
             }
             let workloads = match self.declared_listing(word, read_request.earlier.is_some()).await {
                 Ok(listing) => Workloads::Listed(listing.list),
+                Err(_) if meaning == Meaning::Deleted => continue,
                 Err(error) => {
                     let workloads = Workloads::unread(text::printable(&error.message));
                     gaps.extend([error.into_gap(format!("the Services of the cluster {word}"))]);

@@ -18,7 +18,7 @@ pub(crate) struct Detail {
     pub border_group: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct RuleRef {
     pub id: String,
     pub group: String,

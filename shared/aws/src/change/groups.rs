@@ -1,5 +1,6 @@
 //! Deletes a security group with the rules elsewhere that name it: all of that, or none.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -24,22 +25,12 @@ impl Aws {
         let backup = |rule: &RuleRef| items(&saved["named_by"]).iter().find(|it| it["securityGroupRuleId"] == *rule.id);
         let backups: Option<Vec<&Value>> = rules.iter().map(backup).collect();
         let newer = || CloudError::new(ErrorKind::Conflict, "a rule that names it is newer than the backup");
-        let backups = backups.ok_or_else(newer)?;
+        let mut backups = backups.ok_or_else(newer)?;
         self.client.change(&deletion.clone().with("DryRun", true)).await?;
 
-        let (first, rest): (Vec<_>, Vec<_>) =
-            rules.iter().cloned().partition(|it| (&it.group, it.egress) == (&rules[0].group, rules[0].egress));
-        let begun = match self.revoke(&first).await {
-            // Nothing has changed, so there is nothing to put back or to call lost.
-            Err(error) if error.kind == ErrorKind::Forbidden => return Err(error),
-            result => result,
-        };
+        let mut revoked = HashSet::new();
         let attempt = async {
-            begun?;
-            if !rest.is_empty() {
-                self.client.limits.turn_to_change(Api::Ec2).await;
-                self.revoke(&rest).await?;
-            }
+            self.revoke_noting(rules, &mut revoked).await?;
             for pause in PAUSES {
                 match self.client.change(&deletion).await {
                     Err(error) if error.kind == ErrorKind::Conflict => self.client.platform.clock.sleep(pause).await,
@@ -52,6 +43,7 @@ impl Aws {
         if error.kind == ErrorKind::NotFound {
             return Err(error);
         }
+        backups.retain(|rule| revoked.contains(text(&rule["securityGroupRuleId"])));
         let lost = self.put_back(backups).await;
         if lost.is_empty() {
             return Err(error);
@@ -81,16 +73,25 @@ impl Aws {
         lost
     }
 
-    /// By id: a rule that is given by its properties may match nothing, and still succeed.
     pub(crate) async fn revoke(&self, rules: &[RuleRef]) -> Result<(), CloudError> {
+        self.revoke_noting(rules, &mut HashSet::new()).await
+    }
+
+    /// Adds to `revoked` the ids of those that may have gone.
+    async fn revoke_noting<'a>(&self, rules: &'a [RuleRef], revoked: &mut HashSet<&'a str>) -> Result<(), CloudError> {
         for (at, ((group, egress), ids)) in by_call(rules).into_iter().enumerate() {
             if at > 0 {
                 self.client.limits.turn_to_change(Api::Ec2).await;
             }
             let action = if egress { "RevokeSecurityGroupEgress" } else { "RevokeSecurityGroupIngress" };
-            let query = Api::Ec2.ask(action).with("GroupId", group).each("SecurityGroupRuleId", ids);
+            // By id: a rule that is given by its properties may match nothing, and still succeed.
+            let query = Api::Ec2.ask(action).with("GroupId", group).each("SecurityGroupRuleId", &ids);
+            let result = self.client.change(&query).await;
+            if !matches!(result, Err(CloudError { kind: ErrorKind::Forbidden, .. })) {
+                revoked.extend(ids);
+            }
             // The other group may be going too. If a rule stayed, the deletion or the read-back shows it.
-            found(self.client.change(&query).await)?;
+            found(result)?;
         }
         Ok(())
     }

@@ -28,9 +28,8 @@ static SPEC: Spec = Spec {
     has_id: |id| ec2_prefix(id) == Some("lt"),
     is_optional: true,
     api: Calls {
-        reads: &["DescribeLaunchTemplates"],
-        changes: &[("DescribeLaunchTemplateVersions", &[]), ("DeleteLaunchTemplate", &["karpenter.k8s.aws/cluster"])],
-
+        reads: &["DescribeLaunchTemplates", "DescribeLaunchTemplateVersions"],
+        changes: &[("DeleteLaunchTemplate", &["karpenter.k8s.aws/cluster"])],
         command: Some(|id| vec!["ec2", "delete-launch-template", "--launch-template-id", id]),
         // There is no filter for its id, so all of Karpenter's are listed.
         id: ("launchTemplateId", None),

@@ -33,7 +33,11 @@ impl ClusterIndex<'_> {
             clusters.push(Cluster { network: eks.life.vpc(), ..cluster(eks.life.id(), &eks.life.name, state) });
         }
         for record in self.records.all().filter(|record| self.has_ended(record)) {
-            let (life, state) = (&record.life, ClusterState::Gone(record.proof.clone()));
+            let life = &record.life;
+            let state = match self.records.doubt(&life.name) {
+                Some(why) => ClusterState::Unread { why },
+                None => ClusterState::Gone(record.proof.clone()),
+            };
             clusters.push(Cluster { network: life.vpc(), ..cluster(life.id(), &life.name, state) });
         }
         let unrecorded = ownership

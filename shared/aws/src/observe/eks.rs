@@ -127,8 +127,9 @@ impl Living {
         let idle_address = listings.addresses().any(|it| matches!(it.role, Role::Address { in_use: false, .. }));
         let is_needed = |cluster: &EksCluster| idle_address || owners.contains(cluster.life.name.as_str());
         // A controller's cluster name is a free setting, so a neighbour may be using another cluster's.
-        let vpcs: HashSet<&str> =
-            listings.balancers().filter_map(|it| ownership.of(&it.id)).map(|attribution| attribution.vpc).collect();
+        // Or its Service may hold the node port that a rule opens.
+        let ids = listings.balancers().map(|it| it.id.as_str()).chain(listings.rules.all.iter().map(|it| &*it.id));
+        let vpcs: HashSet<&str> = ids.filter_map(|id| ownership.of(id)).map(|attribution| attribution.vpc).collect();
         // One that was rebuilt in another VPC may have been given the old load balancers' addresses.
         let heads = listings.balancers().filter_map(|it| ownership.of(&it.id));
         let names: HashSet<&str> =

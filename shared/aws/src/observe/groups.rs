@@ -1,6 +1,6 @@
 //! Describes the controllers' security groups, and the cloud controller's rules in the nodes' groups.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use unsnag_core::{Backends, Health, Protection, Relation, Resource, Role, Text, ThinVec};
 
@@ -9,7 +9,7 @@ use super::draft::{Draft, any, edge, plain};
 use super::reading::Reading;
 use crate::change::{Detail, RuleRef};
 use crate::kinds::Kind;
-use crate::model::{Group, Rule};
+use crate::model::{Group, Interface, Rule};
 use crate::naming::is_generated;
 
 pub(super) fn describe(reading: &Reading<'_>, draft: &mut Draft) {
@@ -79,6 +79,8 @@ fn of_group(reading: &Reading<'_>, group: &Group, named_by: &[&Rule]) -> Resourc
     }
     if reading.candidates.contains(&resource.id) {
         reading.apply_marks_of_parts(&mut resource);
+        resource.usage.named_by = reading.templates.naming(&group.id, attribution.cluster());
+        resource.unread = any([&resource.unread, &reading.templates.hole]);
         let rules = named_by.iter().map(|rule| RuleRef::from(*rule)).collect();
         resource.removal = reading.aws.offer(&resource, Detail { rules, ..Detail::default() }).map(Box::new);
         resource.link = console(reading, &format!("SecurityGroup:groupId={}", group.id));
@@ -104,12 +106,18 @@ fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: 
     }
     let by_name: HashMap<&str, &str> = listings.modern.all.iter().map(|it| (&*it.name, &*it.id)).collect();
     // EC2 takes no rule twice, so one that is described for one load balancer may let in another's traffic too.
-    let mut by_port: HashMap<(&str, &str), Vec<&str>> = HashMap::new();
+    let mut by_port: HashMap<(&str, u16), Vec<&str>> = HashMap::new();
     for group in &listings.target_groups.all {
-        for port in [&group.port, &group.health_check_port].into_iter().flatten() {
+        for port in [&group.port, &group.health_check_port].into_iter().flatten().filter_map(|it| it.parse().ok()) {
             by_port.entry((&group.vpc, port)).or_default().extend(group.balancers.item.iter().map(Text::as_str));
         }
     }
+    for classic in &listings.classic.all {
+        for port in classic.instance_ports().chain(classic.probe_port()) {
+            by_port.entry((&classic.vpc, port)).or_default().push(&classic.id);
+        }
+    }
+    let with_members: HashSet<&str> = listings.interfaces.all.iter().flat_map(Interface::groups).collect();
     for (rule, attribution) in rules {
         let Some(host) = groups.get(rule.group.as_str()) else { continue };
         let may_go = reading.candidates.contains(&rule.id.as_str().into());
@@ -117,14 +125,22 @@ fn describe_rules(reading: &Reading<'_>, groups: &HashMap<&str, &Group>, draft: 
         let plain = Resource {
             protection: protection(reading, host, rule),
             dated_by_user: true,
-            unread: any([&listings.modern.hole, &listings.target_groups.hole]),
+            unread: any([
+                &listings.classic.hole,
+                &listings.modern.hole,
+                &listings.target_groups.hole,
+                &listings.interfaces.hole,
+            ]),
             ..Resource::new(rule.id.as_str(), Kind::Rule.word(), &format!("{balancer}:{port}"), Role::Other)
         };
         let mut resource = reading.cluster_index.claim(attribution, plain);
         // A target may be registered with a port of its own, so only a Service shows that the port is in use.
-        let ports = port.parse().into_iter().collect();
+        let port = port.parse().ok();
+        let ports = port.into_iter().collect();
+        resource.usage.adoptable = with_members.contains(host.id.as_str());
         resource.usage.backends = [Backends { health: Health::Failing, ports, ..Backends::serving() }].into();
-        let sharers = by_port.get(&(attribution.vpc, port)).filter(|_| may_go).into_iter().flatten();
+        let sharers =
+            port.and_then(|port| by_port.get(&(attribution.vpc, port))).filter(|_| may_go).into_iter().flatten();
         for user in by_name.get(balancer).into_iter().chain(sharers) {
             draft.link(edge(user, Relation::Needs, &rule.id));
         }

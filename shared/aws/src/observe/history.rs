@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use unsnag_cloud::{CloudError, Decoded, Gaps, ReadRequest, Trigger, text};
+use unsnag_cloud::{CloudError, Decoded, ErrorKind, Gaps, ReadRequest, Trigger, text};
 use unsnag_core::{Memory, Proof};
 
 use super::ownership::Attribution;
@@ -25,8 +25,12 @@ pub(super) struct Record {
     pub proof: Proof,
 }
 
-/// By name.
-pub(super) struct Records(BTreeMap<String, Vec<Record>>);
+#[derive(Default)]
+pub(super) struct Records {
+    by_name: BTreeMap<String, Vec<Record>>,
+    /// Why the deletion of a cluster of that name has no date, where another try may give it one.
+    doubts: BTreeMap<String, String>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -44,7 +48,7 @@ struct Entry {
 
 impl Records {
     pub(super) fn recalled(memory: &Memory) -> Self {
-        let mut records = Self(BTreeMap::new());
+        let mut records = Self::default();
         for (id, known) in memory.clusters.iter().filter(|(_, known)| known.seen_alive || known.gone.is_some()) {
             let missing = || Proof { evidence: "it was recorded in EKS, which no longer has it".to_owned(), at: None };
             let proof = known.gone.clone().or(known.deletion_accepted.map(deleted)).unwrap_or_else(missing);
@@ -56,7 +60,7 @@ impl Records {
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Record> {
-        self.0.values().flatten()
+        self.by_name.values().flatten()
     }
 
     pub(super) fn of(&self, attribution: &Attribution<'_>) -> Option<&Record> {
@@ -65,10 +69,18 @@ impl Records {
 
     /// The last cluster of that name in that VPC.
     pub(super) fn named(&self, name: &str, vpc: &str) -> Option<&Record> {
-        self.0.get(name)?.iter().filter(|record| record.life.may_be_in(vpc)).max_by_key(|record| record.life.created)
+        self.by_name
+            .get(name)?
+            .iter()
+            .filter(|record| record.life.may_be_in(vpc))
+            .max_by_key(|record| record.life.created)
     }
 
-    /// Asks CloudTrail about the ties that no record accounts for. It only adds proof, so a failure holds nothing back.
+    pub(super) fn doubt(&self, name: &str) -> Option<String> {
+        self.doubts.get(name).cloned()
+    }
+
+    /// Asks CloudTrail for the deletions that no record accounts for, and for the dates that tell a successor apart.
     pub(super) async fn look_up(
         &mut self,
         aws: &Aws,
@@ -76,25 +88,26 @@ impl Records {
         read_request: ReadRequest<'_>,
         gaps: &Gaps,
     ) {
-        let is_vouched = |name: &str| {
-            read_request.plan_request.gone.contains(name)
-                || read_request.plan_request.gone.contains(&aws.cluster_arn(name))
-        };
-        let could_help = |attribution: &Attribution<'_>, name| {
-            could_be_eks(name) && (!is_vouched(name) || self.of(attribution).is_some())
-        };
-        ownership.retain(|attribution| {
-            read_request.earlier.is_none() && attribution.cluster().is_some_and(|name| could_help(attribution, name))
-        });
-        let is_needed = ownership.iter().any(|attribution| self.of(attribution).is_none());
-        if let Err(error) = self.page_through(aws, ownership).await
-            && is_needed
-        {
-            gaps.note("CloudTrail's history of deleted clusters", error);
+        ownership.retain(|it| read_request.earlier.is_none() && it.cluster().is_some_and(could_be_eks));
+        let Err(error) = self.page_through(aws, &mut ownership).await else { return };
+        let gone = &read_request.plan_request.gone;
+        for attribution in ownership {
+            let Some(name) = attribution.cluster() else { continue };
+            if gone.contains(name) || gone.contains(&aws.cluster_arn(name)) {
+                continue;
+            }
+            let note = || gaps.note("CloudTrail's history of deleted clusters", error.clone());
+            match self.of(attribution).map(|record| record.proof.at) {
+                None => drop(note()),
+                // Without the right there will never be a date, and the store's record stands alone.
+                Some(None) if error.kind != ErrorKind::Forbidden => drop(self.doubts.insert(name.to_owned(), note())),
+                Some(_) => {}
+            }
         }
     }
 
-    async fn page_through(&mut self, aws: &Aws, mut ownership: Vec<&Attribution<'_>>) -> Result<(), CloudError> {
+    /// Leaves in `ownership` what it found nothing for.
+    async fn page_through(&mut self, aws: &Aws, ownership: &mut Vec<&Attribution<'_>>) -> Result<(), CloudError> {
         let by_name = json!([{"AttributeKey": "EventName", "AttributeValue": "DeleteCluster"}]);
         let mut input = json!({"LookupAttributes": by_name, "MaxResults": 50});
         for _ in 0..MOST_PAGES {
@@ -118,7 +131,7 @@ impl Records {
     }
 
     fn add(&mut self, record: Record) {
-        let namesakes = self.0.entry(record.life.name.clone()).or_default();
+        let namesakes = self.by_name.entry(record.life.name.clone()).or_default();
         match namesakes.iter_mut().find(|known| known.life.id() == record.life.id()) {
             Some(undated) if undated.proof.at.is_none() => undated.proof = record.proof,
             Some(_) => {}

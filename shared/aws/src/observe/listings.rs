@@ -109,7 +109,7 @@ impl<'a> Listings<'a> {
     async fn read_classic(&self, aws: &Aws, gaps: &Gaps) -> (Listed<Balancer>, Tags) {
         let (kind, asked) = (Kind::ClassicBalancer, self.asked(Kind::ClassicBalancer));
         let list = async {
-            let mut all: Vec<Balancer> = match self.covers(Kind::Group) {
+            let mut all: Vec<Balancer> = match self.covers(Kind::Group) || self.covers(Kind::Rule) {
                 true => aws.client.list(kind.listing()).await?,
                 false => aws.several(kind, &asked).await?,
             };

@@ -20,6 +20,7 @@ mod ownership;
 mod prices;
 mod reading;
 mod targets;
+mod templates;
 
 use futures::join;
 use unsnag_cloud::{CloudError, Gaps, ReadRequest};
@@ -36,6 +37,7 @@ use history::Records;
 use instances::{Instances, Nodes};
 use listings::Listings;
 use ownership::{Attribution, Ownership};
+use templates::Templates;
 
 pub(crate) use crate::model::target::Target;
 pub(crate) use crate::recent::Recent;
@@ -67,7 +69,7 @@ pub(crate) async fn observe(aws: &Aws, read_request: ReadRequest<'_>) -> Result<
         ClusterIndex { living: &living, records: &records, nodes: &nodes, declared: Default::default() };
     let mut clusters = cluster_index.clusters(aws, workloads, &ownership);
     let outline = candidates::outline(&listings, &ownership, &cluster_index);
-    Box::pin(aws.kubernetes.declare(&mut clusters, &outline, read_request, gaps)).await;
+    Box::pin(aws.kubernetes.declare(&mut clusters, &outline, read_request, gaps, |_| false)).await;
     drop(outline);
     for (name, made) in cluster_index.outlived_by_nodes(&ownership).into_iter().filter(|_| listings.is_whole()) {
         Box::pin(aws.kubernetes.declare_namesake(name, made, &mut clusters)).await;
@@ -78,7 +80,8 @@ pub(crate) async fn observe(aws: &Aws, read_request: ReadRequest<'_>) -> Result<
     // One that loses its load balancer during a run was judged through that.
     let lone = listings.target_groups.all.iter().filter(|it| listings.is_whole() && it.balancers.item.is_empty());
     let lone = lone.filter(|group| candidates.contains(&group.id.as_str().into())).collect();
-    let health = HealthReads::read(aws, &listings, heads, lone, gaps).await;
+    let (health, templates) =
+        join!(HealthReads::read(aws, &listings, heads, lone, gaps), Templates::read(aws, &candidates, gaps));
 
     let reading = Reading {
         aws,
@@ -89,6 +92,7 @@ pub(crate) async fn observe(aws: &Aws, read_request: ReadRequest<'_>) -> Result<
         ownership: &ownership,
         cluster_index: &cluster_index,
         health: &health,
+        templates: &templates,
         candidates: &candidates,
         keep: &KeepList::new(read_request.policy, read_request.memory),
     };

@@ -12,6 +12,7 @@ use crate::observe::health::HealthReads;
 use crate::observe::instances::Instances;
 use crate::observe::listings::Listings;
 use crate::observe::ownership::Ownership;
+use crate::observe::templates::Templates;
 
 /// All that one reading found.
 pub(super) struct Reading<'a> {
@@ -23,6 +24,7 @@ pub(super) struct Reading<'a> {
     pub(super) ownership: &'a Ownership<'a>,
     pub(super) cluster_index: &'a ClusterIndex<'a>,
     pub(super) health: &'a HealthReads,
+    pub(super) templates: &'a Templates,
     /// Only these were read in full, so only these are offered for deletion.
     pub(super) candidates: &'a BTreeSet<ResourceId>,
     pub(super) keep: &'a KeepList,

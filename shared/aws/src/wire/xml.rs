@@ -130,6 +130,19 @@ impl<'de> Deserialize<'de> for Tree {
     }
 }
 
+/// In a launch template, EC2 calls the entries of this one list `groupId`.
+#[derive(Deserialize)]
+struct Groups {
+    #[serde(default, alias = "groupId")]
+    item: Vec<Tree>,
+}
+
+impl From<Groups> for Value {
+    fn from(groups: Groups) -> Self {
+        if groups.item.is_empty() { Self::Null } else { groups.item.into_iter().map(|it| it.0).collect() }
+    }
+}
+
 struct Branches;
 
 impl<'de> Visitor<'de> for Branches {
@@ -145,6 +158,7 @@ impl<'de> Visitor<'de> for Branches {
             match name.as_str() {
                 "$text" => words = Some(children.next_value::<String>()?),
                 "member" | "item" => entries.push(children.next_value::<Tree>()?.0),
+                "groupSet" => drop(fields.insert(name, children.next_value::<Groups>()?.into())),
                 _ if name.starts_with('@') => drop(children.next_value::<de::IgnoredAny>()?),
                 _ => drop(fields.insert(name, children.next_value::<Tree>()?.0)),
             }
@@ -184,6 +198,13 @@ mod tests {
             <member>\n <Values><member> a &amp; &lt;b&gt; </member><member>007</member></Values>\n <None/>\n</member>\
             </Rules></DescribeRulesResult><ResponseMetadata/></DescribeRulesResponse>";
         assert_eq!(page(answer).unwrap(), [json!({"Values": [" a & <b> ", "007"], "None": null})]);
+    }
+
+    #[test]
+    fn a_launch_templates_groups_are_a_list_too() {
+        let groups = "<groupSet><groupId>sg-1</groupId><groupId>sg-2</groupId></groupSet>";
+        let answer = format!("<DescribeRulesResult><Rules><member>{groups}</member></Rules></DescribeRulesResult>");
+        assert_eq!(page(&answer).unwrap(), [json!({"groupSet": ["sg-1", "sg-2"]})]);
     }
 
     #[test]

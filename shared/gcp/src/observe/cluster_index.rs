@@ -96,18 +96,6 @@ impl ClusterIndex {
         cluster_index
     }
 
-    /// A node tag has only the start of a cluster's id. A list that was given under all of it is the same cluster's,
-    /// and so must not declare a self-managed one.
-    pub(super) fn learn_whole_ids(&mut self, words: Vec<String>) {
-        for word in words.into_iter().filter(|word| ids::is_hex(word, 64)) {
-            if let [at] = self.named(&word[..8])[..]
-                && matches!(self.clusters[at].state, ClusterState::Gone(_))
-            {
-                self.clusters[at].naming_ids.insert(word);
-            }
-        }
-    }
-
     fn add(&mut self, mut cluster: Cluster, record: Option<&KnownCluster>) {
         let at = self.clusters.len();
         cluster.naming_ids.extend(record.iter().flat_map(|known| known.naming_ids.iter().cloned()));

@@ -26,6 +26,7 @@ use unsnag_kubernetes::Extras;
 use crate::Gcp;
 use crate::kind::Kind;
 use crate::link::Link;
+use crate::naming::ids;
 use crate::naming::owner::Scheme;
 use cluster_index::ClusterIndex;
 use elimination::Elimination;
@@ -66,7 +67,6 @@ pub(crate) async fn observe(gcp: &Gcp, read_request: ReadRequest<'_>) -> Result<
     }
     drop(known_so_far);
     cluster_index.dispute_node_tags(&listings);
-    cluster_index.learn_whole_ids(gcp.kubernetes.unmatched());
     if first_reading && cluster_index.unread_without(&Default::default()).is_some() {
         let ownership = Ownership::new(&listings, &cluster_index, read_request);
         let owners = Box::pin(endpoints::find_owners(gcp, &listings, &living, &cluster_index, &ownership)).await;
@@ -90,7 +90,9 @@ pub(crate) async fn observe(gcp: &Gcp, read_request: ReadRequest<'_>) -> Result<
     inventory.resources = resources::describe(&listings, &ownership, &cluster_index);
     networks::add(&blocked, &listings, &living, &projects, &mut inventory);
     networks::add_other_holders(gcp, read_request, &listings, &mut inventory).await?;
-    Box::pin(gcp.kubernetes.declare(&mut inventory.clusters, &inventory.resources, read_request, &gaps)).await;
+    let is_gkes_id = |word: &str| ids::is_hex(word, 64);
+    Box::pin(gcp.kubernetes.declare(&mut inventory.clusters, &inventory.resources, read_request, &gaps, is_gkes_id))
+        .await;
     unwanted::mark(&listings, &ownership, read_request, &mut inventory);
     let elimination =
         Elimination { listings: &listings, living: &living, projects: &projects, cluster_index: &cluster_index };

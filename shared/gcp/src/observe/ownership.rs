@@ -10,7 +10,7 @@ use unsnag_core::{
     Claim, Cluster, ClusterId, ClusterState, Naming, Resource, Role, WorkloadKind, WorkloadRef, Workloads,
 };
 
-use super::cluster_index::ClusterIndex;
+use super::cluster_index::{ClusterIndex, are_of_one_form};
 use super::evidence::{Evidence, Leads};
 use super::listings::Listings;
 use crate::item::Item;
@@ -37,6 +37,8 @@ pub(super) struct Attribution {
     pub is_gkes: bool,
     /// It comes from what uses the resource, or used it.
     pub tied: bool,
+    /// Its cluster's firewall rule is aimed at a living cluster's nodes too.
+    pub is_opened_to_others: bool,
 }
 
 impl Attribution {
@@ -79,7 +81,8 @@ impl<'a> Ownership<'a> {
 
     /// `first` is its claim in this run's first reading, which stands in for evidence that the run has deleted.
     fn attribution(&mut self, item: &Item, signs: &Signs, first: Option<&Claim>) -> Attribution {
-        let leads = self.evidence.leads(item, signs);
+        let mut leads = self.evidence.leads(item, signs);
+        let is_opened_to_others = item.kind != Kind::Firewall && self.drop_bystanders(&mut leads);
         let state = |at: &usize| &self.cluster_index.clusters[*at].state;
         // Where the evidence names several clusters, the one that is least dead keeps the resource.
         let least_dead =
@@ -93,25 +96,46 @@ impl<'a> Ownership<'a> {
                     cluster: Some(self.cluster_index.clusters[at].id.clone()),
                     workload,
                     is_gkes: true,
-                    tied: false,
+                    ..Attribution::default()
                 };
             }
             Some(at) if state(&at).is_living() || !self.leaves_a_cluster_out(&leads) => Attribution {
                 cluster: Some(self.cluster_index.clusters[at].id.clone()),
                 workload: self.workload(item, signs, Some(at)),
                 is_gkes: true,
-                tied: false,
+                ..Attribution::default()
             },
             _ => {
                 let cluster = leads.families.first().map(|family| self.stranger_of_family(*family));
-                Attribution { cluster, workload: self.workload(item, signs, None), is_gkes: false, tied: false }
+                Attribution { cluster, workload: self.workload(item, signs, None), ..Attribution::default() }
             }
         };
         if let Some(Claim::Controller { cluster, workload }) = first {
             attribution.cluster = attribution.cluster.or(cluster.clone());
             attribution.workload = attribution.workload.or(workload.clone());
         }
-        attribution
+        Attribution { is_opened_to_others, ..attribution }
+    }
+
+    /// A person may add a second cluster's tag to a firewall rule. If that cluster was read and has other ids than the
+    /// resource, it did not make it. Returns whether there was one.
+    fn drop_bystanders(&self, leads: &mut Leads) -> bool {
+        if leads.clusters.len() < 2 {
+            return false;
+        }
+        let families = &self.evidence.families;
+        let ids = BTreeSet::from_iter(leads.families.iter().flat_map(|it| families.members(*it)).map(str::to_owned));
+        let (bystanders, others): (BTreeSet<_>, BTreeSet<_>) = leads.clusters.iter().partition(|&&at| {
+            let cluster = &self.cluster_index.clusters[at];
+            cluster.state.was_read()
+                && are_of_one_form(&ids, &cluster.naming_ids)
+                && ids.is_disjoint(&cluster.naming_ids)
+        });
+        if bystanders.is_empty() || others.is_empty() {
+            return false;
+        }
+        leads.clusters = others;
+        true
     }
 
     fn leaves_a_cluster_out(&self, leads: &Leads) -> bool {

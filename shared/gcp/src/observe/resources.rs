@@ -18,8 +18,9 @@ use crate::item::Item;
 use crate::kind::Kind;
 use crate::link::Link;
 use crate::location::Location;
-use crate::naming::is_fleets;
+use crate::naming::ids::NodeId;
 use crate::naming::owner::{Description, Scheme};
+use crate::naming::{is_fleets, is_managed_certificate};
 
 /// The Terraform provider puts it on what it creates.
 const TERRAFORM_LABEL: &str = "goog-terraform-provisioned";
@@ -42,6 +43,8 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
         if let Some(attribution) = attribution {
             let traffic = traffic(listings, item);
             resource.usage.redirects_to = redirect(listings, item).map(Into::into);
+            resource.usage.retargeted = attribution.is_opened_to_others || !is_gateways && is_retargeted(item);
+            resource.usage.adoptable = is_managed_certificate(item);
             resource.usage.custom_name = Description::is_prose(item);
             let description = Description::of(item);
             resource.workload_name =
@@ -64,6 +67,13 @@ pub(super) fn describe(listings: &Listings, ownership: &Ownership<'_>, cluster_i
         resource
     };
     listings.all().filter(|item| is_described(listings, item)).map(describe).collect()
+}
+
+/// The controllers aim a rule at their nodes' tag and nothing else. With no tag it is for a service account, or for all.
+fn is_retargeted(item: &Item) -> bool {
+    let tags = &item.fields.target_tags;
+    let of_gke = tags.iter().filter(|tag| NodeId::of_tag(tag).is_some()).count();
+    item.kind == Kind::Firewall && (tags.is_empty() || (1..tags.len()).contains(&of_gke))
 }
 
 fn is_described(listings: &Listings, item: &Item) -> bool {

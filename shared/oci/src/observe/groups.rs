@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
 use unsnag_cloud::ErrorKind;
-use unsnag_core::{Claim, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role, ServiceUid, WorkloadRef};
+use unsnag_core::{
+    Backends, Claim, Health, KEEP_MARK, Protection, Relation, Resource, ResourceId, Role, ServiceUid, Usage,
+    WorkloadRef,
+};
 
 use super::reading::{Reading, side_by_side};
 use super::security_lists::Rule;
@@ -46,13 +49,16 @@ impl Reading<'_> {
         others.retain(|group| self.is_near(&group.id));
         let mut balancers_of: HashMap<ServiceUid, Vec<String>> = HashMap::new();
         let mut by_port: HashMap<u16, BTreeSet<String>> = HashMap::new();
+        let mut services_on: HashMap<u16, BTreeSet<ServiceUid>> = HashMap::new();
         for (id, (_, item)) in &self.balancers {
-            if !matches!(item.claim().workload(), Some(WorkloadRef::Uid(_))) {
-                for backend in item.own.backend_sets.values().flat_map(|set| &set.backends) {
-                    by_port.entry(backend.port).or_default().insert(id.to_string());
-                }
+            let claim = item.claim();
+            for backend in item.own.backend_sets.values().flat_map(|set| &set.backends) {
+                match claim.workload() {
+                    Some(WorkloadRef::Uid(uid)) => services_on.entry(backend.port).or_default().insert(uid.clone()),
+                    _ => by_port.entry(backend.port).or_default().insert(id.to_string()),
+                };
             }
-            if let Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } = item.claim() {
+            if let Claim::Controller { workload: Some(WorkloadRef::Uid(uid)), .. } = claim {
                 balancers_of.entry(uid).or_default().push(id.to_string());
             }
         }
@@ -83,7 +89,10 @@ impl Reading<'_> {
                             balancers_of.entry(uid).or_default().extend(users.iter().cloned());
                         }
                     }
-                    rules.iter().for_each(|rule| self.add_rule(group, rule, &balancers_of));
+                    let with_rules = BTreeSet::from_iter(rules.iter().filter_map(|rule| rule.own.service()));
+                    for rule in &rules {
+                        self.add_rule(group, rule, &balancers_of, usage(&rule.own, &services_on, &with_rules));
+                    }
                 }
                 // It went since it was listed.
                 Err(error)
@@ -100,6 +109,7 @@ impl Reading<'_> {
         group: &Item<Group>,
         rule: &Item<SecurityRule>,
         balancers_of: &HashMap<ServiceUid, Vec<String>>,
+        usage: Usage,
     ) {
         let Some(uid) = rule.own.service() else { return };
         let id = format!("{}/securityRules/{}", group.id, rule.id);
@@ -118,6 +128,7 @@ impl Reading<'_> {
             aliases: [group.id.as_str().into(), group.name().into()].into(),
             network: group.own.vcn_id.as_deref().map(Into::into),
             protection: group.is_marked(KEEP_MARK).then_some(Protection::KeepMark),
+            usage,
             // OCI would not refuse, and a load balancer that was not seen may need the rule.
             unread: self.balancers_unread.clone(),
             removal: Some(Box::new(self.offers().remove_rule(group, &rule.id, &id))),
@@ -149,6 +160,20 @@ impl Reading<'_> {
                 self.hold(member, Relation::Needs, rule);
             }
         }
+    }
+}
+
+/// Another Service may have been given the rule's node port, and have no rule of its own in that group.
+fn usage(
+    rule: &SecurityRule,
+    services_on: &HashMap<u16, BTreeSet<ServiceUid>>,
+    with_rules: &BTreeSet<ServiceUid>,
+) -> Usage {
+    let Some(port) = rule.traffic.only_port() else { return Usage::default() };
+    Usage {
+        backends: [Backends { health: Health::Failing, ports: [port].into(), ..Backends::serving() }].into(),
+        adoptable: services_on.get(&port).is_some_and(|services| !services.is_subset(with_rules)),
+        ..Usage::default()
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) async fn observe(oci: &Oci, read_request: ReadRequest<'_>) -> Result<
     kinds::place_nodes(&mut reading).await;
     kinds::mark_mountable(&mut reading.inventory);
     let Inventory { clusters, resources, .. } = &mut *reading.inventory;
-    Box::pin(oci.kubernetes.declare(clusters, resources, read_request, &reading.gaps)).await;
+    Box::pin(oci.kubernetes.declare(clusters, resources, read_request, &reading.gaps, |_| false)).await;
 
     let candidates = reading.candidates();
     reading.members(&groups, &candidates).await;

@@ -11,6 +11,7 @@ mod command;
 mod configuration;
 mod controls;
 mod credentials;
+mod declared_clusters;
 mod demo;
 mod destroying;
 mod doctor;

@@ -118,6 +118,7 @@ fn write(api: Api, path: &str, value: &Value, out: &mut String) {
         }
         Value::Array(items) => {
             let name = match api {
+                Api::Ec2 if path.ends_with("LaunchTemplateData.NetworkInterfaces.Groups") => "groupId",
                 Api::Ec2 => "item",
                 Api::Route53 => path.rsplit('.').next().unwrap_or_default().trim_end_matches('s'),
                 _ => "member",

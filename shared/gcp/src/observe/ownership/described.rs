@@ -17,7 +17,7 @@ impl Ownership<'_> {
             cluster: Some(cluster.id.clone()),
             workload,
             is_gkes: true,
-            tied: false,
+            ..Attribution::default()
         };
         if let Some(name) = description.binding_cluster().filter(|_| signs.naming_ids.is_empty()) {
             return self.cluster_index.living().find(|it| it.name == name).map(|cluster| of(cluster, None));

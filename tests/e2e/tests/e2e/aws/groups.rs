@@ -68,6 +68,16 @@ async fn rules_that_may_not_be_revoked_are_not_called_lost_and_go_once_they_may(
 }
 
 #[tokio::test]
+async fn only_rules_that_were_revoked_are_called_lost() {
+    let rig = fixing(with_office(["office", &own()])).await;
+    rig.sim.add_fault(json!({"match": "ec2:(Revoke|Authorize)SecurityGroupEgress", "status": 403}));
+    let report = rig.sweep().await;
+    assert_says!(report.outcomes().join("\n"), "failed: delete security-group");
+    assert!(!format!("{report:?}").contains("are gone"), "{report:#?}");
+    assert_eq!([rules_of(&rig, "nodes").len(), rules_of(&rig, "database").len()], [2, 2]);
+}
+
+#[tokio::test]
 async fn a_group_that_gains_a_user_during_the_run_keeps_its_rules() {
     let rig = fixing(with_office(["office", &own()])).await;
     rig.sim.on_call("elb:DeleteLoadBalancer", 0, |sim| {

@@ -84,6 +84,32 @@ async fn what_is_younger_than_the_deletion_stays_until_a_later_life_is_seen_to_e
 }
 
 #[tokio::test]
+async fn the_operators_word_does_not_cover_a_successor() {
+    let rig = fixing(world(&[&edited(leak(), 0, json!({"CreatedTime": "-30m"})), &deleted("blue")])).await;
+    let report = rig.handle(&json!({"action": "fix", "gone": "blue"})).await;
+    assert_says!(report.finding("k8s-shop-web-0a1b2c3d4e").reason, "successor");
+    rig.assert_untouched();
+}
+
+#[tokio::test]
+async fn an_outage_of_the_history_does_not_pass_a_successor_off_as_the_recorded_cluster() {
+    let mut rig = fixing(world(&[&application("blue", "old"), &running("blue")])).await;
+    rig.sweep().await;
+    assert_eq!(rig.sim.aws_call("eks:DeleteCluster", json!({"name": "blue"})).status, 200);
+    rig.wait("30m");
+    for (collection, part) in edited(leak(), 0, json!({"CreatedTime": "now"})).into_iter().rev() {
+        rig.sim.insert("aws", collection, part);
+    }
+    rig.wait("30m");
+    rig.mark();
+    rig.sim.add_fault(json!({"match": "cloudtrail:LookupEvents", "status": 500}));
+    assert_eq!(assert_nothing_goes(&rig).await.status(), Status::Failed);
+    rig.sim.clear_faults();
+    assert_says!(rig.sweep().await.finding("k8s-shop-web-0a1b2c3d4e").reason, "successor");
+    assert_eq!(rig.difference(), gone(&[&application("blue", "old")]));
+}
+
+#[tokio::test]
 async fn a_living_namesake_lets_nothing_go_even_against_stored_proof_and_the_operators_word() {
     let node = ("instances", json!({"name": "node", "State": "stopped", "hidden": true, "Tags": owned_by("blue")}));
     let rebuilt = ("clusters", json!({"name": "blue", "createdAt": "now"}));

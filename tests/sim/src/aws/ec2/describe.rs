@@ -64,7 +64,7 @@ const PAGING: Style = Style {
     bad_token: "InvalidPaginationToken",
 };
 const PAGING_OF_ROUTE_TABLES: Style = Style { sizes: 5..=100, ..PAGING };
-const PAGING_OF_TEMPLATES: Style = Style { sizes: 1..=200, ..PAGING };
+pub(super) const PAGING_OF_TEMPLATES: Style = Style { sizes: 1..=200, ..PAGING };
 const PAGING_OF_EGRESS_ONLY_GATEWAYS: Style = Style { sizes: 5..=255, ..PAGING };
 /// Beyond this, gathering the candidates for every page costs more than reading on from the token.
 const MOST_CANDIDATES: usize = 2_000;

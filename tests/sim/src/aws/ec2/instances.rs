@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::describe::PAGING_OF_TEMPLATES;
 use super::new_tags;
 use crate::aws::api::Action;
 use crate::aws::error::{Error, Result};
@@ -31,12 +32,11 @@ pub(super) const ACTIONS: &[Action] = &[
         "LaunchTemplateName! LaunchTemplateData! ClientToken TagSpecification",
         Region::create_template,
     ),
-    ("DescribeLaunchTemplateVersions", "LaunchTemplateId!", |region, input| {
-        let template = region.get(Kind::LaunchTemplate, input.text("LaunchTemplateId"))?;
-        let version =
-            json!({"LaunchTemplateId": template.id(), "VersionNumber": 1, "LaunchTemplateData": template["data"]});
-        Ok(json!({"LaunchTemplateVersions": [version]}))
-    }),
+    (
+        "DescribeLaunchTemplateVersions",
+        "LaunchTemplateId LaunchTemplateVersion MaxResults NextToken",
+        Region::describe_template_versions,
+    ),
     ("DeleteLaunchTemplate", "LaunchTemplateId!", |region, input| {
         let template = region.get(Kind::LaunchTemplate, input.text("LaunchTemplateId"))?.clone();
         region.delete(Kind::LaunchTemplate, template.id());
@@ -87,6 +87,26 @@ impl Region {
         self.set(Kind::Instance, id, json!({"State": {"Name": "terminated"}}))
     }
 
+    /// A template has one version.
+    fn describe_template_versions(&mut self, input: &Value) -> Result {
+        let page = self.page(&PAGING_OF_TEMPLATES, "LaunchTemplateVersions", input)?;
+        let versions = input.texts("LaunchTemplateVersion");
+        let templates: Vec<&Value> = match input["LaunchTemplateId"].as_str() {
+            Some(id) => vec![self.get(Kind::LaunchTemplate, id)?],
+            None if !versions.is_empty() && versions.iter().all(|it| ["$Latest", "$Default"].contains(it)) => {
+                self.store.all(Kind::LaunchTemplate).collect()
+            }
+            None => return Err(Error::new("MissingParameter", "Give a launch template, or $Latest or $Default")),
+        };
+        let version = |template: &Value| {
+            json!({
+                "LaunchTemplateId": template.id(), "LaunchTemplateName": template["LaunchTemplateName"],
+                "VersionNumber": 1, "LaunchTemplateData": template["data"],
+            })
+        };
+        Ok(page.fill_in_order(templates.into_iter().map(version).collect()))
+    }
+
     fn create_template(&mut self, input: &Value) -> Result {
         if let Some(earlier) = self.made_with_token(Kind::LaunchTemplate, input) {
             return Ok(json!({"LaunchTemplate": earlier}));
@@ -98,7 +118,7 @@ impl Region {
             ));
         }
         let template = json!({
-            "LaunchTemplateName": input["LaunchTemplateName"], "data": as_model(&input["LaunchTemplateData"]), "CreateTime": "now",
+            "LaunchTemplateName": input["LaunchTemplateName"], "data": as_model(&input["LaunchTemplateData"], ""), "CreateTime": "now",
             "token": input["ClientToken"], "Tags": new_tags(input, "launch-template")?,
         });
         let id = self.create(Kind::LaunchTemplate, template)?;
@@ -106,11 +126,14 @@ impl Region {
     }
 }
 
-fn as_model(given: &Value) -> Value {
-    let name = |field: &str| LISTS.iter().find(|(it, _)| *it == field).map_or(field, |(_, name)| name).to_owned();
+fn as_model(given: &Value, parent: &str) -> Value {
+    let name = |field: &str| match (parent, field) {
+        ("NetworkInterface", "SecurityGroupId") => "Groups".to_owned(),
+        _ => LISTS.iter().find(|(it, _)| *it == field).map_or(field, |(_, name)| name).to_owned(),
+    };
     match given {
-        Value::Array(items) => items.iter().map(as_model).collect(),
-        Value::Object(fields) => fields.iter().map(|(field, value)| (name(field), as_model(value))).collect(),
+        Value::Array(items) => items.iter().map(|item| as_model(item, parent)).collect(),
+        Value::Object(fields) => fields.iter().map(|(field, value)| (name(field), as_model(value, field))).collect(),
         other => other.clone(),
     }
 }

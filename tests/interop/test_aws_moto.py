@@ -56,7 +56,8 @@ def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp
     aws.create_cluster("shop", network)
     aws.create_load_balancers("shop", network)
     node, volume = aws.launch_node("shop", network.subnets[0], network.nodes), aws.create_volume("shop")
-    aws.create_launch_template("shop")
+    groups = [network.nodes, aws.create_group(network.vpc, "office", "The office", {})]
+    aws.create_launch_template("shop", *groups)
     [of_service] = [it for it in aws.elbv2.describe_load_balancers()["LoadBalancers"] if it["Type"] == "network"]
     zone = aws.create_zone(of_service["DNSName"])
     # moto has no event history, so only a run's record shows that the cluster was there.
@@ -74,6 +75,8 @@ def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp
     [restored] = aws.ec2.describe_volumes(Filters=[{"Name": "tag-key", "Values": ["CSIVolumeName"]}])["Volumes"]
     [snapshot] = aws.ec2.describe_snapshots(SnapshotIds=[restored["SnapshotId"]])["Snapshots"]
     assert snapshot["VolumeId"] == volume
+    [template] = aws.ec2.describe_launch_template_versions(Versions=["$Latest"])["LaunchTemplateVersions"]
+    assert template["LaunchTemplateData"]["NetworkInterfaces"][0]["Groups"] == groups
 
 
 @pytest.mark.parametrize("endpoint", ["moto"], indirect=True)

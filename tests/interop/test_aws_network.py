@@ -36,7 +36,7 @@ def test_an_eks_module_with_karpenter_is_destroyed_with_its_vpc_and_its_data_sta
         sim.patch(balancer, {"CreatedTime": "-1d"})
     for subnet in made["private_subnets"]:
         sim.patch(aws.launch_node("shop", subnet, made["karpenter"]), {"LaunchTime": "-1d"})
-    sim.patch(aws.create_launch_template("shop"), {"CreateTime": "-1d"})
+    sim.patch(aws.create_launch_template("shop", made["karpenter"]), {"CreateTime": "-1d"})
     sim.patch(volume := aws.create_volume("shop"), {"CreateTime": "-1d"})
 
     said = " ".join(tofu.under_unsnag(*DESTROY).stderr.split())

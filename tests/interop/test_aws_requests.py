@@ -11,7 +11,7 @@ def test_each_call_of_a_trace_a_clean_up_and_a_restore_fits_its_model(sim, unsna
     aws.create_cluster("shop", network)
     aws.create_load_balancers("shop", network)
     node, volume = aws.launch_node("shop", network.subnets[0], network.nodes), aws.create_volume("shop")
-    aws.create_launch_template("shop")
+    aws.create_launch_template("shop", network.nodes)
     aws.delete_cluster("shop")
 
     earlier = len(sim.calls())

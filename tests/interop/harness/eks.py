@@ -132,11 +132,15 @@ class Account:
         )
         return str(launched["Instances"][0]["InstanceId"])
 
-    def create_launch_template(self, cluster: str) -> str:
+    def create_launch_template(self, cluster: str, *groups: str) -> str:
         disk = {"DeviceName": "/dev/xvda", "Ebs": {"VolumeSize": 20, "VolumeType": "gp3"}}
         created = self.ec2.create_launch_template(
             LaunchTemplateName="karpenter.k8s.aws/1234567890",
-            LaunchTemplateData={"ImageId": "ami-12c6146b", "BlockDeviceMappings": [disk]},
+            LaunchTemplateData={
+                "ImageId": "ami-12c6146b",
+                "BlockDeviceMappings": [disk],
+                "NetworkInterfaces": [{"DeviceIndex": 0, "Groups": list(groups)}],
+            },
             TagSpecifications=tagged("launch-template", {"karpenter.k8s.aws/cluster": cluster}),
         )
         return str(created["LaunchTemplate"]["LaunchTemplateId"])

@@ -24,9 +24,14 @@ def endpoint(request, sim, tmp_path):
         yield f"http://127.0.0.1:{port}"
 
 
+def pointed_at(endpoint, sim):
+    """moto answers 500 for the event history, which unsnag would wait out. The simulator's knows nothing of moto."""
+    return sim.environment | {"AWS_ENDPOINT_URL": endpoint, "AWS_ENDPOINT_URL_CLOUDTRAIL": sim.url}
+
+
 def test_what_a_deleted_cluster_left_goes_and_nothing_else(sim, endpoint, tmp_path):
     (tmp_path / "unsnag.toml").write_text(CONFIGURATION)
-    aws, unsnag = Account(endpoint), Unsnag(sim.environment | {"AWS_ENDPOINT_URL": endpoint}, tmp_path)
+    aws, unsnag = Account(endpoint), Unsnag(pointed_at(endpoint, sim), tmp_path)
     network = aws.create_network()
     aws.create_cluster("shop-2", network)
     aws.create_load_balancers("shop-2", network)
@@ -51,7 +56,7 @@ def test_what_a_deleted_cluster_left_goes_and_nothing_else(sim, endpoint, tmp_pa
 
 def test_nodes_volumes_and_records_go_and_what_can_comes_back(sim, endpoint, tmp_path):
     (tmp_path / "unsnag.toml").write_text(CONFIGURATION)
-    aws, unsnag = Account(endpoint), Unsnag(sim.environment | {"AWS_ENDPOINT_URL": endpoint}, tmp_path)
+    aws, unsnag = Account(endpoint), Unsnag(pointed_at(endpoint, sim), tmp_path)
     network = aws.create_network()
     aws.create_cluster("shop", network)
     aws.create_load_balancers("shop", network)

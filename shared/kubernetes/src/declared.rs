@@ -34,6 +34,19 @@ pub(crate) fn meaning(word: &str, is_clouds_id: bool, clusters: &[Cluster], memo
     }
 }
 
+/// Whether a self-managed cluster could have any of these. An old list may be a known cluster's, under a name that
+/// it has lost, so it speaks only where something has no such owner. What a context shows now may have been taken over.
+pub(crate) fn may_have_any(word: &str, is_saved: bool, clusters: &[Cluster], resources: &[Resource]) -> bool {
+    let is_ruled_out =
+        |it: &&Cluster| !is_unlisted(it) && (is_saved || matches!(it.state, ClusterState::Unread { .. }));
+    let ruled_out: HashSet<&ClusterId> = clusters.iter().filter(is_ruled_out).map(|it| &it.id).collect();
+    let may_have = |it: &Resource| match &it.claim {
+        Claim::Controller { cluster, .. } => cluster.as_ref().is_none_or(|id| !ruled_out.contains(id)),
+        _ => false,
+    };
+    clusters.iter().any(|it| is_unlisted(it) && it.answers_to(word)) || resources.iter().any(may_have)
+}
+
 /// Returns whether the cluster is here: by its name, by a resource of its own, or because it `was_here`.
 pub(crate) fn add(
     word: &str,

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use unsnag_cloud::{CloudError, Gaps, Platform, ReadRequest, text};
-use unsnag_core::{Claim, Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
+use unsnag_core::{Cluster, ClusterId, ClusterState, Gap, Inventory, Resource, Workloads};
 
 use crate::api::Connection;
 use crate::declared::Meaning;
@@ -128,21 +128,21 @@ impl Kubernetes {
         gaps: &Gaps,
         is_clouds_id: fn(&str) -> bool,
     ) {
-        // Whoever made a resource, such a cluster may have taken it over.
-        let may_use_any = resources.iter().any(|it| matches!(it.claim, Claim::Controller { .. }));
         let was_declared =
             |earlier: &Inventory, word: &str| earlier.clusters.iter().any(|it| it.self_managed && it.name == word);
         let words: BTreeSet<&String> = self.saved.keys().chain(self.settings.contexts.keys()).collect();
         for word in words {
+            let is_saved = self.saved.contains_key(word);
+            let is_matched = self.notes().matched.contains_key(word);
             let meaning = match read_request.earlier {
                 Some(earlier) if was_declared(earlier, word) => Meaning::Free,
-                None if may_use_any && !self.notes().matched.contains_key(word) => {
+                None if !is_matched && declared::may_have_any(word, is_saved, clusters, resources) => {
                     declared::meaning(word, is_clouds_id(word), clusters, read_request.memory)
                 }
                 _ => continue,
             };
             // An API server that answers now is some living cluster's, whatever it is called.
-            if meaning == Meaning::Living || meaning == Meaning::Deleted && self.saved.contains_key(word) {
+            if meaning == Meaning::Living || meaning == Meaning::Deleted && is_saved {
                 continue;
             }
             let workloads = match self.declared_listing(word, read_request.earlier.is_some()).await {

@@ -120,7 +120,10 @@ impl<'a> Signs<'a> {
         if let Some((home, workload)) =
             self.owners.living_owner(resource).filter(|(home, _)| owner.is_some_and(|id| *id != home.id))
         {
-            lasting.insert(SignKind::HasUid { workload: workload.label(), cluster: home.name.clone() });
+            // While the cloud's clusters are unread, a declared one may be the owner itself.
+            let may_be_owner = home.self_managed && self.context.inventory.clusters_unread.is_some();
+            let signs = if may_be_owner { &mut passing } else { &mut lasting };
+            signs.insert(SignKind::HasUid { workload: workload.label(), cluster: home.name.clone() });
         }
         if let Some((cluster, workload)) = self.by_certificate.get(resource.name.as_str()) {
             lasting.insert(SignKind::AskedFor { workload: workload.label(), cluster: cluster.name.clone() });
@@ -280,8 +283,16 @@ impl<'a> Signs<'a> {
 
     /// Probes go on passing for a while after the owner has gone.
     fn may_be_owners(&self, resource: &'a Resource, kind: &SignKind, seen: Timestamp) -> bool {
-        matches!(kind, SignKind::Serving { cluster: None } | SignKind::HealthUnknown)
-            && self.owners.owner_went(resource).is_some_and(|went| seen.duration_since(went) < Policy::HEALTH_LINGERS)
+        if !matches!(kind, SignKind::Serving { cluster: None } | SignKind::HealthUnknown) {
+            return false;
+        }
+        let Some(went) = self.owners.owner_went(resource) else { return false };
+        // Its Service went first, at a time that nobody gave. The cluster's end explains no health from before it.
+        let was_abandoned = || {
+            self.owners.service_deleted(resource).is_none()
+                && self.context.memory.abandoned.contains_key(&resource.identity())
+        };
+        seen.duration_since(went) < Policy::HEALTH_LINGERS && !(seen < went && was_abandoned())
     }
 }
 

@@ -238,6 +238,14 @@ fn health_of_unknown_origin_is_remembered_from_five_minutes_after_the_owner_went
 }
 
 #[test]
+fn a_clusters_deletion_does_not_excuse_health_that_outlived_its_service() {
+    let went = ClusterState::Gone(Proof { evidence: String::new(), at: Some(ago(-30)) });
+    let down = || orphan().of_service("red", "web");
+    let later = |lb| verdict(abandoned(lb).seen_then(60).now_with(down()).cluster("red", went.clone()));
+    assert_eq!([orphan(), orphan().serving()].map(later), [Orphaned, Suspect]);
+}
+
+#[test]
 fn health_just_after_the_services_deletion_raises_no_alarm_and_deletes_nothing() {
     let after = |minutes| abandoned(orphan().serving()).service_deleted("web", minutes);
     after(4).assert_untouched("lb", Waiting);

@@ -1,11 +1,14 @@
 //! The backends of the load balancers that may go: their health, what probes them, and whose nodes they are.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use unsnag_cloud::answers::found;
-use unsnag_core::{Backends, Claim, ClusterId, Health, Hosts, Presence, ResourceId, Text};
+use unsnag_core::{
+    Backends, Claim, Cluster, ClusterId, ClusterState, Health, Hosts, Presence, ResourceId, Text, Workload,
+    WorkloadRef, Workloads,
+};
 
 use super::nodes::NodeAddresses;
 use super::reading::{Reading, side_by_side};
@@ -98,13 +101,23 @@ impl Reading<'_> {
 
     /// By address. A controller keeps its living Services' backends equal to its cluster's nodes.
     fn known_nodes(&self, candidates: &BTreeSet<ResourceId>) -> HashMap<Text, Hosts> {
-        let living: BTreeSet<&ClusterId> =
-            self.inventory.clusters.iter().filter(|it| it.state.is_living()).map(|it| &it.id).collect();
+        let living: HashMap<&ClusterId, Option<HashSet<WorkloadRef>>> = self
+            .inventory
+            .clusters
+            .iter()
+            .filter(|it| it.state.is_living())
+            .map(|it| (&it.id, workloads(it)))
+            .collect();
         let mut nodes = HashMap::new();
         for (_, (_, item)) in self.balancers.iter().filter(|(id, _)| !candidates.contains(&id.as_str().into())) {
-            let Claim::Controller { cluster: Some(cluster), .. } = item.claim() else { continue };
+            let Claim::Controller { cluster: Some(cluster), workload } = item.claim() else { continue };
+            let Some(listed) = living.get(&cluster) else { continue };
+            // One that was kept past its Service may lead anywhere.
+            if listed.as_ref().is_some_and(|listed| !workload.is_some_and(|it| listed.contains(&it))) {
+                continue;
+            }
             let backends = item.own.backend_sets.values().flat_map(|set| &set.backends);
-            for backend in backends.filter(|it| living.contains(&cluster) && !it.ip_address.is_empty()) {
+            for backend in backends.filter(|it| !it.ip_address.is_empty()) {
                 let hosts = Hosts::Cluster(cluster.clone());
                 // Two networks can have one address.
                 let known = nodes.entry(backend.ip_address.clone()).or_insert(hosts.clone());
@@ -115,6 +128,13 @@ impl Reading<'_> {
         }
         nodes
     }
+}
+
+/// Those that surely live, each by its UID and by its name, if the cluster was listed. A saved list may be old.
+fn workloads(cluster: &Cluster) -> Option<HashSet<WorkloadRef>> {
+    let ClusterState::Alive(Workloads::Listed(list)) = &cluster.state else { return None };
+    let both = |it: &Workload| [WorkloadRef::Uid(it.uid.clone()), WorkloadRef::Named(it.kind, it.name.clone())];
+    Some(list.items.iter().filter(|_| list.saved_at.is_none()).flat_map(both).collect())
 }
 
 /// Whose the backends of one load balancer are.

@@ -74,3 +74,13 @@ async fn on_gcp_nothing_wanted_goes_and_every_provable_orphan_does() {
 async fn on_aws_nothing_wanted_goes_and_every_provable_orphan_does() {
     play_all(&aws::Aws).await;
 }
+
+/// These have a load balancer in use past its Service and its cluster, or a saved list while the clusters are unread.
+#[tokio::test]
+async fn rare_worlds_on_oci_go_right() {
+    for seed in [534, 795, 2108, 2116, 2328] {
+        if let Err((fault, story)) = Box::pin(play::play(&oci::Oci, seed, &Deed::ALL)).await {
+            panic!("{fault:?} with seed {seed}: {story}");
+        }
+    }
+}

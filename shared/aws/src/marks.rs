@@ -15,6 +15,8 @@ pub(crate) const BALANCER_TAGS: [&str; 4] =
     ["kubernetes.io/service-name", "elbv2.k8s.aws/cluster", "ingress.k8s.aws/cluster", "eks:eks-cluster-name"];
 /// The last is from before its version 0.32.
 pub(crate) const KARPENTER_TAGS: [&str; 2] = ["karpenter.sh/nodepool", "karpenter.sh/provisioner-name"];
+/// How the names of its launch templates start.
+pub(crate) const KARPENTER_TEMPLATES: &str = "karpenter.k8s.aws/";
 /// The CSI driver's, and that of the provisioner that came before it.
 pub(crate) const VOLUME_TAGS: [&str; 2] = ["CSIVolumeName", "kubernetes.io/created-for/pv/name"];
 

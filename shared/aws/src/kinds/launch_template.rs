@@ -15,7 +15,7 @@ use super::spec::{Calls, Spec, marked, recreation};
 use crate::Aws;
 use crate::change::Detail;
 use crate::id::ec2_prefix;
-use crate::marks::{Marks, TEMPLATE_TAG};
+use crate::marks::{KARPENTER_TEMPLATES, Marks, TEMPLATE_TAG};
 use crate::model::{Instance, Reservation};
 use crate::restore::recreation::{Recreation, made};
 use crate::wire::{Api, text};
@@ -56,7 +56,7 @@ impl ResourceKind<Aws> for LaunchTemplates {
         let all: Vec<Template> = aws.client.list(SPEC.api.listing()).await?;
         // Karpenter never makes a second version, so one that has another is someone's now.
         let is_karpenters =
-            |it: &Template| it.launch_template_name.starts_with("karpenter.k8s.aws/") && it.latest_version_number == 1;
+            |it: &Template| it.launch_template_name.starts_with(KARPENTER_TEMPLATES) && it.latest_version_number == 1;
         let all = Vec::from_iter(all.into_iter().filter(is_karpenters));
         let ids = Vec::from_iter(all.iter().map(|it| it.launch_template_id.as_str()));
         let living = super::instance::SPEC.api.listing().filter("instance-state-name", Instance::LIVING);

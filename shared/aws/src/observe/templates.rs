@@ -8,8 +8,8 @@ use unsnag_core::{ResourceId, Text};
 
 use crate::Aws;
 use crate::kinds::Kind;
-use crate::marks::Marks;
-use crate::wire::{Api, List};
+use crate::marks::{KARPENTER_TEMPLATES, Marks};
+use crate::wire::{Api, Groups, List};
 
 #[derive(Default)]
 pub(super) struct Templates {
@@ -43,14 +43,7 @@ struct Data {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Interface {
-    group_set: Groups,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Groups {
-    #[serde(alias = "item")]
-    group_id: Vec<Text>,
+    group_set: Option<Groups<Text>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -70,12 +63,17 @@ impl Templates {
         let mut by_group = HashMap::<_, Vec<_>>::new();
         for Version { launch_template_name: name, launch_template_data: data } in listed.all {
             // Karpenter looks its groups up again, and makes a new one.
-            if name.starts_with("karpenter.k8s.aws/") {
+            if name.starts_with(KARPENTER_TEMPLATES) {
                 continue;
             }
             let clusters = data.tag_specification_set.item.iter().flat_map(|it| it.tag_set.clusters());
             let template = Template { name, clusters: clusters.map(Into::into).collect() };
-            let of_interfaces = data.network_interface_set.item.into_iter().flat_map(|it| it.group_set.group_id);
+            let of_interfaces = data
+                .network_interface_set
+                .item
+                .into_iter()
+                .filter_map(|it| it.group_set)
+                .flat_map(|groups| groups.item);
             for group in data.security_group_id_set.item.into_iter().chain(of_interfaces) {
                 by_group.entry(group).or_default().push(template.clone());
             }

@@ -16,4 +16,4 @@ pub(crate) use client::Client;
 pub(crate) use error::absent;
 pub(crate) use identity::Identity;
 pub(crate) use query::Query;
-pub(crate) use xml::{List, Tree, items, text};
+pub(crate) use xml::{Groups, List, Tree, items, text};

@@ -132,13 +132,13 @@ impl<'de> Deserialize<'de> for Tree {
 
 /// In a launch template, EC2 calls the entries of this one list `groupId`.
 #[derive(Deserialize)]
-struct Groups {
-    #[serde(default, alias = "groupId")]
-    item: Vec<Tree>,
+pub(crate) struct Groups<T> {
+    #[serde(default = "Vec::new", alias = "groupId")]
+    pub item: Vec<T>,
 }
 
-impl From<Groups> for Value {
-    fn from(groups: Groups) -> Self {
+impl From<Groups<Tree>> for Value {
+    fn from(groups: Groups<Tree>) -> Self {
         if groups.item.is_empty() { Self::Null } else { groups.item.into_iter().map(|it| it.0).collect() }
     }
 }
@@ -158,7 +158,7 @@ impl<'de> Visitor<'de> for Branches {
             match name.as_str() {
                 "$text" => words = Some(children.next_value::<String>()?),
                 "member" | "item" => entries.push(children.next_value::<Tree>()?.0),
-                "groupSet" => drop(fields.insert(name, children.next_value::<Groups>()?.into())),
+                "groupSet" => drop(fields.insert(name, children.next_value::<Groups<Tree>>()?.into())),
                 _ if name.starts_with('@') => drop(children.next_value::<de::IgnoredAny>()?),
                 _ => drop(fields.insert(name, children.next_value::<Tree>()?.0)),
             }
